@@ -1,0 +1,39 @@
+PYTHON ?= $(shell command -v python3.11 || command -v python3)
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: demo test check check-install bench lock
+
+demo: .venv/base.done
+	$(BIN)/sortal demo demo
+
+test: .venv/dev.done
+	@sh .ci/system-packages
+	$(BIN)/pytest
+
+check: .venv/dev.done
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	sh .ci/check-package $(BIN)
+
+check-install: .venv/base.done
+	sh .ci/check-install $(BIN)
+
+bench: .venv/dev.done
+	$(BIN)/python benchmarks/sampler.py
+	$(BIN)/python benchmarks/demo.py
+	$(BIN)/python benchmarks/session.py
+
+lock: $(BIN)/uv
+	$(LOCK) pyproject.toml --extra lab --group dev -o locks/dev.txt
+	$(LOCK) pyproject.toml --constraint locks/dev.txt -o locks/base.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv==0.13.15
+
+.venv/%.done: locks/%.txt pyproject.toml | $(BIN)/uv
+	$(INSTALL) --compile-bytecode -r $<
+	$(INSTALL) --no-deps --editable .
+	touch $@

@@ -1,0 +1,81 @@
+"""Reading text as lab software saves it, and writing files that survive a crash."""
+
+import codecs
+import hashlib
+import os
+import secrets
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from .errors import SortalError
+
+
+def read_bytes(path: Path) -> bytes:
+    if path.is_dir():
+        raise SortalError(f"{path} is a folder. Name a file.")
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise SortalError(f"{path} does not exist. Check the name and the folder.") from None
+
+
+def decode(data: bytes, path: Path) -> str:
+    """Decode UTF-8, UTF-16 with a byte-order mark, or Windows-1252."""
+    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ["utf-16"] if utf16 else ["utf-8-sig", "cp1252"]:
+        with suppress(UnicodeDecodeError):
+            text = data.decode(encoding)
+            if "\0" not in text:
+                return text
+    raise SortalError(
+        f"{path} is not text in a known encoding. Save it as UTF-8 (in Excel: 'CSV UTF-8')."
+    )
+
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path), path)
+
+
+def file_hash(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def write_atomically(path: Path, content: str | bytes, *, sync: bool = True) -> None:
+    """Replace a file so that a crash leaves either the old content or the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{secrets.token_hex(6)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(content.encode("utf-8") if isinstance(content, str) else content)
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
+        _replace(draft, path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+    if sync:
+        _sync_folder(path.parent)
+
+
+def _replace(draft: Path, path: Path) -> None:
+    # Windows refuses while a virus scanner or another station is reading the file.
+    for _ in range(10):
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(0.05)
+    draft.replace(path)
+
+
+def _sync_folder(folder: Path) -> None:
+    # Makes a new name durable. Windows and some network drives cannot sync a folder.
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,118 @@
+"""The item table: a CSV with a row for each stimulus of a design."""
+
+import math
+from pathlib import Path, PureWindowsPath
+
+from .design import Condition, Design, Features, Item, Phase, matches
+from .errors import SortalError, choose_from, did_you_mean
+from .tables import Table, is_missing, read_table
+
+_OWN_COLUMNS = ("label", "context", "phase")
+
+
+def path_in_study(folder: Path, name: str) -> Path:
+    """A file that the design names. It must travel with the folder, so it must lie inside."""
+    relative = PureWindowsPath(name)  # reads both kinds of slash
+    if relative.anchor or ".." in relative.parts:
+        raise SortalError(
+            f"{folder}: '{name}' lies outside the study. Copy the file into the study's folder, "
+            "and give its path from there."
+        )
+    return folder.joinpath(*relative.parts)
+
+
+def read_features(table: Table, design: Design) -> list[Features]:
+    columns = [
+        table.choices(name, dimension.values) if dimension.values else table.numbers(name)
+        for name, dimension in design.dimensions.items()
+    ]
+    return [dict(zip(design.dimensions, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def with_items(design: Design, folder: Path) -> Design:
+    """The design with its item table loaded, and the phase lengths that follow from it."""
+    if design.items is None:
+        return design
+    rows = _read_items(read_table(path_in_study(folder, design.items.file)), design)
+    design = design.model_copy(update={"items": design.items.model_copy(update={"rows": rows})})
+    phases = []
+    for phase in design.phases:
+        counts = [len(items_for(design, phase, condition)) for condition in design.conditions]
+        block = phase.block or math.lcm(*counts) or None
+        lengths = {"block": block, "max_trials": phase.max_trials or block}
+        phases.append(phase.model_copy(update=lengths))
+    return design.model_copy(update={"phases": tuple(phases)})
+
+
+def items_for(design: Design, phase: Phase, condition: Condition) -> list[Item]:
+    """The items of one phase and condition. One with no context appears in every context."""
+    assert design.items is not None
+    return [
+        item.model_copy(update={"context": context})
+        for item in design.items.rows
+        if matches(item.condition, condition) and (not item.phases or phase.name in item.phases)
+        for context in ([item.context] if item.context else design.contexts or [""])
+    ]
+
+
+def _read_items(table: Table, design: Design) -> tuple[Item, ...]:
+    features = read_features(table, design)
+    _check_ranges(table, design)
+    table.columns["label"] = ["" if is_missing(cell) else cell for cell in table.text("label")]
+    labels = table.choices("label", design.labels, optional=True)
+    contexts = table.choices("context", design.contexts, optional=True)
+    levels = {
+        factor: table.choices(factor, values, optional=True)
+        for factor, values in design.factors.items()
+    }
+    tags = _tag_columns(table, design)
+    return tuple(
+        Item(
+            features=features[row],
+            label=labels[row],
+            context=contexts[row],
+            phases=_phases_in(table, row, design),
+            condition={factor: cells[row] for factor, cells in levels.items() if cells[row]},
+            tags={tag: " ".join(table.columns[tag][row].splitlines()) for tag in tags},
+        )
+        for row in range(len(table))
+    )
+
+
+def _tag_columns(table: Table, design: Design) -> list[str]:
+    optional = [*_OWN_COLUMNS, *design.factors]
+    tags = [name for name in table.columns if name not in (*optional, *design.dimensions)]
+    absent = [name for name in optional if name not in table.columns]
+    for tag in tags:
+        # An absent column means "all", so a mistyped one would show everyone every item.
+        if hint := did_you_mean(tag, absent, similarity=0.8):
+            raise SortalError(
+                f"{table.path} has a column '{tag}' that the design does not know. {hint}"
+                "Correct it, or give it a more distinct name."
+            )
+    if "condition" in tags:
+        raise SortalError(
+            f"{table.path} has a column 'condition', but study.toml has no factor of that name. "
+            "Add it under [factors], or name the column after the factor that it holds."
+        )
+    return tags
+
+
+def _phases_in(table: Table, row: int, design: Design) -> tuple[str, ...]:
+    cell = table.columns["phase"][row] if "phase" in table.columns else ""
+    names = tuple(name.strip() for name in cell.split("|") if name.strip())
+    known = [phase.name for phase in design.phases]
+    for name in names:
+        if name not in known:
+            raise table.error(row, "phase", f"'{name}' is not a phase. {choose_from(name, known)}")
+    return names
+
+
+def _check_ranges(table: Table, design: Design) -> None:
+    for name, dimension in design.dimensions.items():
+        if dimension.range:
+            low, high = dimension.range
+            for row, value in enumerate(table.numbers(name)):
+                if not low <= value <= high:
+                    problem = f"{value:g} is outside {low:g} to {high:g}"
+                    raise table.error(row, name, f"{problem}. Correct it, or widen the range.")

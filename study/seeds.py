@@ -1,0 +1,17 @@
+"""Random streams that depend on what they are for, never on the order of the work."""
+
+import hashlib
+import json
+
+import numpy as np
+
+
+def derive_seed(seed: int, *purpose: str | int) -> int:
+    """A seed for one purpose, such as (study seed, participant, "sequence")."""
+    digest = hashlib.sha256(json.dumps([seed, *purpose]).encode("ascii")).digest()
+    # Six bytes survive a spreadsheet, which keeps 15 digits.
+    return int.from_bytes(digest[:6], "big")
+
+
+def random_stream(seed: int, *purpose: str | int) -> np.random.Generator:
+    return np.random.default_rng(derive_seed(seed, *purpose))

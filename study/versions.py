@@ -1,0 +1,14 @@
+"""The software versions that are stored beside data and results."""
+
+import platform
+from functools import cache
+from importlib.metadata import version
+
+
+@cache
+def software_versions(*packages: str) -> dict[str, str]:
+    return {
+        **{name: version(name) for name in ("sortal", "numpy", *packages)},
+        "python": platform.python_version(),
+        "system": f"{platform.system()} {platform.release()}",
+    }
