@@ -1,0 +1,1 @@
+"""The session loop, allocation, and the PsychoPy window and keyboard."""

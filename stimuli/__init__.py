@@ -1,0 +1,1 @@
+"""Category structures, trial sequences, and what each item looks like."""

@@ -4,14 +4,11 @@ Each is a small file of its own, so that copying a station's folder in again can
 """
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-
-from filelock import Timeout
 
 from .errors import SortalError
 from .folder import Study
+from .locks import holding_enrolment, holding_session
 from .naming import id_digest
 from .record import RECORD_FORMAT, Slot, Stored, now, read_stored, write_stored
 
@@ -67,7 +64,7 @@ def undo_exclusion(study: Study, participant: str) -> None:
 def withdraw(study: Study, participant: str) -> None:
     """Delete a person's trials and record, and all results, since any of them may reflect those."""
     log, record = study.require(participant)
-    with holding_session(study, participant), study.enrolment_lock():
+    with holding_session(study, participant), holding_enrolment(study):
         # The record goes last, so a withdrawal that is cut short can be run again.
         withdrawal = Exclusion(withdrawn=True, recorded=now(), slot=record.slot)
         write_stored(_path(study, participant), withdrawal)
@@ -78,19 +75,3 @@ def withdraw(study: Study, participant: str) -> None:
                 draft.unlink()
         log.unlink(missing_ok=True)
         log.with_suffix(".json").unlink()
-
-
-@contextmanager
-def holding_session(study: Study, participant: str) -> Iterator[None]:
-    lock = study.session_lock(participant)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise SortalError(
-            f"Participant '{participant}' is in a session now, in another window or on another "
-            "computer. End that session first."
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()

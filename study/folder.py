@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock
-
 from .design_changes import incompatibility
 from .design_file import load_design
 from .errors import SortalError, choose_from, listed
 from .log import read_log, split_torn_row
-from .naming import file_stems, id_digest
+from .naming import file_stems
 from .record import SessionRecord, Source, read_stored
 from .session import Session
 from .tables import natural_order
@@ -124,14 +122,3 @@ class Study:
         if record.slot.condition not in self.design.conditions:
             return f"the factors do not include their condition, {record.slot.condition}"
         return None
-
-    def enrolment_lock(self) -> BaseFileLock:
-        """Held while participants are added or removed, on any computer that shares the folder."""
-        return FileLock(self.root / ".locks" / "enrolment", timeout=120)
-
-    def session_lock(self, participant: str) -> BaseFileLock:
-        """Held while a session runs. The system releases it when the process dies."""
-        return FileLock(self.session_lock_path(participant), timeout=1)
-
-    def session_lock_path(self, participant: str) -> Path:
-        return self.root / ".locks" / id_digest(participant)

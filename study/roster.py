@@ -5,8 +5,9 @@ from pathlib import Path
 
 from .design_changes import change_notices
 from .errors import SortalError
-from .exclusions import Exclusion, all_exclusions, exclusion_of, holding_session
+from .exclusions import Exclusion, all_exclusions, exclusion_of
 from .folder import Study
+from .locks import refuse_if_running
 from .record import SessionRecord
 from .session import Session
 
@@ -66,10 +67,8 @@ def session_state(study: Study, session: Session) -> str:
     """'done', 'running' or 'interrupted'."""
     if session.finished:
         return "done"
-    if study.session_lock_path(session.participant).exists():
-        try:
-            with holding_session(study, session.participant):
-                pass
-        except SortalError:
-            return "running"
+    try:
+        refuse_if_running(study, session.participant)
+    except SortalError:
+        return "running"
     return "interrupted"

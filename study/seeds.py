@@ -4,6 +4,7 @@ import hashlib
 import json
 
 import numpy as np
+from numpy.typing import NDArray
 
 
 def derive_seed(seed: int, *purpose: str | int) -> int:
@@ -15,3 +16,10 @@ def derive_seed(seed: int, *purpose: str | int) -> int:
 
 def random_stream(seed: int, *purpose: str | int) -> np.random.Generator:
     return np.random.default_rng(derive_seed(seed, *purpose))
+
+
+def draw_labels(probabilities: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.int64]:
+    """One label's index for each row of probabilities."""
+    thresholds = probabilities.cumsum(axis=1)[:, :-1]
+    chosen: NDArray[np.int64] = (rng.random((len(probabilities), 1)) >= thresholds).sum(axis=1)
+    return chosen

@@ -1,0 +1,95 @@
+"""Checking a lab computer, and saying how to mend what is wrong."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..stimuli.checks import checked_appearance, checked_images
+from ..study.design import Design
+from ..study.errors import SortalError, listed
+from ..study.folder import Study
+from .run import window_for
+from .sitting import check_disk
+from .window import Window
+from .wording import checked_font
+
+_KEY_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    verdict: Literal["ok", "warning", "failed"]
+    detail: str
+
+
+def examine(study: Study, *, windowed: bool, screen: int | None) -> Iterator[Finding]:
+    design = study.design
+
+    def stimuli() -> str:
+        checked_appearance(study)
+        images = checked_images(study, design)
+        return f"all {len(images)} images load" if images else "every item can be drawn"
+
+    before_window = [
+        _attempt("stimuli", stimuli),
+        _attempt("fonts", lambda: f"{checked_font(design, study.folder).family} covers the texts"),
+    ]
+    yield _attempt("disk", lambda: f"writable, {check_disk(study.data_folder) / 1e9:.1f} GB free")
+    yield from before_window
+    try:
+        if any(finding.verdict == "failed" for finding in before_window):
+            raise SortalError("Not tried. Mend the fault above, and run this again.")
+        with window_for(design, study.folder, windowed=windowed, screen=screen) as window:
+            facts = window.facts()
+            yield Finding("display", "ok", f"screen {facts['screen']}, {facts['window_pixels']} pixels")
+            yield _refresh_rate(window)
+            yield _keyboard(window, design)
+    except SortalError as error:
+        yield Finding("display", "failed", str(error))
+        for subject in ("refresh rate", "keyboard"):
+            yield Finding(subject, "warning", "Not tried, since there is no window.")
+
+
+def _attempt(subject: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(subject, "ok", check())
+    except SortalError as error:
+        return Finding(subject, "failed", str(error))
+
+
+def _refresh_rate(window: Window) -> Finding:
+    intervals = np.diff([window.flip() for _ in range(121)])
+    period = np.median(intervals)
+    uneven = int((np.abs(intervals - period) > 0.25 * period).sum())
+    measured = f"{1 / period:.0f} Hz, with {uneven} of {len(intervals)} frames uneven"
+    if 45 <= 1 / period <= 370 and uneven <= 6:
+        return Finding("refresh rate", "ok", measured)
+    return Finding(
+        "refresh rate",
+        "warning",
+        f"{measured}. Onsets may be off by a frame or more. Turn on vertical sync in the graphics "
+        "driver, use full screen, and close other programs.",
+    )
+
+
+def _keyboard(window: Window, design: Design) -> Finding:
+    unseen = [*design.keys, "space"]
+    end = window.now() + _KEY_SECONDS
+    while unseen and window.now() < end:
+        prompt = f"Press each of these keys:\n\n{listed(unseen).upper()}"
+        window.text(prompt, design.display.background).draw()
+        window.flip()
+        pressed = {press.key for press in window.presses()}
+        unseen = [key for key in unseen if key not in pressed]
+    if not unseen:
+        return Finding("keyboard", "ok", "every key arrived, with its own time stamp")
+    return Finding(
+        "keyboard",
+        "warning",
+        f"No press of {listed(unseen)} arrived in {_KEY_SECONDS} s. If you did press: keys are "
+        "named by their place on a US keyboard; click the window first; and on macOS, allow "
+        "Input Monitoring for the terminal.",
+    )

@@ -1,0 +1,39 @@
+"""Giving a new participant a slot, a sequence and a record."""
+
+from collections.abc import Iterable, Iterator
+
+from ..stimuli.sequence import plan_trials
+from ..study.columns import plan_cells
+from ..study.design import Design
+from ..study.exclusions import all_exclusions, exclusion_of
+from ..study.folder import Study
+from ..study.record import SessionRecord, Slot, Source
+from ..study.seeds import derive_seed
+from ..study.versions import software_versions
+from .allocation import counterbalance, free_slots
+
+
+def slots_to_fill(
+    study: Study, records: Iterable[SessionRecord], seed: int, station: str = ""
+) -> Iterator[Slot]:
+    held = [record.slot for record in records if exclusion_of(study, record.participant) is None]
+    vacated = [exclusion.slot for exclusion in all_exclusions(study)]
+    # A pilot must not reveal the order of the real allocation.
+    order_seed = derive_seed(seed, "pilot") if study.pilot else seed
+    return free_slots(study.design, order_seed, station, held, vacated)
+
+
+def new_record(
+    design: Design, participant: str, source: Source, slot: Slot, study_seed: int
+) -> SessionRecord:
+    record = SessionRecord(
+        participant=participant,
+        source=source,
+        slot=slot,
+        assignment=counterbalance(design, study_seed, slot),
+        seed=derive_seed(study_seed, participant),
+        versions=software_versions(),
+        design=design,
+    )
+    plan = plan_trials(design, slot.condition, record.assignment.diagnostic, record.seed)
+    return record.model_copy(update={"plan": plan_cells(record, plan)})

@@ -1,0 +1,102 @@
+"""From an item's dimensions to its scene, as `[stimulus]` maps them."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from PIL import ImageColor
+
+from ..study.design import Design, Dimension, FeatureMap, Features
+from ..study.design_checks import DesignError, require_known
+from ..study.items import path_in_study
+from .drawings import DRAWINGS, Amount, Choice
+from .scene import Picture, Scene
+
+
+class Appearance:
+    """Draws a design's items. Making one checks the mapping, and raises `DesignError`."""
+
+    def __init__(self, design: Design, folder: Path) -> None:
+        assert design.stimulus is not None
+        self._design, self._folder = design, folder
+        self._kind, self._maps = design.stimulus.kind, design.stimulus.features
+        self.levels: dict[str, tuple[float | str, ...]] = {}
+        if self._kind == "images":
+            self._check_images()
+            return
+        features = DRAWINGS[self._kind].features
+        require_known("stimulus.features", self._maps, features, f"a feature of '{self._kind}'")
+        for name, mapping in self._maps.items():
+            setting = f"stimulus.features.{name}"
+            require_known(setting, [mapping.dimension], design.dimensions, "a dimension")
+            dimension = design.dimensions[mapping.dimension]
+            self.levels[name] = _levels(setting, features[name], mapping, dimension)
+
+    def scene(self, features: Features, tags: Mapping[str, str]) -> Scene:
+        if self._kind == "images":
+            return (Picture(path_in_study(self._folder, tags["image"])),)
+        drawing = DRAWINGS[self._kind]
+        look: dict[str, float | str] = {
+            name: feature.default if isinstance(feature, Amount) else feature.levels[0]
+            for name, feature in drawing.features.items()
+        }
+        for name, mapping in self._maps.items():
+            dimension = self._design.dimensions[mapping.dimension]
+            value, levels = features[mapping.dimension], self.levels[name]
+            if dimension.range:
+                ends = [float(level) for level in levels]
+                look[name] = float(np.interp(float(value), dimension.range, ends))
+            else:
+                look[name] = levels[dimension.values.index(str(value))]
+        return drawing.draw(look)
+
+    def _check_images(self) -> None:
+        if self._maps:
+            raise DesignError("stimulus.features", "images have no features. Remove the section.")
+        rows = self._design.items.rows if self._design.items else ()
+        if not rows or not all(row.tags.get("image") for row in rows):
+            raise DesignError(
+                "stimulus.kind",
+                "'images' needs an `image` column in the item table, with a file in every row.",
+            )
+
+
+def _levels(
+    setting: str, feature: Amount | Choice, mapping: FeatureMap, dimension: Dimension
+) -> tuple[float | str, ...]:
+    if dimension.kind == "continuous" and isinstance(feature, Choice):
+        raise DesignError(setting, "this feature has named levels. Give it a nominal dimension.")
+    if dimension.kind == "continuous" and dimension.range is None:
+        raise DesignError(f"dimensions.{mapping.dimension}", "to be drawn it needs a `range`.")
+    count = len(dimension.values) or 2
+    levels = mapping.levels or _default_levels(feature, dimension, count)
+    setting += ".levels"
+    if len(levels) != count:
+        each = "value" if dimension.values else "end of the range"
+        raise DesignError(setting, f"list {count} levels, one for each {each} of the dimension.")
+    for level in levels:
+        if isinstance(feature, Amount):
+            low, high = feature.limits
+            if isinstance(level, str) or not low <= level <= high:
+                raise DesignError(setting, f"{level!r} cannot be drawn. Use {low:g} to {high:g}.")
+        elif not feature.any_colour:
+            require_known(setting, [str(level)], feature.levels, "a level of this feature")
+        elif not re.fullmatch(r"#[0-9a-fA-F]{6}", str(level)):
+            raise DesignError(
+                setting, f'{level!r} is not a colour. Write six hex digits, such as "#3366cc".'
+            )
+    return tuple(level.lower() if isinstance(level, str) else level for level in levels)
+
+
+def _default_levels(
+    feature: Amount | Choice, dimension: Dimension, count: int
+) -> tuple[float | str, ...]:
+    if isinstance(feature, Amount):
+        return tuple(np.linspace(*feature.span, count).tolist())
+    if feature.any_colour:
+        # A value named "red" must not come out blue.
+        if all(value.lower() in ImageColor.colormap for value in dimension.values):
+            return tuple("#" + bytes(ImageColor.getrgb(v)).hex() for v in dimension.values)
+    named = set(dimension.values) <= set(feature.levels)
+    return dimension.values if named else feature.levels[:count]

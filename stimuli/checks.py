@@ -1,0 +1,67 @@
+"""Finding faults in the stimuli before anyone sits down."""
+
+from ..study.design import Design, condition_name
+from ..study.design_checks import DesignError
+from ..study.errors import SortalError
+from ..study.files import file_hash
+from ..study.folder import Study
+from ..study.items import items_for, path_in_study
+from .appearance import Appearance
+from .chips import check_chips
+from .raster import pixels_of, render
+from .scene import Picture, Scene
+
+
+def checked_appearance(study: Study) -> Appearance:
+    if not study.design.runnable:
+        raise SortalError(
+            f"{study.design_path} describes imported data, and has no stimuli to show. Start a "
+            "study that can be run with `sortal new`."
+        )
+    try:
+        appearance = Appearance(study.design, study.folder)
+        if study.design.chips:
+            check_chips(study.design, appearance)
+    except DesignError as error:
+        raise SortalError(f"{study.design_path}, {error}") from None
+    return appearance
+
+
+def checked_images(study: Study, design: Design) -> dict[str, str]:
+    """Load every image once, and give each one's hash, by which a later change is noticed."""
+    if design.items is None or design.stimulus is None or design.stimulus.kind != "images":
+        return {}
+    hashes = {}
+    for name in sorted({item.tags["image"] for item in design.items.rows}):
+        path = path_in_study(study.folder, name)
+        pixels_of(Picture(path))
+        hashes[name] = file_hash(path)
+    return hashes
+
+
+def lookalikes(design: Design, appearance: Appearance) -> list[str]:
+    """Warnings about items that have different labels but the same pixels and context."""
+    if design.items is None:
+        return []
+    looks: dict[Scene, int] = {}
+    warnings = []
+    for condition in design.conditions:
+        for phase in design.phases:
+            first_seen = {}
+            for item in items_for(design, phase, condition):
+                if not item.label:
+                    continue
+                scene = appearance.scene(item.features, item.tags)
+                if scene not in looks:
+                    looks[scene] = hash(render(scene, design.display.background, 200).tobytes())
+                twin = first_seen.setdefault((looks[scene], item.context), item)
+                if twin.label != item.label:
+                    first, second = (
+                        f"{each.label} ({', '.join(map(str, each.features.values()))})"
+                        for each in (twin, item)
+                    )
+                    warnings.append(
+                        f"In {phase.name} ({condition_name(condition)}), the items {first} and "
+                        f"{second} look identical but have different labels."
+                    )
+    return list(dict.fromkeys(warnings))
