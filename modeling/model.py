@@ -1,0 +1,119 @@
+"""What a model is: named parameters with bounds, and trials in, probabilities out."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .trials import Space, Trials
+
+Values = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A number that can be set or fitted.
+
+    search: the bounds of a fit, which is spread evenly over them (over their logs, with `log`).
+    limits: the values that can be set. By default any from 0 up; with `log`, any above 0.
+    typical: where `sortal recover` draws true values. By default, all of `search`.
+    free: whether a fit estimates it, unless told otherwise.
+    replaces: the parameter for which this one is another way to give the value.
+    """
+
+    name: str
+    default: float
+    search: tuple[float, float]
+    _: KW_ONLY
+    log: bool = False
+    integer: bool = False
+    free: bool = True
+    limits: tuple[float, float] | None = None
+    typical: tuple[float, float] | None = None
+    replaces: str = ""
+
+    def objection(self, value: float) -> str | None:
+        """What the value should be, if it cannot be this."""
+        low, high = self.limits or (min(0, self.search[0]), math.inf)
+        above_zero = self.log and self.limits is None
+        if low <= value <= high and math.isfinite(value) and not (above_zero and value == 0):
+            return "a whole number" if self.integer and value != int(value) else None
+        if above_zero:
+            return "a finite number above 0"
+        return f"a finite number from {low:g} " + ("up" if high == math.inf else f"to {high:g}")
+
+    def from_unit(self, unit: float) -> float:
+        """The value at a fraction of the way through the search bounds."""
+        low, high = self.search
+        if self.integer:
+            return min(high, low + math.floor(unit * (high - low + 1)))
+        if unit >= 1:
+            return high
+        return low * math.pow(high / low, unit) if self.log else low + (high - low) * unit
+
+    def to_unit(self, value: float) -> float:
+        low, high = self.search
+        value = min(max(value, low), high)
+        if self.integer:
+            return (value - low + 0.5) / (high - low + 1)
+        return math.log(value / low, high / low) if self.log else (value - low) / (high - low)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A choice that is never fitted: one of `choices`, or else a whole number in `limits`."""
+
+    name: str
+    default: str | int
+    choices: tuple[str, ...] = ()
+    limits: tuple[int, int] = (1, 1_000_000)
+
+
+class Model(ABC):
+    """Subclass this to add a model. It needs a `name`, its `parameters` and `predict`."""
+
+    name: str
+    parameters: Sequence[Parameter] = ()
+    settings: Sequence[Setting] = ()
+    fitted_response_rules: Sequence[str] = ("lapse",)
+
+    @abstractmethod
+    def predict(self, trials: Trials, values: Values, seed: int) -> NDArray[np.float64]:
+        """P(label) on each trial, shaped (trials, labels), from the labels of earlier ones only."""
+
+    def settings_for(self, space: Space) -> Sequence[Setting]:
+        return self.settings
+
+    def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
+        return self.parameters
+
+    def why_unsuitable(self, space: Space, settings: Values) -> str | None:
+        return None
+
+    def inference(self, settings: Values) -> str:
+        """'exact' or 'local-map' if the seed is unused; 'particles' or 'gibbs' if it samples."""
+        return "exact"
+
+    def is_smooth(self, settings: Values) -> bool:
+        """False if predictions jump as parameters change, which calls for a wider search."""
+        return True
+
+    def predict_along(
+        self, trials: Trials, values: Values, seed: int, name: str, grid: Sequence[float]
+    ) -> NDArray[np.float64]:
+        """Predictions at several values of one parameter. A sampler may share work among them."""
+        return np.array([self.predict(trials, {**values, name: value}, seed) for value in grid])
+
+
+def needs_nominal(space: Space) -> str | None:
+    if not space.continuous:
+        return None
+    return f"it needs nominal dimensions, and '{space.continuous[0]}' is continuous"
+
+
+def needs_contexts(space: Space) -> str | None:
+    return None if len(space.contexts) > 1 else "it needs contexts, and this study has none"

@@ -1,0 +1,234 @@
+"""ATRIUM (Erickson & Kruschke, 1998): rule modules and ALCOVE's exemplars, mixed by a gate.
+
+    rule nodes   r = σ(γ_r (x + β_r)) and 1 − r        exemplar nodes   h, as in ALCOVE
+    module m     o_m = W_m × its nodes                 accuracy A_m = exp(−½ cost_m ‖t − o_m‖²)
+    gate         g = softmax(γ_g (V h + β_g))          P = Σ_m g_m softmax(φ o_m)
+
+Every weight climbs the gradient of log Σ_m g_m A_m. β_g favours the exemplar module.
+
+`rules=single` is the standard model: one rule, whose gate weights stay 0, so the gate is logistic.
+`rules=gated` reconstructs the model that Navarro (2010) describes, whose equations we have not
+seen: two rules, each a line through the first two dimensions, and a gate that learns both.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiled import Floats, Ints, kernel, step
+from ..model import Model, Parameter, Setting, Values, needs_contexts
+from ..trials import Exemplars, Space, Trials, exemplars, unit_features
+from .alcove import EXEMPLAR_PARAMETERS
+
+
+class Constants(NamedTuple):
+    c: float
+    phi: float
+    lambda_w: float
+    lambda_a: float
+    lambda_r: float
+    lambda_g: float
+    gamma_g: float
+    beta_g: float
+    cost_e: float
+    cost_r: float
+
+
+class Network(NamedTuple):
+    """Module 0 is the exemplars, and the rest are rules."""
+
+    attention: Floats  # (cues,)
+    weights: Floats  # (labels, nodes)
+    rule_weights: Floats  # (rules, labels, 2)
+    gate_weights: Floats  # (gated modules, nodes)
+
+
+class Activity(NamedTuple):
+    hidden: Floats  # (nodes,)
+    blame: Floats  # (nodes,) the objective's slope with respect to each hidden node
+    output: Floats  # (modules, labels)
+    gate: Floats  # (modules,)
+    share: Floats  # (modules,) each module's share of the gate-weighted accuracy
+    choice: Floats  # (labels,)
+
+
+@step
+def _softmax(scores: Floats, scale: float, result: Floats) -> None:
+    highest, total = -math.inf, 0.0
+    for score in scores:
+        highest = max(highest, score)
+    for index in range(len(scores)):
+        result[index] = math.exp(scale * (scores[index] - highest))
+        total += result[index]
+    for index in range(len(scores)):
+        result[index] /= total
+
+
+@step
+def _dot(first: Floats, second: Floats) -> float:
+    total = 0.0
+    for index in range(len(first)):
+        total += first[index] * second[index]
+    return total
+
+
+@step
+def _humble_error(output: float, is_target: bool) -> float:
+    return max(0.0, 1 - output) if is_target else min(0.0, -1 - output)
+
+
+@step
+def _activate(
+    items: Exemplars, trial: int, rules: Floats, k: Constants, net: Network, now: Activity
+) -> None:
+    hidden = now.hidden
+    for node in range(len(hidden)):
+        hidden[node] = 0.0
+    for cue in range(len(items.caps)):
+        x, cap, scale = items.points[trial, cue], items.caps[cue], k.c * net.attention[cue]
+        for node in range(len(hidden)):
+            hidden[node] -= scale * min(abs(x - items.nodes[cue, node]), cap)
+    for node in range(len(hidden)):
+        hidden[node] = math.exp(hidden[node])
+    for label in range(len(net.weights)):
+        now.output[0, label] = _dot(net.weights[label], hidden)
+        for rule in range(len(rules)):
+            large, small = net.rule_weights[rule, label, 0], net.rule_weights[rule, label, 1]
+            now.output[1 + rule, label] = large * rules[rule] + small * (1 - rules[rule])
+    for module in range(len(now.gate)):
+        gated = module < len(net.gate_weights)
+        now.gate[module] = _dot(net.gate_weights[module], hidden) if gated else 0.0
+    now.gate[0] += k.beta_g
+    _softmax(now.gate, k.gamma_g, now.gate)
+
+
+@step
+def _update(
+    items: Exemplars, trial: int, rules: Floats, target: int, k: Constants, net: Network, now: Activity
+) -> None:
+    hidden, blame, n_labels = now.hidden, now.blame, len(net.weights)
+    for module in range(len(now.gate)):
+        squared = 0.0
+        for label in range(n_labels):
+            squared += _humble_error(now.output[module, label], label == target) ** 2
+        cost = k.cost_r if module else k.cost_e
+        now.share[module] = math.log(now.gate[module]) - 0.5 * cost * squared
+    _softmax(now.share, 1.0, now.share)
+
+    for node in range(len(hidden)):
+        blame[node] = 0.0
+    for label in range(n_labels):
+        slope = now.share[0] * k.cost_e * _humble_error(now.output[0, label], label == target)
+        for node in range(len(hidden)):
+            blame[node] += slope * net.weights[label, node]
+            net.weights[label, node] += k.lambda_w * slope * hidden[node]
+        for rule in range(len(rules)):
+            error = _humble_error(now.output[1 + rule, label], label == target)
+            change = k.lambda_r * now.share[1 + rule] * k.cost_r * error
+            net.rule_weights[rule, label, 0] += change * rules[rule]
+            net.rule_weights[rule, label, 1] += change * (1 - rules[rule])
+    for module in range(len(net.gate_weights)):
+        slope = k.gamma_g * (now.share[module] - now.gate[module])
+        for node in range(len(hidden)):
+            blame[node] += slope * net.gate_weights[module, node]
+            net.gate_weights[module, node] += k.lambda_g * slope * hidden[node]
+    for cue in range(len(items.caps)):
+        x, cap, slope = items.points[trial, cue], items.caps[cue], 0.0
+        for node in range(len(hidden)):
+            slope += blame[node] * hidden[node] * min(abs(x - items.nodes[cue, node]), cap)
+        net.attention[cue] = max(0.0, net.attention[cue] - k.lambda_a * k.c * slope)
+
+
+@kernel
+def _learn(
+    items: Exemplars,
+    rules: Floats,
+    labels: Ints,
+    k: Constants,
+    net: Network,
+    now: Activity,
+    beliefs: Floats,
+) -> None:
+    for trial in range(len(labels)):
+        _activate(items, trial, rules[trial], k, net, now)
+        for module in range(len(now.gate)):
+            _softmax(now.output[module], k.phi, now.choice)
+            for label in range(len(now.choice)):
+                beliefs[trial, label] += now.gate[module] * now.choice[label]
+        if labels[trial] >= 0:
+            _update(items, trial, rules[trial], labels[trial], k, net, now)
+
+
+def train(items: Exemplars, rules: Floats, labels: Ints, k: Constants, net: Network) -> Floats:
+    """Predict each trial and then learn from it, changing `net`. `rules` is (trials, rules)."""
+    (n_labels, n_nodes), n_modules = net.weights.shape, 1 + rules.shape[1]
+    shapes = (n_nodes, n_nodes, (n_modules, n_labels), n_modules, n_modules, n_labels)
+    beliefs = np.zeros((len(labels), n_labels))
+    _learn(items, rules, labels, k, net, Activity(*map(np.empty, shapes)), beliefs)
+    return beliefs
+
+
+def _rule_nodes(trials: Trials, values: Values) -> Floats:
+    features = trials.derived(unit_features)
+    if values["rules"] == "single":
+        inputs = features[:, [int(values["rule_dimension"]) - 1]] + values["beta_r"]
+    else:
+        angles = np.radians([values["angle_1"], values["angle_2"]])
+        across = (features[:, :2] - 0.5) @ np.array([np.cos(angles), np.sin(angles)])
+        inputs = across + np.array([values["beta_r_1"], values["beta_r_2"]])
+    return np.ascontiguousarray(0.5 + 0.5 * np.tanh(0.5 * values["gamma_r"] * inputs))
+
+
+_RATE = Parameter("", 0.2, (0.005, 2), log=True, limits=(0, math.inf), typical=(0.05, 1))
+_ANY = (-math.inf, math.inf)
+
+
+class Atrium(Model):
+    name = "atrium"
+    settings = (Setting("rules", "single", ("single", "gated")),)
+
+    def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
+        shared = [
+            *EXEMPLAR_PARAMETERS,
+            replace(_RATE, name="lambda_r"),
+            replace(_RATE, name="lambda_g"),
+            Parameter("gamma_r", 20, (1, 100), log=True, free=False),
+            Parameter("gamma_g", 1, (0.1, 10), log=True, free=False),
+            Parameter("beta_g", 0, (-5, 5), free=False, limits=_ANY),
+            Parameter("cost_e", 1, (0.1, 10), log=True, free=False),
+            Parameter("cost_r", 1, (0.1, 10), log=True, free=False),
+        ]
+        if settings["rules"] == "single":
+            choices = (1, len(space.dimensions))
+            return [
+                *shared,
+                Parameter("rule_dimension", 1, choices, integer=True, limits=choices),
+                Parameter("beta_r", -0.5, (-1, 0), free=False, limits=_ANY),
+            ]
+        # The defaults are the partitioning task's boundaries, y = x ± 0.2.
+        for number, sign in ((1, -1), (2, 1)):
+            shared += [
+                Parameter(f"angle_{number}", 135, (0, 180), free=False, limits=_ANY),
+                Parameter(f"beta_r_{number}", sign * 0.2 / 2**0.5, (-0.7, 0.7), free=False, limits=_ANY),
+            ]
+        return shared
+
+    def why_unsuitable(self, space: Space, settings: Values) -> str | None:
+        if settings["rules"] == "single":
+            return None
+        return needs_contexts(space) if len(space.dimensions) > 1 else "it needs two dimensions"
+
+    def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
+        items, rules = trials.derived(exemplars), _rule_nodes(trials, values)
+        (n_cues, n_nodes), n_rules = items.nodes.shape, rules.shape[1]
+        network = Network(
+            attention=np.full(n_cues, 1 / n_cues),
+            weights=np.zeros((trials.n_labels, n_nodes)),
+            rule_weights=np.zeros((n_rules, trials.n_labels, 2)),
+            gate_weights=np.zeros((1 if values["rules"] == "single" else 1 + n_rules, n_nodes)),
+        )
+        constants = Constants(*(values[name] for name in Constants._fields))
+        return train(items, rules, trials.label, constants, network)

@@ -1,0 +1,96 @@
+"""The generalized context model (Nosofsky, 1986), over every presentation so far.
+
+    similarity = exp(−c (Σ_i w_i |x_i − y_i|^r)^(1/r))      P(k) ∝ bias_k (Σ_{y in k} similarity)^γ
+
+Weights are divided by their sum, so a fit holds the first at 1. It guesses until it has seen
+every category, since a category with no exemplars would otherwise be impossible.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..compiled import Floats, Ints, kernel
+from ..model import Model, Parameter, Values
+from ..trials import Exemplars, Space, Trials, exemplars, first_informed_trial
+from .guess import bias_parameters, biases
+
+
+@kernel
+def _compare(
+    items: Exemplars,
+    labels: Ints,
+    first_informed: int,
+    c: float,
+    r: float,
+    weights: Floats,
+    memory: Floats,
+    similarity: Floats,
+    evidence: Floats,
+) -> None:
+    n_seen = 0
+    for trial in range(len(labels)):
+        if trial >= first_informed:
+            for node in range(n_seen):
+                similarity[node] = 0.0
+            for cue in range(len(weights)):
+                x, cap = items.points[trial, cue], items.caps[cue]
+                for node in range(n_seen):
+                    gap = min(abs(x - items.nodes[cue, node]), cap)
+                    similarity[node] += weights[cue] * (gap if r == 1 else gap**r)
+            nearest = math.inf
+            for node in range(n_seen):
+                if r != 1:
+                    similarity[node] **= 1 / r
+                nearest = min(nearest, similarity[node])
+            for node in range(n_seen):  # relative to the nearest, so that they cannot all vanish
+                similarity[node] = math.exp(-c * (similarity[node] - nearest))
+            for label in range(len(memory)):
+                total = 0.0
+                for node in range(n_seen):
+                    total += memory[label, node] * similarity[node]
+                evidence[trial, label] = total
+        if labels[trial] >= 0:
+            memory[labels[trial], items.node_of_trial[trial]] += 1
+            n_seen = max(n_seen, items.node_of_trial[trial] + 1)
+
+
+class Gcm(Model):
+    name = "gcm"
+
+    def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
+        return [
+            Parameter("c", 5, (0.3, 100), log=True, typical=(3, 20)),
+            Parameter("gamma", 1, (0.1, 20), log=True, typical=(0.7, 3)),
+            Parameter("r", 1, (1, 2), free=False, limits=(1, 10)),
+            *(
+                Parameter(
+                    f"w_{cue}", 1, (0.02, 50), log=True, free=place > 0, limits=(0, math.inf),
+                    typical=(0.2, 5),
+                )
+                for place, cue in enumerate(space.cues)
+            ),
+            *bias_parameters(space, free=False),
+        ]
+
+    def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
+        items = trials.derived(exemplars)
+        weights = np.array([values[f"w_{cue}"] for cue in trials.space.cues])
+        n_nodes = items.nodes.shape[1]
+        evidence = np.ones((len(trials), trials.n_labels))
+        _compare(
+            items,
+            trials.label,
+            trials.derived(first_informed_trial),
+            values["c"],
+            values["r"],
+            weights / (weights.sum() or 1),
+            np.zeros((trials.n_labels, n_nodes)),
+            np.empty(n_nodes),
+            evidence,
+        )
+        ones = np.ones((trials.n_labels, 1))  # a product sums short rows faster than sum() does
+        strength = (evidence / (evidence @ ones)) ** values["gamma"] * biases(trials.space, values)
+        beliefs: Floats = strength / (strength @ ones)
+        return beliefs

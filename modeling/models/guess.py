@@ -1,0 +1,33 @@
+"""The baseline that ignores the stimulus: P(k) ∝ bias_k."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..compiled import Floats
+from ..model import Model, Parameter, Values
+from ..trials import Space, Trials
+
+
+def bias_parameters(space: Space, *, free: bool) -> list[Parameter]:
+    """Biases count relative to each other, so a fit holds the first at 1."""
+    return [
+        Parameter(f"bias_{label}", 1, (0.02, 50), log=True, free=free and place > 0, typical=(0.4, 2.5))
+        for place, label in enumerate(space.labels)
+    ]
+
+
+def biases(space: Space, values: Values) -> Floats:
+    return np.array([values[f"bias_{label}"] for label in space.labels])
+
+
+class Guess(Model):
+    name = "guess"
+    fitted_response_rules = ()
+
+    def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
+        return bias_parameters(space, free=True)
+
+    def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
+        bias = biases(trials.space, values)
+        return (bias / bias.sum())[None, :].repeat(len(trials), axis=0)

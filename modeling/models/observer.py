@@ -1,0 +1,158 @@
+"""The ideal observer of Kittur, Holyoak and Hummel (2006), and a version with limits.
+
+    P(C | F) ∝ Π_i P(F_i | C, parents of i)                                    (Eqs. 2 and 4)
+    P(F_i | C, parents) = (n(F_i, C, parents) + 1) / (n(C, parents) + values)  (Eqs. 3 and 5)
+
+Eq. 5 as printed divides by n(C), and then does not sum to one; `denominator=printed` gives it.
+The observer guesses until it has seen every category (footnote 2).
+
+The paper only proposes the limits, so their equations are ours: counts shrink by `retention` on
+each trial, a trial adds `encoding` to them, and only the `capacity` most diagnostic cues are used.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiled import Floats, Ints, kernel, step
+from ..model import Model, Parameter, Setting, Values, needs_nominal
+from ..trials import Space, Trials, first_informed_trial, nominal_cues
+
+
+class Tables(NamedTuple):
+    """Where each count lives in a category's row. A group is one cue under one combination of
+    its parents' values: a total, followed by a count for each value."""
+
+    group: Ints  # (trials, cues)
+    value: Ints  # (trials, cues)
+    n_values: Ints  # (cues,)
+    first: Ints  # (cues + 1,) where each cue's groups begin; the last place holds n(C)
+
+
+def _tables(trials: Trials) -> Tables:
+    space = trials.space
+    codes, sizes = nominal_cues(trials)
+    groups, first = np.empty_like(codes, order="C"), [0]
+    for cue, name in enumerate(space.cues):
+        parents = space.dimensions[name].depends_on if name in space.dimensions else ()
+        met: dict[tuple[int, ...], int] = {}
+        rows = codes[:, [space.cues.index(parent) for parent in parents]].tolist()
+        combination = np.array([met.setdefault(tuple(row), len(met)) for row in rows])
+        groups[:, cue] = first[-1] + combination * (sizes[cue] + 1)
+        first.append(first[-1] + len(met) * (sizes[cue] + 1))
+    return Tables(groups, groups + 1 + codes, np.array(sizes), np.array(first))
+
+
+@step
+def _diagnosticity(counts: Floats, tables: Tables, cue: int) -> float:
+    """The information that a cue gives about the category, given its parents, so far."""
+    n_labels, n_values = len(counts), tables.n_values[cue]
+    information = 0.0
+    for group in range(tables.first[cue], tables.first[cue + 1], n_values + 1):
+        weight = 0.0
+        for label in range(n_labels):
+            weight += counts[label, group]
+        for value in range(group + 1, group + 1 + n_values):
+            mean, mean_p_log_p = 0.0, 0.0
+            for label in range(n_labels):
+                p = (counts[label, value] + 1) / (counts[label, group] + n_values)
+                mean += p / n_labels
+                mean_p_log_p += p * math.log(p) / n_labels
+            information += weight * (mean_p_log_p - mean * math.log(mean))
+    return information
+
+
+@step
+def _within_capacity(worth: Floats, cue: int, capacity: int) -> bool:
+    better = 0
+    for other in range(len(worth)):
+        gap = worth[other] - worth[cue]
+        better += gap > 1e-12 or (gap >= -1e-12 and other < cue)  # a tie goes to the earlier cue
+    return better < capacity
+
+
+@kernel
+def _observe(
+    tables: Tables,
+    labels: Ints,
+    first_informed: int,
+    printed: bool,
+    retention: float,
+    encoding: float,
+    capacity: int,
+    counts: Floats,
+    worth: Floats,
+    beliefs: Floats,
+) -> None:
+    n_labels, n_cues, category_total = len(counts), len(worth), tables.first[-1]
+    for trial in range(len(labels)):
+        if trial >= first_informed:
+            if capacity < n_cues:
+                for cue in range(n_cues):
+                    worth[cue] = _diagnosticity(counts, tables, cue)
+            for cue in range(n_cues):
+                if capacity < n_cues and not _within_capacity(worth, cue, capacity):
+                    continue
+                given = category_total if printed else tables.group[trial, cue]
+                total = 0.0
+                for label in range(n_labels):
+                    seen = counts[label, tables.value[trial, cue]]
+                    beliefs[trial, label] *= (seen + 1) / (counts[label, given] + tables.n_values[cue])
+                    total += beliefs[trial, label]
+                if total < 1e-100:
+                    for label in range(n_labels):
+                        beliefs[trial, label] /= total
+        total = 0.0
+        for label in range(n_labels):
+            total += beliefs[trial, label]
+        for label in range(n_labels):
+            beliefs[trial, label] /= total
+            if retention != 1:
+                for place in range(counts.shape[1]):
+                    counts[label, place] *= retention
+        if labels[trial] >= 0:
+            counts[labels[trial], category_total] += encoding
+            for cue in range(n_cues):
+                counts[labels[trial], tables.group[trial, cue]] += encoding
+                counts[labels[trial], tables.value[trial, cue]] += encoding
+
+
+class Observer(Model):
+    name = "observer"
+    settings = (Setting("denominator", "conditional", ("conditional", "printed")),)
+    fitted_response_rules = ("determinism", "lapse")
+
+    def why_unsuitable(self, space: Space, settings: Values) -> str | None:
+        return needs_nominal(space)
+
+    def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
+        tables = trials.derived(_tables)
+        n_cues = len(tables.n_values)
+        beliefs = np.ones((len(trials), trials.n_labels))
+        _observe(
+            tables,
+            trials.label,
+            trials.derived(first_informed_trial),
+            values["denominator"] == "printed",
+            float(values.get("retention", 1)),
+            float(values.get("encoding", 1)),
+            int(values.get("capacity", n_cues)),
+            np.zeros((trials.n_labels, tables.first[-1] + 1)),
+            np.zeros(n_cues),
+            beliefs,
+        )
+        return beliefs
+
+
+class LimitedObserver(Observer):
+    name = "limited-observer"
+
+    def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
+        n_cues = len(space.cues)
+        return (
+            Parameter("retention", 1, (0.5, 1), limits=(0, 1), typical=(0.85, 1)),
+            Parameter("encoding", 1, (0.005, 1), log=True, limits=(0, 1), typical=(0.03, 1)),
+            Parameter("capacity", n_cues, (1, n_cues), integer=True, free=False, limits=(1, math.inf)),
+        )

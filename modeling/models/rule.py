@@ -1,0 +1,89 @@
+"""The baseline that applies one fixed, noisy boundary from the first trial to the last.
+
+    P(second label) = Φ(intercept + Σ slope_i (x_i − ½))
+
+Dimensions are scaled to 0..1, nominal values in their listed order. The boundary is where the sum
+is 0, and its noise has a standard deviation of 1 / ‖slope‖.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import ndtr
+
+from ..compiled import Floats
+from ..model import Model, Parameter, Setting, Values, needs_contexts
+from ..trials import Space, Trials, unit_features
+
+_ANY = (-math.inf, math.inf)
+
+
+def _terms(space: Space, settings: Values) -> list[list[str]]:
+    """The names of each boundary's intercept and slopes."""
+    names = ["intercept", "slope", *["slope2"] * (settings["dimensions"] in _pairs(space))]
+    if settings["per_context"] == "no":
+        return [names]
+    return [[f"{name}_{context}" for name in names] for context in space.contexts]
+
+
+def _pairs(space: Space) -> dict[str, tuple[int, int]]:
+    pairs = itertools.permutations(enumerate(space.dimensions), 2)
+    return {f"{first},{second}": (i, j) for (i, first), (j, second) in pairs}
+
+
+def _centred(trials: Trials) -> tuple[Floats, dict[str, tuple[int, ...]]]:
+    singles = {name: (place,) for place, name in enumerate(trials.space.dimensions)}
+    return unit_features(trials) - 0.5, {**singles, **_pairs(trials.space)}
+
+
+class Rule(Model):
+    name = "rule"
+    fitted_response_rules = ()
+
+    def settings_for(self, space: Space) -> Sequence[Setting]:
+        is_plane = len(space.dimensions) == len(space.continuous) == 2
+        default = ",".join(space.dimensions) if is_plane else "best"
+        return (
+            Setting("dimensions", default, ("best", *space.dimensions, *_pairs(space))),
+            Setting("per_context", "no", ("no", "yes")),
+        )
+
+    def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
+        parameters = []
+        if settings["dimensions"] == "best":
+            choices = (1, len(space.dimensions))
+            parameters.append(Parameter("dimension", 1, choices, integer=True, limits=choices))
+        # A continuous dimension can have items close to the boundary, and so a steep slope.
+        steepest = 40 if space.continuous else 10
+        for intercept, *slopes in _terms(space, settings):
+            bounds = (-steepest / 2, steepest / 2)
+            parameters.append(Parameter(intercept, 0, bounds, limits=_ANY, typical=(-0.5, 0.5)))
+            parameters += [
+                Parameter(slope, 1, (-steepest, steepest), limits=_ANY, typical=(-4, 4))
+                for slope in slopes
+            ]
+        return parameters
+
+    def why_unsuitable(self, space: Space, settings: Values) -> str | None:
+        if len(space.labels) != 2:
+            return f"one boundary separates two labels, and this study has {len(space.labels)}"
+        return needs_contexts(space) if settings["per_context"] == "yes" else None
+
+    def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
+        features, places = trials.derived(_centred)
+        used = places.get(values["dimensions"]) or (int(values["dimension"]) - 1,)
+        names = ("intercept", "slope", "slope2")[: 1 + len(used)]
+        if values["per_context"] == "no":
+            intercept, *slopes = (values[name] for name in names)
+        else:
+            table = [[values[f"{name}_{c}"] for c in trials.space.contexts] for name in names]
+            intercept, *slopes = np.array(table)[:, trials.context]
+        evidence = intercept
+        for slope, column in zip(slopes, used, strict=True):
+            evidence = evidence + slope * features[:, column]
+        beliefs = np.empty((len(trials), 2))
+        beliefs[:, 1] = ndtr(evidence)
+        beliefs[:, 0] = 1 - beliefs[:, 1]
+        return beliefs

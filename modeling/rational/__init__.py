@@ -1,0 +1,1 @@
+"""Inference in the rational model of categorization. The models are in `models/rmc.py`."""

@@ -1,0 +1,54 @@
+"""The response rules that all models share.
+
+    P(respond k) = (1 − lapse) × p_k^determinism / Σ p^determinism + lapse / labels
+"""
+
+import math
+
+import numpy as np
+
+from .compiled import Floats, Ints, kernel
+from .model import Parameter
+
+RESPONSE_RULES = (
+    Parameter("determinism", 1, (0.1, 20), log=True, limits=(0, math.inf), typical=(0.7, 4)),
+    Parameter("lapse", 0, (0, 1), limits=(0, 1), typical=(0, 0.3)),
+)
+
+# One response that a model calls impossible must not make its likelihood zero.
+LEAST_PROBABILITY = 1e-12
+
+
+def response_probabilities(beliefs: Floats, determinism: float, lapse: float) -> Floats:
+    if determinism != 1:
+        beliefs = (beliefs / beliefs.max(axis=1, keepdims=True)) ** determinism + 0 * beliefs
+        beliefs = beliefs / beliefs.sum(axis=1, keepdims=True)
+    return (1 - lapse) * beliefs + lapse / beliefs.shape[1]
+
+
+@kernel
+def log_likelihood(
+    beliefs: Floats, rows: Ints, responses: Ints, determinism: float, lapse: float
+) -> float:
+    """The log probability of the responses on the given rows."""
+    total, product = 0.0, 1.0
+    for row in rows:
+        chosen = beliefs[row, responses[row]]
+        if determinism != 1:
+            odds_against = 0.0
+            for label in range(beliefs.shape[1]):
+                if label != responses[row]:
+                    odds_against += (beliefs[row, label] / chosen) ** determinism
+            chosen = 1 / (1 + odds_against) if chosen > 0 or determinism == 0 else 0.0
+        probability = (1 - lapse) * chosen + lapse / beliefs.shape[1]
+        product *= probability if probability > LEAST_PROBABILITY else LEAST_PROBABILITY
+        if product < 1e-250:  # a logarithm every trial would cost as much as a fast model
+            total, product = total + math.log(product), 1.0
+    return total + math.log(product)
+
+
+def best_guess_scores(beliefs: Floats, answers: Ints) -> Floats:
+    """Credit for answering with the most probable label: 1/k for being among k that tie."""
+    best = beliefs >= beliefs.max(axis=1, keepdims=True) - 1e-12
+    scores: Floats = best[np.arange(len(answers)), answers] / best.sum(axis=1)
+    return scores

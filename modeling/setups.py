@@ -1,0 +1,218 @@
+"""A model with its settings and parameter values decided: plain data that workers can be sent."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..study.design import Design
+from ..study.errors import SortalError, choose_from, listed
+from ..study.files import read_text
+from ..study.seeds import derive_seed
+from .compiled import Floats
+from .model import Model, Parameter, Setting, Values
+from .registry import MODEL_NAMES, built_in, from_source, source_digest
+from .response import RESPONSE_RULES, response_probabilities
+from .trials import Space, Trials
+
+
+@dataclass(frozen=True)
+class Setup:
+    """`name` is the model's, followed by any settings that were given with it alone."""
+
+    name: str
+    model_name: str
+    inference: str
+    values: dict[str, Any]
+    free: tuple[Parameter, ...]
+    source_digest: str = ""
+    source: str = field(default="", repr=False, compare=False)
+
+    @property
+    def model(self) -> Model:
+        if not self.source_digest:
+            return built_in(self.model_name)
+        if not self.source:
+            raise SortalError(
+                f"'{self.name}' is a model of your own, which runs only when you name its file. "
+                "Run `sortal fit` with that file again."
+            )
+        return from_source(self.source, f"{self.model_name}.py")
+
+    @property
+    def is_batch(self) -> bool:
+        return self.inference == "gibbs"
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.inference in ("gibbs", "particles")
+
+    def at(self, values: Values) -> "Setup":
+        return replace(self, values={**self.values, **values})
+
+    def seed_for(self, study_seed: int, participant: str) -> int:
+        # Gibbs chains are seeded by their items, so that people can share them.
+        return derive_seed(study_seed, "model", "" if self.is_batch else participant)
+
+    def beliefs(self, trials: Trials, seed: int) -> Floats:
+        """The model's own probabilities, before the response rules, checked."""
+        model = self.model
+        try:
+            beliefs = np.asarray(model.predict(trials, self.values, seed), dtype=float)
+        except Exception as error:
+            if not self.source_digest:
+                raise
+            raise SortalError(f"'{self.name}' failed with {error!r}. Correct its file.") from error
+        if beliefs.shape != (len(trials), trials.n_labels):
+            raise SortalError(
+                f"'{self.name}' gave predictions shaped {beliefs.shape}. They should be "
+                f"(trials, labels), here {(len(trials), trials.n_labels)}."
+            )
+        rows = beliefs[trials.label < 0] if self.is_batch else beliefs
+        if not (np.allclose(rows.sum(axis=1), 1, atol=1e-6) and (rows >= 0).all()):
+            raise SortalError(
+                f"'{self.name}' gave numbers that are not probabilities. If it learns by steps, "
+                "they have run away: lower its learning rates."
+            )
+        return beliefs
+
+    def predict(self, trials: Trials, seed: int) -> Floats:
+        rules = self.values["determinism"], self.values["lapse"]
+        return response_probabilities(self.beliefs(trials, seed), *rules)
+
+
+def parse_assignments(assignments: Sequence[str]) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for assignment in assignments:
+        name, equals, value = (part.strip() for part in assignment.partition("="))
+        if not (name and equals and value):
+            raise SortalError(f"'{assignment}' sets nothing. Write NAME=VALUE, such as alpha=0.72.")
+        if values.setdefault(name, value) != value:
+            raise SortalError(f"'{name}' is given two values. Give it one.")
+    return values
+
+
+def set_up(
+    design: Design, models: Sequence[str], values: Values | None = None, free: Collection[str] = ()
+) -> list[Setup]:
+    """Set up models named as `rmc`, `rmc:inference=gibbs` or `my_model.py`.
+
+    A shared value or freed name applies to each model that has it, and must apply to one. Giving
+    a parameter a value fixes it; a value under `[models]` in the design only replaces its default.
+    """
+    values = values or {}
+    requests = [_Request(design, text, values) for text in dict.fromkeys(models)]
+    known = list(dict.fromkeys(name for request in requests for name in request.known))
+    freeable = [name for request in requests for name in request.freeable]
+    for names, choices, what in ((values, known, "parameter or setting"), (free, freeable, "parameter")):
+        for name in names:
+            if name not in choices:
+                whose = " or ".join(f"'{request.name}'" for request in requests)
+                cure = choose_from(name, dict.fromkeys(choices))
+                raise SortalError(f"'{name}' is not a {what} of {whose}. {cure}")
+    if both := set(values) & set(free):
+        raise SortalError(f"{listed(both)} cannot be both set and free. Choose one.")
+    return [request.setup(free) for request in requests]
+
+
+def suitable_models(design: Design) -> list[str]:
+    space = Space.of(design)
+    return [
+        name
+        for name in MODEL_NAMES
+        if not built_in(name).why_unsuitable(
+            space, {setting.name: setting.default for setting in built_in(name).settings_for(space)}
+        )
+    ]
+
+
+def check_model_tables(design: Design) -> None:
+    """Find a mistake under `[models]` even if today's command does not use that model."""
+    for name in design.models:
+        if name not in MODEL_NAMES:
+            cure = choose_from(name, MODEL_NAMES)
+            raise SortalError(f"study.toml, models.{name}: there is no such model. {cure}")
+        _Request(design, name, {}).setup(())
+
+
+class _Request:
+    """One model, with values in rising priority: the design's, the shared ones, its own."""
+
+    def __init__(self, design: Design, text: str, shared: Values) -> None:
+        head, colon, own = text.partition(".py:") if ".py" in text else text.partition(":")
+        file = Path(head + ".py" * bool(colon)) if ".py" in text else None
+        self.source = read_text(file) if file else ""
+        self.model = from_source(self.source, str(file)) if file else built_in(head)
+        self.name = f"{self.model.name}:{own}" if own else self.model.name
+        stored = design.models.get(self.model.name, {})
+        private = parse_assignments(own.split(":") if own else [])
+        self.layers: list[tuple[str, Values]] = [
+            (f"study.toml, models.{self.model.name}: ", stored),
+            ("", shared),
+            (f"In '{self.name}', ", private),
+        ]
+        space = Space.of(design)
+        self.settings = {each.name: self._setting(each) for each in self.model.settings_for(space)}
+        if reason := self.model.why_unsuitable(space, self.settings):
+            raise SortalError(
+                f"The model '{self.name}' does not suit this study: {reason}. "
+                f"These do: {listed(suitable_models(design))}."
+            )
+        rules = [
+            replace(rule, free=rule.name in self.model.fitted_response_rules) for rule in RESPONSE_RULES
+        ]
+        self.parameters = [*self.model.parameters_for(space, self.settings), *rules]
+        self.freeable = [each.name for each in self.parameters if not each.replaces]
+        self.known = [*(each.name for each in self.parameters), *self.settings]
+        for place, layer in (self.layers[0], self.layers[2]):
+            for name in set(layer) - set(self.known):
+                cure = choose_from(name, self.known)
+                raise SortalError(f"{place}'{name}' is not a parameter or setting. {cure}")
+
+    def _setting(self, setting: Setting) -> str | int:
+        given = [(place, layer[setting.name]) for place, layer in self.layers if setting.name in layer]
+        if not given:
+            return setting.default
+        place, value = given[-1]
+        if not setting.choices:
+            whole = Parameter(setting.name, 1, setting.limits, integer=True, limits=setting.limits)
+            return int(_number(whole, value, place))
+        if value not in setting.choices:
+            cure = choose_from(str(value), setting.choices)
+            raise SortalError(f"{place}{setting.name} cannot be '{value}'. {cure}")
+        return str(value)
+
+    def setup(self, freed: Collection[str]) -> Setup:
+        values, free = dict[str, Any](self.settings), []
+        for parameter in self.parameters:
+            if parameter.replaces:
+                continue
+            ways = [each for each in self.parameters if parameter.name in (each.name, each.replaces)]
+            chosen, fixed = {parameter.name: float(parameter.default)}, False
+            for number, (place, layer) in enumerate(self.layers):
+                given = [way for way in ways if way.name in layer]
+                if len(given) > 1:
+                    names = " and ".join(way.name for way in given)
+                    raise SortalError(f"{place}{names} set the same thing. Give only one.")
+                for way in given:
+                    chosen = {way.name: _number(way, layer[way.name], place)}
+                    fixed = number > 0 or way is not parameter
+            values |= chosen
+            varies = parameter.search[0] < parameter.search[1]
+            if (parameter.free or parameter.name in freed) and varies and not fixed:
+                free.append(parameter)
+        inference = self.model.inference(self.settings)
+        digest = source_digest(self.source) if self.source else ""
+        return Setup(self.name, self.model.name, inference, values, tuple(free), digest, self.source)
+
+
+def _number(parameter: Parameter, given: Any, place: str) -> float:
+    try:
+        value = float(given)
+    except (TypeError, ValueError):
+        value = np.nan
+    if wanted := parameter.objection(value):
+        raise SortalError(f"{place}{parameter.name} cannot be {given}. Give {wanted}.")
+    return value
