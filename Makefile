@@ -26,7 +26,7 @@ bench: .venv/dev.done
 	$(BIN)/python benchmarks/session.py
 
 lock: $(BIN)/uv
-	$(LOCK) pyproject.toml --extra lab --group dev -o locks/dev.txt
+	$(LOCK) pyproject.toml --all-extras --group dev -o locks/dev.txt
 	$(LOCK) pyproject.toml --constraint locks/dev.txt -o locks/base.txt
 
 $(BIN)/uv:

@@ -1,12 +1,11 @@
 """The session loop. A person at a window and a simulated learner both go through it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Protocol
 
 from ..study.criterion import phase_is_over
 from ..study.design import Phase
-from ..study.log import LogWriter
 from ..study.session import Session
 from ..study.trials import Response, Trial, is_correct
 
@@ -28,7 +27,7 @@ class Responder(Protocol):
     def rest(self) -> None: ...
 
 
-def run_trials(session: Session, responder: Responder, log: LogWriter) -> None:
+def run_trials(session: Session, responder: Responder, log: Callable[[Trial, Response], None]) -> None:
     """Go on from wherever the session's log ends.
 
     A trial is logged before its feedback, so nobody is asked again after seeing the answer.
@@ -47,7 +46,7 @@ def run_trials(session: Session, responder: Responder, log: LogWriter) -> None:
                 responder.rest()
             trial = planned[len(scores)]
             response = responder.respond(trial)
-            log.append(trial, replace(response, interrupted=True) if resumed else response)
+            log(trial, replace(response, interrupted=True) if resumed else response)
             resumed = False
             scores.append(is_correct(trial, response))
             responder.conclude_trial(trial, response)

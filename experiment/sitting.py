@@ -145,7 +145,7 @@ def conduct(session: Session, responder: Responder) -> Outcome:
     try:
         with open_log(session.path, record, n_trials) as log:
             try:
-                run_trials(session, responder, log)
+                run_trials(session, responder, log.append)
             finally:
                 n_trials = log.n_trials
     except (SessionStopped, SortalError) as stop:
@@ -160,7 +160,6 @@ def conduct(session: Session, responder: Responder) -> Outcome:
         write_stored(
             session.path.with_suffix(".json"),
             record.model_copy(update=ending | {"n_trials": n_trials}),
-            sync=record.source != "simulated",
         )
     return Outcome(n_trials, cause)
 

@@ -10,7 +10,6 @@ import numpy as np
 from ..study.design import Design
 from ..study.errors import SortalError, choose_from, listed
 from ..study.files import read_text
-from ..study.seeds import derive_seed
 from .compiled import Floats
 from .model import Model, Parameter, Setting, Values
 from .registry import MODEL_NAMES, built_in, from_source, source_digest
@@ -52,9 +51,8 @@ class Setup:
     def at(self, values: Values) -> "Setup":
         return replace(self, values={**self.values, **values})
 
-    def seed_for(self, study_seed: int, participant: str) -> int:
-        # Gibbs chains are seeded by their items, so that people can share them.
-        return derive_seed(study_seed, "model", "" if self.is_batch else participant)
+    def using(self, inference: str) -> "Setup":
+        return replace(self.at({"inference": inference}), inference=inference)
 
     def beliefs(self, trials: Trials, seed: int) -> Floats:
         """The model's own probabilities, before the response rules, checked."""

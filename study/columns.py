@@ -88,6 +88,7 @@ _SOURCE = Column("source", "human, pilot, imported or simulated", lambda row: ro
 RESERVED_NAMES = frozenset(
     [column.name for column in (*_IDENTITY, *_OUTCOME, *_PRESENTATION, _SOURCE)]
     + ["status", "ttc", "censored", "efficiency", "model", "note", "n_trials", "accuracy"]
+    + ["observer", "parameter", "estimate", "low", "high", "at_bound", "n_misses", "median_rt"]
 )
 
 
@@ -103,7 +104,7 @@ def log_columns(design: Design) -> list[Column]:
 
     return [
         *_IDENTITY,
-        *(Column(name, "A between-subjects factor", partial(level, name)) for name in design.factors),
+        *(Column(name, "A between-subjects factor", partial(level, name)) for name in design.between),
         *(
             Column(name, f"A {dimension.kind} dimension of the item", partial(feature, name))
             for name, dimension in design.dimensions.items()
@@ -135,6 +136,8 @@ def parse_trials(table: Table, design: Design) -> list[Trial]:
     labels = table.choices("label", [*design.labels, ""])
     feedback = table.choices("feedback", ["0", "1"])
     tags = {name: table.optional_text(name) for name in design.tags}
+    if design.problem:
+        table.choices(design.problem, design.factors[design.problem])
     return [
         Trial(
             phases[row],

@@ -37,6 +37,7 @@ Names = Annotated[tuple[Name, ...], AfterValidator(_checked_distinct)]
 Number = Annotated[float, Field(strict=True)]
 Positive = Annotated[float, Field(strict=True, gt=0)]
 Seconds = Annotated[float, Field(strict=True, ge=0, le=60)]
+Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Count = Annotated[StrictInt, Field(ge=1, le=100_000)]
 
 
@@ -141,6 +142,15 @@ class Analysis(Section):
     ttc: Literal["blocks", "sliding"] = "blocks"
     after_criterion: Literal["omit", "error-free"] = "omit"
     transfer_by: Names = ()
+    observer: Name | None = None
+    contrasts: tuple[Condition, ...] = ()
+
+
+class ExclusionRules(Section):
+    min_accuracy: Share | None = None
+    max_misses: Share | None = None
+    min_median_rt: Positive | None = None
+    unfinished: StrictBool = False
 
 
 class Design(Section):
@@ -151,6 +161,7 @@ class Design(Section):
     keys: Names = ()
     counterbalance: tuple[Literal["keys", "labels", "colours"], ...] = ()
     factors: dict[Name, Annotated[Names, Field(min_length=1)]] = {}
+    problem: Name | None = None
     dimensions: Annotated[dict[Name, Dimension], Field(min_length=1)]
     contexts: Names = ()
     context_colours: tuple[Colour, ...] = ()
@@ -162,6 +173,7 @@ class Design(Section):
     display: Display = Display()
     texts: Texts = Texts()
     analysis: Analysis = Analysis()
+    exclude: ExclusionRules = ExclusionRules()
     models: dict[str, dict[str, Number | str]] = {}
 
     @property
@@ -183,7 +195,12 @@ class Design(Section):
             return ("diagnostic",)
         if self.items:
             return tuple(self.items.rows[0].tags) if self.items.rows else ()
-        return self.analysis.transfer_by
+        return (*self.analysis.transfer_by, *([self.problem] if self.problem else []))
+
+    @property
+    def between(self) -> list[str]:
+        """The factors, but for the one that names each person's several problems."""
+        return [factor for factor in self.factors if factor != self.problem]
 
     def dimensions_of(self, kind: Literal["nominal", "continuous"]) -> list[str]:
         return [name for name, dimension in self.dimensions.items() if dimension.kind == kind]

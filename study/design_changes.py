@@ -12,6 +12,7 @@ _NOT_PROCEDURE: Any = {
     "name": True,
     "analysis": True,
     "models": True,
+    "exclude": True,
     "display": {"screen"},
     "dimensions": {"__all__": {"depends_on"}},
 }

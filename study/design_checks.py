@@ -6,7 +6,7 @@ import string
 from collections.abc import Collection, Iterable
 
 from .columns import RESERVED_NAMES
-from .design import Design, Phase, condition_name
+from .design import Condition, Design, Phase, condition_name
 from .errors import choose_from, listed
 from .items import items_for
 from .tables import is_missing
@@ -43,6 +43,9 @@ def check_design(design: Design) -> None:
     _check_dimensions(design)
     for number, phase in enumerate(design.phases, 1):
         _check_phase(design, phase, f"phases[{number}]")
+    require_known("problem", filter(None, [design.problem]), design.factors, "a factor")
+    for contrast in design.analysis.contrasts:
+        _check_pattern(design, "analysis.contrasts", contrast)
     if design.runnable:
         _check_source(design)
         _check_presentation(design)
@@ -100,13 +103,18 @@ def _check_phase(design: Design, phase: Phase, setting: str) -> None:
 def _check_source(design: Design) -> None:
     if design.chips and design.items:
         raise DesignError("items", "trials come from [chips] or from [items]. Remove one of them.")
+    if design.problem:
+        raise DesignError("problem", "only imported studies have several problems. Remove it.")
     if design.stimulus is None:
         raise DesignError("stimulus", "the section is missing. Add it, to say what items look like.")
     if design.items and design.items.shuffle_contexts:
-        setting = "items.shuffle_contexts"
-        for factor, level in design.items.shuffle_contexts.items():
-            require_known(setting, [factor], design.factors, "a factor")
-            require_known(setting, [level], design.factors[factor], f"a level of {factor}")
+        _check_pattern(design, "items.shuffle_contexts", design.items.shuffle_contexts)
+
+
+def _check_pattern(design: Design, setting: str, pattern: Condition) -> None:
+    for factor, level in pattern.items():
+        require_known(setting, [factor], design.factors, "a factor")
+        require_known(setting, [level], design.factors[factor], f"a level of {factor}")
 
 
 def _check_presentation(design: Design) -> None:
@@ -136,7 +144,7 @@ def check_item_use(design: Design) -> None:
     """Checks that need the item table, once it is loaded."""
     require_known("analysis.transfer_by", design.analysis.transfer_by, design.tags, "an item column")
     for tag in design.tags:
-        if tag in RESERVED_NAMES or tag in design.factors or tag in design.dimensions:
+        if tag in RESERVED_NAMES or tag in design.between or tag in design.dimensions:
             raise DesignError("items", f"another column is named '{tag}'. Rename the items' one.")
     if design.items is None:
         return

@@ -4,8 +4,10 @@ import codecs
 import hashlib
 import os
 import secrets
+import shutil
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import SortalError
@@ -79,3 +81,20 @@ def _sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """A draft folder whose files move into `folder` on success, and vanish on failure."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    draft = existing / f".draft-{secrets.token_hex(6)}"
+    draft.mkdir()
+    try:
+        yield draft
+        # Backwards, so that the design comes before the data, and a record before its log.
+        for path in sorted(draft.rglob("*.*"), reverse=True):
+            target = folder / path.relative_to(draft)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            _replace(path, target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

@@ -119,6 +119,9 @@ class Study:
         if record.source != "imported":
             return incompatibility(record.design, self.design)
         # Imported logs are read under today's design, and that checks all but the condition.
-        if record.slot.condition not in self.design.conditions:
-            return f"the factors do not include their condition, {record.slot.condition}"
+        condition, design = record.slot.condition, self.design
+        if set(condition) != set(design.between) or any(
+            level not in design.factors[factor] for factor, level in condition.items()
+        ):
+            return f"the factors do not include their condition, {condition}"
         return None

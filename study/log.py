@@ -10,7 +10,8 @@ from .columns import Row, as_cell, log_columns, parse_responses, parse_trials
 from .design import Design
 from .errors import SortalError
 from .files import decode, write_atomically
-from .record import SessionRecord
+from .record import SessionRecord, write_stored
+from .session import Session
 from .tables import Table, format_rows, parse_table
 from .trials import Response, Trial
 
@@ -105,3 +106,12 @@ def _check_identity(table: Table, record: SessionRecord) -> None:
                     f"'{found}' should be '{wanted}'. The file was edited, sorted or saved by a "
                     "spreadsheet. Restore the original.",
                 )
+
+
+def write_finished_session(session: Session) -> None:
+    """Store a simulated or imported session in one go."""
+    record = session.record.model_copy(update={"status": "complete", "n_trials": len(session.trials)})
+    write_stored(session.path.with_suffix(".json"), record, sync=False)
+    with open_log(session.path, record) as log:
+        for trial, response in zip(session.trials, session.responses, strict=True):
+            log.append(trial, response)

@@ -16,11 +16,6 @@ def checked_id(text: str) -> str:
         raise SortalError(
             f"{text!r} cannot be a participant ID. Use 1 to {_LONGEST_ID} printable characters."
         )
-    if participant[0] in "=+@" or re.match(r"-(?![0-9]+$)", participant):
-        raise SortalError(
-            f"A spreadsheet would read the ID '{participant}' as a formula. "
-            "Start it with a letter or a digit."
-        )
     return participant
 
 

@@ -1,8 +1,11 @@
 """Who is in a study, and who enters its analysis."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
+from .design import ExclusionRules
 from .design_changes import change_notices
 from .errors import SortalError
 from .exclusions import Exclusion, all_exclusions, exclusion_of
@@ -18,6 +21,21 @@ class Roster:
     excluded: list[tuple[Session, Exclusion]]
     n_withdrawn: int
     notices: list[str]
+
+    @cached_property
+    def runs(self) -> list[Session]:
+        return [run for session in self.sessions for run in session.runs()]
+
+    def cap(self, run: Session, phase: str) -> int:
+        """The most trials allowed in a phase. For imported data, by default the longest log's."""
+        return run.design.phase(phase).max_trials or self._longest[phase]
+
+    @cached_property
+    def _longest(self) -> Counter[str]:
+        longest: Counter[str] = Counter()
+        for run in [*self.runs, *(run for session, _ in self.excluded for run in session.runs())]:
+            longest |= Counter(trial.phase for trial in run.trials)
+        return longest
 
     @property
     def simulated(self) -> bool:
@@ -53,14 +71,38 @@ def _readable_part(study: Study, path: Path, record: SessionRecord) -> Session:
 
 
 def roster_to_analyse(study: Study) -> Roster:
+    """The roster after the design's exclusion rules, which no file records."""
     roster = read_roster(study)
-    if not any(session.trials for session in roster.sessions):
-        but = ", except those of excluded people" if roster.excluded else ""
+    kept, excluded = [], list(roster.excluded)
+    for session in roster.sessions:
+        if reason := _broken_rule(session, study.design.exclude):
+            excluded.append((session, Exclusion(reason=reason, recorded="", slot=session.record.slot)))
+        else:
+            kept.append(session)
+    if not any(session.trials for session in kept):
+        if excluded:
+            raise SortalError(
+                f"Everyone with trials in {study.root} is excluded. Relax [exclude] in study.toml, "
+                "or undo an exclusion."
+            )
         raise SortalError(
-            f"{study.root} has no trials yet{but}. Add participants with `sortal run`, "
+            f"{study.root} has no trials yet. Add participants with `sortal run`, "
             "`sortal import` or `sortal simulate`."
         )
-    return roster
+    return replace(roster, sessions=kept, excluded=excluded)
+
+
+def _broken_rule(session: Session, rules: ExclusionRules) -> str | None:
+    if rules.unfinished and not session.finished:
+        return "Rule: did not finish"
+    accuracy, median_rt = session.accuracy, session.median_rt
+    if rules.min_accuracy and accuracy is not None and accuracy < rules.min_accuracy:
+        return f"Rule: accuracy below {rules.min_accuracy:g}"
+    if rules.max_misses is not None and session.n_misses > rules.max_misses * len(session.trials):
+        return f"Rule: missed more than {rules.max_misses:g} of the trials"
+    if rules.min_median_rt and median_rt is not None and median_rt < rules.min_median_rt:
+        return f"Rule: median response time below {rules.min_median_rt:g} s"
+    return None
 
 
 def session_state(study: Study, session: Session) -> str:

@@ -14,6 +14,15 @@ def derive_seed(seed: int, *purpose: str | int) -> int:
     return int.from_bytes(digest[:6], "big")
 
 
+def model_seed(study_seed: int) -> int:
+    """The seed of every sampler in an analysis.
+
+    It leaves out the participant, so that people who saw the same items can share chains, and so
+    that results survive the replacement of IDs in an export.
+    """
+    return derive_seed(study_seed, "model")
+
+
 def random_stream(seed: int, *purpose: str | int) -> np.random.Generator:
     return np.random.default_rng(derive_seed(seed, *purpose))
 

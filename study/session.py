@@ -1,9 +1,10 @@
 """One participant's session, as read from disk."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from statistics import median
 
 from .columns import parse_trials
 from .criterion import phase_is_over
@@ -22,6 +23,34 @@ class Session:
     design: Design
     trials: Sequence[Trial] = ()
     responses: Sequence[Response] = ()
+    problem: Condition = field(default_factory=dict)
+    numbers: Sequence[int] = ()
+
+    def runs(self) -> list["Session"]:
+        """The session split by problem, with its trials' numbers. Models start each afresh."""
+        factor = self.design.problem
+        rows: dict[str, list[int]] = {} if factor else {"": []}
+        for row, trial in enumerate(self.trials):
+            rows.setdefault(trial.tags[factor] if factor else "", []).append(row)
+        return [
+            replace(
+                self,
+                trials=[self.trials[row] for row in own],
+                responses=[self.responses[row] for row in own],
+                problem={factor: level} if factor else {},
+                numbers=[row + 1 for row in own],
+            )
+            for level, own in rows.items()
+        ]
+
+    @property
+    def identity(self) -> dict[str, str]:
+        """The columns that tell this run's row of a table from the others."""
+        return {"participant": self.participant, **self.problem}
+
+    @property
+    def name(self) -> str:
+        return ", ".join(self.identity.values())
 
     @property
     def participant(self) -> str:
@@ -29,7 +58,7 @@ class Session:
 
     @property
     def condition(self) -> Condition:
-        return self.record.slot.condition
+        return self.record.slot.condition | self.problem
 
     @cached_property
     def plan(self) -> list[Trial]:
@@ -53,3 +82,19 @@ class Session:
         return self.record.source == "imported" or all(
             phase_is_over(self.scores(phase.name), phase) for phase in self.design.phases
         )
+
+    @property
+    def accuracy(self) -> float | None:
+        """Over the trials that have a label. A miss is wrong."""
+        pairs = zip(self.trials, self.responses, strict=True)
+        scores = [is_correct(trial, response) for trial, response in pairs if trial.label]
+        return sum(scores) / len(scores) if scores else None
+
+    @property
+    def n_misses(self) -> int:
+        return sum(not response.label for response in self.responses)
+
+    @property
+    def median_rt(self) -> float | None:
+        times = [response.rt for response in self.responses if response.rt is not None]
+        return median(times) if times else None

@@ -19,6 +19,16 @@ from .files import read_text
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null"})
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+_FORMULA = re.compile(r"'*[=+\-@].")
+
+
+def disarmed(cell: str) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading quote, which `rearmed` drops."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def rearmed(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and disarmed(cell[1:]) == cell else cell
 
 
 def is_missing(cell: str) -> bool:
@@ -136,7 +146,7 @@ def _split_rows(text: str, path: Path) -> tuple[list[list[str]], list[int]]:
     rows, lines, line = [], [], 1
     try:
         for cells in reader:
-            row = [cell.strip() for cell in cells]
+            row = [rearmed(cell.strip()) for cell in cells]
             if any(row):
                 rows.append(row)
                 lines.append(line)
@@ -150,5 +160,5 @@ def _split_rows(text: str, path: Path) -> tuple[list[list[str]], list[int]]:
 
 def format_rows(rows: Iterable[Iterable[str]]) -> str:
     buffer = io.StringIO()
-    csv.writer(buffer, lineterminator="\n").writerows(rows)
+    csv.writer(buffer, lineterminator="\n").writerows(map(disarmed, row) for row in rows)
     return buffer.getvalue()

@@ -22,7 +22,7 @@ from .kernels import Items
 from .ladder import ladder_beliefs
 from .priors import World, can_set_scale, gamma_rate, training_stimuli, trial_rows
 
-logger = logging.getLogger("sortal")
+logger = logging.getLogger("sortal.task")
 
 T = TypeVar("T")
 _RECENT: OrderedDict[Any, Any] = OrderedDict()

@@ -29,7 +29,8 @@ def ladder_beliefs(
     decades = math.log10(max(grid) / min(grid))
     rungs = np.geomspace(min(grid), max(grid), 1 + math.ceil(_RUNGS_PER_DECADE * decades))
     # Each γ draws on several rungs, so together they need only twice the usual samples.
-    each = {**values, "samples": math.ceil(2 * values["samples"] / len(rungs))}
+    share = values["samples"] * values["chains"] / len(rungs)
+    each = {**values, "chains": 2, "samples": math.ceil(share)}
     sampled = [
         sample_partitions(world, items, each | {"gamma": gamma}, derive_seed(seed, "rung", number))
         for number, gamma in enumerate(rungs)

@@ -1,0 +1,172 @@
+"""Deciding, before any work, which models are fitted to which trials."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from ..modeling.fit import Fit, fit_person
+from ..modeling.registry import built_in
+from ..modeling.setups import Setup, check_model_tables, set_up
+from ..modeling.tasks import Task
+from ..modeling.trials import Space, encode, indices_of
+from ..study.design import Design
+from ..study.errors import SortalError, choose_from
+from ..study.files import write_atomically
+from ..study.seeds import model_seed
+from ..study.session import Session
+from .efficiency import default_observer
+
+
+OPTIONS_FILE = "fit_options.json"
+_SCORED = ("training", "transfer", "both")
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    """What was asked of the last fit, kept so that a report can bring it up to date."""
+
+    models: tuple[str, ...] = ()
+    values: dict[str, str] = field(default_factory=dict)
+    free: tuple[str, ...] = ()
+    on: str | None = None
+    starts: int = 4
+    observer: str | None = None
+    shrink: bool = False
+    # Users' own models as they were set up, without their code: nothing in a study is executed.
+    own_models: dict[str, Setup] = field(default_factory=dict)
+    format: Literal[1] = 1
+
+    def save(self, path: Path) -> None:
+        stored = asdict(self)
+        for setup in stored["own_models"].values():
+            del setup["source"]
+        write_atomically(path, json.dumps(stored, indent=2) + "\n", sync=False)
+
+    @classmethod
+    def load(cls, path: Path) -> "FitOptions":
+        if not path.exists():
+            return cls()
+        try:
+            options = TypeAdapter(cls).validate_python(json.loads(path.read_bytes()))
+        except (ValidationError, ValueError):
+            raise SortalError(f"{path} is damaged. Delete it, or run `sortal fit` again.") from None
+        named = [name for name in (*options.models, options.observer or "") if ".py" in name]
+        if set(named) - set(options.own_models):
+            raise SortalError(f"{path} names a model file, which only `sortal fit` may run. Run that.")
+        return replace(options, own_models={k: replace(v, source="") for k, v in options.own_models.items()})
+
+
+@dataclass(frozen=True)
+class FitPlan:
+    design: Design
+    options: FitOptions
+    setups: list[Setup]
+    scored: str
+    observer: Setup
+    transfer_model: Setup | None
+    person_gamma: tuple[Setup, str] | None
+
+    def task(self, setup: Setup, run: Session, scored: str) -> Task[Fit]:
+        return fit_task(self.design, setup, run, scored, self.options.starts, hold_out=True)
+
+
+def fit_task(
+    design: Design, setup: Setup, run: Session, scored: str, starts: int, *, hold_out: bool
+) -> Task[Fit]:
+    trials = encode(run.trials, Space.of(design))
+    responses = indices_of([response.label for response in run.responses], design.labels)
+    wanted = {"training": trials.label >= 0, "transfer": trials.label < 0}.get(scored, True)
+    rows = np.flatnonzero((responses >= 0) & wanted)
+    seed = model_seed(design.seed)
+    return Task(fit_person, setup, trials, responses, rows, seed, starts, hold_out)
+
+
+def quick_models(design: Design) -> list[str]:
+    """A baseline or two, and the model that is usual for the design."""
+    names = ["guess", *["rule"] * (len(design.labels) == 2)]
+    if len(design.contexts) > 1:
+        return [*names, "context-rmc"]
+    return [*names, "gcm" if design.dimensions_of("continuous") else "limited-observer"]
+
+
+def scored_trials(setups: Sequence[Setup], on: str | None, has_transfer: bool) -> str:
+    """Every model is scored on the same trials, or they could not be compared."""
+    if on is not None and on not in _SCORED:
+        raise SortalError(f"Models cannot be fitted on '{on}'. {choose_from(on, _SCORED)}")
+    batch = any(setup.is_batch for setup in setups)
+    if batch and (on not in (None, "transfer") or not has_transfer):
+        raise SortalError(
+            "With inference=gibbs a model predicts only trials without feedback, so it cannot be "
+            "fitted to training. Use inference=particles."
+        )
+    if on == "transfer" and not has_transfer:
+        raise SortalError("This study has no trials without feedback. Fit on training instead.")
+    return on or ("transfer" if batch else "both" if has_transfer else "training")
+
+
+def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPlan:
+    check_model_tables(design)
+    if options.starts < 1:
+        raise SortalError(f"A fit cannot have {options.starts} starts. Give 1 or more.")
+    contexts = len(design.contexts) > 1
+    names, shared = list(options.models) or quick_models(design), dict(options.values)
+    if not options.models and contexts and has_transfer and options.on in (None, "transfer"):
+        shared.setdefault("inference", "gibbs")  # the paper's method, and its calibrations
+    observer_name = options.observer or design.analysis.observer or default_observer(design)
+    if options.observer is None and ".py" in observer_name:
+        raise SortalError("study.toml, analysis.observer: name a model file with --observer instead.")
+    transfer_name = ("hierarchical-rmc" if contexts else "rmc") if has_transfer else None
+
+    own = dict(options.own_models)
+    fresh = [name for name in dict.fromkeys(names) if name not in own]
+    # Without --model, a value may be meant for the transfer model, which is not fitted.
+    also = [transfer_name] if transfer_name and transfer_name not in fresh else []
+    relevant = _known_to(design, [*fresh, *also], shared) if own else shared
+    freed = [name for name in options.free if not own or name in _known_to(design, fresh, {name: 0})]
+    made = dict(zip([*fresh, *also], set_up(design, [*fresh, *also], relevant, freed), strict=True))
+    setups = [own.get(name) or made[name] for name in dict.fromkeys(names)]
+    if len({setup.name for setup in setups}) < len(setups):
+        raise SortalError("Two of the models have the same name. Rename one in its file.")
+    scored = scored_trials(setups, options.on, has_transfer)
+    observer = own.get(observer_name) or set_up(design, [observer_name])[0]
+    if observer.is_batch:
+        raise SortalError(
+            f"Efficiency needs trial-by-trial answers, which '{observer.name}' does not give with "
+            "inference=gibbs. Use inference=particles."
+        )
+    everyone = {**dict(zip(dict.fromkeys(names), setups, strict=True)), observer_name: observer}
+    return FitPlan(
+        design,
+        replace(options, own_models={k: v for k, v in everyone.items() if v.source_digest}),
+        setups,
+        scored,
+        observer,
+        _by_gibbs(made[transfer_name]) if transfer_name else None,
+        _person_gamma(design, setups, scored, has_transfer) if contexts else None,
+    )
+
+
+def _known_to(design: Design, names: Sequence[str], values: dict[str, Any]) -> dict[str, Any]:
+    known: set[str] = set()
+    for setup in set_up(design, names):
+        parameters = built_in(setup.model_name).parameters_for(Space.of(design), setup.values)
+        known |= {*setup.values, *(parameter.name for parameter in parameters)}
+    return {name: value for name, value in values.items() if name in known}
+
+
+def _by_gibbs(setup: Setup) -> Setup:
+    return replace(setup.using("gibbs"), free=())
+
+
+def _person_gamma(
+    design: Design, setups: Sequence[Setup], scored: str, has_transfer: bool
+) -> tuple[Setup, str] | None:
+    for setup in setups:
+        if setup.model_name == "context-rmc" and "gamma" in (each.name for each in setup.free):
+            return setup, scored
+    return (set_up(design, ["context-rmc"], {"inference": "gibbs"})[0], "transfer") if has_transfer else None

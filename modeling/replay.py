@@ -1,0 +1,50 @@
+"""Running a model through a person's trials at given parameters, with no fitting."""
+
+import statistics
+from typing import TypedDict
+
+from ..study.criterion import trials_to_criterion
+from ..study.design import Phase
+from ..study.seeds import derive_seed
+from .compiled import Ints
+from .response import best_guess_scores
+from .setups import Setup
+from .trials import Trials
+
+_SEEDS = 5
+
+
+class Transfer(TypedDict):
+    predictions: list[list[float]]
+    posterior: dict[str, float]
+
+
+def predict_trials(setup: Setup, trials: Trials, seed: int) -> list[list[float]]:
+    predictions: list[list[float]] = setup.predict(trials, seed).tolist()
+    return predictions
+
+
+def model_ttc(
+    setup: Setup, trials: Trials, rows: Ints, answers: Ints, phase: Phase, sliding: bool, seed: int
+) -> int | None:
+    """Trials to criterion on a phase's rows, always answering with the most probable label.
+
+    For a sampler it is the median over seeds. None means that the trials ran out first.
+    """
+    never = len(rows) + 1
+    single = setup.at({"chains": 1}) if setup.is_sampled else setup
+    results = []
+    for number in range(_SEEDS if setup.is_sampled else 1):
+        beliefs = single.beliefs(trials, derive_seed(seed, "ttc", number))
+        scores = best_guess_scores(beliefs[rows], answers).tolist()
+        results.append(trials_to_criterion(scores, phase, sliding=sliding) or never)
+    median = statistics.median_low(results)
+    return None if median == never else median
+
+
+def learn_transfer(setup: Setup, trials: Trials, seed: int) -> Transfer:
+    """What the batch RMC learns from the stimuli alone, and what it then predicts."""
+    from .rational.batch import batch_summary
+
+    predictions = predict_trials(setup, trials, seed)
+    return Transfer(predictions=predictions, posterior=batch_summary(trials, setup.values, seed))
