@@ -69,7 +69,7 @@ def efficiency_rows(design: Design, roster: Roster, observer: Setup, workers: Wo
             if not any(phase.name == name and phase.criterion for phase in run.design.phases):
                 continue
             cap = roster.cap(run, name)
-            row = _person(run, run.design.phase(name), cap, design.analysis.ttc == "sliding")
+            row = person_ttc(run, run.design.phase(name), cap, sliding=design.analysis.ttc == "sliding")
             if place in outcomes and outcomes[place].failure:
                 row["note"] = outcomes[place].failure
             elif place in outcomes:
@@ -79,7 +79,7 @@ def efficiency_rows(design: Design, roster: Roster, observer: Setup, workers: Wo
     return rows
 
 
-def _person(run: Session, phase: Phase, cap: int, sliding: bool) -> Row:
+def person_ttc(run: Session, phase: Phase, cap: int, *, sliding: bool) -> Row:
     scores = run.scores(phase.name)
     if ttc := trials_to_criterion(scores, phase, sliding=sliding):
         return {"status": "learner", "ttc": ttc, "censored": False}

@@ -94,6 +94,12 @@ def quick_models(design: Design) -> list[str]:
     return [*names, "gcm" if design.dimensions_of("continuous") else "limited-observer"]
 
 
+def quick_values(design: Design, has_transfer: bool, on: str | None) -> dict[str, Any]:
+    """Transfer in contexts is fitted by the paper's method, for which its calibrations hold."""
+    as_in_paper = len(design.contexts) > 1 and has_transfer and on in (None, "transfer")
+    return {"inference": "gibbs"} if as_in_paper else {}
+
+
 def scored_trials(setups: Sequence[Setup], on: str | None, has_transfer: bool) -> str:
     """Every model is scored on the same trials, or they could not be compared."""
     if on is not None and on not in _SCORED:
@@ -115,8 +121,8 @@ def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPla
         raise SortalError(f"A fit cannot have {options.starts} starts. Give 1 or more.")
     contexts = len(design.contexts) > 1
     names, shared = list(options.models) or quick_models(design), dict(options.values)
-    if not options.models and contexts and has_transfer and options.on in (None, "transfer"):
-        shared.setdefault("inference", "gibbs")  # the paper's method, and its calibrations
+    if not options.models:
+        shared = quick_values(design, has_transfer, options.on) | shared
     observer_name = options.observer or design.analysis.observer or default_observer(design)
     if options.observer is None and ".py" in observer_name:
         raise SortalError("study.toml, analysis.observer: name a model file with --observer instead.")

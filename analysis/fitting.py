@@ -108,11 +108,7 @@ def analyse(study: Study, options: FitOptions, workers: Workers) -> Analysis:
 
     results = _tabulate(plan, roster, rows, fits, list(zip(tested, learnt, strict=True)))
     for name, table in vars(results).items():
-        path = study.results_folder / f"{name}.csv"
-        if table.empty:
-            path.unlink(missing_ok=True)
-        else:
-            save_table(table, path, simulated=roster.simulated)
+        save_table(table, study.results_folder / f"{name}.csv", simulated=roster.simulated)
     _warn_of_flags(results)
     workers.forget_unused()
     return Analysis(study, roster, plan, results)

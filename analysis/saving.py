@@ -18,5 +18,9 @@ def csv_text(table: pd.DataFrame) -> str:
 
 
 def save_table(table: pd.DataFrame, path: Path, *, simulated: bool) -> None:
+    """An empty table removes the file, so that an earlier one cannot pass for it."""
+    if table.empty:
+        path.unlink(missing_ok=True)
+        return
     marked = table.assign(source="simulated") if simulated else table
     write_atomically(path, csv_text(marked), sync=False)

@@ -73,7 +73,7 @@ def simulate(
         own = setup.at({parameter.name: parameter.from_unit(rng.random()) for parameter in varying})
         tasks.append(Task(simulate_session, design, own, person, slot, seed))
     with Workers(jobs) as workers:
-        sessions = [outcome.required() for outcome in workers.run(tasks, "Simulating")]
+        sessions = [outcome.required() for outcome in workers.run(tasks, "Simulating", cached=False)]
     with holding_enrolment(study), staged(study.data_folder) as draft:
         if list(study.records().values()) != records:
             raise SortalError(f"Participants were added to {study.folder} meanwhile. Try again.")

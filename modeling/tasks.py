@@ -49,7 +49,7 @@ def _plain(value: object) -> object:
 
 @dataclass(frozen=True)
 class Outcome(Generic[T]):
-    """A task's result, or why it has none. Results are plain JSON values."""
+    """A task's result, or why it has none."""
 
     result: T | None
     failure: str = ""
@@ -71,6 +71,9 @@ class Task(Generic[T]):
         content = [code_digest(), name, self._arguments, self._options]
         return hashlib.sha256(json.dumps(content, default=_plain).encode()).hexdigest()[:40]
 
+    def call(self) -> T:
+        return self._function(*self._arguments, **self._options)
+
     def perform(self) -> Outcome[T]:
         """Run here. A failure or a warning is returned, since a worker has nobody to tell."""
         logger, collector = logging.getLogger("sortal.task"), _Collector()
@@ -79,7 +82,7 @@ class Task(Generic[T]):
         try:
             # One thread, so that sums come out the same whatever the number of jobs.
             with _thread_pools().limit(limits=1), np.errstate(all="ignore"):
-                result = self._function(*self._arguments, **self._options)
+                result = self.call()
             return Outcome(result, "", tuple(collector.messages))
         except SortalError as error:
             return Outcome(None, str(error))

@@ -44,15 +44,16 @@ class Workers:
     def __exit__(self, *details: object) -> None:
         self._stack.close()
 
-    def run(self, tasks: Sequence[Task[T]], description: str) -> list[Outcome[T]]:
-        keys = [task.key() for task in tasks]
+    def run(self, tasks: Sequence[Task[T]], description: str, *, cached: bool = True) -> list[Outcome[T]]:
+        """Results that are `cached` must be plain JSON values."""
+        keys = [task.key() if cached else str(number) for number, task in enumerate(tasks)]
         self._used.update(keys)
-        outcomes = {key: found for key in keys if (found := self._stored(key))}
+        outcomes = {key: found for key in keys if cached and (found := self._stored(key))}
         pending = {key: task for key, task in zip(keys, tasks, strict=True) if key not in outcomes}
         if pending:
             with _Meter(description, len(pending)) as meter, closing(self._perform(pending)) as results:
                 for key, outcome in results:
-                    outcomes[key] = self._store(key, outcome)
+                    outcomes[key] = self._store(key, outcome) if cached else outcome
                     meter.advance()
         return [outcomes[key] for key in keys]
 

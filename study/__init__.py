@@ -2,5 +2,6 @@
 
 from .creation import new_study
 from .errors import SortalError
+from .exchange.importing import import_files
 
-__all__ = ["SortalError", "new_study"]
+__all__ = ["SortalError", "import_files", "new_study"]

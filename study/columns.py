@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .design import Design
 from .items import read_features
 from .record import SessionRecord
-from .tables import Table
+from .tables import Table, disarmed, rearmed
 from .trials import Response, Trial, is_correct
 
 
@@ -30,7 +30,7 @@ class Column:
 def as_cell(value: object) -> str:
     if isinstance(value, bool):
         return str(int(value))
-    return "" if value is None else str(value)
+    return "" if value is None else disarmed(str(value))
 
 
 _IDENTITY = (
@@ -122,7 +122,7 @@ def plan_cells(record: SessionRecord, trials: Sequence[Trial]) -> dict[str, list
     names = {"phase", "block", *design.dimensions, *design.tags, "context", "label", "feedback"}
     rows = [Row(record, number, trial, Response("")) for number, trial in enumerate(trials, 1)]
     return {
-        column.name: [as_cell(column.value(row)) for row in rows]
+        column.name: [rearmed(as_cell(column.value(row))) for row in rows]
         for column in log_columns(design)
         if column.name in names
     }
@@ -154,7 +154,7 @@ def parse_trials(table: Table, design: Design) -> list[Trial]:
 
 def parse_responses(table: Table, design: Design) -> list[Response]:
     def measured(name: str) -> list[float | None]:
-        if name not in table.columns:
+        if table.find(name) is None:
             return [None] * len(table)
         return [None if math.isnan(x) else x for x in table.numbers(name, optional=True)]
 

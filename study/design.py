@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections import Counter
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool, StrictInt
@@ -25,8 +26,8 @@ def _checked_name(text: str) -> str:
 
 
 def _checked_distinct(names: tuple[str, ...]) -> tuple[str, ...]:
-    for name in names:
-        if names.count(name) > 1:
+    for name, count in Counter(names).items():
+        if count > 1:
             raise ValueError(f"'{name}' is listed twice. List it once")
     return names
 

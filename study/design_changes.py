@@ -51,7 +51,7 @@ def change_notices(records: Iterable[SessionRecord], design: Design) -> list[str
     """One sentence for each earlier version of the design, naming who ran with it."""
     people: dict[str, list[str]] = {}
     for record in records:
-        if record.source != "imported" and (changes := design_changes(record.design, design)):
+        if record.design.runnable and (changes := design_changes(record.design, design)):
             people.setdefault("; ".join(changes[:8]) + "; ..." * (len(changes) > 8), []).append(
                 record.participant
             )

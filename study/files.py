@@ -6,6 +6,7 @@ import os
 import secrets
 import shutil
 import time
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,25 +14,38 @@ from pathlib import Path
 from .errors import SortalError
 
 
+MOST_BYTES = 500_000_000
+
+
 def read_bytes(path: Path) -> bytes:
-    if path.is_dir():
-        raise SortalError(f"{path} is a folder. Name a file.")
-    try:
-        return path.read_bytes()
-    except FileNotFoundError:
-        raise SortalError(f"{path} does not exist. Check the name and the folder.") from None
+    if not path.exists():
+        raise SortalError(f"{path} does not exist. Check the name and the folder.")
+    if not path.is_file():
+        raise SortalError(f"{path} is not a file. Name a file.")
+    if path.stat().st_size > MOST_BYTES:
+        raise SortalError(f"{path} is over {MOST_BYTES // 10**6} MB. Split it into smaller files.")
+    return path.read_bytes()
 
 
-def decode(data: bytes, path: Path) -> str:
-    """Decode UTF-8, UTF-16 with a byte-order mark, or Windows-1252."""
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ["utf-16"] if utf16 else ["utf-8-sig", "cp1252"]:
-        with suppress(UnicodeDecodeError):
-            text = data.decode(encoding)
+def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
+    """Decode UTF-8, UTF-16 or Windows-1252, or else the encoding that the user names."""
+    if encoding:
+        candidates = [encoding]
+    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        candidates = ["utf-16"]
+    elif data[:200].count(0) > 0.3 * len(data[:200]):
+        candidates = ["utf-16-le" if data[1:200:2].count(0) > data[:200:2].count(0) else "utf-16-be"]
+    else:
+        candidates = ["utf-8", "cp1252"]
+    for candidate in candidates:
+        with suppress(UnicodeError, LookupError):
+            text = data.decode(candidate)
             if "\0" not in text:
-                return text
+                # \x1a ends some old Windows files. Accents are composed, as macOS may not.
+                return unicodedata.normalize("NFC", text.removeprefix("\ufeff").rstrip("\x1a"))
     raise SortalError(
-        f"{path} is not text in a known encoding. Save it as UTF-8 (in Excel: 'CSV UTF-8')."
+        f"{path} is not text in {encoding or 'a known encoding'}. Save it as UTF-8 "
+        "(in Excel: 'CSV UTF-8')."
     )
 
 

@@ -9,7 +9,7 @@ from .design_changes import incompatibility
 from .design_file import load_design
 from .errors import SortalError, choose_from, listed
 from .log import read_log, split_torn_row
-from .naming import file_stems
+from .naming import file_stems, free_stem
 from .record import SessionRecord, Source, read_stored
 from .session import Session
 from .tables import natural_order
@@ -76,13 +76,11 @@ class Study:
         return found
 
     def new_log_path(self, participant: str) -> Path:
-        *plain, digested = file_stems(participant)
         taken = {path.stem.casefold() for path in self.data_folder.glob("subject-*")}
-        stem = plain[0] if plain and plain[0].casefold() not in taken else digested
-        return self.data_folder / f"{stem}.csv"
+        return self.data_folder / f"{free_stem(participant, taken)}.csv"
 
     def read_session(self, path: Path, record: SessionRecord) -> Session:
-        design = self.design if record.source == "imported" else record.design
+        design = record.design if record.design.runnable else self.design
         trials, responses = read_log(path, record, design)
         if record.n_trials is not None and len(trials) < record.n_trials:
             logger.warning(
@@ -116,7 +114,7 @@ class Study:
                 )
 
     def _incompatibility(self, record: SessionRecord) -> str | None:
-        if record.source != "imported":
+        if record.design.runnable:
             return incompatibility(record.design, self.design)
         # Imported logs are read under today's design, and that checks all but the condition.
         condition, design = record.slot.condition, self.design

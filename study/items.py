@@ -1,11 +1,15 @@
 """The item table: a CSV with a row for each stimulus of a design."""
 
+import logging
 import math
 from pathlib import Path, PureWindowsPath
 
 from .design import Condition, Design, Features, Item, Phase, matches
 from .errors import SortalError, choose_from, did_you_mean
-from .tables import Table, is_missing, read_table
+from .table_files import Reading, read_table
+from .tables import Table, is_missing, loose, one_spelling
+
+logger = logging.getLogger("sortal")
 
 _OWN_COLUMNS = ("label", "context", "phase")
 
@@ -33,7 +37,11 @@ def with_items(design: Design, folder: Path) -> Design:
     """The design with its item table loaded, and the phase lengths that follow from it."""
     if design.items is None:
         return design
-    rows = _read_items(read_table(path_in_study(folder, design.items.file)), design)
+    reading = Reading(wanted=[*design.dimensions, "label"])
+    table = read_table(path_in_study(folder, design.items.file), reading)
+    for notice in table.omissions():
+        logger.warning(notice)
+    rows = _read_items(table, design)
     design = design.model_copy(update={"items": design.items.model_copy(update={"rows": rows})})
     phases = []
     for phase in design.phases:
@@ -58,22 +66,23 @@ def items_for(design: Design, phase: Phase, condition: Condition) -> list[Item]:
 def _read_items(table: Table, design: Design) -> tuple[Item, ...]:
     features = read_features(table, design)
     _check_ranges(table, design)
-    table.columns["label"] = ["" if is_missing(cell) else cell for cell in table.text("label")]
+    table.text("label")[:] = ["" if is_missing(cell) else cell for cell in table.text("label")]
     labels = table.choices("label", design.labels, optional=True)
     contexts = table.choices("context", design.contexts, optional=True)
     levels = {
         factor: table.choices(factor, values, optional=True)
         for factor, values in design.factors.items()
     }
-    tags = _tag_columns(table, design)
+    tags = {tag: table.text(tag) for tag in _tag_columns(table, design)}
+    phases = table.optional_text("phase")
     return tuple(
         Item(
             features=features[row],
             label=labels[row],
             context=contexts[row],
-            phases=_phases_in(table, row, design),
+            phases=_phases_in(phases[row], table, row, design),
             condition={factor: cells[row] for factor, cells in levels.items() if cells[row]},
-            tags={tag: " ".join(table.columns[tag][row].splitlines()) for tag in tags},
+            tags={tag: " ".join(cells[row].splitlines()) for tag, cells in tags.items()},
         )
         for row in range(len(table))
     )
@@ -81,8 +90,10 @@ def _read_items(table: Table, design: Design) -> tuple[Item, ...]:
 
 def _tag_columns(table: Table, design: Design) -> list[str]:
     optional = [*_OWN_COLUMNS, *design.factors]
-    tags = [name for name in table.columns if name not in (*optional, *design.dimensions)]
-    absent = [name for name in optional if name not in table.columns]
+    known = {table.find(name) for name in (*optional, *design.dimensions)}
+    spelled = {loose(name): name for name in ("image", "condition", *design.analysis.transfer_by)}
+    tags = [spelled.get(loose(name), name) for name in table.columns if name not in known]
+    absent = [name for name in optional if table.find(name) is None]
     for tag in tags:
         # An absent column means "all", so a mistyped one would show everyone every item.
         if hint := did_you_mean(tag, absent, similarity=0.8):
@@ -98,14 +109,14 @@ def _tag_columns(table: Table, design: Design) -> list[str]:
     return tags
 
 
-def _phases_in(table: Table, row: int, design: Design) -> tuple[str, ...]:
-    cell = table.columns["phase"][row] if "phase" in table.columns else ""
-    names = tuple(name.strip() for name in cell.split("|") if name.strip())
+def _phases_in(cell: str, table: Table, row: int, design: Design) -> tuple[str, ...]:
     known = [phase.name for phase in design.phases]
+    names = [name.strip() for name in cell.split("|") if name.strip()]
+    spelling = one_spelling(names, known)
     for name in names:
-        if name not in known:
+        if spelling[name] not in known:
             raise table.error(row, "phase", f"'{name}' is not a phase. {choose_from(name, known)}")
-    return names
+    return tuple(spelling[name] for name in names)
 
 
 def _check_ranges(table: Table, design: Design) -> None:

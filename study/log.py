@@ -1,5 +1,6 @@
 """The trial log on disk: append-only, and readable after a crash in mid-row."""
 
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,12 +13,15 @@ from .errors import SortalError
 from .files import decode, write_atomically
 from .record import SessionRecord, write_stored
 from .session import Session
-from .tables import Table, format_rows, parse_table
+from .table_files import Reading, parse_table
+from .tables import Table, format_rows, spelling_key
 from .trials import Response, Trial
+
+logger = logging.getLogger("sortal")
 
 
 def _header(design: Design) -> bytes:
-    return format_rows([[column.name for column in log_columns(design)]]).encode("utf-8")
+    return format_rows([[as_cell(column.name) for column in log_columns(design)]]).encode("utf-8")
 
 
 class LogWriter:
@@ -85,7 +89,9 @@ def read_log(
     whole, _ = split_torn_row(path, record)
     if not whole:
         return [], []
-    table = parse_table(decode(whole, path), path)
+    table = parse_table(decode(whole, path), path, Reading(wanted=("participant", "trial")))
+    for notice in table.omissions():
+        logger.warning(notice)
     _check_identity(table, record)
     return parse_trials(table, design), parse_responses(table, design)
 
@@ -99,7 +105,7 @@ def _check_identity(table: Table, record: SessionRecord) -> None:
     }
     for column, cells in expected.items():
         for row, (found, wanted) in enumerate(zip(table.text(column), cells, strict=True)):
-            if found != wanted:
+            if found != wanted and spelling_key(found) != spelling_key(wanted):
                 raise table.error(
                     row,
                     column,

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Collection
 
 from .errors import SortalError
 
@@ -32,3 +33,9 @@ def file_stems(participant: str) -> list[str]:
     plain = re.sub(r"[^A-Za-z0-9]", "", unicodedata.normalize("NFKD", participant))
     codes = [plain] * (plain == participant) + [f"{plain[:24]}x{id_digest(participant)}"]
     return [f"subject-{code}_data" for code in codes]
+
+
+def free_stem(participant: str, taken: Collection[str]) -> str:
+    """`taken` holds the case-folded names in use."""
+    first, *others = file_stems(participant)
+    return others[0] if others and first.casefold() in taken else first

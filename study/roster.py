@@ -11,7 +11,7 @@ from .errors import SortalError
 from .exclusions import Exclusion, all_exclusions, exclusion_of
 from .folder import Study
 from .locks import refuse_if_running
-from .record import SessionRecord
+from .record import SessionRecord, Slot
 from .session import Session
 
 
@@ -19,7 +19,7 @@ from .session import Session
 class Roster:
     sessions: list[Session]
     excluded: list[tuple[Session, Exclusion]]
-    n_withdrawn: int
+    withdrawn: list[Slot]
     notices: list[str]
 
     @cached_property
@@ -58,8 +58,8 @@ def read_roster(study: Study) -> Roster:
             )
         else:
             excluded.append((_readable_part(study, path, record), exclusion))
-    n_withdrawn = sum(exclusion.withdrawn for exclusion in all_exclusions(study))
-    return Roster(sessions, excluded, n_withdrawn, notices)
+    withdrawn = [exclusion.slot for exclusion in all_exclusions(study) if exclusion.withdrawn]
+    return Roster(sessions, excluded, withdrawn, notices)
 
 
 def _readable_part(study: Study, path: Path, record: SessionRecord) -> Session:

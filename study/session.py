@@ -79,7 +79,7 @@ class Session:
     @property
     def finished(self) -> bool:
         """Judged by the log, since a crash can come between the last trial and the record."""
-        return self.record.source == "imported" or all(
+        return not self.design.runnable or all(
             phase_is_over(self.scores(phase.name), phase) for phase in self.design.phases
         )
 

@@ -1,7 +1,7 @@
-"""The one reader of delimited text: trial logs, item tables, imports and ANOVA input.
+"""A table of text cells, and what the cells mean: missing values, numbers, names.
 
-Cells stay text until a caller asks for numbers, so `007` is never 7, and each row keeps its
-line number for messages.
+Cells stay text until a caller asks for numbers, so `007` is never 7, and each row keeps its line
+number for messages. `table_files` reads the files.
 """
 
 import csv
@@ -9,14 +9,16 @@ import io
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from .errors import SortalError, choose_from, did_you_mean, listed
-from .files import read_text
 
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null"})
+T = TypeVar("T")
+
+_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null", "[]", "undefined"})
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _FORMULA = re.compile(r"'*[=+\-@].")
@@ -24,141 +26,174 @@ _FORMULA = re.compile(r"'*[=+\-@].")
 
 def disarmed(cell: str) -> str:
     """Text that a spreadsheet would run as a formula gets a leading quote, which `rearmed` drops."""
-    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell.lstrip("'")) else cell
 
 
 def rearmed(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and disarmed(cell[1:]) == cell else cell
+    return cell[1:] if cell[:1] == "'" and disarmed(cell[1:]) == cell else cell
 
 
 def is_missing(cell: str) -> bool:
     return cell.casefold() in _MISSING
 
 
+def loose(name: str) -> str:
+    """A column name without the differences that people do not notice."""
+    return re.sub(r"[\s_-]+", " ", name.casefold()).strip()
+
+
+def spelling_key(cell: str) -> str:
+    """The same for 'A' and 'a', and for '1' and the '1.0' of a column that had gaps."""
+    return re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", " ".join(cell.casefold().split()))
+
+
+def one_spelling(cells: Iterable[str], settled: Sequence[str] = ()) -> dict[str, str]:
+    """Each spelling's standard form: one that is settled already, or else the commonest."""
+    counts = Counter(cells)
+    standard: dict[str, str] = {}
+    for cell in [*settled, *sorted(counts, key=lambda cell: (-counts[cell], len(cell), cell))]:
+        standard.setdefault(spelling_key(cell), cell)
+    return {cell: cell if cell in settled else standard[spelling_key(cell)] for cell in counts}
+
+
 def natural_order(text: str) -> tuple[list[str | int], str]:
     """A sort key that puts p2 before p10."""
-    parts = re.split(r"([0-9]+)", text.casefold())
+    parts = re.split(r"([0-9]{1,18})", text.casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], text
+
+
+def number_in(cell: str) -> float:
+    """NaN if the cell is not a plain, finite number."""
+    text = cell.replace("\N{MINUS SIGN}", "-")
+    value = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
+    return value if math.isfinite(value) else math.nan
 
 
 @dataclass(frozen=True)
 class Table:
+    """`left_out` counts the lines that were not rows, by why. Rows that were the same in
+    every cell of the file have the same fingerprint."""
+
     path: Path
     columns: dict[str, list[str]]
-    lines: list[int]
+    lines: Sequence[int]
+    left_out: Counter[str] = field(default_factory=Counter)
+    fingerprints: Sequence[int] = ()
 
     def __len__(self) -> int:
         return len(self.lines)
 
+    def place(self, row: int) -> str:
+        unit = "record" if self.path.suffix.lower() == ".json" else "line"
+        return f"{self.path}, {unit} {self.lines[row]}"
+
     def error(self, row: int, column: str, problem: str) -> SortalError:
-        return SortalError(f"{self.path}, line {self.lines[row]}, column '{column}': {problem}")
+        return SortalError(f"{self.place(row)}, column '{column}': {problem}")
+
+    def find(self, column: str) -> str | None:
+        """The column's name as this file spells it."""
+        if column in self.columns:
+            return column
+        alike = [name for name in self.columns if loose(name) == loose(column)]
+        return alike[0] if len(alike) == 1 else None
 
     def text(self, column: str) -> list[str]:
-        if column not in self.columns:
+        name = self.find(column)
+        if name is None:
             raise SortalError(
                 f"{self.path} has no column '{column}'. {did_you_mean(column, self.columns)}"
                 f"Its columns are: {listed(self.columns)}."
             )
-        return self.columns[column]
+        return self.columns[name]
 
     def optional_text(self, column: str) -> list[str]:
-        return self.columns.get(column, [""] * len(self))
+        return self.text(column) if self.find(column) else [""] * len(self)
+
+    def converted(self, column: str, convert: Callable[[str], T]) -> list[T]:
+        """Convert each distinct cell once. A ValueError's text becomes a message with the line."""
+        cells, results = self.text(column), {}
+        for cell in dict.fromkeys(cells):
+            try:
+                results[cell] = convert(cell)
+            except ValueError as problem:
+                raise self.error(cells.index(cell), column, str(problem)) from None
+        return list(map(results.__getitem__, cells))
 
     def filled_text(self, column: str) -> list[str]:
         """A column with a value in every row. 'None' is allowed, as the name of a condition."""
-        cells = self.text(column)
-        gaps = {cell for cell in set(cells) if is_missing(cell) and cell.casefold() != "none"}
-        if gaps:
-            row = min(cells.index(gap) for gap in gaps)
-            raise self.error(row, column, "the value is missing. Fill it in, or remove the row.")
-        return cells
+
+        def check(cell: str) -> str:
+            if is_missing(cell) and cell.casefold() != "none":
+                raise ValueError("the value is missing. Fill it in, or leave the row out.")
+            return cell
+
+        return self.converted(column, check)
 
     def choices(self, column: str, allowed: Collection[str], *, optional: bool = False) -> list[str]:
-        cells = self.optional_text(column) if optional else self.text(column)
-        unknown = set(cells) - set(allowed) - ({""} if optional else set())
-        if unknown:
-            row = min(cells.index(cell) for cell in unknown)
-            cure = choose_from(cells[row], allowed)
-            raise self.error(row, column, f"'{cells[row]}' is not in the design. {cure}")
-        return cells
+        if optional and self.find(column) is None:
+            return [""] * len(self)
+
+        def choose(cell: str) -> str:
+            if cell in allowed or (optional and not cell):
+                return cell
+            alike = [name for name in allowed if spelling_key(name) == spelling_key(cell)]
+            if len(alike) == 1:
+                return alike[0]
+            if cell and any(name.lstrip("0") == cell.lstrip("0") != name for name in allowed):
+                raise ValueError(
+                    f"'{cell}' has lost its leading zeros, as happens in a spreadsheet. Restore "
+                    "the original file, or format the column as text."
+                )
+            raise ValueError(f"'{cell}' is not in the design. {choose_from(cell, filter(None, allowed))}")
+
+        return self.converted(column, choose)
 
     def numbers(self, column: str, *, optional: bool = False) -> list[float]:
         """A numeric column. If optional, a missing value is NaN."""
-        cells = self.text(column)
-        self._check_decimal_marks(column)
-        values = []
-        for row, cell in enumerate(cells):
-            value = float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else math.nan
-            if not math.isfinite(value) and not (optional and is_missing(cell)):
+        distinct = set(self.text(column))
+        commas = {cell for cell in distinct if "," in cell and _NUMBER.fullmatch(cell)}
+        unclear = commas and (
+            all(map(_MAYBE_THOUSANDS.fullmatch, commas)) or any("." in cell for cell in distinct)
+        )
+
+        def number(cell: str) -> float:
+            if unclear and cell in commas:
+                raise ValueError(
+                    f"the comma in '{cell}' could mark decimals or thousands. Save the column "
+                    "with a decimal point and no thousands separator."
+                )
+            value = number_in(cell)
+            if math.isnan(value) and not (optional and is_missing(cell)):
                 cause = f"'{cell}' is not a number" if cell else "the number is missing"
-                raise self.error(row, column, f"{cause}. Write a plain number, such as 1234.5.")
-            values.append(value)
-        return values
+                raise ValueError(f"{cause}. Write a plain number, such as 1234.5.")
+            return value
 
-    def _check_decimal_marks(self, column: str) -> None:
-        cells = self.columns[column]
-        commas = [cell for cell in cells if "," in cell and _NUMBER.fullmatch(cell)]
-        if commas and (
-            all(_MAYBE_THOUSANDS.fullmatch(cell) for cell in commas)
-            or any("." in cell for cell in cells)
-        ):
-            raise self.error(
-                cells.index(commas[0]),
-                column,
-                f"the comma in '{commas[0]}' could mark decimals or thousands. Save the column "
-                "with a decimal point and no thousands separator.",
-            )
+        return self.converted(column, number)
 
+    def subset(self, rows: Sequence[int]) -> "Table":
+        columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
+        lines, prints = ([each[row] for row in rows] for each in (self.lines, self.fingerprints))
+        return Table(self.path, columns, lines, self.left_out, prints)
 
-def read_table(path: Path) -> Table:
-    return parse_table(read_text(path), path)
-
-
-def parse_table(text: str, path: Path) -> Table:
-    """Parse a header and rows, separated by commas, semicolons or tabs."""
-    rows, lines = _split_rows(text, path)
-    if not rows:
-        raise SortalError(f"{path} is empty. It needs a row of column names, then the data.")
-    header = rows[0]
-    repeated = [name for name, count in Counter(header).items() if name and count > 1]
-    if repeated:
-        raise SortalError(f"{path} has two columns named '{repeated[0]}'. Rename one of them.")
-    width = max(index for index, name in enumerate(header) if name) + 1
-    for row, line in zip(rows[1:], lines[1:], strict=True):
-        if len(row) < width or any(row[len(header) :]):
-            raise SortalError(
-                f"{path}, line {line}: the row has {len(row)} cells, but the header on line "
-                f"{lines[0]} has {width}. Remove any titles and notes, and quote cells that "
-                "contain the separator."
-            )
-        if row == header:
-            raise SortalError(f"{path}, line {line}: the header is repeated. Remove this line.")
-    columns = {name: [row[index] for row in rows[1:]] for index, name in enumerate(header) if name}
-    return Table(path, columns, lines[1:])
-
-
-def _split_rows(text: str, path: Path) -> tuple[list[list[str]], list[int]]:
-    header = next((line for line in io.StringIO(text, newline=None) if line.strip()), "")
-    separator = max(",;\t", key=re.sub(r'"[^"]*"', "", header).count)
-    reader = csv.reader(
-        io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=True
-    )
-    rows, lines, line = [], [], 1
-    try:
-        for cells in reader:
-            row = [rearmed(cell.strip()) for cell in cells]
-            if any(row):
-                rows.append(row)
-                lines.append(line)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise SortalError(
-            f"{path}, line {line}: cannot be read as CSV ({error}). Look for a stray quote."
-        ) from None
-    return rows, lines
+    def omissions(self) -> list[str]:
+        """Notices of lines that held something but were not read as rows."""
+        return [
+            f"{self.path}: left out {count} line(s): {why}."
+            for why, count in self.left_out.items()
+            if why != "empty"
+        ]
 
 
 def format_rows(rows: Iterable[Iterable[str]]) -> str:
+    """CSV text of cells that have been through `disarmed`."""
     buffer = io.StringIO()
-    csv.writer(buffer, lineterminator="\n").writerows(map(disarmed, row) for row in rows)
+    csv.writer(buffer, lineterminator="\n").writerows(rows)
     return buffer.getvalue()
+
+
+def format_columns(columns: Mapping[str, Sequence[str]]) -> str:
+    def safe(cells: Sequence[str]) -> Sequence[str]:
+        risky = {cell: disarmed(cell) for cell in set(cells) if cell[:1] in "'=+-@"}
+        return [risky.get(cell, cell) for cell in cells] if risky else cells
+
+    return format_rows([safe(list(columns)), *zip(*map(safe, columns.values()), strict=True)])

@@ -4,6 +4,8 @@ import platform
 from functools import cache
 from importlib.metadata import version
 
+ANALYSIS_PACKAGES = ("scipy", "numba", "pandas", "matplotlib")
+
 
 @cache
 def software_versions(*packages: str) -> dict[str, str]:

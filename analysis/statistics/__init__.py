@@ -1,0 +1,1 @@
+"""ANOVA, contrasts, assumption checks and the analysis of censored times."""

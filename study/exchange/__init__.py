@@ -1,0 +1,1 @@
+"""Bringing other programs' files in, and sending a study out."""

@@ -1,0 +1,198 @@
+"""`sortal recover`: simulate people from known models on the study's design, and fit them back."""
+
+import itertools
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..modeling.fit import Fit
+from ..modeling.model import Values
+from ..modeling.setups import Setup, check_model_tables, set_up
+from ..modeling.tasks import Task, code_digest
+from ..modeling.trials import Space, encode
+from ..modeling.workers import Workers
+from ..stimuli.checks import checked_appearance
+from ..study.design import Design, condition_name
+from ..study.errors import SortalError
+from ..study.files import write_atomically
+from ..study.folder import Folder, Study
+from ..study.record import Slot
+from ..study.roster import roster_to_analyse
+from ..study.seeds import derive_seed, draw_labels, random_stream
+from ..study.session import Session
+from ..study.trials import Response
+from .fit_plan import fit_task, quick_models, quick_values, scored_trials
+from .fit_tables import information_criteria
+from .saving import save_table
+from .simulation import refuse_batch_learner, simulate_session
+
+logger = logging.getLogger("sortal")
+
+_SAVED = "recovery.json"
+_IDENTIFIED, _WELL_RECOVERED = 0.5, 0.8
+_FEWEST_PER_CONDITION = 15
+
+
+@dataclass(frozen=True)
+class Recovery:
+    """parameters: a row for each parameter. confusion: a row for each true model. estimates: a
+    row for each simulated person and parameter."""
+
+    parameters: pd.DataFrame
+    confusion: pd.DataFrame
+    estimates: pd.DataFrame
+
+    @property
+    def unidentified(self) -> list[str]:
+        names: dict[tuple[str, str], str] = {}
+        for row in self.parameters.to_dict("records"):
+            if row["verdict"] == "not identified":
+                where = "" if row["condition"] == "all" else f" in the {row['condition']} condition"
+                names.setdefault((row["model"], row["parameter"]), f"{row['model']}'s {row['parameter']}{where}")
+        return list(names.values())
+
+
+def recover(
+    folder: Folder,
+    models: Sequence[str] = (),
+    *,
+    n: int = 40,
+    values: Values | None = None,
+    free: Sequence[str] = (),
+    on: str | None = None,
+    confusion: bool = True,
+    seed: int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Recovery:
+    """Simulate `n` people from each model, spread over the conditions. Adds nothing to the data."""
+    study = Study(folder)
+    design = study.design
+    if n < 3:
+        raise SortalError(f"Recovery cannot be judged on {n} simulated people. Ask for 3 or more.")
+    check_model_tables(design)
+    if design.runnable:
+        checked_appearance(study)
+    real = [] if design.runnable else [run for run in roster_to_analyse(study).runs if run.trials]
+    has_transfer = not all(each.feedback for each in [t for run in real for t in run.trials] or design.phases)
+    names = [models] if isinstance(models, str) else list(map(str, models))
+    shared = dict(values or {}) if names else quick_values(design, has_transfer, on) | dict(values or {})
+    setups = set_up(design, names or quick_models(design), shared, free)
+    scored = scored_trials(setups, on, has_transfer)
+    seed = design.seed if seed is None else seed
+
+    with Workers(jobs, scheduler, study.results_folder / "cache") as workers:
+        truths = [(setup, number, _true_values(setup, seed, number)) for setup in setups for number in range(n)]
+        people = _simulated(design, real, truths, seed, workers)
+        pairs = [
+            (place, candidate)
+            for place, (setup, _, _) in enumerate(truths)
+            for candidate in (setups if confusion else [setup])
+        ]
+        tasks = [fit_task(design, candidate, people[place], scored, 4, hold_out=False) for place, candidate in pairs]
+        outcomes = workers.run(tasks, "Fitting simulated people")
+    fits: list[dict[str, Fit | None]] = [{} for _ in truths]
+    for (place, candidate), outcome in zip(pairs, outcomes, strict=True):
+        fits[place][candidate.name] = outcome.result
+    if failures := [outcome.failure for outcome in outcomes if outcome.failure]:
+        if len(failures) == len(outcomes):
+            raise SortalError(f"Every fit failed. The first: {failures[0]}")
+        logger.warning(f"{len(failures)} of {len(outcomes)} fits failed, and are left out. The first: {failures[0]}")
+    estimates = pd.DataFrame(
+        {"model": setup.name, "person": number + 1, "condition": condition_name(person.condition)}
+        | {"parameter": parameter.name, "log": parameter.log, "true": truth[parameter.name]}
+        | {"estimate": found["value"], "low": found["low"], "high": found["high"]}
+        for (setup, number, truth), person, own in zip(truths, people, fits, strict=True)
+        for parameter in setup.free
+        if (fit := own[setup.name]) and (found := fit["estimates"][parameter.name])
+    )
+    true_models = [setup.name for setup, _, _ in truths]
+    matrix = _confusion(true_models, fits) if confusion and len(setups) > 1 else pd.DataFrame()
+    recovery = Recovery(_summary(estimates), matrix, estimates)
+    _save(study, recovery)
+    return recovery
+
+
+def _true_values(setup: Setup, seed: int, number: int) -> dict[str, float]:
+    rng = random_stream(seed, "truth", setup.model_name, number)
+    return {p.name: float(replace(p, search=p.typical or p.search).from_unit(rng.random())) for p in setup.free}
+
+
+def _answer_as(setup: Setup, design: Design, run: Session, seed: int) -> Session:
+    probabilities = setup.predict(encode(run.trials, Space.of(design)), seed)
+    chosen = draw_labels(probabilities, random_stream(seed, "responses"))
+    return replace(run, responses=[Response(design.labels[index]) for index in chosen])
+
+
+def _simulated(
+    design: Design, real: Sequence[Session], truths: Sequence[tuple[Setup, int, Values]], seed: int, workers: Workers
+) -> list[Session]:
+    """Imported data has no generator, so its own sequences are answered anew."""
+    conditions = design.conditions
+    by_condition = [[run for run in real if run.condition == each] for each in conditions]
+    in_turn = [run for runs in itertools.zip_longest(*by_condition) for run in runs if run]
+    tasks = []
+    for setup, number, truth in truths:
+        name = f"{setup.model_name} {number}"
+        if real:
+            run = in_turn[number % len(in_turn)]
+            tasks.append(Task(_answer_as, setup.at(truth), design, run, derive_seed(seed, name)))
+        else:
+            refuse_batch_learner(setup, design)
+            slot = Slot(condition=conditions[number % len(conditions)], place=number // len(conditions))
+            tasks.append(Task(simulate_session, design, setup.at(truth), name, slot, seed))
+    return [outcome.required() for outcome in workers.run(tasks, "Simulating", cached=False)]
+
+
+def _summary(estimates: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for (model, parameter), everyone in estimates.groupby(["model", "parameter"], sort=False) if len(estimates) else ():
+        groups = [(name, own) for name, own in everyone.groupby("condition") if _FEWEST_PER_CONDITION <= len(own) < len(everyone)]
+        for condition, own in [("all", everyone), *groups]:
+            varies = min(own["true"].nunique(), own["estimate"].nunique()) > 1
+            correlation = float(np.corrcoef(own["true"].rank(), own["estimate"].rank())[0, 1]) if varies else 0.0
+            verdict = "good" if correlation >= _WELL_RECOVERED else "rough" if correlation >= _IDENTIFIED else "not identified"
+            covered = (own["low"] <= own["true"]) & (own["true"] <= own["high"])
+            rows.append(
+                {"model": model, "parameter": parameter, "condition": condition, "n": len(own)}
+                | {"rank_correlation": correlation, "coverage": covered.mean(), "verdict": verdict}
+            )
+    return pd.DataFrame(rows)
+
+
+def _confusion(true_models: Sequence[str], fits: Sequence[dict[str, Fit | None]]) -> pd.DataFrame:
+    names = list(dict.fromkeys(true_models))
+    bic = pd.DataFrame(
+        [[information_criteria(fit)[1] if fit else np.nan for fit in map(own.get, names)] for own in fits],
+        index=pd.Index(true_models, name="true_model"),
+        columns=names,
+    ).dropna()
+    best = bic.le(bic.min(axis=1) + 1e-6, axis=0)
+    return best.div(best.sum(axis=1), axis=0).groupby("true_model", sort=False).mean().reset_index()
+
+
+def _stamp(study: Study) -> list[Any]:
+    return [code_digest(), study.design.model_dump(mode="json", exclude={"analysis", "exclude", "texts", "timing", "display", "name"})]
+
+
+def _save(study: Study, recovery: Recovery) -> None:
+    files = {"parameters": "recovery", "confusion": "confusion", "estimates": "recovery_estimates"}
+    for name, table in vars(recovery).items():
+        save_table(table, study.results_folder / f"{files[name]}.csv", simulated=True)
+    tables = {name: table.to_dict("list") for name, table in vars(recovery).items()}
+    write_atomically(study.results_folder / _SAVED, json.dumps({"stamp": _stamp(study), "tables": tables}), sync=False)
+
+
+def saved_recovery(study: Study) -> Recovery | None:
+    """The last recovery, unless the design or the code has changed since."""
+    try:
+        saved = json.loads((study.results_folder / _SAVED).read_bytes())
+        tables = {name: pd.DataFrame(columns) for name, columns in saved["tables"].items()}
+        return Recovery(**tables) if saved["stamp"] == _stamp(study) else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None

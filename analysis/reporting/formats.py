@@ -1,0 +1,127 @@
+"""Numbers and tables as a paper prints them."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_HEADINGS = {
+    "epsilon_gg": "ε (GG)",
+    "p_gg": "p (GG)",
+    "p_holm": "p (Holm)",
+    "partial_eta2": "η²p",
+    "generalized_eta2": "η²G",
+    "eta2_low": "η²p from",
+    "eta2_high": "η²p to",
+    "low": "95% from",
+    "high": "95% to",
+    "chi2": "χ²",
+    "r2": "R²",
+    "sha256": "SHA-256",
+    **{name: name for name in ("p", "t", "n", "df", "df1", "df2")},
+}
+_LATEX = {
+    **{character: "\\" + character for character in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{"<": "$<$", ">": "$>$", "|": "$|$", "×": r"$\times$", "−": "$-$", "±": r"$\pm$"},
+    **{"η²p": r"$\eta^2_p$", "η²G": r"$\eta^2_G$", "χ²": r"$\chi^2$", "²": "$^2$"},
+    **{"α": r"$\alpha$", "β": r"$\beta$", "γ": r"$\gamma$", "ε": r"$\epsilon$", "λ": r"$\lambda$"},
+    **{"φ": r"$\phi$", "[": "{[}", "]": "{]}"},
+}
+
+
+def heading(column: str) -> str:
+    words = re.sub(r"\b(aic|bic|sd|se)\b", lambda found: found[0].upper(), column.replace("_", " "))
+    return _HEADINGS.get(column) or words[:1].upper() + words[1:]
+
+
+def number(value: float) -> str:
+    size = abs(value)
+    if math.isnan(value):
+        return "–"
+    if size >= 1e9 or 1e-12 < size < 1e-4:
+        return f"{value:.1e}".replace("-", "−")
+    decimals = 0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 0.1 or size <= 1e-12 else 3 + (size < 0.01)
+    return f"{round(value, decimals) + 0:,.{decimals}f}".replace("-", "−")
+
+
+def share(value: float, decimals: int = 2) -> str:
+    """A number that cannot exceed 1, without its leading zero."""
+    return "–" if math.isnan(value) else f"{value:.{decimals}f}".replace("0.", ".", 1).replace("-", "−")
+
+
+def p_value(p: float) -> str:
+    if p < 0.001:
+        return "< .001"
+    return share(p, 4 if round(p, 3) == 0.05 else 3)  # .050 would hide its side of the line
+
+
+def p_statement(p: float) -> str:
+    return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
+
+
+def degrees(df: float) -> str:
+    return f"{round(df, 2):g}"
+
+
+def effect_name(effect: str) -> str:
+    return effect.replace(":", " × ")
+
+
+def series(phrases: Iterable[str], joiner: str = "and") -> str:
+    *first, last = phrases
+    return f"{', '.join(first)} {joiner} {last}" if first else last
+
+
+def _cell(column: str, value: Any) -> str:
+    if isinstance(value, str):
+        return effect_name(value) if column == "effect" else value
+    if pd.isna(value):
+        return "–"
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if column in ("p", "p_gg", "p_holm"):
+        return p_value(value)
+    if isinstance(value, int | np.integer):
+        return f"{value:,}"
+    if column.startswith(("df", "best_by")):
+        return degrees(value)
+    return share(value, 3) if re.search("eta2|epsilon|share|exceedance", column) else number(value)
+
+
+def shown_rows(frame: pd.DataFrame) -> tuple[list[bool], list[list[str]]]:
+    """Which columns are numeric, and every cell as text."""
+    numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes]
+    rows = frame.itertuples(index=False, name=None)
+    return numeric, [[_cell(*each) for each in zip(frame.columns, row, strict=True)] for row in rows]
+
+
+def plain_table(frame: pd.DataFrame) -> str:
+    """For a terminal."""
+    numeric, rows = shown_rows(frame)
+    rows.insert(0, [heading(column) for column in frame.columns])
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.rjust(width) if right else cell.ljust(width)
+            for cell, width, right in zip(row, widths, numeric, strict=True)
+        ).rstrip()
+        for row in rows
+    )
+
+
+def _escaped(text: str) -> str:
+    return re.sub("|".join(map(re.escape, _LATEX)), lambda found: _LATEX[found[0]], text)
+
+
+def latex_table(frame: pd.DataFrame, caption: str) -> str:
+    """A table for the booktabs package."""
+    numeric, rows = shown_rows(frame)
+    head, *body = (" & ".join(map(_escaped, row)) + r" \\" for row in [[*map(heading, frame.columns)], *rows])
+    alignment = "".join("r" if right else "l" for right in numeric)
+    opening = [r"\begin{table}", rf"\caption{{{_escaped(caption)}}}", rf"\begin{{tabular}}{{{alignment}}}"]
+    closing = [r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
+    return "\n".join([*opening, r"\toprule", head, r"\midrule", *body, *closing])

@@ -1,0 +1,106 @@
+"""One ANOVA as a report shows it: result lines, the table, and all that goes beside it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from ...study.design import Design
+from ...study.errors import SortalError
+from ..statistics.assumptions import assumption_checks, cautions
+from ..statistics.cells import arrange
+from ..statistics.contrasts import cell_means, pairwise, planned, simple_effects
+from ..statistics.factorial import ALPHA, anova_table, partial_eta2_interval
+from .document import Block, Folded, Lines, Section, Table, Text, warning
+from .formats import degrees, effect_name, number, p_statement, series, share
+
+
+def with_factors(design: Design, data: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The data with each factor's levels in the design's order, and the factors that vary."""
+    ordered = {name: pd.Categorical(data[name], levels) for name, levels in design.factors.items()}
+    return data.assign(**ordered), [name for name in design.factors if data[name].nunique() > 1]
+
+
+def add_anova(
+    section: Section,
+    name: str,
+    what: str,
+    design: Design,
+    data: pd.DataFrame,
+    dv: str,
+    within: Sequence[str] = (),
+    *,
+    is_finding: bool = True,
+) -> pd.DataFrame | None:
+    """Add the ANOVA of `dv` on the design's factors, or say why there is none."""
+    data, factors = with_factors(design, data)
+    between = [factor for factor in factors if factor != design.problem]
+    within = [*(factor for factor in factors if factor == design.problem), *within]
+    try:
+        if not between and not within:
+            raise SortalError("The data come from one condition, so there is nothing to compare.")
+        cells = arrange(data, dv, between, within, "participant")
+    except SortalError as reason:
+        section.blocks.append(Text(f"There is no ANOVA of {what}. {reason}"))
+        return None
+    table, means, checks = anova_table(cells), cell_means(cells), assumption_checks(cells)
+    effects = [{str(key): value for key, value in row.items()} for row in table.to_dict("records")]
+    for effect in effects:
+        dfs = (effect[df] * effect["epsilon_gg"] for df in ("df1", "df2"))
+        effect["eta2_low"], effect["eta2_high"] = partial_eta2_interval(effect["F"], *dfs)
+    table = pd.DataFrame(effects)
+    shown = table if within else table.drop(columns=["epsilon_gg", "p_gg"])
+    contrasts = planned(cells, design.analysis.contrasts)
+    lines = [f"{effect_name(effect['effect'])}: {_result(effect)}, {_size(effect)}" for effect in effects]
+    lines += [_contrast(row) for row in contrasts.to_dict("records")]
+    details = [
+        Table(f"{name}_means", "Cell means, with 95% intervals from the pooled error.", means),
+        Table(f"{name}_planned", "Planned contrasts.", contrasts),
+        Table(f"{name}_simple_effects", "Simple effects, Holm-corrected within each factor.", simple_effects(cells)),
+        Table(f"{name}_pairwise", "Pairwise contrasts, Holm-corrected within each factor.", pairwise(cells)),
+        Table(f"{name}_assumptions", "Assumption checks; a small p speaks against the assumption.", checks),
+    ]
+    blocks: list[Block] = [
+        Table(f"{name}_anova", f"Type III ANOVA of {what} ({len(cells.scores)} people).", shown),
+        Lines(lines),
+        *(warning(text) for text in [*cells.notes, " ".join(cautions(cells, checks))] if text),
+        Folded("Cell means, contrasts and assumption checks", [each for each in details if len(each.frame)]),
+    ]
+    section.blocks += blocks
+    if is_finding:
+        section.findings.append(_finding(what, effects, means))
+    return table
+
+
+def _result(effect: dict[str, Any]) -> str:
+    if pd.isna(effect["F"]):
+        return "no error variance, so no test"
+    first, second = (degrees(effect[df] * effect["epsilon_gg"]) for df in ("df1", "df2"))
+    return f"F({first}, {second}) = {effect['F']:.2f}, {p_statement(effect['p_gg'])}"
+
+
+def _size(effect: dict[str, Any]) -> str:
+    return f"η²p = {share(effect['partial_eta2'])}, 95% CI [{share(effect['eta2_low'])}, {share(effect['eta2_high'])}]"
+
+
+def _contrast(row: Any) -> str:
+    interval = f"95% CI [{number(row['low'])}, {number(row['high'])}]"
+    test = f"t({row['df']}) = {number(row['t'])}, {p_statement(row['p_holm'])}"
+    return f"Planned contrast, {row['contrast']}: {number(row['estimate'])}, {interval}, {test}"
+
+
+def _finding(what: str, effects: list[dict[str, Any]], means: pd.DataFrame) -> str:
+    found = [each for each in effects if each["p_gg"] < ALPHA]
+    absent = [effect_name(each["effect"]) for each in effects if each["p_gg"] >= ALPHA]
+    subject = what[0].upper() + what[1:]
+    if not found:
+        tested = f" of {series(absent, 'or')}" if absent else ""
+        return f"{subject} showed no reliable effect{tested}, which does not prove that there is none."
+    detail = len(found) <= 3
+    named = [effect_name(each["effect"]) + f" ({_result(each)})" * detail for each in found]
+    low, high = (means.iloc[place] for place in (means["mean"].argmin(), means["mean"].argmax()))
+    rest = f", but not reliably on {series(absent, 'or')}" if absent else ""
+    return (
+        f"{subject} depended on {series(named)}{rest}. Means ran from {number(low['mean'])} "
+        f"({low['cell']}) to {number(high['mean'])} ({high['cell']})."
+    )

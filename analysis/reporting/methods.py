@@ -1,0 +1,137 @@
+"""The report's methods, written from the design that the sessions ran with."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ...stimuli.appearance import Appearance
+from ...stimuli.checks import checked_images
+from ...study.criterion import passing_score
+from ...study.design import Design, Phase
+from ...study.design_checks import DesignError
+from ...study.errors import SortalError, counted
+from ..efficiency import criterion_phases
+from ..fitting import Analysis
+from .document import Section, Text, warning
+from .formats import series
+from .pictures import examples
+
+_LOOKS = {
+    "chips": "an octagon and a square on a computer chip",
+    "rectangle": "a rectangle with a line inside",
+    "shapes": "a coloured shape",
+    "gabor": "a Gabor patch",
+    "images": "a picture",
+}
+
+
+def methods_section(analysis: Analysis) -> Section:
+    sessions = analysis.roster.sessions
+    versions = Counter(session.design.model_dump_json(exclude={"analysis", "models", "exclude"}) for session in sessions)
+    usual, count = versions.most_common(1)[0]
+    design = Design.model_validate_json(usual)
+    section = Section("Method")
+    if count < len(sessions):
+        section.blocks.append(warning(f"This describes the design as {count} of the {len(sessions)} sessions ran it."))
+    section.blocks += [Text(" ".join(_design(analysis, design))), Text(" ".join(_stimuli(design)))]
+    if design.runnable:
+        try:
+            checked_images(analysis.study, design)
+            section.blocks += examples(design, Appearance(design, analysis.study.folder))
+        except (SortalError, DesignError):
+            section.blocks.append(warning("The stimuli cannot be pictured, since an image file is missing or unreadable."))
+    section.blocks += [Text(" ".join(_procedure(analysis, design))), Text(" ".join(_analysis(analysis)))]
+    return section
+
+
+def _design(analysis: Analysis, design: Design) -> Iterator[str]:
+    sessions = analysis.roster.sessions
+    who = "simulated participant" if analysis.roster.simulated else "participant"
+    yield f"Design. The analysis covers {counted(len(sessions), who)}."
+    if models := sorted({str(s.record.origin["model"]) for s in sessions if "model" in s.record.origin}):
+        yield f"Their responses were drawn from {series(models)}; each session's record has its parameters."
+    for name, levels in design.factors.items():
+        yield f"The factor {name} ({series(levels, 'or')}) varied {'within' if name == design.problem else 'between'} participants."
+    if not design.runnable:
+        yield "The trials were collected with other software and imported, so their presentation is not described here."
+        return
+    if len(design.conditions) > 1:
+        yield "Conditions were assigned in randomly permuted blocks."
+    names = {"keys": "the response keys", "labels": "the category names", "colours": "the context colours"}
+    balanced = [names[name] for name in design.counterbalance if name != "colours" or design.contexts]
+    balanced += ["the perfectly diagnostic dimension"] * bool(design.chips and len(set(design.chips.diagnostic)) > 1)
+    if balanced:
+        yield f"Within each condition, counterbalancing covered {series(balanced)}."
+
+
+def _stimuli(design: Design) -> Iterator[str]:
+    dimensions = [
+        f"{name} ({counted(len(dimension.values), 'value') if dimension.values else 'continuous'})"
+        for name, dimension in design.dimensions.items()
+    ]
+    yield f"Stimuli. Items belonged to the categories {series(design.labels)}, and varied on {series(dimensions)}."
+    if design.stimulus:
+        display = design.display
+        size = f"{display.size:g} degrees" if display.units == "degrees" else f"{display.size:g} of the screen's height"
+        yield f"Each was {_LOOKS[design.stimulus.kind]}, drawn within a square of {size}."
+    if design.chips:
+        yield (
+            "Relational categories were defined by whether the octagon was larger, darker, above and in front; featural ones by each shape's size and shade. "
+            "A family-resemblance exemplar differed from its prototype on one of the four dimensions; the deterministic structure dropped one exemplar type, leaving one dimension perfectly diagnostic."
+        )
+    if design.contexts:
+        yield f"Each appeared in a context ({series(design.contexts, 'or')}){', shown as the background colour' * design.runnable}."
+    if design.items and design.items.shuffle_contexts is not None:
+        where = series(design.items.shuffle_contexts.values() or ["every"])
+        yield f"In the {where} condition, the training items' contexts were permuted within each category, anew for each participant."
+
+
+def _procedure(analysis: Analysis, design: Design) -> Iterator[str]:
+    yield "Procedure."
+    if design.runnable:
+        timing = design.timing
+        limit = f" or for {timing.deadline:g} s" if timing.deadline else ""
+        yield (
+            f"A trial had a fixation cross for {timing.fixation:g} s, the stimulus until a key ({series([key.upper() for key in design.keys], 'or')}) was pressed{limit}, "
+            f"any feedback for {timing.feedback:g} s, and a blank of {timing.blank:g} s. Each block showed the items equally often, in random order."
+        )
+    for phase in design.phases:
+        runs = [run for run in analysis.roster.runs if run.scores(phase.name)]
+        if runs:
+            yield _phase(phase, analysis.roster.cap(runs[0], phase.name) if not design.runnable else phase.max_trials or 0)
+    displays = [session.record.display for session in analysis.roster.sessions]
+    if versions := sorted({str(display["psychopy"]) for display in displays if "psychopy" in display}):
+        yield f"Sessions ran in PsychoPy {series(versions)}."
+
+
+def _phase(phase: Phase, cap: int) -> str:
+    text = f"The {phase.name} phase, {'with' if phase.feedback else 'without'} feedback, had up to {counted(cap, 'trial')}"
+    if phase.criterion is None or phase.block is None:
+        return text + "."
+    needed, streak = passing_score(phase.criterion.accuracy, phase.block), phase.criterion.streak
+    blocks = "one block" if streak == 1 else f"{streak} consecutive blocks"
+    return f"{text}; the criterion was {needed} of {phase.block} correct in {blocks}."
+
+
+def _analysis(analysis: Analysis) -> Iterator[str]:
+    design, plan = analysis.study.design, analysis.plan
+    yield "Analysis. A missed response was scored as wrong and left out of likelihoods."
+    if criterion_phases(design, analysis.roster.runs):
+        window = "on a sliding window" if design.analysis.ttc == "sliding" else "at the ends of blocks"
+        seeds = ", as its median over five seeds" * plan.observer.is_sampled
+        yield (
+            f"Trials to criterion were counted {window}. Efficiency (Kittur, Holyoak & Hummel, 2006) compared them with those of the model {plan.observer.name}, "
+            f"answering with the most probable label on each participant's own sequence{seeds}. In ANOVAs a non-learner scored the cap plus one, and anyone who stopped early was left out."
+        )
+    if setup := plan.transfer_model:
+        values = setup.values
+        fixed = [f"{name} = {values[name]:g}" for name in ("alpha", "coupling", "clusters", "beta", "lambda", "crossover") if name in values]
+        yield (
+            f"Transfer was predicted by {setup.name} (Navarro, 2010; {', '.join(fixed)}) from the distinct training items, by collapsed Gibbs sampling: "
+            f"{counted(values['chains'], 'chain')} of {values['samples']:,} samples, at a lag of {values['lag']}, after {values['burn_in']:,} sweeps."
+        )
+    described = [
+        f"{each.name} ({'' if each.inference == 'exact' else each.inference + '; '}free: {', '.join(p.name for p in each.free) or 'none'})"
+        for each in plan.setups
+    ]
+    yield f"Each participant was fitted by maximum likelihood, from at least {counted(plan.options.starts, 'start')}, with {series(described)}."
+    yield "ANOVAs used Type III sums of squares, with the Greenhouse-Geisser correction for within-participant effects, and α = .05."

@@ -1,0 +1,182 @@
+"""The kinds of figure. Each takes plain lists and knows nothing of studies.
+
+Colours are Okabe and Ito's, and a line's dashes or a marker's shape repeat what its colour says.
+"""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+Panel = dict[str, Any]
+
+WIDTH = 7.0  # inches: a journal's two columns
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_DASHES = ("-", "--", "-.", ":")
+_MARKERS = "os^Dvp"
+
+
+def _grid(count: int, columns: int | None = None, height: float = 2.1, **shared: Any) -> tuple[Figure, list[Axes]]:
+    columns = min(count, columns or (4 if count in (4, 7, 8) or count > 9 else 3))
+    rows = math.ceil(count / columns)
+    figure = Figure(figsize=(WIDTH, 0.5 + height * rows), layout="constrained")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).ravel())
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def _log_axis(axes: Axes, which: str, values: Sequence[float]) -> None:
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axes.set(**{f"{which}scale": "log"})
+    decades = math.log10(max(values) / min(values)) if len(values) else 0
+    axis.set_major_locator(LogLocator(subs=(1,) if decades > 2.2 else (1, 2, 5) if decades > 0.7 else "all"))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_locator(NullLocator())
+
+
+def _title(axes: Axes, text: str, n_panels: int) -> None:
+    axes.set_title(textwrap.fill(text, 100 // min(n_panels, 4)))
+
+
+def _legend(figure: Figure, axes: Sequence[Axes]) -> None:
+    entries = {
+        label.removeprefix(" "): handle
+        for each in axes
+        for handle, label in zip(*each.get_legend_handles_labels(), strict=True)
+    }
+    if len(entries) > 1:
+        figure.legend(entries.values(), entries, loc="outside lower center", ncols=min(4, len(entries)))
+
+
+def lines(
+    panels: Sequence[Panel],
+    x_label: str,
+    y_label: str,
+    y_range: Sequence[float] | None = None,
+    level: float | None = None,
+    columns: int | None = None,
+) -> Figure:
+    """A panel has a `title`, `series` of (name, x, y, maybe low, high, steps, markers, is_data),
+    and maybe `faint` curves, `ticks`, `log_x`, `log_y`, `marker_x` and its own `x_label`."""
+    figure, axes = _grid(len(panels), columns, 2.1 if len(panels) > 1 else 2.5, sharey=True)
+    styles: dict[str, int] = {}
+    for each, panel in zip(axes, panels, strict=True):
+        if faint := panel.get("faint"):
+            curves = [np.column_stack([np.arange(1, len(y) + 1), y]) for y in faint]
+            each.add_collection(LineCollection(curves, colors="#777777", linewidths=0.5, alpha=min(0.4, 3 / len(faint) ** 0.7)))
+        for series in panel["series"]:
+            _line(each, series, -1 if series.get("is_data") else styles.setdefault(series["name"], len(styles)))
+        if level is not None:
+            each.axhline(level, color="#999999", linewidth=0.6, linestyle=":")
+        if "marker_x" in panel:
+            each.axvline(panel["marker_x"], color="#555555", linewidth=0.7, linestyle="--")
+        each.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 4, 5, 10]))
+        if ticks := panel.get("ticks"):
+            each.set_xticks(range(len(ticks)), [tick.replace("_", "\n") for tick in ticks])
+        for which in "xy":
+            if panel.get(f"log_{which}"):
+                _log_axis(each, which, [value for series in panel["series"] for value in series[which]])
+        each.set(xlabel=panel.get("x_label", x_label), ylabel=y_label, **({"ylim": y_range} if y_range else {}))
+        if not each.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+            each.set_ylabel("")
+        _title(each, panel["title"], len(panels))
+    _legend(figure, axes)
+    return figure
+
+
+def _line(axes: Axes, series: Panel, style: int) -> None:
+    colour = "#000000" if style < 0 else _COLOURS[style % len(_COLOURS)]
+    axes.plot(
+        series["x"],
+        series["y"],
+        color=colour,
+        linestyle=_DASHES[max(style, 0) % len(_DASHES)],
+        marker=_MARKERS[max(style, 0) % len(_MARKERS)] if series.get("markers") else "",
+        markersize=3,
+        drawstyle="steps-post" if series.get("steps") else "default",
+        label=" " + series["name"],  # matplotlib hides a label that starts with an underscore
+        zorder=3 if style < 0 else 2,
+    )
+    if "low" in series:
+        axes.fill_between(series["x"], series["low"], series["high"], color=colour, alpha=0.15, linewidth=0)
+
+
+def strips(panels: Sequence[Panel], groups: Sequence[str], columns: int | None = None) -> Figure:
+    """A dot for each person, a row for each group, and a bar at each median. A panel has a
+    `title`, `values` for each group, and maybe `hollow` flags, `log` and `marker_x`."""
+    figure, axes = _grid(len(panels), columns or 3, 0.6 + 0.4 * len(groups), sharey=True)
+    for each, panel in zip(axes, panels, strict=True):
+        for row, found in enumerate(panel["values"]):
+            if not found:
+                continue
+            order = np.argsort(found, kind="stable")
+            values = np.array(found)[order]
+            hollow = np.array(panel["hollow"][row] if "hollow" in panel else [False] * len(found))[order]
+            heights = row + 0.64 * ((0.5 + 0.618034 * np.arange(len(values))) % 1 - 0.5)
+            size = 12 if len(values) < 80 else 4
+            each.scatter(values[~hollow], heights[~hollow], size, color=_COLOURS[0], alpha=0.6, linewidths=0)
+            each.scatter(values[hollow], heights[hollow], size, facecolors="none", edgecolors=_COLOURS[1], linewidths=0.7)
+            each.vlines(float(np.median(values)), row - 0.4, row + 0.4, color="black", linewidth=1.2)
+        each.set_yticks(range(len(groups)), [textwrap.fill(group, 16) for group in groups])
+        each.set(ylim=(len(groups) - 0.5, -0.5), xlabel=panel["title"])
+        if "marker_x" in panel:
+            each.axvline(panel["marker_x"], color="#555555", linewidth=0.7, linestyle="--")
+        everyone = [value for values in panel["values"] for value in values]
+        if panel.get("log") and everyone and min(everyone) > 0:
+            _log_axis(each, "x", everyone)
+    return figure
+
+
+def maps(panels: Sequence[Panel], columns: int, x_label: str, y_label: str, colour_label: str) -> Figure:
+    """A panel has a `title`, and `x`, `y` and `values` from 0 to 1; maybe `inner` values, drawn as
+    a disc inside each square, and `training` points as (x, y, is the first label)."""
+    figure, axes = _grid(len(panels), columns, min(2.4, 6.9 / min(columns, len(panels))), sharex=True, sharey=True)
+    scale: Any = {"cmap": "PuOr_r", "vmin": 0, "vmax": 1}
+    for each, panel in zip(axes, panels, strict=True):
+        for is_first in (True, False):
+            points = [(x, y) for x, y, first in panel.get("training", []) if first == is_first]
+            colour = "#555555" if is_first else "white"
+            each.scatter(*np.reshape(points, (-1, 2)).T, s=5, c=colour, edgecolors="#555555", linewidths=0.4, zorder=3)
+        size = min(190, 7000 / max(len(panel["x"]), 20) / min(columns, len(panels)) ** 1.3)
+        drawn = each.scatter(panel["x"], panel["y"], size, panel["values"], marker="s", edgecolors="#444444", linewidths=0.4, **scale)
+        if "inner" in panel:
+            each.scatter(panel["x"], panel["y"], 0.4 * size, panel["inner"], edgecolors="#888888", linewidths=0.4, **scale)
+        each.set(xlabel=x_label, ylabel=y_label, box_aspect=1)
+        each.margins(0.1)
+        each.label_outer()
+        _title(each, panel["title"], len(panels))
+    figure.colorbar(drawn, ax=axes, label=colour_label, shrink=min(0.8, 2 / figure.get_figheight()), aspect=14)
+    return figure
+
+
+def scatters(panels: Sequence[Panel], x_label: str, y_label: str, columns: int | None = None) -> Figure:
+    """A panel has a `title` and `series` of (name, x, y); maybe `log`, and `guides`: the offsets
+    of lines y = x + offset."""
+    figure, axes = _grid(len(panels), columns, 2.4 if len(panels) <= 3 else 1.8)
+    styles: dict[str, int] = {}
+    for each, panel in zip(axes, panels, strict=True):
+        for series in panel["series"]:
+            style = styles.setdefault(series["name"], len(styles))
+            colour, marker = _COLOURS[style % len(_COLOURS)], _MARKERS[style % len(_MARKERS)]
+            each.scatter(series["x"], series["y"], 12, color=colour, marker=marker, alpha=0.75, linewidths=0, label=" " + series["name"])
+        values = [value for series in panel["series"] for value in (*series["x"], *series["y"])]
+        ends = np.array([min(values), max(values)])
+        if panel.get("log"):
+            for which in "xy":
+                _log_axis(each, which, values)
+        each.update_datalim(np.column_stack([ends, ends]))
+        each.autoscale_view()
+        each.set_autoscale_on(False)
+        for offset in panel.get("guides", [0]):
+            each.plot(ends, ends + offset, color="#999999", linewidth=0.6, zorder=0)
+        each.set(xlabel=x_label, ylabel=y_label, box_aspect=1)
+        _title(each, panel["title"], len(panels))
+    _legend(figure, axes)
+    return figure

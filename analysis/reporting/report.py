@@ -1,0 +1,55 @@
+"""`sortal report`: bring the results up to date, and write them up."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from ...modeling.tasks import code_digest
+from ...modeling.workers import Workers
+from ...study.files import file_hash
+from ...study.folder import Folder, Study
+from ...study.seeds import model_seed
+from ...study.versions import ANALYSIS_PACKAGES, software_versions
+from ..fit_plan import OPTIONS_FILE, FitOptions
+from ..fitting import Analysis, analyse
+from .comparison import model_sections
+from .document import Folded, Section, Table, Text, save_document
+from .generalization import transfer_sections
+from .learning import learning_sections
+from .methods import methods_section
+from .people import flow_section, panel_section
+
+
+def report(folder: Folder, *, pilot: bool = False, jobs: int | None = None, scheduler: str | None = None) -> Path:
+    """Write `results/report.html`, using the models of the last fit, and give its path."""
+    study = Study(folder, pilot=pilot)
+    results = study.results_folder
+    with Workers(jobs, scheduler, results / "cache") as workers:
+        analysis = analyse(study, FitOptions.load(results / OPTIONS_FILE), workers)
+        sections = [
+            flow_section(analysis),
+            *learning_sections(analysis),
+            *transfer_sections(analysis),
+            *model_sections(analysis),
+            methods_section(analysis),
+            panel_section(analysis),
+            _provenance(analysis),
+        ]
+        title = study.design.name + " (pilot)" * pilot
+        return save_document(results / "report.html", title, sections, workers, simulated=analysis.roster.simulated, assets=results)
+
+
+def _provenance(analysis: Analysis) -> Section:
+    study, seed = analysis.study, analysis.study.design.seed
+    versions = ", ".join(f"{name} {version}" for name, version in software_versions(*ANALYSIS_PACKAGES).items())
+    logs = [session.path for session in analysis.roster.sessions]
+    inputs = [study.design_path, *(path for log in logs for path in (log, log.with_suffix(".json")) if path.exists())]
+    hashes = pd.DataFrame({"file": path.relative_to(study.folder).as_posix(), "sha256": file_hash(path)} for path in inputs)
+    return Section(
+        "Provenance",
+        [
+            Text(f"Computed with {versions} (code {code_digest()[:12]}). The study's seed is {seed}, and the models' seed, derived from it, is {model_seed(seed)}."),
+            Text("Beside this file, figures/ has each figure as SVG, PDF and PNG, and tables/ has each table as CSV and LaTeX, under the name at the end of its caption."),
+            Folded("Input files", [Table("inputs", "The files that were analysed.", hashes)]),
+        ],
+    )

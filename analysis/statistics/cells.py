@@ -1,0 +1,158 @@
+"""Scores arranged by the cells of a factorial design."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ...study.design import Condition
+from ...study.errors import SortalError, did_you_mean, listed
+from ...study.tables import natural_order
+
+Floats = NDArray[np.float64]
+Levels = dict[str, list[str]]
+
+
+def combinations(levels: Levels) -> list[Condition]:
+    return [dict(zip(levels, each, strict=True)) for each in itertools.product(*levels.values())]
+
+
+def describe(cell: Condition) -> str:
+    return ", ".join(f"{factor} = {level}" for factor, level in cell.items())
+
+
+@dataclass(frozen=True)
+class Cells:
+    """scores: (people, within cells). group: (people,), each one's between cell.
+
+    Cells are numbered in the order of `combinations`.
+    """
+
+    between: Levels
+    within: Levels
+    scores: Floats
+    group: NDArray[np.int64]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def levels(self) -> Levels:
+        return self.between | self.within
+
+    @cached_property
+    def counts(self) -> NDArray[np.int64]:
+        return np.bincount(self.group)
+
+    @cached_property
+    def means(self) -> Floats:
+        """(between cells, within cells)"""
+        return np.array([self.scores[self.group == g].mean(axis=0) for g in range(len(self.counts))])
+
+    @cached_property
+    def residuals(self) -> Floats:
+        return self.scores - self.means[self.group]
+
+    @property
+    def df(self) -> int:
+        return len(self.scores) - len(self.counts)
+
+
+def arrange(
+    data: pd.DataFrame,
+    dv: str,
+    between: Sequence[str] = (),
+    within: Sequence[str] = (),
+    subject: str | None = None,
+) -> Cells:
+    """Nobody is dropped or averaged without a note, and what cannot be tested is refused."""
+    _check_columns(data, dv, between, within, subject)
+    factors, notes = [*between, *within], []
+    table = data[factors].astype(str).reset_index(drop=True)
+    people = data[subject].astype(str) if subject else pd.Series([f"row {n}" for n in data.index])
+    values = data[dv].astype(float).to_numpy()
+    levels = {name: _levels(data[name]) for name in factors}
+    person, names = pd.factorize(people)
+    group, cell = (_cell_numbers(table, {name: levels[name] for name in part}) for part in (between, within))
+
+    own_group = np.zeros(len(names), dtype=np.int64)
+    own_group[person] = group
+    if (own_group[person] != group).any():
+        raise SortalError(
+            f"'{names[person[own_group[person] != group][0]]}' is in two cells of {listed(between)}. "
+            "Give that factor to --within, or give different people different IDs."
+        )
+    within_cells = combinations({name: levels[name] for name in within})
+    totals, counts = np.zeros((2, len(names), len(within_cells)))
+    present = ~np.isnan(values)
+    np.add.at(totals, (person[present], cell[present]), values[present])
+    np.add.at(counts, (person[present], cell[present]), 1)
+    complete = (counts > 0).all(axis=1)
+    if not complete.any():
+        gap = within_cells[int((counts > 0).sum(axis=0).argmin())]
+        where = f" in every cell of {listed(within)} (many lack {describe(gap)})" if within else ""
+        raise SortalError(f"Nobody has a value of '{dv}'{where}, so there is nothing to test.")
+    if not complete.all():
+        why = "an empty within-subject cell" if within else f"no value of '{dv}'"
+        notes.append(f"Left out, for {why}: {listed(names[~complete])}.")
+    if counts.max() > 1:
+        notes.append("Where a person has several rows in a cell, their mean is used.")
+    parts = ({name: levels[name] for name in part} for part in (between, within))
+    cells = Cells(next(parts), next(parts), totals[complete] / counts[complete], own_group[complete], tuple(notes))
+    _check_testable(cells, dv)
+    return cells
+
+
+def _levels(column: "pd.Series[str]") -> list[str]:
+    present = set(column.astype(str))
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return [str(level) for level in column.cat.categories if str(level) in present]
+    return sorted(present, key=natural_order)
+
+
+def _cell_numbers(table: pd.DataFrame, levels: Levels) -> NDArray[np.int64]:
+    numbers = np.zeros(len(table), dtype=np.int64)
+    if np.prod([float(len(each)) for each in levels.values()]) > max(len(table), 1000):
+        raise SortalError(f"{listed(levels)} make more cells than there are rows. Is each a factor?")
+    for name, each in levels.items():
+        numbers = numbers * len(each) + pd.Index(each).get_indexer(pd.Index(table[name]))
+    return numbers
+
+
+def _check_columns(
+    data: pd.DataFrame, dv: str, between: Sequence[str], within: Sequence[str], subject: str | None
+) -> None:
+    if not between and not within:
+        raise SortalError("An ANOVA needs a factor. Name one with --between or --within.")
+    if within and subject is None:
+        raise SortalError("Within-subject factors need the person's column. Name it with --subject.")
+    named = [dv, *between, *within, *filter(None, [subject])]
+    for name in named:
+        if name not in data.columns:
+            columns = list(map(str, data.columns))
+            raise SortalError(f"There is no column '{name}'. {did_you_mean(name, columns)}There are: {listed(columns)}.")
+        if named.count(name) > 1:
+            raise SortalError(f"The column '{name}' is named twice. Give it one role.")
+        if name != dv and data[name].isna().any():
+            raise SortalError(f"The column '{name}' has missing values. Fill them in, or drop the rows.")
+    numbers = pd.to_numeric(data[dv], errors="coerce").astype(float)
+    if (numbers.isna() != data[dv].isna()).any() or np.isinf(numbers).any():
+        raise SortalError(f"The column '{dv}' holds values that are not finite numbers. Correct them.")
+
+
+def _check_testable(cells: Cells, dv: str) -> None:
+    for name, levels in cells.levels.items():
+        if len(levels) < 2:
+            raise SortalError(f"The factor '{name}' has one level ({levels[0]}). Leave it out.")
+    for number, cell in enumerate(combinations(cells.between)):
+        if number not in cells.group:
+            raise SortalError(
+                f"The cell {describe(cell)} is empty: nobody in it has '{dv}'. Type III tests need "
+                "every cell; add data, or leave a factor or level out."
+            )
+    if cells.df < 1:
+        raise SortalError("Each cell has one person, so error cannot be estimated. Add data.")
+    if np.abs(cells.residuals).max() <= 1e-12 * np.abs(cells.scores).max():
+        raise SortalError(f"'{dv}' does not vary within any cell, so F is undefined. Use another measure.")

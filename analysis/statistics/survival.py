@@ -1,0 +1,117 @@
+"""Trials to criterion as censored times, as R's survival package treats them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import chdtrc, log_ndtr
+
+from ...study.errors import SortalError
+from .cells import Cells, Floats, combinations, describe
+from .factorial import terms, weights
+
+Flags = NDArray[np.bool_]
+
+FEWEST_FOR_CHI_SQUARE = 20  # learners in a cell
+
+
+def kaplan_meier(times: Floats, reached: Flags) -> tuple[Floats, Floats]:
+    """Each distinct time, and the estimated share who have not reached criterion by then."""
+    steps = np.unique(times)
+    at_risk = (times[None, :] >= steps[:, None]).sum(axis=1)
+    events = ((times[None, :] == steps[:, None]) & reached).sum(axis=1)
+    return steps, np.cumprod(1 - events / at_risk)
+
+
+@dataclass(frozen=True)
+class CensoredFit:
+    coefficients: Floats
+    scale: float
+    log_likelihood: float  # of the log times
+    covariance: Floats
+
+
+def fit_censored(design: Floats, y: Floats, reached: Flags) -> CensoredFit:
+    """Normal regression with right-censoring, by Newton's method.
+
+    It works in (β / σ, 1 / σ), where the log likelihood is concave.
+    """
+    terms_of_z = np.column_stack([-design, y])
+    n_reached = int(reached.sum())
+
+    def height(point: Floats) -> float:
+        if point[-1] <= 0:
+            return -math.inf
+        z = terms_of_z @ point
+        exact = n_reached * math.log(point[-1] / math.sqrt(2 * math.pi)) - 0.5 * np.sum(z[reached] ** 2)
+        return float(exact + np.sum(log_ndtr(-z[~reached])))
+
+    start = np.linalg.lstsq(design, y)[0]
+    point = np.append(start, 1) / max(float(np.std(y - design @ start)), 1e-3)
+    for _ in range(200):
+        z = terms_of_z @ point
+        hazard = np.exp(-0.5 * z**2 - 0.5 * math.log(2 * math.pi) - log_ndtr(-z))
+        slope = -terms_of_z.T @ np.where(reached, z, hazard)
+        slope[-1] += n_reached / point[-1]
+        curvature = terms_of_z.T * np.where(reached, 1, hazard * (hazard - z)) @ terms_of_z
+        curvature[-1, -1] += n_reached / point[-1] ** 2
+        step = np.linalg.lstsq(curvature, slope)[0]
+        if slope @ step < 1e-14:
+            break
+        floor = height(point) - 1e-10
+        while height(point + step) < floor:
+            step /= 2
+        point = point + step
+    to_beta = np.column_stack([np.eye(len(start)), -point[:-1] / point[-1]]) / point[-1]
+    covariance = to_beta @ np.linalg.pinv(curvature) @ to_beta.T
+    return CensoredFit(point[:-1] / point[-1], 1 / point[-1], height(point), covariance)
+
+
+def _check_estimable(cells: Cells, reached: Flags) -> None:
+    times, spread = cells.scores[:, 0], False
+    for number, cell in enumerate(combinations(cells.between)):
+        own = cells.group == number
+        if not reached[own].any():
+            raise SortalError(f"Nobody reached the criterion in the cell {describe(cell)}, so its time has no estimate.")
+        spread |= bool(times[own].max() > times[own & reached].min())
+    if not spread:
+        raise SortalError("Trials to criterion do not vary within any cell.")
+
+
+def likelihood_ratios(cells: Cells, reached: Flags) -> dict[str, tuple[int, float]]:
+    """Type III tests on log times: each effect's degrees of freedom and χ²."""
+    _check_estimable(cells, reached)
+    y = np.log(cells.scores[:, 0])
+    columns = {term: weights(cells.between, term).T[cells.group] for term in terms(cells.between)}
+    full = fit_censored(np.hstack(list(columns.values())), y, reached).log_likelihood
+    tests = {}
+    for term in terms(cells.between)[1:]:
+        rest = np.hstack([block for other, block in columns.items() if other != term])
+        loss = full - fit_censored(rest, y, reached).log_likelihood
+        tests[":".join(term)] = columns[term].shape[1], max(0.0, 2 * loss)
+    return tests
+
+
+def censored_tests(cells: Cells, reached: Flags) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"effect": name, "df": df, "chi2": chi2, "p": float(chdtrc(df, chi2))}
+        for name, (df, chi2) in likelihood_ratios(cells, reached).items()
+    )
+
+
+def censored_cells(cells: Cells, reached: Flags) -> tuple[pd.DataFrame, float]:
+    """Each cell's median time with its 95% interval, and the standard deviation of log times."""
+    _check_estimable(cells, reached)
+    fit = fit_censored(np.eye(len(cells.counts))[cells.group], np.log(cells.scores[:, 0]), reached)
+    reach = 1.959963984540054 * np.sqrt(np.diag(fit.covariance))
+    table = {
+        "cell": [", ".join(cell.values()) for cell in combinations(cells.between)],
+        "n": cells.counts,
+        "censored": np.bincount(cells.group, weights=~reached).astype(int),
+        "median": np.exp(fit.coefficients),
+        "low": np.exp(fit.coefficients - reach),
+        "high": np.exp(fit.coefficients + reach),
+    }
+    return pd.DataFrame(table), fit.scale

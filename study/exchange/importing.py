@@ -1,0 +1,228 @@
+"""`sortal import`: other programs' files become trial logs, or nothing changes."""
+
+import glob
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..columns import log_columns
+from ..design import Design
+from ..design_file import parse_design
+from ..errors import SortalError, counted, listed
+from ..exclusions import exclusion_of
+from ..files import read_text, staged, write_atomically
+from ..folder import Folder, Study
+from ..locks import holding_enrolment
+from ..metadata import write_description
+from ..naming import free_stem
+from ..record import SessionRecord, Slot, Source, write_stored
+from ..table_files import Reading, read_table
+from ..tables import Table, format_columns, natural_order, spelling_key
+from ..versions import software_versions
+from .describing import Scoring, design_text, known_spellings, name_in_design
+from .mapping import ITEMS_FILE, MAPPING_FILE, ImportMapping, mapping_from, names_in, saved_settings
+from .pooling import Pool
+from .proposal import propose
+from .shaping import Shaped, shape_file
+
+_COMMA_LISTS = ("participant", "nominal", "continuous", "between", "transfer_by", "order", "labels", "columns")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".json")
+
+
+@dataclass(frozen=True)
+class Account:
+    """What became of every row. `skipped` counts rows by the reason."""
+
+    files: list[str]
+    added: list[str]
+    n_trials: int
+    accuracy: float | None
+    skipped: dict[str, int]
+    warnings: list[str]
+
+
+def import_files(
+    folder: Folder,
+    files: Iterable[Folder],
+    *,
+    items: Folder | None = None,
+    depends: Sequence[str] = (),
+    block: int | None = None,
+    accuracy: float | None = None,
+    streak: int | None = None,
+    cap: int | None = None,
+    dry_run: bool = False,
+    **flags: Any,
+) -> Account:
+    """Import trials into a study, made if need be. `flags` are those of `sortal import`."""
+    folder, paths = Path(folder), _expanded([files] if isinstance(files, str | Path) else files)
+    scoring = Scoring(depends, block, accuracy, streak, cap)
+    scoring.check()
+    study = Study(folder) if (folder / "study.toml").exists() else None
+    if study and study.design.runnable:
+        raise SortalError(f"{folder} is a study that sortal runs itself. Import into a new folder.")
+    given = {
+        name: (names_in(value) if name in _COMMA_LISTS else (value,)) if _is_list(name, value) else value
+        for name, value in flags.items()
+        if value
+    }
+    mapping = mapping_from(saved_settings(folder) | given)
+    if not any(mapping.roles.values()):
+        raise SortalError(propose(folder, paths, mapping))
+    mapping.check()
+    item_table = _item_table(folder, items, mapping)
+    known = known_spellings(study.design, mapping) if study else {}
+    shaped = [shape_file(path, mapping, item_table) for path in paths]
+    if not any(len(file.table) for file in shaped):
+        why = listed(sum((file.skipped for file in shaped), Counter[str]())) or "it has only a header"
+        raise SortalError(f"No row of {listed(paths, 3)} is a trial ({why}). Check the files and --keep.")
+    pool = Pool(shaped, mapping, known)
+    old_text = read_text(study.design_path) if study else None
+    text = design_text(old_text, folder.resolve().name.strip() or "Study", pool, mapping, scoring)
+    design = parse_design(text, folder / "study.toml")
+    source: Source = "simulated" if pool.simulated else "imported"
+    with holding_enrolment(study) if study and not dry_run else nullcontext():
+        new, earlier = _newcomers(study, pool, mapping, design, source)
+        if not dry_run:
+            with staged(folder) as draft:
+                write_atomically(draft / "study.toml", text)
+                write_atomically(draft / MAPPING_FILE, mapping.as_toml())
+                if item_table and items:
+                    write_atomically(draft / ITEMS_FILE, format_columns(item_table.columns))
+                _write_logs(folder, draft, new, pool, mapping, design, source)
+            write_description(folder, [design], simulated=pool.simulated)
+    return _account(shaped, pool, new, earlier, mapping.context)
+
+
+def _is_list(name: str, value: object) -> bool:
+    field = ImportMapping.model_fields.get(name)
+    return isinstance(value, str) and field is not None and field.default == ()
+
+
+def _expanded(files: Iterable[Folder]) -> list[Path]:
+    """Windows' shells pass wildcards on as they are, so they are expanded here."""
+    paths = []
+    for path in map(Path, files):
+        if path.is_dir():
+            found = [each for each in path.iterdir() if each.suffix.lower() in _TABLE_SUFFIXES]
+        else:
+            found = [] if path.exists() else list(map(Path, glob.glob(str(path))))  # noqa: PTH207
+        found = [each for each in found if not each.name.startswith((".", "~$"))]
+        paths += sorted(found, key=lambda each: natural_order(str(each))) or [path]
+    if not paths:
+        raise SortalError("There is nothing to import. Name at least one file.")
+    return list(dict.fromkeys(paths))
+
+
+def _item_table(folder: Path, items: Folder | None, mapping: ImportMapping) -> Table | None:
+    path = Path(items) if items else folder / ITEMS_FILE
+    if mapping.item and path.exists():
+        return read_table(path, Reading(wanted=[mapping.item]))
+    if items or mapping.item:
+        raise SortalError("--items needs a file that exists, and --item the column that it shares.")
+    return None
+
+
+def _log_cells(participant: str, pool: Pool, mapping: ImportMapping, design: Design, source: Source) -> dict[str, list[str]]:
+    rows = pool.rows_of[participant]
+    cells = {
+        "context" if column == mapping.context else name_in_design(column): [values[row] for row in rows]
+        for column, values in pool.facts.items()
+    }
+    label, response = [pool.label[row] for row in rows], [pool.response[row] for row in rows]
+    phases = ["training" if pool.feedback[row] else "transfer" for row in rows]
+    size, seen, blocks = design.phases[0].block, Counter[tuple[str, str]](), []
+    for run in zip(cells[design.problem] if design.problem else [""] * len(rows), phases, strict=True):
+        blocks.append(str(1 + (seen[run] // size if size and run[1] == "training" else 0)))
+        seen[run] += 1
+    cells |= {
+        "participant": [participant] * len(rows),
+        "trial": list(map(str, range(1, len(rows) + 1))),
+        "phase": phases,
+        "block": blocks,
+        "label": label,
+        "feedback": ["1" if phase == "training" else "0" for phase in phases],
+        "response": response,
+        "correct": [("1" if a == b else "0") if a else "" for a, b in zip(label, response, strict=True)],
+        "rt": ["" if math.isnan(pool.rt[row]) else repr(pool.rt[row]) for row in rows],
+        "source": [source] * len(rows),
+    }
+    return {column.name: cells.get(column.name, [""] * len(rows)) for column in log_columns(design)}
+
+
+def _newcomers(
+    study: Study | None, pool: Pool, mapping: ImportMapping, design: Design, source: Source
+) -> tuple[list[str], Counter[str]]:
+    """The participants to add, and the rows of the others by why they are not added."""
+    records = study.records() if study else {}
+    if study:
+        study.check_can_hold(list(records.values()), adding=source)
+    logs = {record.participant: path for path, record in records.items()}
+    new, earlier = [], Counter[str]()
+    for participant, rows in pool.rows_of.items():
+        exclusion = exclusion_of(study, participant) if study else None
+        if exclusion and exclusion.withdrawn:
+            earlier["the participant withdrew"] += len(rows)
+        elif participant not in logs:
+            new.append(participant)
+        else:
+            stored = read_table(logs[participant], Reading(wanted=("participant", "trial")))
+            for name, cells in _log_cells(participant, pool, mapping, design, source).items():
+                old = stored.optional_text(name)
+                if name != "block" and old != cells and [*map(spelling_key, old)] != [*map(spelling_key, cells)]:
+                    raise SortalError(
+                        f"{pool.place(rows[0])}: participant '{participant}' is already in the study, "
+                        f"with other trials ({len(stored)} there, {len(rows)} here; '{name}' differs). "
+                        "Recorded trials are never replaced: use another ID, or a new folder."
+                    )
+            earlier["already in the study"] += len(rows)
+    return new, earlier
+
+
+def _write_logs(
+    folder: Path, draft: Path, people: list[str], pool: Pool, mapping: ImportMapping, design: Design, source: Source
+) -> None:
+    taken = {path.stem.casefold() for path in (folder / "data").glob("subject-*")}
+    for participant in people:
+        stem = free_stem(participant, taken)
+        taken.add(stem.casefold())
+        cells, rows = _log_cells(participant, pool, mapping, design, source), pool.rows_of[participant]
+        record = SessionRecord(
+            participant=participant,
+            source=source,
+            status="complete",
+            n_trials=len(rows),
+            slot=Slot(condition={factor: cells[factor][0] for factor in design.between}),
+            seed=0,
+            versions=software_versions(),
+            origin={"files": list(dict.fromkeys([pool.file_name(rows[0]), pool.file_name(rows[-1])]))},
+            design=design,
+        )
+        write_stored(draft / "data" / f"{stem}.json", record, sync=False)
+        write_atomically(draft / "data" / f"{stem}.csv", format_columns(cells), sync=False)
+
+
+def _account(shaped: list[Shaped], pool: Pool, new: list[str], earlier: Counter[str], context: str | None) -> Account:
+    lines = []
+    for file in shaped:
+        kept = len(file.table) - sum(n for why, n in file.skipped.items() if why.startswith("duplicate"))
+        skipped = "".join(f", {count:,} skipped ({why})" for why, count in file.skipped.items())
+        lines.append(f"{file.table.path}: {counted(kept, 'row')} kept{skipped}")
+    rows = [row for participant in new for row in pool.rows_of[participant]]
+    scores = [pool.label[row] == pool.response[row] for row in rows if pool.label[row]]
+    changed = [name for name in pool.facts if name_in_design(name) != name != context]
+    renamed = [f"'{name}' is called '{name_in_design(name)}' in the study." for name in changed]
+    empty = [f"{file.table.path} gave no trials." for file in shaped if not len(file.table)]
+    notes = [f"{file.table.path}: skipped a {why}." for file in shaped for why in file.skipped if "footer" in why]
+    return Account(
+        files=lines,
+        added=new,
+        n_trials=len(rows),
+        accuracy=sum(scores) / len(scores) if scores else None,
+        skipped=dict(sum((file.skipped for file in shaped), earlier)),
+        warnings=[*pool.warnings, *empty, *notes, *renamed],
+    )
