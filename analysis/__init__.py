@@ -5,25 +5,37 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .fitting import fit
+    from .papers.reproduction import reproduce
     from .planning import power
     from .prediction import predict
     from .recovery import recover
     from .reporting.report import report
-    from .reporting.reproduction import reproduce
+    from .sharing import export
     from .simulation import simulate
     from .statistics.factorial import anova
 
-__all__ = ["anova", "fit", "power", "predict", "recover", "report", "reproduce", "simulate"]
+__all__ = [
+    "anova",
+    "export",
+    "fit",
+    "power",
+    "predict",
+    "recover",
+    "report",
+    "reproduce",
+    "simulate",
+]
 
 # Imported on first use, so that worker processes do not load pandas and the reports.
 _HOMES = {
     "anova": "statistics.factorial",
+    "export": "sharing",
     "fit": "fitting",
     "power": "planning",
     "predict": "prediction",
     "recover": "recovery",
     "report": "reporting.report",
-    "reproduce": "reporting.reproduction",
+    "reproduce": "papers.reproduction",
     "simulate": "simulation",
 }
 

@@ -39,9 +39,13 @@ def ttc_task(
 ) -> Task[int | None]:
     rows = np.flatnonzero([trial.phase == phase.name for trial in trials])
     answers = indices_of([trials[row].label for row in rows], design.labels)
-    rule = Phase(name="-", feedback=True, **phase.model_dump(include={"block", "max_trials", "criterion"}))
+    rule = Phase(
+        name="-", feedback=True, **phase.model_dump(include={"block", "max_trials", "criterion"})
+    )
     sliding, seed = design.analysis.ttc == "sliding", model_seed(design.seed)
-    return Task(model_ttc, observer, encode(trials, Space.of(design)), rows, answers, rule, sliding, seed)
+    return Task(
+        model_ttc, observer, encode(trials, Space.of(design)), rows, answers, rule, sliding, seed
+    )
 
 
 def _trials_for_model(run: Session, phase: str) -> list[Trial]:
@@ -69,7 +73,9 @@ def efficiency_rows(design: Design, roster: Roster, observer: Setup, workers: Wo
             if not any(phase.name == name and phase.criterion for phase in run.design.phases):
                 continue
             cap = roster.cap(run, name)
-            row = person_ttc(run, run.design.phase(name), cap, sliding=design.analysis.ttc == "sliding")
+            row = person_ttc(
+                run, run.design.phase(name), cap, sliding=design.analysis.ttc == "sliding"
+            )
             if place in outcomes and outcomes[place].failure:
                 row["note"] = outcomes[place].failure
             elif place in outcomes:

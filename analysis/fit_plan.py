@@ -1,6 +1,7 @@
 """Deciding, before any work, which models are fitted to which trials."""
 
 import json
+import shlex
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from ..modeling.fit import Fit, fit_person
 from ..modeling.registry import built_in
-from ..modeling.setups import Setup, check_model_tables, set_up
+from ..modeling.setups import Setup, check_model_tables, set_up, suitable_models
 from ..modeling.tasks import Task
 from ..modeling.trials import Space, encode, indices_of
 from ..study.design import Design
@@ -20,7 +21,6 @@ from ..study.files import write_atomically
 from ..study.seeds import model_seed
 from ..study.session import Session
 from .efficiency import default_observer
-
 
 OPTIONS_FILE = "fit_options.json"
 _SCORED = ("training", "transfer", "both")
@@ -41,6 +41,29 @@ class FitOptions:
     own_models: dict[str, Setup] = field(default_factory=dict)
     format: Literal[1] = 1
 
+    def without_own_models(self, design: Design) -> "FitOptions":
+        models = tuple(name for name in self.models if name not in self.own_models)
+        observer = None if self.observer in self.own_models else self.observer
+        kept = replace(self, models=models, observer=observer, own_models={})
+        names = model_names(design, models)
+        free = tuple(_known_to(design, names, dict.fromkeys(self.free)))
+        return replace(kept, values=_known_to(design, names, self.values), free=free)
+
+    def command(self) -> str:
+        words = ["sortal", "fit", "."]
+        words += [word for name in self.models for word in ("--model", name)]
+        words += [
+            word for name, value in self.values.items() for word in ("--set", f"{name}={value}")
+        ]
+        named = {
+            "--free": ",".join(self.free),
+            "--on": self.on,
+            "--observer": self.observer,
+            "--starts": str(self.starts),
+        }
+        words += [word for flag, value in named.items() if value for word in (flag, value)]
+        return shlex.join(words + ["--shrink"] * self.shrink)
+
     def save(self, path: Path) -> None:
         stored = asdict(self)
         for setup in stored["own_models"].values():
@@ -57,8 +80,12 @@ class FitOptions:
             raise SortalError(f"{path} is damaged. Delete it, or run `sortal fit` again.") from None
         named = [name for name in (*options.models, options.observer or "") if ".py" in name]
         if set(named) - set(options.own_models):
-            raise SortalError(f"{path} names a model file, which only `sortal fit` may run. Run that.")
-        return replace(options, own_models={k: replace(v, source="") for k, v in options.own_models.items()})
+            raise SortalError(
+                f"{path} names a model file, which only `sortal fit` may run. Run that."
+            )
+        return replace(
+            options, own_models={k: replace(v, source="") for k, v in options.own_models.items()}
+        )
 
 
 @dataclass(frozen=True)
@@ -86,8 +113,14 @@ def fit_task(
     return Task(fit_person, setup, trials, responses, rows, seed, starts, hold_out)
 
 
-def quick_models(design: Design) -> list[str]:
-    """A baseline or two, and the model that is usual for the design."""
+def model_names(design: Design, named: Sequence[str]) -> list[str]:
+    """With none named: a baseline or two, and the model that is usual for the design."""
+    if named:
+        return [
+            name
+            for each in named
+            for name in (suitable_models(design) if each == "all" else [each])
+        ]
     names = ["guess", *["rule"] * (len(design.labels) == 2)]
     if len(design.contexts) > 1:
         return [*names, "context-rmc"]
@@ -120,12 +153,14 @@ def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPla
     if options.starts < 1:
         raise SortalError(f"A fit cannot have {options.starts} starts. Give 1 or more.")
     contexts = len(design.contexts) > 1
-    names, shared = list(options.models) or quick_models(design), dict(options.values)
+    names, shared = model_names(design, options.models), dict(options.values)
     if not options.models:
         shared = quick_values(design, has_transfer, options.on) | shared
     observer_name = options.observer or design.analysis.observer or default_observer(design)
     if options.observer is None and ".py" in observer_name:
-        raise SortalError("study.toml, analysis.observer: name a model file with --observer instead.")
+        raise SortalError(
+            "study.toml, analysis.observer: name a model file with --observer instead."
+        )
     transfer_name = ("hierarchical-rmc" if contexts else "rmc") if has_transfer else None
 
     own = dict(options.own_models)
@@ -133,7 +168,9 @@ def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPla
     # Without --model, a value may be meant for the transfer model, which is not fitted.
     also = [transfer_name] if transfer_name and transfer_name not in fresh else []
     relevant = _known_to(design, [*fresh, *also], shared) if own else shared
-    freed = [name for name in options.free if not own or name in _known_to(design, fresh, {name: 0})]
+    freed = [
+        name for name in options.free if not own or name in _known_to(design, fresh, {name: 0})
+    ]
     made = dict(zip([*fresh, *also], set_up(design, [*fresh, *also], relevant, freed), strict=True))
     setups = [own.get(name) or made[name] for name in dict.fromkeys(names)]
     if len({setup.name for setup in setups}) < len(setups):
@@ -175,4 +212,8 @@ def _person_gamma(
     for setup in setups:
         if setup.model_name == "context-rmc" and "gamma" in (each.name for each in setup.free):
             return setup, scored
-    return (set_up(design, ["context-rmc"], {"inference": "gibbs"})[0], "transfer") if has_transfer else None
+    return (
+        (set_up(design, ["context-rmc"], {"inference": "gibbs"})[0], "transfer")
+        if has_transfer
+        else None
+    )

@@ -58,7 +58,9 @@ def fit_row(fitted: Fitted, scored: str, study_seed: int, labels: Sequence[str])
         "aic": aic,
         "bic": bic,
         "converged": fit["converged"] and not fitted.outcome.warnings,
-        "parameters": json.dumps(setup.values | {name: each["value"] for name, each in estimates.items()}),
+        "parameters": json.dumps(
+            setup.values | {name: each["value"] for name, each in estimates.items()}
+        ),
         "at_bound": " ".join(name for name, each in estimates.items() if each["at_bound"]),
         "starts_agreeing": fit["starts_agreeing"],
         "mc_error": fit["mc_error"],
@@ -78,7 +80,9 @@ def parameter_rows(setup: Setup, fits: Sequence[Fitted], shrunk: bool) -> list[R
         if shrunk and len(done) >= _FEWEST_TO_SHRINK and not parameter.integer:
             means, a, b = shrink(np.array([estimate["unit_quantiles"] for estimate in estimates]))
             population = parameter.from_unit(a / (a + b))
-            extras = [{"shrunk": parameter.from_unit(mean), "population": population} for mean in means]
+            extras = [
+                {"shrunk": parameter.from_unit(mean), "population": population} for mean in means
+            ]
         rows += [
             {**run.identity, **run.condition, "model": setup.name, "parameter": parameter.name}
             | {"estimate": each["value"], "low": each["low"], "high": each["high"]}
@@ -90,7 +94,9 @@ def parameter_rows(setup: Setup, fits: Sequence[Fitted], shrunk: bool) -> list[R
 
 def comparison_table(fits: pd.DataFrame, identity: Sequence[str]) -> pd.DataFrame:
     """Over the people whom every model fitted, so that all totals cover the same trials."""
-    failed = fits["log_likelihood"].isna().groupby([fits[name] for name in identity]).transform("any")
+    failed = (
+        fits["log_likelihood"].isna().groupby([fits[name] for name in identity]).transform("any")
+    )
     complete, models = fits[~failed], list(dict.fromkeys(fits["model"]))
     if complete.empty:
         return pd.DataFrame(columns=["model", "n_people"])

@@ -91,7 +91,9 @@ def analyse(study: Study, options: FitOptions, workers: Workers) -> Analysis:
 
     rows = [_plain_columns(run) for run in runs]
     row_of = {run.name: row for run, row in zip(runs, rows, strict=True)}
-    for row, learning in zip(rows, efficiency_rows(design, roster, plan.observer, workers), strict=True):
+    for row, learning in zip(
+        rows, efficiency_rows(design, roster, plan.observer, workers), strict=True
+    ):
         _merge(row, learning | ({"observer": plan.observer.name} if learning else {}))
     learnt = _learn_transfer(plan, tested, workers)
     for run, outcome in zip(tested, learnt, strict=True):
@@ -132,7 +134,9 @@ def _merge(row: Row, more: Row) -> None:
     row |= more | {"note": " ".join(notes)}
 
 
-def _learn_transfer(plan: FitPlan, runs: Sequence[Session], workers: Workers) -> list[Outcome[Transfer]]:
+def _learn_transfer(
+    plan: FitPlan, runs: Sequence[Session], workers: Workers
+) -> list[Outcome[Transfer]]:
     setup, design = plan.transfer_model, plan.design
     if setup is None:
         return []
@@ -184,14 +188,18 @@ def _tabulate(
         pd.DataFrame(parameters),
         comparison_table(fit_table, identity),
         pd.concat([table for table in predictions if len(table)] or predictions, ignore_index=True),
-        _predictions(learnt, plan.transfer_model, design.labels) if plan.transfer_model else pd.DataFrame(),
+        _predictions(learnt, plan.transfer_model, design.labels)
+        if plan.transfer_model
+        else pd.DataFrame(),
     )
 
 
 def _typed(rows: list[Row], columns: Sequence[str]) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=list(dict.fromkeys(columns)))
     whole = [name for name in table.columns if name.startswith(_WHOLE_NUMBERS)]
-    return table.astype({name: "Int64" for name in whole if pd.api.types.is_float_dtype(table[name])})
+    return table.astype(
+        {name: "Int64" for name in whole if pd.api.types.is_float_dtype(table[name])}
+    )
 
 
 def _predictions(
@@ -213,4 +221,6 @@ def _warn_of_flags(results: Results) -> None:
         )
     if unsettled := int((~results.fits["converged"] & ~failed).sum()):
         logger.warning(f"{counted(unsettled, 'fit')} did not converge; see fits.csv.")
-    warn_once(f"participants.csv has a note: {note}" for note in results.participants["note"] if note)
+    warn_once(
+        f"participants.csv has a note: {note}" for note in results.participants["note"] if note
+    )

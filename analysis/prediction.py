@@ -39,8 +39,7 @@ def predict(
     runs = [run for run in roster.runs if run.trials]
     seed = design.seed if seed is None else seed
     tasks = [
-        Task(predict_trials, setup, encode(run.trials, space), model_seed(seed))
-        for run in runs
+        Task(predict_trials, setup, encode(run.trials, space), model_seed(seed)) for run in runs
     ]
     with Workers(jobs) as workers:
         outcomes = workers.run(tasks, "Predicting")
@@ -71,5 +70,7 @@ def prediction_table(
 
 
 def warn_once(notices: Iterable[str], outcomes: Iterable[Outcome[Any]] = ()) -> None:
-    for message in dict.fromkeys([*notices, *(text for each in outcomes for text in each.warnings)]):
+    for message in dict.fromkeys(
+        [*notices, *(text for each in outcomes for text in each.warnings)]
+    ):
         logger.warning(message)

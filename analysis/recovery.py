@@ -26,7 +26,7 @@ from ..study.roster import roster_to_analyse
 from ..study.seeds import derive_seed, draw_labels, random_stream
 from ..study.session import Session
 from ..study.trials import Response
-from .fit_plan import fit_task, quick_models, quick_values, scored_trials
+from .fit_plan import fit_task, model_names, quick_values, scored_trials
 from .fit_tables import information_criteria
 from .saving import save_table
 from .simulation import refuse_batch_learner, simulate_session
@@ -53,7 +53,9 @@ class Recovery:
         for row in self.parameters.to_dict("records"):
             if row["verdict"] == "not identified":
                 where = "" if row["condition"] == "all" else f" in the {row['condition']} condition"
-                names.setdefault((row["model"], row["parameter"]), f"{row['model']}'s {row['parameter']}{where}")
+                names.setdefault(
+                    (row["model"], row["parameter"]), f"{row['model']}'s {row['parameter']}{where}"
+                )
         return list(names.values())
 
 
@@ -79,22 +81,33 @@ def recover(
     if design.runnable:
         checked_appearance(study)
     real = [] if design.runnable else [run for run in roster_to_analyse(study).runs if run.trials]
-    has_transfer = not all(each.feedback for each in [t for run in real for t in run.trials] or design.phases)
+    has_transfer = not all(
+        each.feedback for each in [t for run in real for t in run.trials] or design.phases
+    )
     names = [models] if isinstance(models, str) else list(map(str, models))
-    shared = dict(values or {}) if names else quick_values(design, has_transfer, on) | dict(values or {})
-    setups = set_up(design, names or quick_models(design), shared, free)
+    shared = (
+        dict(values or {}) if names else quick_values(design, has_transfer, on) | dict(values or {})
+    )
+    setups = set_up(design, model_names(design, names), shared, free)
     scored = scored_trials(setups, on, has_transfer)
     seed = design.seed if seed is None else seed
 
     with Workers(jobs, scheduler, study.results_folder / "cache") as workers:
-        truths = [(setup, number, _true_values(setup, seed, number)) for setup in setups for number in range(n)]
+        truths = [
+            (setup, number, _true_values(setup, seed, number))
+            for setup in setups
+            for number in range(n)
+        ]
         people = _simulated(design, real, truths, seed, workers)
         pairs = [
             (place, candidate)
             for place, (setup, _, _) in enumerate(truths)
             for candidate in (setups if confusion else [setup])
         ]
-        tasks = [fit_task(design, candidate, people[place], scored, 4, hold_out=False) for place, candidate in pairs]
+        tasks = [
+            fit_task(design, candidate, people[place], scored, 4, hold_out=False)
+            for place, candidate in pairs
+        ]
         outcomes = workers.run(tasks, "Fitting simulated people")
     fits: list[dict[str, Fit | None]] = [{} for _ in truths]
     for (place, candidate), outcome in zip(pairs, outcomes, strict=True):
@@ -102,7 +115,9 @@ def recover(
     if failures := [outcome.failure for outcome in outcomes if outcome.failure]:
         if len(failures) == len(outcomes):
             raise SortalError(f"Every fit failed. The first: {failures[0]}")
-        logger.warning(f"{len(failures)} of {len(outcomes)} fits failed, and are left out. The first: {failures[0]}")
+        logger.warning(
+            f"{len(failures)} of {len(outcomes)} fits failed, and are left out. The first: {failures[0]}"
+        )
     estimates = pd.DataFrame(
         {"model": setup.name, "person": number + 1, "condition": condition_name(person.condition)}
         | {"parameter": parameter.name, "log": parameter.log, "true": truth[parameter.name]}
@@ -120,7 +135,10 @@ def recover(
 
 def _true_values(setup: Setup, seed: int, number: int) -> dict[str, float]:
     rng = random_stream(seed, "truth", setup.model_name, number)
-    return {p.name: float(replace(p, search=p.typical or p.search).from_unit(rng.random())) for p in setup.free}
+    return {
+        p.name: float(replace(p, search=p.typical or p.search).from_unit(rng.random()))
+        for p in setup.free
+    }
 
 
 def _answer_as(setup: Setup, design: Design, run: Session, seed: int) -> Session:
@@ -130,7 +148,11 @@ def _answer_as(setup: Setup, design: Design, run: Session, seed: int) -> Session
 
 
 def _simulated(
-    design: Design, real: Sequence[Session], truths: Sequence[tuple[Setup, int, Values]], seed: int, workers: Workers
+    design: Design,
+    real: Sequence[Session],
+    truths: Sequence[tuple[Setup, int, Values]],
+    seed: int,
+    workers: Workers,
 ) -> list[Session]:
     """Imported data has no generator, so its own sequences are answered anew."""
     conditions = design.conditions
@@ -144,19 +166,37 @@ def _simulated(
             tasks.append(Task(_answer_as, setup.at(truth), design, run, derive_seed(seed, name)))
         else:
             refuse_batch_learner(setup, design)
-            slot = Slot(condition=conditions[number % len(conditions)], place=number // len(conditions))
+            slot = Slot(
+                condition=conditions[number % len(conditions)], place=number // len(conditions)
+            )
             tasks.append(Task(simulate_session, design, setup.at(truth), name, slot, seed))
     return [outcome.required() for outcome in workers.run(tasks, "Simulating", cached=False)]
 
 
 def _summary(estimates: pd.DataFrame) -> pd.DataFrame:
     rows = []
-    for (model, parameter), everyone in estimates.groupby(["model", "parameter"], sort=False) if len(estimates) else ():
-        groups = [(name, own) for name, own in everyone.groupby("condition") if _FEWEST_PER_CONDITION <= len(own) < len(everyone)]
+    for (model, parameter), everyone in (
+        estimates.groupby(["model", "parameter"], sort=False) if len(estimates) else ()
+    ):
+        groups = [
+            (name, own)
+            for name, own in everyone.groupby("condition")
+            if _FEWEST_PER_CONDITION <= len(own) < len(everyone)
+        ]
         for condition, own in [("all", everyone), *groups]:
             varies = min(own["true"].nunique(), own["estimate"].nunique()) > 1
-            correlation = float(np.corrcoef(own["true"].rank(), own["estimate"].rank())[0, 1]) if varies else 0.0
-            verdict = "good" if correlation >= _WELL_RECOVERED else "rough" if correlation >= _IDENTIFIED else "not identified"
+            correlation = (
+                float(np.corrcoef(own["true"].rank(), own["estimate"].rank())[0, 1])
+                if varies
+                else 0.0
+            )
+            verdict = (
+                "good"
+                if correlation >= _WELL_RECOVERED
+                else "rough"
+                if correlation >= _IDENTIFIED
+                else "not identified"
+            )
             covered = (own["low"] <= own["true"]) & (own["true"] <= own["high"])
             rows.append(
                 {"model": model, "parameter": parameter, "condition": condition, "n": len(own)}
@@ -168,7 +208,10 @@ def _summary(estimates: pd.DataFrame) -> pd.DataFrame:
 def _confusion(true_models: Sequence[str], fits: Sequence[dict[str, Fit | None]]) -> pd.DataFrame:
     names = list(dict.fromkeys(true_models))
     bic = pd.DataFrame(
-        [[information_criteria(fit)[1] if fit else np.nan for fit in map(own.get, names)] for own in fits],
+        [
+            [information_criteria(fit)[1] if fit else np.nan for fit in map(own.get, names)]
+            for own in fits
+        ],
         index=pd.Index(true_models, name="true_model"),
         columns=names,
     ).dropna()
@@ -177,7 +220,12 @@ def _confusion(true_models: Sequence[str], fits: Sequence[dict[str, Fit | None]]
 
 
 def _stamp(study: Study) -> list[Any]:
-    return [code_digest(), study.design.model_dump(mode="json", exclude={"analysis", "exclude", "texts", "timing", "display", "name"})]
+    return [
+        code_digest(),
+        study.design.model_dump(
+            mode="json", exclude={"analysis", "exclude", "texts", "timing", "display", "name"}
+        ),
+    ]
 
 
 def _save(study: Study, recovery: Recovery) -> None:
@@ -185,7 +233,11 @@ def _save(study: Study, recovery: Recovery) -> None:
     for name, table in vars(recovery).items():
         save_table(table, study.results_folder / f"{files[name]}.csv", simulated=True)
     tables = {name: table.to_dict("list") for name, table in vars(recovery).items()}
-    write_atomically(study.results_folder / _SAVED, json.dumps({"stamp": _stamp(study), "tables": tables}), sync=False)
+    write_atomically(
+        study.results_folder / _SAVED,
+        json.dumps({"stamp": _stamp(study), "tables": tables}),
+        sync=False,
+    )
 
 
 def saved_recovery(study: Study) -> Recovery | None:

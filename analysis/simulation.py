@@ -20,7 +20,7 @@ from ..study.errors import SortalError
 from ..study.files import staged
 from ..study.folder import Folder, Study
 from ..study.locks import holding_enrolment
-from ..study.log import write_finished_session
+from ..study.log import write_session
 from ..study.metadata import write_description
 from ..study.record import SessionRecord, Slot
 from ..study.seeds import derive_seed, model_seed, random_stream
@@ -73,13 +73,19 @@ def simulate(
         own = setup.at({parameter.name: parameter.from_unit(rng.random()) for parameter in varying})
         tasks.append(Task(simulate_session, design, own, person, slot, seed))
     with Workers(jobs) as workers:
-        sessions = [outcome.required() for outcome in workers.run(tasks, "Simulating", cached=False)]
+        sessions = [
+            outcome.required() for outcome in workers.run(tasks, "Simulating", cached=False)
+        ]
     with holding_enrolment(study), staged(study.data_folder) as draft:
         if list(study.records().values()) != records:
             raise SortalError(f"Participants were added to {study.folder} meanwhile. Try again.")
         for session in sessions:
-            write_finished_session(replace(session, path=draft / study.new_log_path(session.participant).name))
-    write_description(study.folder, [*(record.design for record in records), design], simulated=True)
+            write_session(
+                replace(session, path=draft / study.new_log_path(session.participant).name)
+            )
+    write_description(
+        study.folder, [*(record.design for record in records), design], simulated=True
+    )
     return people
 
 
@@ -97,10 +103,14 @@ def refuse_batch_learner(setup: Setup, design: Design) -> None:
         )
 
 
-def simulate_session(design: Design, setup: Setup, participant: str, slot: Slot, seed: int) -> Session:
+def simulate_session(
+    design: Design, setup: Setup, participant: str, slot: Slot, seed: int
+) -> Session:
     record: SessionRecord = new_record(design, participant, "simulated", slot, seed)
     origin = {"model": setup.name, "inference": setup.inference, "seed": seed}
-    parameters = {name: str(value) if value == float("inf") else value for name, value in setup.values.items()}
+    parameters = {
+        name: str(value) if value == float("inf") else value for name, value in setup.values.items()
+    }
     record = record.model_copy(update={"origin": origin | {"values": parameters}})
     learner_seed = derive_seed(record.seed, "model") if not setup.is_batch else model_seed(seed)
 
@@ -118,4 +128,5 @@ def simulate_session(design: Design, setup: Setup, participant: str, slot: Slot,
 
     responder = SimulatedResponder(learner, design.labels, random_stream(record.seed, "responses"))
     run_trials(Session(Path(participant), record, design), responder, log)
+    record = record.model_copy(update={"status": "complete", "n_trials": len(trials)})
     return Session(Path(participant), record, design, trials, responses)

@@ -34,7 +34,9 @@ def transfer_r2(run: Session, predictions: Floats, labels: Sequence[str]) -> flo
     return float((observed * predicted).sum() ** 2 / (observed**2).sum() / (predicted**2).sum())
 
 
-def model_columns(run: Session, setup: Setup, outcome: Outcome[Transfer], labels: Sequence[str]) -> Row:
+def model_columns(
+    run: Session, setup: Setup, outcome: Outcome[Transfer], labels: Sequence[str]
+) -> Row:
     if outcome.result is None:
         return {"note": outcome.failure}
     return {

@@ -43,8 +43,14 @@ def free_slots(
 
 def counterbalance(design: Design, seed: int, slot: Slot) -> Assignment:
     diagnostics = design.chips.diagnostic if design.chips else (None,)
-    sizes = {"keys": len(design.keys), "labels": len(design.labels), "colours": len(design.contexts)}
-    sizes = {name: max(size, 1) if name in design.counterbalance else 1 for name, size in sizes.items()}
+    sizes = {
+        "keys": len(design.keys),
+        "labels": len(design.labels),
+        "colours": len(design.contexts),
+    }
+    sizes = {
+        name: max(size, 1) if name in design.counterbalance else 1 for name, size in sizes.items()
+    }
     counts = [len(diagnostics), sizes["keys"], sizes["labels"], sizes["colours"]]
     rng = random_stream(seed, "counterbalance", slot.station, *sorted(slot.condition.values()))
     diagnostic, key_turn, name_turn, colour_turn = (
@@ -56,7 +62,9 @@ def counterbalance(design: Design, seed: int, slot: Slot) -> Assignment:
     return Assignment(
         names=names,
         keys={label: key_of_name[name] for label, name in names.items()},
-        colours=dict(zip(design.contexts, _turned(design.context_colours, colour_turn), strict=True)),
+        colours=dict(
+            zip(design.contexts, _turned(design.context_colours, colour_turn), strict=True)
+        ),
         diagnostic=diagnostics[diagnostic],
     )
 

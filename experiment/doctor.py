@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
+from ..folder import Study
 from ..stimuli.checks import checked_appearance, checked_images
+from ..study.creation import template_design
 from ..study.design import Design
 from ..study.errors import SortalError, listed
-from ..study.folder import Study
 from .run import window_for
 from .sitting import check_disk
 from .window import Window
@@ -25,26 +27,32 @@ class Finding:
     detail: str
 
 
-def examine(study: Study, *, windowed: bool, screen: int | None) -> Iterator[Finding]:
-    design = study.design
+def examine(folder: Path | None, *, windowed: bool, screen: int | None) -> Iterator[Finding]:
+    """With no study, the chip task's design and the current folder stand in."""
+    study = Study(folder) if folder else None
+    design, folder = study.design if study else template_design("chips"), folder or Path()
 
     def stimuli() -> str:
+        if study is None:
+            return "no study was named"
         checked_appearance(study)
         images = checked_images(study, design)
         return f"all {len(images)} images load" if images else "every item can be drawn"
 
     before_window = [
         _attempt("stimuli", stimuli),
-        _attempt("fonts", lambda: f"{checked_font(design, study.folder).family} covers the texts"),
+        _attempt("fonts", lambda: f"{checked_font(design, folder).family} covers the texts"),
     ]
-    yield _attempt("disk", lambda: f"writable, {check_disk(study.data_folder) / 1e9:.1f} GB free")
+    yield _attempt("disk", lambda: f"writable, {check_disk(folder / 'data') / 1e9:.1f} GB free")
     yield from before_window
     try:
         if any(finding.verdict == "failed" for finding in before_window):
             raise SortalError("Not tried. Mend the fault above, and run this again.")
-        with window_for(design, study.folder, windowed=windowed, screen=screen) as window:
+        with window_for(design, folder, windowed=windowed, screen=screen) as window:
             facts = window.facts()
-            yield Finding("display", "ok", f"screen {facts['screen']}, {facts['window_pixels']} pixels")
+            yield Finding(
+                "display", "ok", f"screen {facts['screen']}, {facts['window_pixels']} pixels"
+            )
             yield _refresh_rate(window)
             yield _keyboard(window, design)
     except SortalError as error:

@@ -27,7 +27,9 @@ class Responder(Protocol):
     def rest(self) -> None: ...
 
 
-def run_trials(session: Session, responder: Responder, log: Callable[[Trial, Response], None]) -> None:
+def run_trials(
+    session: Session, responder: Responder, log: Callable[[Trial, Response], None]
+) -> None:
     """Go on from wherever the session's log ends.
 
     A trial is logged before its feedback, so nobody is asked again after seeing the answer.

@@ -113,7 +113,9 @@ class Person:
             raise SessionStopped("the quit key was pressed") from None
         self._interrupted = True
 
-    def _show(self, draw: Callable[[], None], keys: Collection[str], seconds: float | None) -> Shown:
+    def _show(
+        self, draw: Callable[[], None], keys: Collection[str], seconds: float | None
+    ) -> Shown:
         """Keep a screen up until one of the keys goes down after its onset, or time runs out."""
         window = self._window
         if seconds == 0:

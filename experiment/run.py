@@ -6,11 +6,15 @@ from pathlib import Path
 
 from ..stimuli.appearance import Appearance
 from ..study.design import Design
+from ..study.errors import SortalError
+from ..study.folder import Study
+from ..study.naming import checked_id
 from ..study.record import Slot
 from .allocation import counterbalance
+from .dialog import Entry, ask
 from .person import Person, check_fit
 from .sitting import Outcome, Sitting, conduct
-from .window import Window
+from .window import Window, require_psychopy_and_display
 from .wording import Wording, checked_font
 
 
@@ -27,14 +31,42 @@ def window_for(
         yield window
 
 
+def choose_sitting(
+    folder: Path, participant: str | None, *, pilot: bool, resume: bool, station: str
+) -> Sitting | None:
+    """With no participant, ask in a dialog until the answer can be run. None if it is cancelled."""
+
+    def sitting_for(entry: Entry) -> Sitting:
+        study = Study(folder, pilot=entry.pilot)
+        return Sitting(
+            study, checked_id(entry.participant), entry.resume, station.strip().casefold()
+        )
+
+    entry = Entry(participant or "", resume, pilot)
+    if participant is not None:
+        return sitting_for(entry)
+    name, problem = Study(folder).design.name, ""
+    require_psychopy_and_display()
+    while answer := ask(name, entry, problem):
+        try:
+            sitting_for(answer).check()
+            return sitting_for(answer)
+        except SortalError as error:
+            entry, problem = answer, str(error).replace("add --resume", "tick Resume")
+    return None
+
+
 def run_session(sitting: Sitting, *, windowed: bool = False, screen: int | None = None) -> Outcome:
     design, folder = sitting.check(), sitting.study.folder
+    screen = screen or sitting.study.design.display.screen  # today's, also for a resumed session
     # The window opens first, so a failure to open it uses up no ID and no slot.
     with (
-        window_for(design, folder, windowed=windowed, screen=screen or sitting.study.design.display.screen) as window,
+        window_for(design, folder, windowed=windowed, screen=screen) as window,
         sitting.begin(window.facts()) as session,
     ):
-        person = Person(window, Wording(design, session.record.assignment), Appearance(design, folder))
+        person = Person(
+            window, Wording(design, session.record.assignment), Appearance(design, folder)
+        )
         outcome = conduct(session, person)
         if not outcome.stop_cause:
             person.thank()

@@ -151,7 +151,9 @@ class Window:
         """Get a scene ready, outside the timed part. Stimuli are reused, or memory would grow."""
         size = self.stimulus_size
         self._prepared = [
-            self._polygon(index, shape, size) if isinstance(shape, Polygon) else self._picture(shape)
+            self._polygon(index, shape, size)
+            if isinstance(shape, Polygon)
+            else self._picture(shape)
             for index, shape in enumerate(scene)
         ]
 

@@ -29,7 +29,9 @@ class Wording:
         return text.replace("{key}", key.upper()).replace("{label}", name)
 
     def reminders(self) -> list[str]:
-        return [self.about(self.design.texts.reminder, label) for label in self.labels_by_key.values()]
+        return [
+            self.about(self.design.texts.reminder, label) for label in self.labels_by_key.values()
+        ]
 
     def page(self, text: str) -> str:
         return text.replace("{keys}", "\n".join(self.reminders()))

@@ -47,11 +47,15 @@ def _perform_alike(task: Task[T], expected_code: str) -> Outcome[T]:
     return task.perform()
 
 
-def perform_on_cluster(client: Any, pending: Mapping[str, Task[T]]) -> Iterator[tuple[str, Outcome[T]]]:
+def perform_on_cluster(
+    client: Any, pending: Mapping[str, Task[T]]
+) -> Iterator[tuple[str, Outcome[T]]]:
     import distributed
 
     dask: Any = distributed
-    futures = client.map(_perform_alike, list(pending.values()), expected_code=code_digest(), pure=False)
+    futures = client.map(
+        _perform_alike, list(pending.values()), expected_code=code_digest(), pure=False
+    )
     keys = {future.key: key for future, key in zip(futures, pending, strict=True)}
     try:
         for future in dask.as_completed(futures, loop=client.loop):

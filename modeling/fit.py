@@ -44,7 +44,13 @@ class Fit(TypedDict):
 
 
 def fit_person(
-    setup: Setup, trials: Trials, responses: Ints, rows: Ints, seed: int, starts: int, hold_out: bool
+    setup: Setup,
+    trials: Trials,
+    responses: Ints,
+    rows: Ints,
+    seed: int,
+    starts: int,
+    hold_out: bool,
 ) -> Fit:
     """`rows` are the trials to score. The model learns from all trials, scored or not."""
     if len(rows) <= len(setup.free):
@@ -58,7 +64,9 @@ def fit_person(
     peaks, cloud = [Peak([], 0, True)], None
     if setup.free:
         peaks = find_peaks(objective, setup.free, guess, starts=starts, smooth=smooth)
-        cloud = explore(objective, peaks[0].point, random_stream(seed, "uncertainty", *responses.tolist()))
+        cloud = explore(
+            objective, peaks[0].point, random_stream(seed, "uncertainty", *responses.tolist())
+        )
         if cloud.heights.max() > peaks[0].height + 0.01:  # the draws found what the starts missed
             start = cloud.points[cloud.heights.argmax()].tolist()
             peaks.insert(0, climb(objective, setup.free, start, smooth=False, reach=0.05))
@@ -72,7 +80,9 @@ def fit_person(
         point = guess
         if setup.free:  # searched afresh: the full fit has seen the later trials
             on_earlier = partial(likelihood, rows=earlier)
-            point = find_peaks(on_earlier, setup.free, guess, starts=-(-starts // 2), smooth=smooth)[0].point
+            point = find_peaks(
+                on_earlier, setup.free, guess, starts=-(-starts // 2), smooth=smooth
+            )[0].point
         held_out = likelihood(point, later)
     return Fit(
         n_trials=len(rows),
@@ -116,11 +126,17 @@ def _evaluate(
     error = 0.0
     if setup.is_sampled:
         single, count = setup.at({"chains": 1}), max(2, setup.values["chains"])
-        runs = np.array([single.beliefs(trials, derive_seed(seed, "fresh", n)) for n in range(count)])
+        runs = np.array(
+            [single.beliefs(trials, derive_seed(seed, "fresh", n)) for n in range(count)]
+        )
         beliefs = runs.mean(axis=0)
         rest = [np.delete(runs, left_out, axis=0).mean(axis=0) for left_out in range(count)]
         heights = [log_likelihood(mean, rows, responses, *rules) for mean in rest]
         error = math.sqrt((count - 1) * np.var(heights))
     else:
         beliefs = setup.beliefs(trials, seed)
-    return response_probabilities(beliefs, *rules), log_likelihood(beliefs, rows, responses, *rules), error
+    return (
+        response_probabilities(beliefs, *rules),
+        log_likelihood(beliefs, rows, responses, *rules),
+        error,
+    )

@@ -22,7 +22,9 @@ class Likelihood:
         self._own = [each for each in setup.free if each.name not in _RULE_NAMES]
         self._latest: tuple[list[float], Floats] | None = None
         model = setup.model
-        self._predict: Callable[[Values], Floats] = lambda values: model.predict(trials, values, seed)
+        self._predict: Callable[[Values], Floats] = lambda values: model.predict(
+            trials, values, seed
+        )
         if setup.is_sampled and self._own:
             self._predict = _smoothed(setup, self._own, trials, seed)
 

@@ -55,7 +55,9 @@ def from_source(source: str, file_name: str) -> Model:
         models = [
             kind()
             for kind in vars(module).values()
-            if inspect.isclass(kind) and issubclass(kind, Model) and kind.__module__ == module.__name__
+            if inspect.isclass(kind)
+            and issubclass(kind, Model)
+            and kind.__module__ == module.__name__
         ]
     except Exception as error:
         raise SortalError(

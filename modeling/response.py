@@ -1,6 +1,6 @@
 """The response rules that all models share.
 
-    P(respond k) = (1 − lapse) × p_k^determinism / Σ p^determinism + lapse / labels
+P(respond k) = (1 − lapse) × p_k^determinism / Σ p^determinism + lapse / labels
 """
 
 import math

@@ -98,7 +98,12 @@ def climb(
             origin,
             method="Nelder-Mead",
             bounds=bounds,
-            options={"initial_simplex": simplex, "xatol": 5e-3, "fatol": 5e-3, "maxfev": 300 * len(axes)},
+            options={
+                "initial_simplex": simplex,
+                "xatol": 5e-3,
+                "fatol": 5e-3,
+                "maxfev": 300 * len(axes),
+            },
         )
     point = completed(result.x)
     return Peak(point, objective(point), bool(result.success))

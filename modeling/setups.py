@@ -104,7 +104,10 @@ def set_up(
     requests = [_Request(design, text, values) for text in dict.fromkeys(models)]
     known = list(dict.fromkeys(name for request in requests for name in request.known))
     freeable = [name for request in requests for name in request.freeable]
-    for names, choices, what in ((values, known, "parameter or setting"), (free, freeable, "parameter")):
+    for names, choices, what in (
+        (values, known, "parameter or setting"),
+        (free, freeable, "parameter"),
+    ):
         for name in names:
             if name not in choices:
                 whose = " or ".join(f"'{request.name}'" for request in requests)
@@ -159,7 +162,8 @@ class _Request:
                 f"These do: {listed(suitable_models(design))}."
             )
         rules = [
-            replace(rule, free=rule.name in self.model.fitted_response_rules) for rule in RESPONSE_RULES
+            replace(rule, free=rule.name in self.model.fitted_response_rules)
+            for rule in RESPONSE_RULES
         ]
         self.parameters = [*self.model.parameters_for(space, self.settings), *rules]
         self.freeable = [each.name for each in self.parameters if not each.replaces]
@@ -170,7 +174,9 @@ class _Request:
                 raise SortalError(f"{place}'{name}' is not a parameter or setting. {cure}")
 
     def _setting(self, setting: Setting) -> str | int:
-        given = [(place, layer[setting.name]) for place, layer in self.layers if setting.name in layer]
+        given = [
+            (place, layer[setting.name]) for place, layer in self.layers if setting.name in layer
+        ]
         if not given:
             return setting.default
         place, value = given[-1]
@@ -187,7 +193,9 @@ class _Request:
         for parameter in self.parameters:
             if parameter.replaces:
                 continue
-            ways = [each for each in self.parameters if parameter.name in (each.name, each.replaces)]
+            ways = [
+                each for each in self.parameters if parameter.name in (each.name, each.replaces)
+            ]
             chosen, fixed = {parameter.name: float(parameter.default)}, False
             for number, (place, layer) in enumerate(self.layers):
                 given = [way for way in ways if way.name in layer]
@@ -203,7 +211,9 @@ class _Request:
                 free.append(parameter)
         inference = self.model.inference(self.settings)
         digest = source_digest(self.source) if self.source else ""
-        return Setup(self.name, self.model.name, inference, values, tuple(free), digest, self.source)
+        return Setup(
+            self.name, self.model.name, inference, values, tuple(free), digest, self.source
+        )
 
 
 def _number(parameter: Parameter, given: Any, place: str) -> float:

@@ -30,7 +30,9 @@ def code_digest() -> str:
     libraries = [version(name) for name in ("sortal", "numpy", "scipy", "numba", "matplotlib")]
     digest = hashlib.sha256(" ".join(libraries).encode())
     root = Path(__file__).parent.parent
-    for path in sorted(p.as_posix() for package in _PACKAGES for p in (root / package).rglob("*.py")):
+    for path in sorted(
+        p.as_posix() for package in _PACKAGES for p in (root / package).rglob("*.py")
+    ):
         digest.update(Path(path).read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()
 

@@ -52,14 +52,18 @@ def explore(objective: Objective, peak: Sequence[float], rng: np.random.Generato
         if number:
             proposals.append(_fitted_proposal(draws, log_weights))
     total = np.logaddexp.reduce(log_weights)
-    return Cloud(expit(draws), heights, np.exp(log_weights - total), float(total - np.log(len(draws))))
+    return Cloud(
+        expit(draws), heights, np.exp(log_weights - total), float(total - np.log(len(draws)))
+    )
 
 
 def _log_t(draws: Floats, centre: Floats, root: Floats) -> Floats:
     k = len(centre)
     squared = (((draws - centre) @ np.linalg.inv(root).T) ** 2).sum(axis=1)
     constant = gammaln((_TAIL + k) / 2) - gammaln(_TAIL / 2) - k / 2 * np.log(_TAIL * np.pi)
-    density: Floats = constant - np.log(np.diag(root)).sum() - (_TAIL + k) / 2 * np.log1p(squared / _TAIL)
+    density: Floats = (
+        constant - np.log(np.diag(root)).sum() - (_TAIL + k) / 2 * np.log1p(squared / _TAIL)
+    )
     return density
 
 

@@ -36,7 +36,9 @@ class Workers:
 
     def __enter__(self) -> "Workers":
         if self.jobs is not None and self.jobs < 1:
-            raise SortalError(f"jobs cannot be {self.jobs}. Give 1 or more, or none for every core.")
+            raise SortalError(
+                f"jobs cannot be {self.jobs}. Give 1 or more, or none for every core."
+            )
         if self.scheduler:
             self._client = self._stack.enter_context(connect(self.scheduler))
         return self
@@ -44,14 +46,19 @@ class Workers:
     def __exit__(self, *details: object) -> None:
         self._stack.close()
 
-    def run(self, tasks: Sequence[Task[T]], description: str, *, cached: bool = True) -> list[Outcome[T]]:
+    def run(
+        self, tasks: Sequence[Task[T]], description: str, *, cached: bool = True
+    ) -> list[Outcome[T]]:
         """Results that are `cached` must be plain JSON values."""
         keys = [task.key() if cached else str(number) for number, task in enumerate(tasks)]
         self._used.update(keys)
         outcomes = {key: found for key in keys if cached and (found := self._stored(key))}
         pending = {key: task for key, task in zip(keys, tasks, strict=True) if key not in outcomes}
         if pending:
-            with _Meter(description, len(pending)) as meter, closing(self._perform(pending)) as results:
+            with (
+                _Meter(description, len(pending)) as meter,
+                closing(self._perform(pending)) as results,
+            ):
                 for key, outcome in results:
                     outcomes[key] = self._store(key, outcome) if cached else outcome
                     meter.advance()
@@ -102,7 +109,9 @@ class _Meter:
         self._began = self._reported = time.monotonic()
         console = Console(stderr=True)
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        self._bar = Progress(*columns, console=console, transient=True) if console.is_terminal else None
+        self._bar = (
+            Progress(*columns, console=console, transient=True) if console.is_terminal else None
+        )
 
     def __enter__(self) -> "_Meter":
         if self._bar:
@@ -121,4 +130,7 @@ class _Meter:
         elif (now := time.monotonic()) > self._reported + 15:
             self._reported = now
             left = (now - self._began) * (self._total / self._done - 1)
-            print(f"{self._description}: {self._done}/{self._total}, {left:.0f} s left", file=sys.stderr)
+            print(
+                f"{self._description}: {self._done}/{self._total}, {left:.0f} s left",
+                file=sys.stderr,
+            )

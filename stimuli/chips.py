@@ -88,14 +88,20 @@ def _check_looks(design: Design, appearance: Appearance) -> None:
     maps, looks = design.stimulus.features, appearance.levels
     for name in (*FEATURES, "above", "front"):
         if design.stimulus.kind != "chips" or name not in maps or maps[name].dimension != name:
-            raise DesignError("stimulus", f"a chip's '{name}' must show that dimension. Restore it.")
+            raise DesignError(
+                "stimulus", f"a chip's '{name}' must show that dimension. Restore it."
+            )
     for name in ("above", "front"):
         if looks[name] != ("square", "octagon"):
             raise DesignError(f"stimulus.features.{name}", 'use levels = ["square", "octagon"].')
     for quality in ("size", "shade"):
         octagon, square = f"octagon_{quality}", f"square_{quality}"
         same = design.dimensions[octagon].values == design.dimensions[square].values
-        if not same or looks[octagon] != looks[square] or sorted(set(looks[square])) != [*looks[square]]:
+        if (
+            not same
+            or looks[octagon] != looks[square]
+            or sorted(set(looks[square])) != [*looks[square]]
+        ):
             raise DesignError(
                 f"stimulus.features.{octagon}",
                 "give the octagon and the square the same values and the same rising levels.",

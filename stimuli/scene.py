@@ -41,7 +41,9 @@ def regular(sides: int, x: float, y: float, width: float, fill: str) -> Polygon:
     """A regular polygon standing on a side, drawn around a circle of the given width."""
     radius = width / 2 / math.cos(math.pi / sides)
     angles = (math.pi * ((2 * corner + 1) / sides - 0.5) for corner in range(sides))
-    return Polygon(tuple((x + radius * math.cos(a), y + radius * math.sin(a)) for a in angles), fill)
+    return Polygon(
+        tuple((x + radius * math.cos(a), y + radius * math.sin(a)) for a in angles), fill
+    )
 
 
 def rgb(colour: str) -> tuple[int, int, int]:

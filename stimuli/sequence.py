@@ -46,7 +46,15 @@ def _chip_block(
     types = exemplar_types(design, condition, diagnostic)
     tags = {"diagnostic": diagnostic_name(condition, diagnostic)}
     return [
-        Trial(phase.name, 0, draw_chip(design, condition, values, rng), "", label, phase.feedback, tags)
+        Trial(
+            phase.name,
+            0,
+            draw_chip(design, condition, values, rng),
+            "",
+            label,
+            phase.feedback,
+            tags,
+        )
         for label, values in types * (phase.block // len(types))
     ]
 
@@ -55,7 +63,9 @@ def _items_as_shown(design: Design, phase: Phase, condition: Condition, seed: in
     assert design.items is not None
     pattern = design.items.shuffle_contexts
     if pattern is not None and matches(pattern, condition):
-        rows = _with_shuffled_contexts(design.items.rows, condition, random_stream(seed, "contexts"))
+        rows = _with_shuffled_contexts(
+            design.items.rows, condition, random_stream(seed, "contexts")
+        )
         design = design.model_copy(update={"items": design.items.model_copy(update={"rows": rows})})
     return items_for(design, phase, condition)
 

@@ -1,7 +1,7 @@
 """The columns of a trial log. This one list drives the writer, the reader and the codebook."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -52,7 +52,9 @@ _OUTCOME = (
     Column("rt", "Seconds from the stimulus to the key press", lambda row: row.response.rt),
 )
 _PRESENTATION = (
-    Column("key", "The key pressed", lambda row: row.record.assignment.keys.get(row.response.label)),
+    Column(
+        "key", "The key pressed", lambda row: row.record.assignment.keys.get(row.response.label)
+    ),
     Column(
         "shown_label",
         "The name that this person knew the item's category by",
@@ -104,7 +106,10 @@ def log_columns(design: Design) -> list[Column]:
 
     return [
         *_IDENTITY,
-        *(Column(name, "A between-subjects factor", partial(level, name)) for name in design.between),
+        *(
+            Column(name, "A between-subjects factor", partial(level, name))
+            for name in design.between
+        ),
         *(
             Column(name, f"A {dimension.kind} dimension of the item", partial(feature, name))
             for name, dimension in design.dimensions.items()
@@ -116,16 +121,31 @@ def log_columns(design: Design) -> list[Column]:
     ]
 
 
+def session_cells(
+    record: SessionRecord,
+    trials: Sequence[Trial],
+    responses: Sequence[Response],
+    only: Collection[str] = (),
+) -> dict[str, list[str]]:
+    rows = [
+        Row(record, number, *pair)
+        for number, pair in enumerate(zip(trials, responses, strict=True), 1)
+    ]
+    cells = {}
+    for column in log_columns(record.design):
+        if not only or column.name in only:
+            values = list(map(column.value, rows))
+            texts = {value: as_cell(value) for value in set(values)}
+            cells[column.name] = list(map(texts.__getitem__, values))
+    return cells
+
+
 def plan_cells(record: SessionRecord, trials: Sequence[Trial]) -> dict[str, list[str]]:
     """Planned trials in the log's own columns, so that `parse_trials` reads both."""
     design = record.design
     names = {"phase", "block", *design.dimensions, *design.tags, "context", "label", "feedback"}
-    rows = [Row(record, number, trial, Response("")) for number, trial in enumerate(trials, 1)]
-    return {
-        column.name: [rearmed(as_cell(column.value(row))) for row in rows]
-        for column in log_columns(design)
-        if column.name in names
-    }
+    cells = session_cells(record, trials, [Response("")] * len(trials), names)
+    return {name: list(map(rearmed, each)) for name, each in cells.items()}
 
 
 def parse_trials(table: Table, design: Design) -> list[Trial]:

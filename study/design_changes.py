@@ -22,7 +22,9 @@ def design_changes(old: Design, new: Design) -> list[str]:
     """Phrases such as 'timing.feedback was 1.0 and is now 2.0'."""
     if old == new:
         return []
-    before, after = (design.model_dump(mode="json", exclude=_NOT_PROCEDURE) for design in (old, new))
+    before, after = (
+        design.model_dump(mode="json", exclude=_NOT_PROCEDURE) for design in (old, new)
+    )
     return list(_differences(before, after, ""))
 
 

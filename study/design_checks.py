@@ -106,7 +106,9 @@ def _check_source(design: Design) -> None:
     if design.problem:
         raise DesignError("problem", "only imported studies have several problems. Remove it.")
     if design.stimulus is None:
-        raise DesignError("stimulus", "the section is missing. Add it, to say what items look like.")
+        raise DesignError(
+            "stimulus", "the section is missing. Add it, to say what items look like."
+        )
     if design.items and design.items.shuffle_contexts:
         _check_pattern(design, "items.shuffle_contexts", design.items.shuffle_contexts)
 
@@ -126,7 +128,9 @@ def _check_presentation(design: Design) -> None:
         raise DesignError("context_colours", "list a different colour for each of the contexts.")
     display = design.display
     if display.units == "degrees" and not (display.monitor_width_cm and display.distance_cm):
-        raise DesignError("display.units", "degrees need monitor_width_cm and distance_cm. Add them.")
+        raise DesignError(
+            "display.units", "degrees need monitor_width_cm and distance_cm. Add them."
+        )
 
 
 def _check_texts(design: Design) -> None:
@@ -142,7 +146,9 @@ def _check_texts(design: Design) -> None:
 
 def check_item_use(design: Design) -> None:
     """Checks that need the item table, once it is loaded."""
-    require_known("analysis.transfer_by", design.analysis.transfer_by, design.tags, "an item column")
+    require_known(
+        "analysis.transfer_by", design.analysis.transfer_by, design.tags, "an item column"
+    )
     for tag in design.tags:
         if tag in RESERVED_NAMES or tag in design.between or tag in design.dimensions:
             raise DesignError("items", f"another column is named '{tag}'. Rename the items' one.")

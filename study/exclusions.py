@@ -24,8 +24,8 @@ class Exclusion(Stored):
     slot: Slot
 
 
-def _path(study: Study, participant: str) -> Path:
-    return study.root / "exclusions" / f"{id_digest(participant)}.json"
+def exclusion_path(root: Path, participant: str) -> Path:
+    return root / "exclusions" / f"{id_digest(participant)}.json"
 
 
 def all_exclusions(study: Study) -> list[Exclusion]:
@@ -34,7 +34,7 @@ def all_exclusions(study: Study) -> list[Exclusion]:
 
 
 def exclusion_of(study: Study, participant: str) -> Exclusion | None:
-    path = _path(study, participant)
+    path = exclusion_path(study.root, participant)
     return read_stored(path, Exclusion) if path.exists() else None
 
 
@@ -49,7 +49,7 @@ def exclude(study: Study, participant: str, reason: str) -> None:
             "To change the reason, first use --undo."
         )
     exclusion = Exclusion(participant=participant, reason=reason, recorded=now(), slot=record.slot)
-    write_stored(_path(study, participant), exclusion)
+    write_stored(exclusion_path(study.root, participant), exclusion)
 
 
 def undo_exclusion(study: Study, participant: str) -> None:
@@ -58,7 +58,7 @@ def undo_exclusion(study: Study, participant: str) -> None:
         raise SortalError(
             f"Participant '{participant}' has no exclusion to undo. See `sortal status`."
         )
-    _path(study, participant).unlink()
+    exclusion_path(study.root, participant).unlink()
 
 
 def withdraw(study: Study, participant: str) -> None:
@@ -67,7 +67,7 @@ def withdraw(study: Study, participant: str) -> None:
     with holding_session(study, participant), holding_enrolment(study):
         # The record goes last, so a withdrawal that is cut short can be run again.
         withdrawal = Exclusion(withdrawn=True, recorded=now(), slot=record.slot)
-        write_stored(_path(study, participant), withdrawal)
+        write_stored(exclusion_path(study.root, participant), withdrawal)
         if study.results_folder.exists():
             shutil.rmtree(study.results_folder)
         for draft in study.data_folder.glob(".*.tmp"):  # left by a crash

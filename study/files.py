@@ -13,7 +13,6 @@ from pathlib import Path
 
 from .errors import SortalError
 
-
 MOST_BYTES = 500_000_000
 
 
@@ -34,7 +33,9 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
     elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         candidates = ["utf-16"]
     elif data[:200].count(0) > 0.3 * len(data[:200]):
-        candidates = ["utf-16-le" if data[1:200:2].count(0) > data[:200:2].count(0) else "utf-16-be"]
+        candidates = [
+            "utf-16-le" if data[1:200:2].count(0) > data[:200:2].count(0) else "utf-16-be"
+        ]
     else:
         candidates = ["utf-8", "cp1252"]
     for candidate in candidates:
@@ -106,7 +107,7 @@ def staged(folder: Path) -> Iterator[Path]:
     try:
         yield draft
         # Backwards, so that the design comes before the data, and a record before its log.
-        for path in sorted(draft.rglob("*.*"), reverse=True):
+        for path in sorted(filter(Path.is_file, draft.rglob("*")), reverse=True):
             target = folder / path.relative_to(draft)
             target.parent.mkdir(parents=True, exist_ok=True)
             _replace(path, target)

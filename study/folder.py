@@ -91,7 +91,9 @@ class Study:
             logger.warning(f"{path} ends in an unfinished row, which is not counted.")
         return Session(path, record, design, trials, responses)
 
-    def check_can_hold(self, records: Sequence[SessionRecord], adding: Source | None = None) -> None:
+    def check_can_hold(
+        self, records: Sequence[SessionRecord], adding: Source | None = None
+    ) -> None:
         """Refuse sessions that cannot be analysed together under today's design."""
         simulated = [record.participant for record in records if record.source == "simulated"]
         real = [record.participant for record in records if record.source != "simulated"]

@@ -25,37 +25,34 @@ def _header(design: Design) -> bytes:
 
 
 class LogWriter:
-    def __init__(self, file: BinaryIO, record: SessionRecord, n_trials: int, sync: bool) -> None:
-        self._file, self._record, self._sync = file, record, sync
+    def __init__(self, file: BinaryIO, record: SessionRecord, n_trials: int) -> None:
+        self._file, self._record = file, record
         self._columns = log_columns(record.design)
         self.n_trials = n_trials
 
     def append(self, trial: Trial, response: Response) -> None:
-        """Add a row. When syncing, it is on the disk by the time that this returns."""
+        """Add a row. It is on the disk by the time that this returns."""
         row = Row(self._record, self.n_trials + 1, trial, response)
         data = format_rows([[as_cell(column.value(row)) for column in self._columns]]).encode()
         while data:  # a filling disk takes part of a row before it fails
             data = data[self._file.write(data) :]
-        if self._sync:
-            os.fsync(self._file.fileno())
+        os.fsync(self._file.fileno())
         self.n_trials += 1
 
 
 @contextmanager
 def open_log(path: Path, record: SessionRecord, n_trials: int = 0) -> Iterator[LogWriter]:
     """Open a log that holds `n_trials` whole rows, to append to it."""
-    # Simulated and imported trials can be made again, so they need not wait for the disk.
-    sync = record.source in ("human", "pilot")
     whole, _ = split_torn_row(path, record)
     if not whole:
-        write_atomically(path, _header(record.design), sync=sync)
-    with path.open("r+b", buffering=0 if sync else -1) as file:
+        write_atomically(path, _header(record.design))
+    with path.open("r+b", buffering=0) as file:
         if whole:
             file.truncate(len(whole))
         file.seek(0, os.SEEK_END)
         if whole and not whole.endswith(b"\n"):
             file.write(b"\n")
-        yield LogWriter(file, record, n_trials, sync)
+        yield LogWriter(file, record, n_trials)
 
 
 def check_appendable(path: Path, record: SessionRecord) -> None:
@@ -114,10 +111,10 @@ def _check_identity(table: Table, record: SessionRecord) -> None:
                 )
 
 
-def write_finished_session(session: Session) -> None:
-    """Store a simulated or imported session in one go."""
-    record = session.record.model_copy(update={"status": "complete", "n_trials": len(session.trials)})
-    write_stored(session.path.with_suffix(".json"), record, sync=False)
-    with open_log(session.path, record) as log:
-        for trial, response in zip(session.trials, session.responses, strict=True):
-            log.append(trial, response)
+def write_session(session: Session) -> None:
+    """Store a session that is not being run now, in one go."""
+    write_stored(session.path.with_suffix(".json"), session.record, sync=False)
+    rows = format_rows(zip(*session.cells().values(), strict=True))
+    write_atomically(
+        session.path, _header(session.record.design) + rows.encode("utf-8"), sync=False
+    )

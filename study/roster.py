@@ -76,7 +76,9 @@ def roster_to_analyse(study: Study) -> Roster:
     kept, excluded = [], list(roster.excluded)
     for session in roster.sessions:
         if reason := _broken_rule(session, study.design.exclude):
-            excluded.append((session, Exclusion(reason=reason, recorded="", slot=session.record.slot)))
+            excluded.append(
+                (session, Exclusion(reason=reason, recorded="", slot=session.record.slot))
+            )
         else:
             kept.append(session)
     if not any(session.trials for session in kept):

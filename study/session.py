@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from statistics import median
 
-from .columns import parse_trials
+from .columns import parse_trials, session_cells
 from .criterion import phase_is_over
 from .design import Condition, Design
 from .record import SessionRecord
@@ -68,6 +68,10 @@ class Session:
             return []
         lines = list(range(1, len(cells["phase"]) + 1))
         return parse_trials(Table(self.path.with_suffix(".json"), cells, lines), self.design)
+
+    def cells(self) -> dict[str, list[str]]:
+        """The log's columns, as they are written."""
+        return session_cells(self.record, self.trials, self.responses)
 
     def scores(self, phase: str) -> list[float]:
         return [

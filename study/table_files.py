@@ -89,7 +89,9 @@ def _header_fit(sample: Numbered, reading: Reading) -> tuple[int, tuple[int, int
         place = next((p for p, row in enumerate(rows) if len(row) >= width and _filled(row) > 1), 0)
     else:
         full = sorted(map(_filled, rows))[len(rows) * 3 // 4] or 1
-        place = next(p for p, row in enumerate(rows) if _filled(row) >= max(0.7 * full, min(full, 2)))
+        place = next(
+            p for p, row in enumerate(rows) if _filled(row) >= max(0.7 * full, min(full, 2))
+        )
         place = matches.index(max(matches)) if any(matches) else place
         width = _width(rows[place])
     alike = sum(len(row) >= width >= _width(row) > 0 for row in rows[place:])
@@ -124,7 +126,9 @@ def _footer_start(rows: Numbered, width: int) -> int:
         row, above = rows[start - 1][1], [row for _, row in rows[: start - 1]]
         first = next((cell.strip() for cell in row if cell.strip()), "")
         is_note = _width(row) <= 1 or (len(row) < width and not all(map(_filled, above[-10:])))
-        is_total = _SUMMARY.match(first) and not any(first in map(str.strip, each) for each in above)
+        is_total = _SUMMARY.match(first) and not any(
+            first in map(str.strip, each) for each in above
+        )
         if not (is_note or is_total):
             break
         start -= 1
@@ -140,7 +144,9 @@ class _Cleaned(dict[str, str]):
 
 
 class _Builder:
-    def __init__(self, path: Path, header: list[str], reading: Reading, left_out: Counter[str]) -> None:
+    def __init__(
+        self, path: Path, header: list[str], reading: Reading, left_out: Counter[str]
+    ) -> None:
         self._path, self._header, self._left_out = path, header, left_out
         self._is_given = bool(reading.header)
         if len(header) > MOST_COLUMNS and _width(header) > MOST_COLUMNS:
@@ -150,7 +156,9 @@ class _Builder:
         every = reading.also is None or not wanted <= set(map(loose, header))
         wanted |= set(map(loose, reading.also or ()))
         self._kept: dict[int, list[str]] = {
-            place: [] for place, name in enumerate(header) if name and (every or loose(name) in wanted)
+            place: []
+            for place, name in enumerate(header)
+            if name and (every or loose(name) in wanted)
         }
         for name, count in Counter(header[place] for place in self._kept).items():
             if count > 1 and (reading.also is None or loose(name) in wanted):
@@ -170,7 +178,10 @@ class _Builder:
                     f"{self._path}, line {line}: the row has {len(row)} cells, but {whose} {width}. "
                     "Mend or remove the line; a cell that contains the separator needs quotes."
                 )
-            elif row[0].lstrip("\ufeff") == first_name and [c.strip() for c in row[1:width]] == header[1:width]:
+            elif (
+                row[0].lstrip("\ufeff") == first_name
+                and [c.strip() for c in row[1:width]] == header[1:width]
+            ):
                 self._left_out["repeated header"] += 1
             else:
                 rows.append(row)

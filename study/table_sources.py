@@ -23,7 +23,9 @@ _LONGEST_CELL = 10_000_000
 
 def text_rows(text: str, separator: str, path: Path) -> Rows:
     csv.field_size_limit(_LONGEST_CELL)
-    lines: Iterator[str] = (match[0] for match in re.finditer(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text))
+    lines: Iterator[str] = (
+        match[0] for match in re.finditer(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
+    )
     if separator == " ":
         lines = (line.strip() + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
@@ -47,7 +49,9 @@ def sheet_rows(data: bytes, sheet: str | None, path: Path) -> Rows:
             if sum(entry.file_size for entry in archive.infolist()) > _MOST_UNPACKED_BYTES:
                 raise SortalError(f"{path} unpacks to over 1 GB. Split it, or save it as CSV.")
             sheets = (archive.read(name) for name in archive.namelist() if "worksheets/" in name)
-            uncomputed = any(re.search(rb"</f>\s*(<v\s*/>|<v></v>|</c>)", _numeric(xml)) for xml in sheets)
+            uncomputed = any(
+                re.search(rb"</f>\s*(<v\s*/>|<v></v>|</c>)", _numeric(xml)) for xml in sheets
+            )
         if uncomputed:
             raise SortalError(
                 f"{path} has formulas whose results were never stored. Open it in a spreadsheet "
@@ -80,7 +84,9 @@ def _choose_sheet(book: Any, wanted: str | None, path: Path) -> Any:
         if wanted not in sheets:
             raise SortalError(f"{path} has no sheet '{wanted}'. {choose_from(wanted, sheets)}")
         return sheets[wanted]
-    used = [name for name, sheet in sheets.items() if any(map(any, sheet.iter_rows(values_only=True)))]
+    used = [
+        name for name, sheet in sheets.items() if any(map(any, sheet.iter_rows(values_only=True)))
+    ]
     if len(used) > 1:
         raise SortalError(
             f"{path} has data on several sheets ({listed(used)}). Name one with --sheet, or save "
@@ -108,7 +114,9 @@ def json_rows(text: str, path: Path) -> Rows:
     except (ValueError, RecursionError) as error:
         raise SortalError(f"{path} is not valid JSON ({error}). Download it again.") from None
     if not all(isinstance(record, dict) for record in records):
-        raise SortalError(f"{path} is not a list of trials. Save it with jsPsych.data.get().json().")
+        raise SortalError(
+            f"{path} is not a list of trials. Save it with jsPsych.data.get().json()."
+        )
     names = list(dict.fromkeys(name for record in records for name in record))
     yield 0, names
     for number, record in enumerate(records, 1):

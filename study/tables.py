@@ -129,7 +129,9 @@ class Table:
 
         return self.converted(column, check)
 
-    def choices(self, column: str, allowed: Collection[str], *, optional: bool = False) -> list[str]:
+    def choices(
+        self, column: str, allowed: Collection[str], *, optional: bool = False
+    ) -> list[str]:
         if optional and self.find(column) is None:
             return [""] * len(self)
 
@@ -144,7 +146,9 @@ class Table:
                     f"'{cell}' has lost its leading zeros, as happens in a spreadsheet. Restore "
                     "the original file, or format the column as text."
                 )
-            raise ValueError(f"'{cell}' is not in the design. {choose_from(cell, filter(None, allowed))}")
+            raise ValueError(
+                f"'{cell}' is not in the design. {choose_from(cell, filter(None, allowed))}"
+            )
 
         return self.converted(column, choose)
 

@@ -25,7 +25,9 @@ def model_sections(analysis: Analysis) -> Iterator[Section]:
     if failed.any():
         reasons = fits[failed].groupby(["model", "note"]).size().reset_index(name="people")
         section.blocks += [
-            warning(f"{counted(int(failed.sum()), 'fit')} failed. Anyone with a failed fit is left out of the comparison."),
+            warning(
+                f"{counted(int(failed.sum()), 'fit')} failed. Anyone with a failed fit is left out of the comparison."
+            ),
             Table("failed_fits", "Why fits failed.", reasons),
         ]
     if len(comparison):
@@ -34,7 +36,9 @@ def model_sections(analysis: Analysis) -> Iterator[Section]:
             f"{comparison['n_trials'].iloc[0]:,} trials. Held out is the log likelihood of each person's last quarter of trials, under a fit to the rest. "
             "The last two columns are random-effects selection on BIC."
         )
-        section.blocks.append(Table("model_comparison", caption, comparison.drop(columns=["n_people", "n_trials"])))
+        section.blocks.append(
+            Table("model_comparison", caption, comparison.drop(columns=["n_people", "n_trials"]))
+        )
         if len(comparison) > 1:
             section.findings.append(_comparison_finding(comparison, trials))
         _add_flags(section, fits[~failed])
@@ -42,8 +46,17 @@ def model_sections(analysis: Analysis) -> Iterator[Section]:
     yield section
     yield _parameter_section(analysis)
     recovery = saved_recovery(analysis.study)
-    yield recovery_section(recovery) if recovery else Section(
-        "Recovery", [Text("Recovery has not been run on the current design and version. Before interpreting a parameter or a winning model, run `sortal recover`.")]
+    yield (
+        recovery_section(recovery)
+        if recovery
+        else Section(
+            "Recovery",
+            [
+                Text(
+                    "Recovery has not been run on the current design and version. Before interpreting a parameter or a winning model, run `sortal recover`."
+                )
+            ],
+        )
     )
 
 
@@ -72,7 +85,13 @@ def _add_flags(section: Section, fits: pd.DataFrame) -> None:
         }
         for model, rows in fits.groupby("model", sort=False)
     )
-    section.blocks.append(Table("fit_flags", "Counts of flagged fits, and the Monte Carlo error of a log likelihood.", flags))
+    section.blocks.append(
+        Table(
+            "fit_flags",
+            "Counts of flagged fits, and the Monte Carlo error of a log likelihood.",
+            flags,
+        )
+    )
 
 
 def _add_overlays(section: Section, analysis: Analysis) -> None:
@@ -82,15 +101,29 @@ def _add_overlays(section: Section, analysis: Analysis) -> None:
     if analysis.plan.scored != "transfer":
         best = {name: predictions[name] for name in ranked[:_OVERLAID]}
         for place, phase in enumerate(design.phases, 1):
-            section.blocks += filter(None, [curve_figure(f"fitted_curves_{place}", design, runs, phase.name, best)])
+            section.blocks += filter(
+                None, [curve_figure(f"fitted_curves_{place}", design, runs, phase.name, best)]
+            )
     for label in mapped_labels(design) if analysis.plan.transfer_model and ranked else ():
         caption = f"Squares are people's responses. The disc in each is what {ranked[0]} gives at their fitted parameters."
-        figure = map_figure(f"fitted_maps_{label + 1}", caption, design, by_condition(design, runs), label, predictions[ranked[0]], "overlaid")
+        figure = map_figure(
+            f"fitted_maps_{label + 1}",
+            caption,
+            design,
+            by_condition(design, runs),
+            label,
+            predictions[ranked[0]],
+            "overlaid",
+        )
         section.blocks += filter(None, [figure])
 
 
 def _parameter_section(analysis: Analysis) -> Section:
-    section, design, estimates = Section("Parameters"), analysis.study.design, analysis.results.parameters
+    section, design, estimates = (
+        Section("Parameters"),
+        analysis.study.design,
+        analysis.results.parameters,
+    )
     ranking = list(analysis.results.comparison["model"])
     for place, setup in enumerate(analysis.plan.setups if len(estimates) else (), 1):
         own = estimates[estimates["model"] == setup.name]
@@ -98,37 +131,76 @@ def _parameter_section(analysis: Analysis) -> Section:
             continue
         groups, panels, rows = rows_by_condition(design, own), [], []
         for parameter in setup.free:
-            by_group = {name: each[each["parameter"] == parameter.name] for name, each in groups.items()}
-            panels.append(strip_panel(by_group, parameter.name, "estimate", "at_bound") | {"log": parameter.log})
+            by_group = {
+                name: each[each["parameter"] == parameter.name] for name, each in groups.items()
+            }
+            panels.append(
+                strip_panel(by_group, parameter.name, "estimate", "at_bound")
+                | {"log": parameter.log}
+            )
             for name, each in by_group.items():
                 quartiles = np.quantile(each["estimate"], [0.5, 0.25, 0.75])
                 row = {"parameter": parameter.name, "condition": name}
-                row |= dict(zip(("median", "lower_quartile", "upper_quartile"), quartiles, strict=True))
-                rows.append(row | ({"median_shrunk": each["shrunk"].median()} if "shrunk" in each and each["shrunk"].notna().all() else {}))
-        table = Table(f"parameters_{place}", f"Estimates for {setup.name}; parameters.csv has each person's, with intervals.", pd.DataFrame(rows))
+                row |= dict(
+                    zip(("median", "lower_quartile", "upper_quartile"), quartiles, strict=True)
+                )
+                rows.append(
+                    row
+                    | (
+                        {"median_shrunk": each["shrunk"].median()}
+                        if "shrunk" in each and each["shrunk"].notna().all()
+                        else {}
+                    )
+                )
+        table = Table(
+            f"parameters_{place}",
+            f"Estimates for {setup.name}; parameters.csv has each person's, with intervals.",
+            pd.DataFrame(rows),
+        )
         if setup.name in ranking[:1] or setup.model_name not in ("guess", "rule"):
             caption = f"Estimates for {setup.name}. Bars are medians. Open circles lie on a bound of the search."
-            data = {"panels": panels, "groups": list(groups), "columns": 4 if len(panels) in (4, 7, 8) else 3}
+            data = {
+                "panels": panels,
+                "groups": list(groups),
+                "columns": 4 if len(panels) in (4, 7, 8) else 3,
+            }
             section.blocks.append(Figure(f"parameters_{place}", caption, "strips", data))
         section.blocks.append(Folded(f"{setup.name} by condition", [table]))
     return section
 
 
 def recovery_section(recovery: Recovery) -> Section:
-    section = Section("Recovery", [Text("These results come from simulated participants, whose true model and parameters are known, on this study's design.")])
+    section = Section(
+        "Recovery",
+        [
+            Text(
+                "These results come from simulated participants, whose true model and parameters are known, on this study's design."
+            )
+        ],
+    )
     if len(recovery.parameters):
         caption = "Rank correlation of true and fitted values, and how often the 95% interval held the true one."
-        section.blocks.append(Table("recovery", caption, recovery.parameters))
+        section.blocks.append(Table("recovery", caption, recovery.parameters, simulated=True))
         if poor := recovery.unidentified:
             section.findings.append(f"In simulation, this design did not identify {series(poor)}.")
         panels = [
             {"title": f"{model}: {parameter}", "log": bool(rows["log"].iloc[0])}
             | {"series": [{"name": "", "x": rows["true"].tolist(), "y": rows["estimate"].tolist()}]}
-            for (model, parameter), rows in recovery.estimates.groupby(["model", "parameter"], sort=False)
+            for (model, parameter), rows in recovery.estimates.groupby(
+                ["model", "parameter"], sort=False
+            )
         ]
         data = {"panels": panels, "x_label": "True (simulated)", "y_label": "Fitted", "columns": 4}
-        section.blocks.append(Figure("recovery", "Parameter recovery from simulated participants.", "scatters", data))
+        section.blocks.append(
+            Figure(
+                "recovery",
+                "Parameter recovery from simulated participants.",
+                "scatters",
+                data,
+                simulated=True,
+            )
+        )
     if len(recovery.confusion):
         caption = "Model confusion: of the people simulated from each row's model, the share whom each column's model fitted best by BIC."
-        section.blocks.append(Table("confusion", caption, recovery.confusion))
+        section.blocks.append(Table("confusion", caption, recovery.confusion, simulated=True))
     return section

@@ -20,13 +20,18 @@ Predictions = Mapping[str, Mapping[str, Floats]]
 _SIMULATIONS = 200
 
 
-def predictions_by_person(table: pd.DataFrame, design: Design, runs: Sequence[Session]) -> Predictions:
+def predictions_by_person(
+    table: pd.DataFrame, design: Design, runs: Sequence[Session]
+) -> Predictions:
     lengths: dict[str, int] = {}
     for run in runs:
         lengths[run.participant] = max([lengths.get(run.participant, 0), *run.numbers])
     found: dict[str, dict[str, Floats]] = {}
     if len(table):
-        values, trials = table[[f"p_{label}" for label in design.labels]].to_numpy(), table["trial"].to_numpy()
+        values, trials = (
+            table[[f"p_{label}" for label in design.labels]].to_numpy(),
+            table["trial"].to_numpy(),
+        )
         places: Any = table.groupby(["model", "participant"], sort=False).indices
         for (model, participant), rows in places.items():
             full = np.full((lengths[participant], len(design.labels)), np.nan)
@@ -36,7 +41,10 @@ def predictions_by_person(table: pd.DataFrame, design: Design, runs: Sequence[Se
 
 
 def by_condition(design: Design, runs: Sequence[Session]) -> dict[str, list[Session]]:
-    groups = {condition_name(each): [run for run in runs if run.condition == each] for each in design.conditions}
+    groups = {
+        condition_name(each): [run for run in runs if run.condition == each]
+        for each in design.conditions
+    }
     return {name: own for name, own in groups.items() if own}
 
 
@@ -46,7 +54,11 @@ def scored_rows(run: Session, phase: str) -> list[int]:
 
 def block_size(design: Design, runs: Sequence[Session], phase: str) -> int:
     """The design's, or else one that gives about a dozen points."""
-    return design.phase(phase).block or math.ceil(max(len(scored_rows(run, phase)) for run in runs) / 12) or 1
+    return (
+        design.phase(phase).block
+        or math.ceil(max(len(scored_rows(run, phase)) for run in runs) / 12)
+        or 1
+    )
 
 
 def by_block(values: Floats, size: int) -> Floats:
@@ -72,11 +84,20 @@ def _group_mean(curves: Sequence[Floats], after_end: Sequence[float]) -> Floats:
     return means
 
 
-def curve_figure(name: str, design: Design, runs: Sequence[Session], phase: str, models: Predictions) -> Figure | None:
-    runs = [run for run in runs if scored_rows(run, phase) and all(run.participant in each for each in models.values())]
+def curve_figure(
+    name: str, design: Design, runs: Sequence[Session], phase: str, models: Predictions
+) -> Figure | None:
+    runs = [
+        run
+        for run in runs
+        if scored_rows(run, phase) and all(run.participant in each for each in models.values())
+    ]
     if not runs:
         return None
-    size, error_free = block_size(design, runs, phase), design.analysis.after_criterion == "error-free"
+    size, error_free = (
+        block_size(design, runs, phase),
+        design.analysis.after_criterion == "error-free",
+    )
     panels = []
     for title, own in by_condition(design, runs).items():
         learnt = [trials_to_criterion(run.scores(phase), run.design.phase(phase)) for run in own]
@@ -84,11 +105,23 @@ def curve_figure(name: str, design: Design, runs: Sequence[Session], phase: str,
         curves = [accuracy_curve(run, phase, size) for run in own]
         mean = _group_mean(curves, after_end)
         x = list(range(1, len(mean) + 1))
-        series: list[dict[str, Any]] = [{"name": "People", "x": x, "y": mean.tolist(), "is_data": True, "markers": len(x) < 15}]
+        series: list[dict[str, Any]] = [
+            {"name": "People", "x": x, "y": mean.tolist(), "is_data": True, "markers": len(x) < 15}
+        ]
         for model, predictions in models.items():
-            simulated = _group_mean([_simulated(run, phase, size, design, predictions) for run in own], after_end)
+            simulated = _group_mean(
+                [_simulated(run, phase, size, design, predictions) for run in own], after_end
+            )
             low, high = np.quantile(simulated, [0.025, 0.975], axis=0).tolist()
-            series.append({"name": model, "x": x, "y": simulated.mean(axis=0).tolist(), "low": low, "high": high})
+            series.append(
+                {
+                    "name": model,
+                    "x": x,
+                    "y": simulated.mean(axis=0).tolist(),
+                    "low": low,
+                    "high": high,
+                }
+            )
         faint = [] if models else [curve.tolist() for curve in curves]
         panels.append({"title": f"{title} (n = {len(own)})", "series": series, "faint": faint})
     whose = (
@@ -102,12 +135,23 @@ def curve_figure(name: str, design: Design, runs: Sequence[Session], phase: str,
         else "Grey lines are people, and the black line is their mean."
     )
     data = {"panels": panels, "x_label": f"Block of {size} trials", "y_label": "Proportion correct"}
-    return Figure(name, f"Learning curves in {phase}. {about} {whose}", "lines", data | {"y_range": (0, 1.03), "level": 1 / len(design.labels)})
+    return Figure(
+        name,
+        f"Learning curves in {phase}. {about} {whose}",
+        "lines",
+        data | {"y_range": (0, 1.03), "level": 1 / len(design.labels)},
+    )
 
 
-def _simulated(run: Session, phase: str, size: int, design: Design, predictions: Mapping[str, Floats]) -> Floats:
+def _simulated(
+    run: Session, phase: str, size: int, design: Design, predictions: Mapping[str, Floats]
+) -> Floats:
     rows = scored_rows(run, phase)
     places = [run.numbers[row] - 1 for row in rows]
-    chance = predictions[run.participant][places, [design.labels.index(run.trials[row].label) for row in rows]]
+    chance = predictions[run.participant][
+        places, [design.labels.index(run.trials[row].label) for row in rows]
+    ]
     rng = random_stream(design.seed, "overlay", *(response.label for response in run.responses))
-    return by_block((rng.random((_SIMULATIONS, len(rows))) < np.nan_to_num(chance)).astype(float), size)
+    return by_block(
+        (rng.random((_SIMULATIONS, len(rows))) < np.nan_to_num(chance)).astype(float), size
+    )

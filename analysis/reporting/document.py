@@ -35,6 +35,7 @@ class Table:
     name: str
     caption: str
     frame: pd.DataFrame
+    simulated: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Figure:
     caption: str
     plot: str
     data: dict[str, Any]
+    simulated: bool = False
 
 
 @dataclass(frozen=True)
@@ -101,15 +103,26 @@ def _png_address(image: Image.Image) -> str:
 
 
 def save_document(
-    path: Path, title: str, sections: Sequence[Section], workers: Workers, *, simulated: bool, assets: Path
+    path: Path,
+    title: str,
+    sections: Sequence[Section],
+    workers: Workers,
+    *,
+    simulated: bool,
+    assets: Path,
 ) -> Path:
     """Figures go to `assets`/figures as SVG, PDF and PNG, and tables to `assets`/tables."""
     sections = [section for section in sections if section.blocks]
     blocks = list(_flattened([block for section in sections for block in section.blocks]))
     figures = [block for block in blocks if isinstance(block, Figure)]
     tables = [block for block in blocks if isinstance(block, Table)]
-    outcomes = workers.run([Task(draw, each.plot, each.data, simulated) for each in figures], "Drawing")
-    drawn = {each.name: found.required(each.name) for each, found in zip(figures, outcomes, strict=True)}
+    outcomes = workers.run(
+        [Task(draw, each.plot, each.data, simulated or each.simulated) for each in figures],
+        "Drawing",
+    )
+    drawn = {
+        each.name: found.required(each.name) for each, found in zip(figures, outcomes, strict=True)
+    }
 
     # Leftovers of an earlier analysis could pass for part of this one.
     for folder, suffixes in (("figures", ("svg", "pdf", "png")), ("tables", ("csv", "tex"))):
@@ -117,11 +130,16 @@ def save_document(
             old.unlink()
     for name, files in drawn.items():
         for suffix, content in files.items():
-            write_atomically(assets / "figures" / f"{name}.{suffix}", base64.b64decode(content), sync=False)
+            write_atomically(
+                assets / "figures" / f"{name}.{suffix}", base64.b64decode(content), sync=False
+            )
     for table in tables:
-        save_table(table.frame, assets / "tables" / f"{table.name}.csv", simulated=simulated)
-        caption = "Simulated data. " * simulated + table.caption
-        write_atomically(assets / "tables" / f"{table.name}.tex", latex_table(table.frame, caption), sync=False)
+        marked = simulated or table.simulated
+        save_table(table.frame, assets / "tables" / f"{table.name}.csv", simulated=marked)
+        caption = "Simulated data. " * marked + table.caption
+        write_atomically(
+            assets / "tables" / f"{table.name}.tex", latex_table(table.frame, caption), sync=False
+        )
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
@@ -130,7 +148,9 @@ def save_document(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(heading=heading, shown_rows=shown_rows, png_address=_png_address, drawn=drawn)
+    environment.globals.update(
+        heading=heading, shown_rows=shown_rows, png_address=_png_address, drawn=drawn
+    )
     environment.globals["kind_of"] = lambda block: type(block).__name__
     page = environment.get_template("document.html").render(
         title=title,

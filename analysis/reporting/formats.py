@@ -44,13 +44,25 @@ def number(value: float) -> str:
         return "–"
     if size >= 1e9 or 1e-12 < size < 1e-4:
         return f"{value:.1e}".replace("-", "−")
-    decimals = 0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 0.1 or size <= 1e-12 else 3 + (size < 0.01)
+    decimals = (
+        0
+        if size >= 1000
+        else 1
+        if size >= 100
+        else 2
+        if size >= 0.1 or size <= 1e-12
+        else 3 + (size < 0.01)
+    )
     return f"{round(value, decimals) + 0:,.{decimals}f}".replace("-", "−")
 
 
 def share(value: float, decimals: int = 2) -> str:
     """A number that cannot exceed 1, without its leading zero."""
-    return "–" if math.isnan(value) else f"{value:.{decimals}f}".replace("0.", ".", 1).replace("-", "−")
+    return (
+        "–"
+        if math.isnan(value)
+        else f"{value:.{decimals}f}".replace("0.", ".", 1).replace("-", "−")
+    )
 
 
 def p_value(p: float) -> str:
@@ -96,7 +108,9 @@ def shown_rows(frame: pd.DataFrame) -> tuple[list[bool], list[list[str]]]:
     """Which columns are numeric, and every cell as text."""
     numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes]
     rows = frame.itertuples(index=False, name=None)
-    return numeric, [[_cell(*each) for each in zip(frame.columns, row, strict=True)] for row in rows]
+    return numeric, [
+        [_cell(*each) for each in zip(frame.columns, row, strict=True)] for row in rows
+    ]
 
 
 def plain_table(frame: pd.DataFrame) -> str:
@@ -120,8 +134,14 @@ def _escaped(text: str) -> str:
 def latex_table(frame: pd.DataFrame, caption: str) -> str:
     """A table for the booktabs package."""
     numeric, rows = shown_rows(frame)
-    head, *body = (" & ".join(map(_escaped, row)) + r" \\" for row in [[*map(heading, frame.columns)], *rows])
+    head, *body = (
+        " & ".join(map(_escaped, row)) + r" \\" for row in [[*map(heading, frame.columns)], *rows]
+    )
     alignment = "".join("r" if right else "l" for right in numeric)
-    opening = [r"\begin{table}", rf"\caption{{{_escaped(caption)}}}", rf"\begin{{tabular}}{{{alignment}}}"]
+    opening = [
+        r"\begin{table}",
+        rf"\caption{{{_escaped(caption)}}}",
+        rf"\begin{{tabular}}{{{alignment}}}",
+    ]
     closing = [r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
     return "\n".join([*opening, r"\toprule", head, r"\midrule", *body, *closing])

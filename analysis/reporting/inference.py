@@ -51,20 +51,37 @@ def add_anova(
     table = pd.DataFrame(effects)
     shown = table if within else table.drop(columns=["epsilon_gg", "p_gg"])
     contrasts = planned(cells, design.analysis.contrasts)
-    lines = [f"{effect_name(effect['effect'])}: {_result(effect)}, {_size(effect)}" for effect in effects]
+    lines = [
+        f"{effect_name(effect['effect'])}: {_result(effect)}, {_size(effect)}" for effect in effects
+    ]
     lines += [_contrast(row) for row in contrasts.to_dict("records")]
     details = [
         Table(f"{name}_means", "Cell means, with 95% intervals from the pooled error.", means),
         Table(f"{name}_planned", "Planned contrasts.", contrasts),
-        Table(f"{name}_simple_effects", "Simple effects, Holm-corrected within each factor.", simple_effects(cells)),
-        Table(f"{name}_pairwise", "Pairwise contrasts, Holm-corrected within each factor.", pairwise(cells)),
-        Table(f"{name}_assumptions", "Assumption checks; a small p speaks against the assumption.", checks),
+        Table(
+            f"{name}_simple_effects",
+            "Simple effects, Holm-corrected within each factor.",
+            simple_effects(cells),
+        ),
+        Table(
+            f"{name}_pairwise",
+            "Pairwise contrasts, Holm-corrected within each factor.",
+            pairwise(cells),
+        ),
+        Table(
+            f"{name}_assumptions",
+            "Assumption checks; a small p speaks against the assumption.",
+            checks,
+        ),
     ]
     blocks: list[Block] = [
         Table(f"{name}_anova", f"Type III ANOVA of {what} ({len(cells.scores)} people).", shown),
         Lines(lines),
         *(warning(text) for text in [*cells.notes, " ".join(cautions(cells, checks))] if text),
-        Folded("Cell means, contrasts and assumption checks", [each for each in details if len(each.frame)]),
+        Folded(
+            "Cell means, contrasts and assumption checks",
+            [each for each in details if len(each.frame)],
+        ),
     ]
     section.blocks += blocks
     if is_finding:
@@ -95,7 +112,9 @@ def _finding(what: str, effects: list[dict[str, Any]], means: pd.DataFrame) -> s
     subject = what[0].upper() + what[1:]
     if not found:
         tested = f" of {series(absent, 'or')}" if absent else ""
-        return f"{subject} showed no reliable effect{tested}, which does not prove that there is none."
+        return (
+            f"{subject} showed no reliable effect{tested}, which does not prove that there is none."
+        )
     detail = len(found) <= 3
     named = [effect_name(each["effect"]) + f" ({_result(each)})" * detail for each in found]
     low, high = (means.iloc[place] for place in (means["mean"].argmin(), means["mean"].argmax()))

@@ -12,7 +12,12 @@ from ..efficiency import criterion_phases
 from ..fitting import Analysis
 from ..statistics.cells import arrange
 from ..statistics.factorial import ALPHA
-from ..statistics.survival import FEWEST_FOR_CHI_SQUARE, censored_cells, censored_tests, kaplan_meier
+from ..statistics.survival import (
+    FEWEST_FOR_CHI_SQUARE,
+    censored_cells,
+    censored_tests,
+    kaplan_meier,
+)
 from .curves import curve_figure
 from .document import Figure, Lines, Section, Table, Text, warning
 from .formats import effect_name, p_statement, series
@@ -21,43 +26,65 @@ from .inference import add_anova, with_factors
 
 def rows_by_condition(design: Design, table: pd.DataFrame) -> dict[str, pd.DataFrame]:
     groups = {
-        condition_name(each): table[(table[list(each)] == pd.Series(each, dtype=object)).all(axis=1)]
+        condition_name(each): table[
+            (table[list(each)] == pd.Series(each, dtype=object)).all(axis=1)
+        ]
         for each in design.conditions
     }
     return {name: rows for name, rows in groups.items() if len(rows)}
 
 
-def strip_panel(groups: dict[str, pd.DataFrame], title: str, column: str, hollow: str = "") -> dict[str, Any]:
+def strip_panel(
+    groups: dict[str, pd.DataFrame], title: str, column: str, hollow: str = ""
+) -> dict[str, Any]:
     present = [rows[rows[column].notna()] for rows in groups.values()]
     panel = {"title": title, "values": [rows[column].astype(float).tolist() for rows in present]}
-    return panel | ({"hollow": [rows[hollow].astype(bool).tolist() for rows in present]} if hollow else {})
+    return panel | (
+        {"hollow": [rows[hollow].astype(bool).tolist() for rows in present]} if hollow else {}
+    )
 
 
 def learning_sections(analysis: Analysis) -> Iterator[Section]:
-    design, runs, people = analysis.study.design, analysis.roster.runs, analysis.results.participants
+    design, runs, people = (
+        analysis.study.design,
+        analysis.roster.runs,
+        analysis.results.participants,
+    )
     phases = criterion_phases(design, runs)
     section = Section("Learning")
     for number, phase in enumerate(design.phases, 1):
-        section.blocks += filter(None, [curve_figure(f"learning_curves_{number}", design, runs, phase.name, {})])
-    add_anova(section, "accuracy", "overall accuracy", design, people, "accuracy", is_finding=not phases)
+        section.blocks += filter(
+            None, [curve_figure(f"learning_curves_{number}", design, runs, phase.name, {})]
+        )
+    add_anova(
+        section, "accuracy", "overall accuracy", design, people, "accuracy", is_finding=not phases
+    )
     if not phases:
         section.blocks.append(
-            Text("The design has no criterion, so there are no trials to criterion and no efficiencies. Give a phase a `block` and a `criterion` in study.toml to get them.")
+            Text(
+                "The design has no criterion, so there are no trials to criterion and no efficiencies. Give a phase a `block` and a `criterion` in study.toml to get them."
+            )
         )
     yield section
     for place, (phase_name, suffix) in enumerate(phases.items()):
         own = {name: name.removesuffix(suffix) for name in people.columns if name.endswith(suffix)}
-        table = people.drop(columns=[new for old, new in own.items() if new != old and new in people]).rename(columns=own)
+        table = people.drop(
+            columns=[new for old, new in own.items() if new != old and new in people]
+        ).rename(columns=own)
         table = table[table["censored"].notna()]
         where, tag = f" in {phase_name}" * (len(phases) > 1), f"_{place + 1}" * bool(place)
         yield _ttc_section(design, table, where, tag, analysis.plan.observer.name)
         yield _efficiency_section(design, table, where, tag, analysis.plan.observer.name)
 
 
-def _ttc_section(design: Design, table: pd.DataFrame, where: str, tag: str, observer: str) -> Section:
+def _ttc_section(
+    design: Design, table: pd.DataFrame, where: str, tag: str, observer: str
+) -> Section:
     section, groups = Section(f"Trials to criterion{where}"), rows_by_condition(design, table)
     counts = table["status"].value_counts()
-    learners, failed, stopped = (int(counts.get(name, 0)) for name in ("learner", "non-learner", "stopped"))
+    learners, failed, stopped = (
+        int(counts.get(name, 0)) for name in ("learner", "non-learner", "stopped")
+    )
     unit = "run" if design.problem else "participant"
     section.findings.append(
         f"{learners} of {counted(len(table), unit)} reached the criterion{where}"
@@ -71,7 +98,9 @@ def _ttc_section(design: Design, table: pd.DataFrame, where: str, tag: str, obse
             "learners": int((rows["status"] == "learner").sum()),
             "non-learners": int((rows["status"] == "non-learner").sum()),
             "stopped": int((rows["status"] == "stopped").sum()),
-            "mean_ttc_of_learners": rows.loc[rows["status"] == "learner", "ttc"].astype(float).mean(),
+            "mean_ttc_of_learners": rows.loc[rows["status"] == "learner", "ttc"]
+            .astype(float)
+            .mean(),
             "mean_ttc": rows["ttc"].astype(float).mean(),
             "mean_model_ttc": rows["model_ttc"].astype(float).mean(),
             "mean_efficiency": rows["efficiency"].astype(float).mean(),
@@ -90,24 +119,42 @@ def _ttc_section(design: Design, table: pd.DataFrame, where: str, tag: str, obse
             "strips",
             {"panels": panels, "groups": list(groups)},
         ),
-        Table(f"ttc{tag}_by_condition", "Trials to criterion and efficiency by condition.", summary),
+        Table(
+            f"ttc{tag}_by_condition", "Trials to criterion and efficiency by condition.", summary
+        ),
     ]
     anova = add_anova(section, f"ttc{tag}", f"trials to criterion{where}", design, table, "ttc")
     _add_censored(section, design, table, anova, tag)
     return section
 
 
-def _add_censored(section: Section, design: Design, table: pd.DataFrame, anova: pd.DataFrame | None, tag: str) -> None:
+def _add_censored(
+    section: Section, design: Design, table: pd.DataFrame, anova: pd.DataFrame | None, tag: str
+) -> None:
     table = table.assign(reached=table["status"] == "learner")
-    table["time"] = table["ttc"].astype(float).where(table["reached"], table["censored_at"].astype(float))
+    table["time"] = (
+        table["ttc"].astype(float).where(table["reached"], table["censored_at"].astype(float))
+    )
     table = table[table["time"] > 0]
     if table.empty:
         return
     curves = []
     for name, rows in rows_by_condition(design, table).items():
         times, remaining = kaplan_meier(rows["time"].to_numpy(), rows["reached"].to_numpy())
-        curves.append({"name": name, "x": [0, *times.tolist()], "y": [0, *(1 - remaining).tolist()], "steps": True})
-    data = {"panels": [{"title": "", "series": curves}], "x_label": "Trial", "y_label": "Share at criterion", "y_range": (0, 1.03)}
+        curves.append(
+            {
+                "name": name,
+                "x": [0, *times.tolist()],
+                "y": [0, *(1 - remaining).tolist()],
+                "steps": True,
+            }
+        )
+    data = {
+        "panels": [{"title": "", "series": curves}],
+        "x_label": "Trial",
+        "y_label": "Share at criterion",
+        "y_range": (0, 1.03),
+    }
     caption = "Kaplan-Meier curves. Non-learners are censored at the cap, and people who stopped early where they stopped."
     section.blocks.append(Figure(f"kaplan_meier{tag}", caption, "lines", data))
     table, factors = with_factors(design, table)
@@ -116,18 +163,38 @@ def _add_censored(section: Section, design: Design, table: pd.DataFrame, anova: 
             raise SortalError("It needs independent people, and each person did several problems.")
         if not factors:
             raise SortalError("The data come from one condition.")
-        cells, reached = arrange(table, "time", factors, subject="participant"), table["reached"].to_numpy()
+        cells, reached = (
+            arrange(table, "time", factors, subject="participant"),
+            table["reached"].to_numpy(),
+        )
         tests, (medians, _) = censored_tests(cells, reached), censored_cells(cells, reached)
     except SortalError as reason:
         section.blocks.append(Text(f"There is no censored regression. {reason}"))
         return
     section.blocks += [
-        Table(f"ttc{tag}_censored", "Censored regression on log trials to criterion: Type III likelihood-ratio tests.", tests),
-        Lines([f"{effect_name(row['effect'])}: χ²({row['df']}) = {row['chi2']:.2f}, {p_statement(row['p'])}" for row in tests.to_dict("records")]),
-        Table(f"ttc{tag}_censored_medians", "Median trials to criterion that the regression estimates.", medians),
+        Table(
+            f"ttc{tag}_censored",
+            "Censored regression on log trials to criterion: Type III likelihood-ratio tests.",
+            tests,
+        ),
+        Lines(
+            [
+                f"{effect_name(row['effect'])}: χ²({row['df']}) = {row['chi2']:.2f}, {p_statement(row['p'])}"
+                for row in tests.to_dict("records")
+            ]
+        ),
+        Table(
+            f"ttc{tag}_censored_medians",
+            "Median trials to criterion that the regression estimates.",
+            medians,
+        ),
     ]
     if np.bincount(cells.group, weights=reached).min() < FEWEST_FOR_CHI_SQUARE:
-        section.blocks.append(warning(f"A cell has fewer than {FEWEST_FOR_CHI_SQUARE} learners, so these χ² tests may reject a true null more than 5% of the time."))
+        section.blocks.append(
+            warning(
+                f"A cell has fewer than {FEWEST_FOR_CHI_SQUARE} learners, so these χ² tests may reject a true null more than 5% of the time."
+            )
+        )
     if anova is not None:
         both = anova.merge(tests, on="effect", suffixes=("_anova", ""))
         differing = both.loc[(both["p_anova"] < ALPHA) != (both["p"] < ALPHA), "effect"]
@@ -136,10 +203,16 @@ def _add_censored(section: Section, design: Design, table: pd.DataFrame, anova: 
             section.findings.append(text)
             section.blocks.append(warning(text))
         else:
-            section.blocks.append(Text("The ANOVA and the censored regression agree on every effect at the .05 level."))
+            section.blocks.append(
+                Text(
+                    "The ANOVA and the censored regression agree on every effect at the .05 level."
+                )
+            )
 
 
-def _efficiency_section(design: Design, table: pd.DataFrame, where: str, tag: str, observer: str) -> Section:
+def _efficiency_section(
+    design: Design, table: pd.DataFrame, where: str, tag: str, observer: str
+) -> Section:
     section = Section(f"Efficiency{where}")
     section.blocks.append(
         Text(
@@ -153,8 +226,12 @@ def _efficiency_section(design: Design, table: pd.DataFrame, where: str, tag: st
         text = f"The model did not reach the criterion on {counted(int(unreached.sum()), 'sequence')}. Those people have no efficiency; participants.csv gives a lower bound where there is one."
         if beyond:
             cure = "Declare the dimensions' dependencies, or choose another model with --observer."
-            section.findings.append(f"The model ({observer}) cannot learn this design in the trials available ({'; '.join(beyond)}), so efficiencies there are missing or biased. {cure}")
+            section.findings.append(
+                f"The model ({observer}) cannot learn this design in the trials available ({'; '.join(beyond)}), so efficiencies there are missing or biased. {cure}"
+            )
             section.blocks.append(warning(section.findings[-1]))
         section.blocks.append(warning(text))
-    add_anova(section, f"log_efficiency{tag}", f"log efficiency{where}", design, table, "log_efficiency")
+    add_anova(
+        section, f"log_efficiency{tag}", f"log efficiency{where}", design, table, "log_efficiency"
+    )
     return section

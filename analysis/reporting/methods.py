@@ -26,20 +26,32 @@ _LOOKS = {
 
 def methods_section(analysis: Analysis) -> Section:
     sessions = analysis.roster.sessions
-    versions = Counter(session.design.model_dump_json(exclude={"analysis", "models", "exclude"}) for session in sessions)
+    versions = Counter(
+        session.design.model_dump_json(exclude={"analysis", "models", "exclude"})
+        for session in sessions
+    )
     usual, count = versions.most_common(1)[0]
     design = Design.model_validate_json(usual)
     section = Section("Method")
     if count < len(sessions):
-        section.blocks.append(warning(f"This describes the design as {count} of the {len(sessions)} sessions ran it."))
+        section.blocks.append(
+            warning(f"This describes the design as {count} of the {len(sessions)} sessions ran it.")
+        )
     section.blocks += [Text(" ".join(_design(analysis, design))), Text(" ".join(_stimuli(design)))]
     if design.runnable:
         try:
             checked_images(analysis.study, design)
             section.blocks += examples(design, Appearance(design, analysis.study.folder))
         except (SortalError, DesignError):
-            section.blocks.append(warning("The stimuli cannot be pictured, since an image file is missing or unreadable."))
-    section.blocks += [Text(" ".join(_procedure(analysis, design))), Text(" ".join(_analysis(analysis)))]
+            section.blocks.append(
+                warning(
+                    "The stimuli cannot be pictured, since an image file is missing or unreadable."
+                )
+            )
+    section.blocks += [
+        Text(" ".join(_procedure(analysis, design))),
+        Text(" ".join(_analysis(analysis))),
+    ]
     return section
 
 
@@ -47,7 +59,9 @@ def _design(analysis: Analysis, design: Design) -> Iterator[str]:
     sessions = analysis.roster.sessions
     who = "simulated participant" if analysis.roster.simulated else "participant"
     yield f"Design. The analysis covers {counted(len(sessions), who)}."
-    if models := sorted({str(s.record.origin["model"]) for s in sessions if "model" in s.record.origin}):
+    if models := sorted(
+        {str(s.record.origin["model"]) for s in sessions if "model" in s.record.origin}
+    ):
         yield f"Their responses were drawn from {series(models)}; each session's record has its parameters."
     for name, levels in design.factors.items():
         yield f"The factor {name} ({series(levels, 'or')}) varied {'within' if name == design.problem else 'between'} participants."
@@ -56,9 +70,17 @@ def _design(analysis: Analysis, design: Design) -> Iterator[str]:
         return
     if len(design.conditions) > 1:
         yield "Conditions were assigned in randomly permuted blocks."
-    names = {"keys": "the response keys", "labels": "the category names", "colours": "the context colours"}
-    balanced = [names[name] for name in design.counterbalance if name != "colours" or design.contexts]
-    balanced += ["the perfectly diagnostic dimension"] * bool(design.chips and len(set(design.chips.diagnostic)) > 1)
+    names = {
+        "keys": "the response keys",
+        "labels": "the category names",
+        "colours": "the context colours",
+    }
+    balanced = [
+        names[name] for name in design.counterbalance if name != "colours" or design.contexts
+    ]
+    balanced += ["the perfectly diagnostic dimension"] * bool(
+        design.chips and len(set(design.chips.diagnostic)) > 1
+    )
     if balanced:
         yield f"Within each condition, counterbalancing covered {series(balanced)}."
 
@@ -71,7 +93,11 @@ def _stimuli(design: Design) -> Iterator[str]:
     yield f"Stimuli. Items belonged to the categories {series(design.labels)}, and varied on {series(dimensions)}."
     if design.stimulus:
         display = design.display
-        size = f"{display.size:g} degrees" if display.units == "degrees" else f"{display.size:g} of the screen's height"
+        size = (
+            f"{display.size:g} degrees"
+            if display.units == "degrees"
+            else f"{display.size:g} of the screen's height"
+        )
         yield f"Each was {_LOOKS[design.stimulus.kind]}, drawn within a square of {size}."
     if design.chips:
         yield (
@@ -97,9 +123,16 @@ def _procedure(analysis: Analysis, design: Design) -> Iterator[str]:
     for phase in design.phases:
         runs = [run for run in analysis.roster.runs if run.scores(phase.name)]
         if runs:
-            yield _phase(phase, analysis.roster.cap(runs[0], phase.name) if not design.runnable else phase.max_trials or 0)
+            yield _phase(
+                phase,
+                analysis.roster.cap(runs[0], phase.name)
+                if not design.runnable
+                else phase.max_trials or 0,
+            )
     displays = [session.record.display for session in analysis.roster.sessions]
-    if versions := sorted({str(display["psychopy"]) for display in displays if "psychopy" in display}):
+    if versions := sorted(
+        {str(display["psychopy"]) for display in displays if "psychopy" in display}
+    ):
         yield f"Sessions ran in PsychoPy {series(versions)}."
 
 
@@ -116,7 +149,9 @@ def _analysis(analysis: Analysis) -> Iterator[str]:
     design, plan = analysis.study.design, analysis.plan
     yield "Analysis. A missed response was scored as wrong and left out of likelihoods."
     if criterion_phases(design, analysis.roster.runs):
-        window = "on a sliding window" if design.analysis.ttc == "sliding" else "at the ends of blocks"
+        window = (
+            "on a sliding window" if design.analysis.ttc == "sliding" else "at the ends of blocks"
+        )
         seeds = ", as its median over five seeds" * plan.observer.is_sampled
         yield (
             f"Trials to criterion were counted {window}. Efficiency (Kittur, Holyoak & Hummel, 2006) compared them with those of the model {plan.observer.name}, "
@@ -124,7 +159,11 @@ def _analysis(analysis: Analysis) -> Iterator[str]:
         )
     if setup := plan.transfer_model:
         values = setup.values
-        fixed = [f"{name} = {values[name]:g}" for name in ("alpha", "coupling", "clusters", "beta", "lambda", "crossover") if name in values]
+        fixed = [
+            f"{name} = {values[name]:g}"
+            for name in ("alpha", "coupling", "clusters", "beta", "lambda", "crossover")
+            if name in values
+        ]
         yield (
             f"Transfer was predicted by {setup.name} (Navarro, 2010; {', '.join(fixed)}) from the distinct training items, by collapsed Gibbs sampling: "
             f"{counted(values['chains'], 'chain')} of {values['samples']:,} samples, at a lag of {values['lag']}, after {values['burn_in']:,} sweeps."

@@ -24,21 +24,48 @@ def flow_section(analysis: Analysis) -> Section:
     stages = ["enrolled", *sorted({fate for _, fate in counts} - {"analysed"}), "analysed"]
     rows = []
     for stage in stages:
-        row = {name: sum(n for (own, fate), n in counts.items() if own == name and stage in (fate, "enrolled")) for name in conditions}
+        row = {
+            name: sum(
+                n
+                for (own, fate), n in counts.items()
+                if own == name and stage in (fate, "enrolled")
+            )
+            for name in conditions
+        }
         rows.append({"stage": stage, **row, "total": sum(row.values())})
-    who = "simulated participant" if roster.simulated else "pilot participant" if analysis.study.pilot else "participant"
+    who = (
+        "simulated participant"
+        if roster.simulated
+        else "pilot participant"
+        if analysis.study.pilot
+        else "participant"
+    )
     left_out = len(fates) - len(roster.sessions)
     section.findings.append(
-        f"Of {counted(len(fates), who)} enrolled, {len(roster.sessions):,} {'was' if len(roster.sessions) == 1 else 'were'} analysed." if left_out else f"The analysis covers all {counted(len(fates), who)}."
+        f"Of {counted(len(fates), who)} enrolled, {len(roster.sessions):,} {'was' if len(roster.sessions) == 1 else 'were'} analysed."
+        if left_out
+        else f"The analysis covers all {counted(len(fates), who)}."
     )
-    section.blocks += [*map(warning, roster.notices), Table("participant_flow", "From enrolment to analysis.", pd.DataFrame(rows))]
+    section.blocks += [
+        *map(warning, roster.notices),
+        Table("participant_flow", "From enrolment to analysis.", pd.DataFrame(rows)),
+    ]
     if roster.excluded:
-        excluded = pd.DataFrame({"participant": session.participant, "reason": each.reason} for session, each in roster.excluded)
-        section.blocks.append(Folded("Who was excluded", [Table("exclusions", "Excluded participants.", excluded)]))
+        excluded = pd.DataFrame(
+            {"participant": session.participant, "reason": each.reason}
+            for session, each in roster.excluded
+        )
+        section.blocks.append(
+            Folded("Who was excluded", [Table("exclusions", "Excluded participants.", excluded)])
+        )
     unfinished = sum(not session.finished for session in roster.sessions)
     resumed = sum(bool(session.record.interruptions) for session in roster.sessions)
     if unfinished or resumed:
-        section.blocks.append(Text(f"Of the sessions analysed, {unfinished} did not finish, and {resumed} went on after an interruption."))
+        section.blocks.append(
+            Text(
+                f"Of the sessions analysed, {unfinished} did not finish, and {resumed} went on after an interruption."
+            )
+        )
     return section
 
 
@@ -55,12 +82,32 @@ def panel_section(analysis: Analysis) -> Section:
     for run, curve, row in zip(runs, curves, results.participants.to_dict("records"), strict=True):
         lines = [condition_name(run.condition)] * bool(run.condition)
         lines.append(f"{row['status']}, {counted(row['n_trials'], 'trial')}")
-        scores = [("ttc", "ttc", str), ("efficiency", "efficiency", share), ("person_gamma", "γ", number)]
-        lines.append(", ".join(f"{name} {show(row[column])}" for column, name, show in scores if pd.notna(row.get(column))))
+        scores = [
+            ("ttc", "ttc", str),
+            ("efficiency", "efficiency", share),
+            ("person_gamma", "γ", number),
+        ]
+        lines.append(
+            ", ".join(
+                f"{name} {show(row[column])}"
+                for column, name, show in scores
+                if pd.notna(row.get(column))
+            )
+        )
         lines += [row["context_class"]] if isinstance(row.get("context_class"), str) else []
         lines += [f"best: {best[key]}" for key in [tuple(run.identity.values())] if key in best]
         points = [(block / last, float(y)) for block, y in enumerate(curve)]
-        cards.append(Card(run.name, list(filter(None, lines)), points * (2 if len(points) == 1 else 1)))
-    about = Text(f"Each line is accuracy in {phase}, from 0 to 1, by blocks of {size} trials on a common axis. The best model is by BIC.")
+        cards.append(
+            Card(run.name, list(filter(None, lines)), points * (2 if len(points) == 1 else 1))
+        )
+    about = Text(
+        f"Each line is accuracy in {phase}, from 0 to 1, by blocks of {size} trials on a common axis. The best model is by BIC."
+    )
     shown = Cards(cards)
-    return Section("Each person", [about, shown if len(cards) <= _MOST_UNFOLDED else Folded(f"Show all {len(cards):,}", [shown])])
+    return Section(
+        "Each person",
+        [
+            about,
+            shown if len(cards) <= _MOST_UNFOLDED else Folded(f"Show all {len(cards):,}", [shown]),
+        ],
+    )

@@ -38,10 +38,21 @@ def _picture(design: Design, appearance: Appearance, trial: Trial) -> Image.Imag
 def every_item(design: Design, appearance: Appearance, condition: Condition) -> Iterator[Gallery]:
     for (phase, label), trials in distinct_trials(design, condition).items():
         captions = (
-            ", ".join(filter(None, [*(f"{v:g}" if isinstance(v, float) else v for v in t.features.values()), t.context]))
+            ", ".join(
+                filter(
+                    None,
+                    [
+                        *(f"{v:g}" if isinstance(v, float) else v for v in t.features.values()),
+                        t.context,
+                    ],
+                )
+            )
             for t in trials
         )
-        pictures = [(_picture(design, appearance, t), text) for t, text in zip(trials, captions, strict=True)]
+        pictures = [
+            (_picture(design, appearance, t), text)
+            for t, text in zip(trials, captions, strict=True)
+        ]
         yield Gallery(f"{phase}: {label or 'no label'}", pictures)
 
 
@@ -49,7 +60,10 @@ def examples(design: Design, appearance: Appearance) -> Iterator[Gallery]:
     """A few items of each category, for each condition."""
     each = max(1, 6 // len(design.labels))
     for condition in design.conditions[:8]:
-        by_label = {label: trials for (_, label), trials in reversed(distinct_trials(design, condition).items())}
+        by_label = {
+            label: trials
+            for (_, label), trials in reversed(distinct_trials(design, condition).items())
+        }
         pictures = [
             (_picture(design, appearance, trial), ", ".join(filter(None, [label, trial.context])))
             for label in design.labels

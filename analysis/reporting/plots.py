@@ -22,7 +22,9 @@ _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dvp"
 
 
-def _grid(count: int, columns: int | None = None, height: float = 2.1, **shared: Any) -> tuple[Figure, list[Axes]]:
+def _grid(
+    count: int, columns: int | None = None, height: float = 2.1, **shared: Any
+) -> tuple[Figure, list[Axes]]:
     columns = min(count, columns or (4 if count in (4, 7, 8) or count > 9 else 3))
     rows = math.ceil(count / columns)
     figure = Figure(figsize=(WIDTH, 0.5 + height * rows), layout="constrained")
@@ -36,7 +38,9 @@ def _log_axis(axes: Axes, which: str, values: Sequence[float]) -> None:
     axis = axes.xaxis if which == "x" else axes.yaxis
     axes.set(**{f"{which}scale": "log"})
     decades = math.log10(max(values) / min(values)) if len(values) else 0
-    axis.set_major_locator(LogLocator(subs=(1,) if decades > 2.2 else (1, 2, 5) if decades > 0.7 else "all"))
+    axis.set_major_locator(
+        LogLocator(subs=(1,) if decades > 2.2 else (1, 2, 5) if decades > 0.7 else "all")
+    )
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_locator(NullLocator())
 
@@ -52,7 +56,9 @@ def _legend(figure: Figure, axes: Sequence[Axes]) -> None:
         for handle, label in zip(*each.get_legend_handles_labels(), strict=True)
     }
     if len(entries) > 1:
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=min(4, len(entries)))
+        figure.legend(
+            entries.values(), entries, loc="outside lower center", ncols=min(4, len(entries))
+        )
 
 
 def lines(
@@ -70,9 +76,17 @@ def lines(
     for each, panel in zip(axes, panels, strict=True):
         if faint := panel.get("faint"):
             curves = [np.column_stack([np.arange(1, len(y) + 1), y]) for y in faint]
-            each.add_collection(LineCollection(curves, colors="#777777", linewidths=0.5, alpha=min(0.4, 3 / len(faint) ** 0.7)))
+            each.add_collection(
+                LineCollection(
+                    curves, colors="#777777", linewidths=0.5, alpha=min(0.4, 3 / len(faint) ** 0.7)
+                )
+            )
         for series in panel["series"]:
-            _line(each, series, -1 if series.get("is_data") else styles.setdefault(series["name"], len(styles)))
+            _line(
+                each,
+                series,
+                -1 if series.get("is_data") else styles.setdefault(series["name"], len(styles)),
+            )
         if level is not None:
             each.axhline(level, color="#999999", linewidth=0.6, linestyle=":")
         if "marker_x" in panel:
@@ -82,8 +96,14 @@ def lines(
             each.set_xticks(range(len(ticks)), [tick.replace("_", "\n") for tick in ticks])
         for which in "xy":
             if panel.get(f"log_{which}"):
-                _log_axis(each, which, [value for series in panel["series"] for value in series[which]])
-        each.set(xlabel=panel.get("x_label", x_label), ylabel=y_label, **({"ylim": y_range} if y_range else {}))
+                _log_axis(
+                    each, which, [value for series in panel["series"] for value in series[which]]
+                )
+        each.set(
+            xlabel=panel.get("x_label", x_label),
+            ylabel=y_label,
+            **({"ylim": y_range} if y_range else {}),
+        )
         if not each.get_subplotspec().is_first_col():  # type: ignore[union-attr]
             each.set_ylabel("")
         _title(each, panel["title"], len(panels))
@@ -105,7 +125,9 @@ def _line(axes: Axes, series: Panel, style: int) -> None:
         zorder=3 if style < 0 else 2,
     )
     if "low" in series:
-        axes.fill_between(series["x"], series["low"], series["high"], color=colour, alpha=0.15, linewidth=0)
+        axes.fill_between(
+            series["x"], series["low"], series["high"], color=colour, alpha=0.15, linewidth=0
+        )
 
 
 def strips(panels: Sequence[Panel], groups: Sequence[str], columns: int | None = None) -> Figure:
@@ -118,12 +140,25 @@ def strips(panels: Sequence[Panel], groups: Sequence[str], columns: int | None =
                 continue
             order = np.argsort(found, kind="stable")
             values = np.array(found)[order]
-            hollow = np.array(panel["hollow"][row] if "hollow" in panel else [False] * len(found))[order]
+            hollow = np.array(panel["hollow"][row] if "hollow" in panel else [False] * len(found))[
+                order
+            ]
             heights = row + 0.64 * ((0.5 + 0.618034 * np.arange(len(values))) % 1 - 0.5)
             size = 12 if len(values) < 80 else 4
-            each.scatter(values[~hollow], heights[~hollow], size, color=_COLOURS[0], alpha=0.6, linewidths=0)
-            each.scatter(values[hollow], heights[hollow], size, facecolors="none", edgecolors=_COLOURS[1], linewidths=0.7)
-            each.vlines(float(np.median(values)), row - 0.4, row + 0.4, color="black", linewidth=1.2)
+            each.scatter(
+                values[~hollow], heights[~hollow], size, color=_COLOURS[0], alpha=0.6, linewidths=0
+            )
+            each.scatter(
+                values[hollow],
+                heights[hollow],
+                size,
+                facecolors="none",
+                edgecolors=_COLOURS[1],
+                linewidths=0.7,
+            )
+            each.vlines(
+                float(np.median(values)), row - 0.4, row + 0.4, color="black", linewidth=1.2
+            )
         each.set_yticks(range(len(groups)), [textwrap.fill(group, 16) for group in groups])
         each.set(ylim=(len(groups) - 0.5, -0.5), xlabel=panel["title"])
         if "marker_x" in panel:
@@ -134,29 +169,61 @@ def strips(panels: Sequence[Panel], groups: Sequence[str], columns: int | None =
     return figure
 
 
-def maps(panels: Sequence[Panel], columns: int, x_label: str, y_label: str, colour_label: str) -> Figure:
+def maps(
+    panels: Sequence[Panel], columns: int, x_label: str, y_label: str, colour_label: str
+) -> Figure:
     """A panel has a `title`, and `x`, `y` and `values` from 0 to 1; maybe `inner` values, drawn as
     a disc inside each square, and `training` points as (x, y, is the first label)."""
-    figure, axes = _grid(len(panels), columns, min(2.4, 6.9 / min(columns, len(panels))), sharex=True, sharey=True)
+    figure, axes = _grid(
+        len(panels), columns, min(2.4, 6.9 / min(columns, len(panels))), sharex=True, sharey=True
+    )
     scale: Any = {"cmap": "PuOr_r", "vmin": 0, "vmax": 1}
     for each, panel in zip(axes, panels, strict=True):
         for is_first in (True, False):
             points = [(x, y) for x, y, first in panel.get("training", []) if first == is_first]
             colour = "#555555" if is_first else "white"
-            each.scatter(*np.reshape(points, (-1, 2)).T, s=5, c=colour, edgecolors="#555555", linewidths=0.4, zorder=3)
+            each.scatter(
+                *np.reshape(points, (-1, 2)).T,
+                s=5,
+                c=colour,
+                edgecolors="#555555",
+                linewidths=0.4,
+                zorder=3,
+            )
         size = min(190, 7000 / max(len(panel["x"]), 20) / min(columns, len(panels)) ** 1.3)
-        drawn = each.scatter(panel["x"], panel["y"], size, panel["values"], marker="s", edgecolors="#444444", linewidths=0.4, **scale)
+        drawn = each.scatter(
+            panel["x"],
+            panel["y"],
+            size,
+            panel["values"],
+            marker="s",
+            edgecolors="#444444",
+            linewidths=0.4,
+            **scale,
+        )
         if "inner" in panel:
-            each.scatter(panel["x"], panel["y"], 0.4 * size, panel["inner"], edgecolors="#888888", linewidths=0.4, **scale)
+            each.scatter(
+                panel["x"],
+                panel["y"],
+                0.4 * size,
+                panel["inner"],
+                edgecolors="#888888",
+                linewidths=0.4,
+                **scale,
+            )
         each.set(xlabel=x_label, ylabel=y_label, box_aspect=1)
         each.margins(0.1)
         each.label_outer()
         _title(each, panel["title"], len(panels))
-    figure.colorbar(drawn, ax=axes, label=colour_label, shrink=min(0.8, 2 / figure.get_figheight()), aspect=14)
+    figure.colorbar(
+        drawn, ax=axes, label=colour_label, shrink=min(0.8, 2 / figure.get_figheight()), aspect=14
+    )
     return figure
 
 
-def scatters(panels: Sequence[Panel], x_label: str, y_label: str, columns: int | None = None) -> Figure:
+def scatters(
+    panels: Sequence[Panel], x_label: str, y_label: str, columns: int | None = None
+) -> Figure:
     """A panel has a `title` and `series` of (name, x, y); maybe `log`, and `guides`: the offsets
     of lines y = x + offset."""
     figure, axes = _grid(len(panels), columns, 2.4 if len(panels) <= 3 else 1.8)
@@ -165,7 +232,16 @@ def scatters(panels: Sequence[Panel], x_label: str, y_label: str, columns: int |
         for series in panel["series"]:
             style = styles.setdefault(series["name"], len(styles))
             colour, marker = _COLOURS[style % len(_COLOURS)], _MARKERS[style % len(_MARKERS)]
-            each.scatter(series["x"], series["y"], 12, color=colour, marker=marker, alpha=0.75, linewidths=0, label=" " + series["name"])
+            each.scatter(
+                series["x"],
+                series["y"],
+                12,
+                color=colour,
+                marker=marker,
+                alpha=0.75,
+                linewidths=0,
+                label=" " + series["name"],
+            )
         values = [value for series in panel["series"] for value in (*series["x"], *series["y"])]
         ends = np.array([min(values), max(values)])
         if panel.get("log"):

@@ -21,10 +21,14 @@ def save_power_sheet(study: Study, found: "Power", simulations: int, workers: Wo
         sections.append(_power_section(found, simulations))
     if len(found.difficulty):
         caption = "The model's trials to criterion on planned sequences. One that it did not learn scores the cap plus one."
-        sections.append(Section("How hard each condition is", [Table("difficulty", caption, found.difficulty)]))
+        sections.append(
+            Section("How hard each condition is", [Table("difficulty", caption, found.difficulty)])
+        )
     save_table(found.power, results / "power.csv", simulated=True)
     title = f"Planning: {study.design.name}"
-    return save_document(results / "power.html", title, sections, workers, simulated=True, assets=results / "power")
+    return save_document(
+        results / "power.html", title, sections, workers, simulated=True, assets=results / "power"
+    )
 
 
 def _power_section(found: "Power", simulations: int) -> Section:
@@ -33,16 +37,36 @@ def _power_section(found: "Power", simulations: int) -> Section:
         series, needs = [], []
         for effect, own in rows.groupby("effect", sort=False):
             name, enough = effect_name(str(effect)), own.loc[own["power"] >= _TARGET, "per_cell"]
-            needs.append(f"{name}, {enough.min() if len(enough) else 'more than ' + str(own['per_cell'].max())}")
+            needs.append(
+                f"{name}, {enough.min() if len(enough) else 'more than ' + str(own['per_cell'].max())}"
+            )
             columns = {"x": "per_cell", "y": "power", "low": "low", "high": "high"}
-            series.append({"name": name, "markers": True} | {key: own[column].tolist() for key, column in columns.items()})
+            series.append(
+                {"name": name, "markers": True}
+                | {key: own[column].tolist() for key, column in columns.items()}
+            )
         panels.append({"title": analysis, "series": series})
-        section.findings.append(f"{analysis}: of the sizes tried, the people per cell for 80% power: {'; '.join(needs)}.")
-    data = {"panels": panels, "x_label": "People per cell", "y_label": "Power", "y_range": (0, 1.03), "level": _TARGET}
+        section.findings.append(
+            f"{analysis}: of the sizes tried, the people per cell for 80% power: {'; '.join(needs)}."
+        )
+    data = {
+        "panels": panels,
+        "x_label": "People per cell",
+        "y_label": "Power",
+        "y_range": (0, 1.03),
+        "level": _TARGET,
+    }
     section.blocks += [
-        Figure("power", f"Power at α = .05, from {simulations:,} simulated studies of each size. Bands are 95% Monte Carlo intervals.", "lines", data),
+        Figure(
+            "power",
+            f"Power at α = .05, from {simulations:,} simulated studies of each size. Bands are 95% Monte Carlo intervals.",
+            "lines",
+            data,
+        ),
         Table("assumed", "The population that was assumed.", found.assumed),
-        Folded("All figures", [Table("power", "Power, with 95% Monte Carlo intervals.", found.power)]),
+        Folded(
+            "All figures", [Table("power", "Power, with 95% Monte Carlo intervals.", found.power)]
+        ),
     ]
     if "share_beyond_the_cap" in found.assumed:
         section.blocks.append(

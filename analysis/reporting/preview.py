@@ -38,12 +38,24 @@ def preview(folder: Folder) -> Preview:
     )
     sections = [Section("The session", [*map(warning, warnings), Text(length), Text(about)])]
     for number, condition in enumerate(design.conditions, 1):
-        table = Table(f"structure_{number}", "The category structure.", _structure(design, condition))
-        blocks = [*every_item(design, appearance, condition), Folded("The category structure", [table]) if len(table.frame) > 16 else table]
+        table = Table(
+            f"structure_{number}", "The category structure.", _structure(design, condition)
+        )
+        blocks = [
+            *every_item(design, appearance, condition),
+            Folded("The category structure", [table]) if len(table.frame) > 16 else table,
+        ]
         sections.append(Section(condition_name(condition), list(blocks)))
     results = study.results_folder
     with Workers(1) as workers:
-        path = save_document(results / "preview.html", f"Preview: {design.name}", sections, workers, simulated=False, assets=results / "preview")
+        path = save_document(
+            results / "preview.html",
+            f"Preview: {design.name}",
+            sections,
+            workers,
+            simulated=False,
+            assets=results / "preview",
+        )
     return Preview(path, length, warnings)
 
 
@@ -51,9 +63,17 @@ def _structure(design: Design, condition: Condition) -> pd.DataFrame:
     if design.chips:
         names = RELATIONS if condition["type"] == "relational" else FEATURES
         types = exemplar_types(design, condition, design.chips.diagnostic[0])
-        return pd.DataFrame({"label": label, **dict(zip(names, values, strict=True))} for label, values in types)
+        return pd.DataFrame(
+            {"label": label, **dict(zip(names, values, strict=True))} for label, values in types
+        )
     return pd.DataFrame(
-        {"phase": trial.phase, "label": trial.label, **trial.features, **({"context": trial.context} if design.contexts else {}), **trial.tags}
+        {
+            "phase": trial.phase,
+            "label": trial.label,
+            **trial.features,
+            **({"context": trial.context} if design.contexts else {}),
+            **trial.tags,
+        }
         for trials in distinct_trials(design, condition).values()
         for trial in trials
     )
@@ -65,14 +85,22 @@ def session_length(design: Design) -> str:
         trials, seconds = 0, 2.0 * _PAGE_SECONDS
         for phase in design.phases:
             assert phase.block is not None and phase.max_trials is not None
-            count = phase.block * phase.criterion.streak if fastest and phase.criterion else phase.max_trials
+            count = (
+                phase.block * phase.criterion.streak
+                if fastest and phase.criterion
+                else phase.max_trials
+            )
             breaks = (count - 1) // (phase.block * phase.break_every) if phase.break_every else 0
             response = min(_RESPONSE_SECONDS, timing.deadline or _RESPONSE_SECONDS)
             trials += count
-            seconds += count * (timing.fixation + response + timing.feedback * phase.feedback + timing.blank)
+            seconds += count * (
+                timing.fixation + response + timing.feedback * phase.feedback + timing.blank
+            )
             seconds += _PAGE_SECONDS * (1 + breaks)
         totals.append((trials, max(1, round(seconds / 60))))
-    n_trials, minutes = (" to ".join(map(str, dict.fromkeys(pair))) for pair in zip(*totals, strict=True))
+    n_trials, minutes = (
+        " to ".join(map(str, dict.fromkeys(pair))) for pair in zip(*totals, strict=True)
+    )
     return (
         f"A session has {n_trials} trials and takes about {minutes} minutes, allowing {_RESPONSE_SECONDS:g} s "
         f"for a response and {_PAGE_SECONDS} s for a text screen."

@@ -20,7 +20,9 @@ from .methods import methods_section
 from .people import flow_section, panel_section
 
 
-def report(folder: Folder, *, pilot: bool = False, jobs: int | None = None, scheduler: str | None = None) -> Path:
+def report(
+    folder: Folder, *, pilot: bool = False, jobs: int | None = None, scheduler: str | None = None
+) -> Path:
     """Write `results/report.html`, using the models of the last fit, and give its path."""
     study = Study(folder, pilot=pilot)
     results = study.results_folder
@@ -36,20 +38,39 @@ def report(folder: Folder, *, pilot: bool = False, jobs: int | None = None, sche
             _provenance(analysis),
         ]
         title = study.design.name + " (pilot)" * pilot
-        return save_document(results / "report.html", title, sections, workers, simulated=analysis.roster.simulated, assets=results)
+        return save_document(
+            results / "report.html",
+            title,
+            sections,
+            workers,
+            simulated=analysis.roster.simulated,
+            assets=results,
+        )
 
 
 def _provenance(analysis: Analysis) -> Section:
     study, seed = analysis.study, analysis.study.design.seed
-    versions = ", ".join(f"{name} {version}" for name, version in software_versions(*ANALYSIS_PACKAGES).items())
+    versions = ", ".join(
+        f"{name} {version}" for name, version in software_versions(*ANALYSIS_PACKAGES).items()
+    )
     logs = [session.path for session in analysis.roster.sessions]
-    inputs = [study.design_path, *(path for log in logs for path in (log, log.with_suffix(".json")) if path.exists())]
-    hashes = pd.DataFrame({"file": path.relative_to(study.folder).as_posix(), "sha256": file_hash(path)} for path in inputs)
+    inputs = [
+        study.design_path,
+        *(path for log in logs for path in (log, log.with_suffix(".json")) if path.exists()),
+    ]
+    hashes = pd.DataFrame(
+        {"file": path.relative_to(study.folder).as_posix(), "sha256": file_hash(path)}
+        for path in inputs
+    )
     return Section(
         "Provenance",
         [
-            Text(f"Computed with {versions} (code {code_digest()[:12]}). The study's seed is {seed}, and the models' seed, derived from it, is {model_seed(seed)}."),
-            Text("Beside this file, figures/ has each figure as SVG, PDF and PNG, and tables/ has each table as CSV and LaTeX, under the name at the end of its caption."),
+            Text(
+                f"Computed with {versions} (code {code_digest()[:12]}). The study's seed is {seed}, and the models' seed, derived from it, is {model_seed(seed)}."
+            ),
+            Text(
+                "Beside this file, figures/ has each figure as SVG, PDF and PNG, and tables/ has each table as CSV and LaTeX, under the name at the end of its caption."
+            ),
             Folded("Input files", [Table("inputs", "The files that were analysed.", hashes)]),
         ],
     )

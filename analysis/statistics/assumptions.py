@@ -18,19 +18,33 @@ def assumption_checks(cells: Cells) -> pd.DataFrame:
     rows: list[dict[str, Any]] = []
     if 3 <= len(residuals) <= 5000 and np.ptp(residuals) > 1e-9 * np.abs(cells.scores).max():
         statistic, p = shapiro(residuals)
-        rows.append({"assumption": "Normal residuals", "test": "Shapiro-Wilk W", "statistic": statistic, "p": p})
+        rows.append(
+            {
+                "assumption": "Normal residuals",
+                "test": "Shapiro-Wilk W",
+                "statistic": statistic,
+                "p": p,
+            }
+        )
     if len(cells.counts) > 1 and cells.counts.min() >= 3:
-        rows.append({"assumption": "Equal variances", "test": "Brown-Forsythe F"} | _brown_forsythe(cells, residuals))
+        rows.append(
+            {"assumption": "Equal variances", "test": "Brown-Forsythe F"}
+            | _brown_forsythe(cells, residuals)
+        )
     for term in terms(cells.within):
         if found := _mauchly(cells, term):
-            rows.append({"assumption": f"Sphericity of {':'.join(term)}", "test": "Mauchly W"} | found)
+            rows.append(
+                {"assumption": f"Sphericity of {':'.join(term)}", "test": "Mauchly W"} | found
+            )
     return pd.DataFrame(rows, columns=["assumption", "test", "statistic", "p"])
 
 
 def _brown_forsythe(cells: Cells, residuals: Floats) -> dict[str, float]:
     medians = np.array([np.median(residuals[cells.group == g]) for g in range(len(cells.counts))])
     spread = np.abs(residuals - medians[cells.group])[:, None]
-    effect = measure_effect(Cells({"cell": list(map(str, range(len(medians))))}, {}, spread, cells.group), ["cell"])
+    effect = measure_effect(
+        Cells({"cell": list(map(str, range(len(medians))))}, {}, spread, cells.group), ["cell"]
+    )
     return {"statistic": effect.f, "p": effect.p(corrected=False)}
 
 
@@ -43,7 +57,9 @@ def _mauchly(cells: Cells, term: tuple[str, ...]) -> dict[str, float]:
     log_w = float(np.log(roots / roots.mean()).sum())
     rho, df = 1 - (2 * k**2 + k + 2) / (6 * k * n), k * (k + 1) / 2 - 1
     # Box's series, to its second term.
-    second = (k + 2) * (k - 1) * (k - 2) * (2 * k**3 + 6 * k**2 + 3 * k + 2) / (288 * (n * k * rho) ** 2)
+    second = (
+        (k + 2) * (k - 1) * (k - 2) * (2 * k**3 + 6 * k**2 + 3 * k + 2) / (288 * (n * k * rho) ** 2)
+    )
     first_p, next_p = chdtrc(df, -n * rho * log_w), chdtrc(df + 4, -n * rho * log_w)
     return {"statistic": math.exp(log_w), "p": float(first_p + second * (next_p - first_p))}
 
@@ -54,7 +70,9 @@ def cautions(cells: Cells, checks: pd.DataFrame) -> list[str]:
     uneven = cells.counts.max() > 1.2 * cells.counts.min() and max(spreads) > 2 * min(spreads)
     warnings = []
     if "Normal residuals" in failed:
-        warnings.append("The residuals are not normal, so the p values and intervals are approximate.")
+        warnings.append(
+            "The residuals are not normal, so the p values and intervals are approximate."
+        )
     if "Equal variances" in failed or uneven:
         warnings.append(
             "The cells' variances differ, so a test may reject a true null more or less than 5% of "
@@ -63,5 +81,7 @@ def cautions(cells: Cells, checks: pd.DataFrame) -> list[str]:
     if any(name.startswith("Sphericity") for name in failed):
         warnings.append("Sphericity fails; the p values shown are corrected for it.")
     if cells.counts.min() < 10:
-        warnings.append("A cell has fewer than 10 people: too few to check the assumptions, or the 5% error rate.")
+        warnings.append(
+            "A cell has fewer than 10 people: too few to check the assumptions, or the 5% error rate."
+        )
     return warnings

@@ -49,7 +49,9 @@ class Cells:
     @cached_property
     def means(self) -> Floats:
         """(between cells, within cells)"""
-        return np.array([self.scores[self.group == g].mean(axis=0) for g in range(len(self.counts))])
+        return np.array(
+            [self.scores[self.group == g].mean(axis=0) for g in range(len(self.counts))]
+        )
 
     @cached_property
     def residuals(self) -> Floats:
@@ -75,7 +77,9 @@ def arrange(
     values = data[dv].astype(float).to_numpy()
     levels = {name: _levels(data[name]) for name in factors}
     person, names = pd.factorize(people)
-    group, cell = (_cell_numbers(table, {name: levels[name] for name in part}) for part in (between, within))
+    group, cell = (
+        _cell_numbers(table, {name: levels[name] for name in part}) for part in (between, within)
+    )
 
     own_group = np.zeros(len(names), dtype=np.int64)
     own_group[person] = group
@@ -100,7 +104,13 @@ def arrange(
     if counts.max() > 1:
         notes.append("Where a person has several rows in a cell, their mean is used.")
     parts = ({name: levels[name] for name in part} for part in (between, within))
-    cells = Cells(next(parts), next(parts), totals[complete] / counts[complete], own_group[complete], tuple(notes))
+    cells = Cells(
+        next(parts),
+        next(parts),
+        totals[complete] / counts[complete],
+        own_group[complete],
+        tuple(notes),
+    )
     _check_testable(cells, dv)
     return cells
 
@@ -115,7 +125,9 @@ def _levels(column: "pd.Series[str]") -> list[str]:
 def _cell_numbers(table: pd.DataFrame, levels: Levels) -> NDArray[np.int64]:
     numbers = np.zeros(len(table), dtype=np.int64)
     if np.prod([float(len(each)) for each in levels.values()]) > max(len(table), 1000):
-        raise SortalError(f"{listed(levels)} make more cells than there are rows. Is each a factor?")
+        raise SortalError(
+            f"{listed(levels)} make more cells than there are rows. Is each a factor?"
+        )
     for name, each in levels.items():
         numbers = numbers * len(each) + pd.Index(each).get_indexer(pd.Index(table[name]))
     return numbers
@@ -127,19 +139,27 @@ def _check_columns(
     if not between and not within:
         raise SortalError("An ANOVA needs a factor. Name one with --between or --within.")
     if within and subject is None:
-        raise SortalError("Within-subject factors need the person's column. Name it with --subject.")
+        raise SortalError(
+            "Within-subject factors need the person's column. Name it with --subject."
+        )
     named = [dv, *between, *within, *filter(None, [subject])]
     for name in named:
         if name not in data.columns:
             columns = list(map(str, data.columns))
-            raise SortalError(f"There is no column '{name}'. {did_you_mean(name, columns)}There are: {listed(columns)}.")
+            raise SortalError(
+                f"There is no column '{name}'. {did_you_mean(name, columns)}There are: {listed(columns)}."
+            )
         if named.count(name) > 1:
             raise SortalError(f"The column '{name}' is named twice. Give it one role.")
         if name != dv and data[name].isna().any():
-            raise SortalError(f"The column '{name}' has missing values. Fill them in, or drop the rows.")
+            raise SortalError(
+                f"The column '{name}' has missing values. Fill them in, or drop the rows."
+            )
     numbers = pd.to_numeric(data[dv], errors="coerce").astype(float)
     if (numbers.isna() != data[dv].isna()).any() or np.isinf(numbers).any():
-        raise SortalError(f"The column '{dv}' holds values that are not finite numbers. Correct them.")
+        raise SortalError(
+            f"The column '{dv}' holds values that are not finite numbers. Correct them."
+        )
 
 
 def _check_testable(cells: Cells, dv: str) -> None:
@@ -155,4 +175,6 @@ def _check_testable(cells: Cells, dv: str) -> None:
     if cells.df < 1:
         raise SortalError("Each cell has one person, so error cannot be estimated. Add data.")
     if np.abs(cells.residuals).max() <= 1e-12 * np.abs(cells.scores).max():
-        raise SortalError(f"'{dv}' does not vary within any cell, so F is undefined. Use another measure.")
+        raise SortalError(
+            f"'{dv}' does not vary within any cell, so F is undefined. Use another measure."
+        )

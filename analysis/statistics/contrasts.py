@@ -39,7 +39,15 @@ def _estimate(cells: Cells, weights: Floats) -> dict[str, Any]:
     reach = se * float(stdtrit(cells.df, 1 - ALPHA / 2))
     t = value / se if se > 1e-10 * np.abs(cells.residuals).max() else math.nan
     p = float(2 * stdtr(cells.df, -abs(t)))
-    return {"estimate": value, "se": se, "low": value - reach, "high": value + reach, "df": cells.df, "t": t, "p": p}
+    return {
+        "estimate": value,
+        "se": se,
+        "low": value - reach,
+        "high": value + reach,
+        "df": cells.df,
+        "t": t,
+        "p": p,
+    }
 
 
 def cell_means(cells: Cells) -> pd.DataFrame:
@@ -88,7 +96,9 @@ def simple_effects(cells: Cells) -> pd.DataFrame:
     families = []
     for factor in cells.levels if len(cells.levels) > 1 else ():
         rows = []
-        for at in combinations({name: each for name, each in cells.levels.items() if name != factor}):
+        for at in combinations(
+            {name: each for name, each in cells.levels.items() if name != factor}
+        ):
             effect = measure_effect(cells, [factor], at)
             rows.append(
                 {"factor": factor, "at": describe(at), "F": effect.f, "p": effect.p(corrected=True)}

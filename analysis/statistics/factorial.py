@@ -74,11 +74,15 @@ def measure_effect(cells: Cells, factors: Collection[str], at: Condition | None 
     if ss_error <= 1e-20 * np.sum(cells.residuals**2):  # rounding alone
         return Effect(len(over_groups) * n_within, cells.df * n_within, float(ss), 0, 1)
     epsilon = ss_error**2 / (n_within * np.sum(scatter**2)) if n_within > 1 else 1.0
-    return Effect(len(over_groups) * n_within, cells.df * n_within, float(ss), ss_error, float(epsilon))
+    return Effect(
+        len(over_groups) * n_within, cells.df * n_within, float(ss), ss_error, float(epsilon)
+    )
 
 
 def terms(factors: Collection[str]) -> list[tuple[str, ...]]:
-    return [term for size in range(len(factors) + 1) for term in itertools.combinations(factors, size)]
+    return [
+        term for size in range(len(factors) + 1) for term in itertools.combinations(factors, size)
+    ]
 
 
 def all_effects(cells: Cells) -> dict[str, Effect]:

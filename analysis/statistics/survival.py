@@ -45,7 +45,9 @@ def fit_censored(design: Floats, y: Floats, reached: Flags) -> CensoredFit:
         if point[-1] <= 0:
             return -math.inf
         z = terms_of_z @ point
-        exact = n_reached * math.log(point[-1] / math.sqrt(2 * math.pi)) - 0.5 * np.sum(z[reached] ** 2)
+        exact = n_reached * math.log(point[-1] / math.sqrt(2 * math.pi)) - 0.5 * np.sum(
+            z[reached] ** 2
+        )
         return float(exact + np.sum(log_ndtr(-z[~reached])))
 
     start = np.linalg.lstsq(design, y)[0]
@@ -74,7 +76,9 @@ def _check_estimable(cells: Cells, reached: Flags) -> None:
     for number, cell in enumerate(combinations(cells.between)):
         own = cells.group == number
         if not reached[own].any():
-            raise SortalError(f"Nobody reached the criterion in the cell {describe(cell)}, so its time has no estimate.")
+            raise SortalError(
+                f"Nobody reached the criterion in the cell {describe(cell)}, so its time has no estimate."
+            )
         spread |= bool(times[own].max() > times[own & reached].min())
     if not spread:
         raise SortalError("Trials to criterion do not vary within any cell.")

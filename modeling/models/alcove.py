@@ -17,8 +17,12 @@ from ..trials import Exemplars, Trials, exemplars
 EXEMPLAR_PARAMETERS = (
     Parameter("c", 5.8219, (0.3, 30), log=True, typical=(2, 10)),
     Parameter("phi", 1.9539, (0.2, 12), log=True, typical=(1, 4)),
-    Parameter("lambda_w", 0.0754, (0.002, 0.8), log=True, limits=(0, math.inf), typical=(0.02, 0.3)),
-    Parameter("lambda_a", 0.9856, (0.0005, 2), log=True, limits=(0, math.inf), typical=(0.003, 0.3)),
+    Parameter(
+        "lambda_w", 0.0754, (0.002, 0.8), log=True, limits=(0, math.inf), typical=(0.02, 0.3)
+    ),
+    Parameter(
+        "lambda_a", 0.9856, (0.0005, 2), log=True, limits=(0, math.inf), typical=(0.003, 0.3)
+    ),
 )
 
 

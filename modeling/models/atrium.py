@@ -107,7 +107,13 @@ def _activate(
 
 @step
 def _update(
-    items: Exemplars, trial: int, rules: Floats, target: int, k: Constants, net: Network, now: Activity
+    items: Exemplars,
+    trial: int,
+    rules: Floats,
+    target: int,
+    k: Constants,
+    net: Network,
+    now: Activity,
 ) -> None:
     hidden, blame, n_labels = now.hidden, now.blame, len(net.weights)
     for module in range(len(now.gate)):
@@ -212,7 +218,9 @@ class Atrium(Model):
         for number, sign in ((1, -1), (2, 1)):
             shared += [
                 Parameter(f"angle_{number}", 135, (0, 180), free=False, limits=_ANY),
-                Parameter(f"beta_r_{number}", sign * 0.2 / 2**0.5, (-0.7, 0.7), free=False, limits=_ANY),
+                Parameter(
+                    f"beta_r_{number}", sign * 0.2 / 2**0.5, (-0.7, 0.7), free=False, limits=_ANY
+                ),
             ]
         return shared
 

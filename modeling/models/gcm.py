@@ -66,7 +66,12 @@ class Gcm(Model):
             Parameter("r", 1, (1, 2), free=False, limits=(1, 10)),
             *(
                 Parameter(
-                    f"w_{cue}", 1, (0.02, 50), log=True, free=place > 0, limits=(0, math.inf),
+                    f"w_{cue}",
+                    1,
+                    (0.02, 50),
+                    log=True,
+                    free=place > 0,
+                    limits=(0, math.inf),
                     typical=(0.2, 5),
                 )
                 for place, cue in enumerate(space.cues)

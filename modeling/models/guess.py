@@ -12,7 +12,9 @@ from ..trials import Space, Trials
 def bias_parameters(space: Space, *, free: bool) -> list[Parameter]:
     """Biases count relative to each other, so a fit holds the first at 1."""
     return [
-        Parameter(f"bias_{label}", 1, (0.02, 50), log=True, free=free and place > 0, typical=(0.4, 2.5))
+        Parameter(
+            f"bias_{label}", 1, (0.02, 50), log=True, free=free and place > 0, typical=(0.4, 2.5)
+        )
         for place, label in enumerate(space.labels)
     ]
 

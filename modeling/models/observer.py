@@ -99,7 +99,9 @@ def _observe(
                 total = 0.0
                 for label in range(n_labels):
                     seen = counts[label, tables.value[trial, cue]]
-                    beliefs[trial, label] *= (seen + 1) / (counts[label, given] + tables.n_values[cue])
+                    beliefs[trial, label] *= (seen + 1) / (
+                        counts[label, given] + tables.n_values[cue]
+                    )
                     total += beliefs[trial, label]
                 if total < 1e-100:
                     for label in range(n_labels):
@@ -154,5 +156,7 @@ class LimitedObserver(Observer):
         return (
             Parameter("retention", 1, (0.5, 1), limits=(0, 1), typical=(0.85, 1)),
             Parameter("encoding", 1, (0.005, 1), log=True, limits=(0, 1), typical=(0.03, 1)),
-            Parameter("capacity", n_cues, (1, n_cues), integer=True, free=False, limits=(1, math.inf)),
+            Parameter(
+                "capacity", n_cues, (1, n_cues), integer=True, free=False, limits=(1, math.inf)
+            ),
         )

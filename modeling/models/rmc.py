@@ -40,7 +40,9 @@ class Rmc(Model):
             Parameter("alpha", 0.72, (0.02, 50), log=True, free=plain, typical=(0.2, 10)),
             Parameter("coupling", 0.5, (0, 1), limits=(1e-9, 1 - 1e-9), replaces="alpha"),
             Parameter("clusters", 2, (1, 2), limits=(1, math.inf), replaces="alpha"),
-            Parameter("beta", 0, (0.01, 20), log=True, free=False, limits=_FROM_ZERO, typical=(0.05, 2)),
+            Parameter(
+                "beta", 0, (0.01, 20), log=True, free=False, limits=_FROM_ZERO, typical=(0.05, 2)
+            ),
         ]
         if space.nominal:
             parameters.append(
@@ -49,7 +51,9 @@ class Rmc(Model):
         if d:
             parameters += [
                 Parameter("kappa0", 1, (0.01, 10), log=True, free=False, limits=(1e-6, math.inf)),
-                Parameter("nu0", d + 1, (d, d + 50), log=True, free=False, limits=(d - 0.99, math.inf)),
+                Parameter(
+                    "nu0", d + 1, (d, d + 50), log=True, free=False, limits=(d - 0.99, math.inf)
+                ),
             ]
         return parameters
 

@@ -104,5 +104,7 @@ def mean_beliefs(world: World, items: Items, probes: Items, samples: Samples) ->
     """Each sample predicts by itself, and the predictions are averaged: (probes, labels)."""
     gammas = samples.gammas.reshape(-1, 1)
     partitions = samples.partitions.reshape(len(gammas), -1)
-    beliefs: Floats = weighted_beliefs(world, items, probes, partitions, gammas, np.ones_like(gammas))[0]
+    beliefs: Floats = weighted_beliefs(
+        world, items, probes, partitions, gammas, np.ones_like(gammas)
+    )[0]
     return beliefs

@@ -95,7 +95,9 @@ def _shift(clusters: Clusters, k: int, items: Items, i: int, prior: Prior, sign:
     for a in range(len(clusters.scratch)):
         clusters.mean[k, a] += sign * (items.x[i, a] - clusters.mean[k, a]) / (kappa + sign)
         for b in range(len(clusters.scratch)):
-            clusters.precision[k, a, b] -= weight / growth * clusters.scratch[a] * clusters.scratch[b]
+            clusters.precision[k, a, b] -= (
+                weight / growth * clusters.scratch[a] * clusters.scratch[b]
+            )
 
 
 @step
@@ -156,7 +158,9 @@ def _add_label_beliefs(
             if clusters.counts[k, label] + prior.beta > 0:
                 vote = _dirichlet(clusters.counts[k, label], clusters.size[k], prior.beta, n_labels)
                 for g in range(len(gammas)):
-                    beliefs[label, g] += vote * work.pull[place] * work.context[place, g] * work.total[g]
+                    beliefs[label, g] += (
+                        vote * work.pull[place] * work.context[place, g] * work.total[g]
+                    )
 
 
 # The collapsed Gibbs sampler
@@ -191,7 +195,13 @@ def _build(clusters: Clusters, assignment: Ints, slots: Ints, items: Items, prio
 
 @step
 def _redraw(
-    clusters: Clusters, chain: Chain, n_clusters: int, items: Items, i: int, prior: Prior, luck: float
+    clusters: Clusters,
+    chain: Chain,
+    n_clusters: int,
+    items: Items,
+    i: int,
+    prior: Prior,
+    luck: float,
 ) -> int:
     """Draw one item's cluster from Eq. 6. Gives the new number of clusters."""
     old, total = chain.assignment[i], 0.0
@@ -297,7 +307,9 @@ def average_predictions(
         used = slots[: _build(clusters, partitions[sample], slots, items, prior)]
         at, weight = gammas[sample], weights[sample]
         for probe in range(len(beliefs)):
-            _add_label_beliefs(clusters, used, probes, probe, prior, at, weight, work, beliefs[probe])
+            _add_label_beliefs(
+                clusters, used, probes, probe, prior, at, weight, work, beliefs[probe]
+            )
 
 
 # The particle filter and local MAP (Sanborn, Griffiths & Navarro, 2010)
@@ -342,7 +354,9 @@ def _list_options(
         slots = swarm.slots[particle, : swarm.n_clusters[particle]]
         for g in range(len(gammas)):
             options.joint[g] = swarm.weight[particle] * swarm.gamma_weights[particle, g]
-        _add_label_beliefs(clusters, slots, items, i, prior, gammas, options.joint, work, options.beliefs)
+        _add_label_beliefs(
+            clusters, slots, items, i, prior, gammas, options.joint, work, options.beliefs
+        )
         for place in range(len(slots) + 1 if label >= 0 else 0):
             weight = swarm.weight[particle] * prior.alpha
             if place < len(slots):
@@ -352,7 +366,9 @@ def _list_options(
                 weight = 0.0
                 for g in range(len(gammas)):
                     weight += options.joint[g] * work.context[place, g]
-                weight *= work.pull[place] * _dirichlet(count, size, prior.beta, prior.n_values[LABEL])
+                weight *= work.pull[place] * _dirichlet(
+                    count, size, prior.beta, prior.n_values[LABEL]
+                )
             if weight > 0:
                 options.weight[n_options] = weight
                 options.parent[n_options], options.place[n_options] = particle, place
@@ -363,7 +379,10 @@ def _list_options(
 @step
 def _keep(options: Options, option: int, as_number: int, weight: float) -> None:
     options.weight[as_number] = weight
-    options.parent[as_number], options.place[as_number] = options.parent[option], options.place[option]
+    options.parent[as_number], options.place[as_number] = (
+        options.parent[option],
+        options.place[option],
+    )
 
 
 @step
@@ -471,7 +490,9 @@ def filter_trials(
             elif len(gammas) > 1:
                 count, evidence = clusters.counts[k, items.cells[i, CONTEXT]], 0.0
                 for g in range(len(gammas)):
-                    belief[g] *= _dirichlet(count, clusters.size[k], gammas[g], prior.n_values[CONTEXT])
+                    belief[g] *= _dirichlet(
+                        count, clusters.size[k], gammas[g], prior.n_values[CONTEXT]
+                    )
                     evidence += belief[g]
                 for g in range(len(gammas)):
                     belief[g] /= evidence

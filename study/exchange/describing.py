@@ -29,7 +29,9 @@ class Scoring:
             if (value := getattr(self, name)) is not None and value < 1:
                 raise SortalError(f"--{name} cannot be {value}. Give 1 or more.")
         if self.accuracy is not None and not 0 < self.accuracy <= 1:
-            raise SortalError(f"--accuracy cannot be {self.accuracy:g}. Give a share, such as 0.88.")
+            raise SortalError(
+                f"--accuracy cannot be {self.accuracy:g}. Give a share, such as 0.88."
+            )
 
 
 def name_in_design(column: str) -> str:
@@ -67,7 +69,9 @@ def _require_same(design: Design, mapping: ImportMapping) -> None:
         raise SortalError("--context differs from this study's first import. Use a new folder.")
 
 
-def design_text(existing: str | None, name: str, pool: Pool, mapping: ImportMapping, scoring: Scoring) -> str:
+def design_text(
+    existing: str | None, name: str, pool: Pool, mapping: ImportMapping, scoring: Scoring
+) -> str:
     document: Any = tomlkit.parse(existing or _skeleton(name, mapping))
 
     def widen(table: Any, key: str, values: Sequence[str]) -> None:
@@ -86,13 +90,18 @@ def design_text(existing: str | None, name: str, pool: Pool, mapping: ImportMapp
     for text in scoring.depends:
         child, _, parents = (part.strip() for part in text.partition("="))
         choices = [*mapping.nominal, *filter(None, [mapping.context])]
-        for column, allowed in [(child, mapping.nominal), *((p, choices) for p in names_in(parents) or [""])]:
+        for column, allowed in [
+            (child, mapping.nominal),
+            *((p, choices) for p in names_in(parents) or [""]),
+        ]:
             if column not in allowed:
                 raise SortalError(
                     f"--depends {text}: write CHILD=PARENT,... with --nominal columns. "
                     + choose_from(column, allowed)
                 )
-        named = ["context" if p == mapping.context else name_in_design(p) for p in names_in(parents)]
+        named = [
+            "context" if p == mapping.context else name_in_design(p) for p in names_in(parents)
+        ]
         widen(document["dimensions"][name_in_design(child)], "depends_on", named)
     _set_scoring(document["phases"][0], scoring)
     return tomlkit.dumps(document)

@@ -29,7 +29,16 @@ from .pooling import Pool
 from .proposal import propose
 from .shaping import Shaped, shape_file
 
-_COMMA_LISTS = ("participant", "nominal", "continuous", "between", "transfer_by", "order", "labels", "columns")
+COMMA_LISTS = (
+    "participant",
+    "nominal",
+    "continuous",
+    "between",
+    "transfer_by",
+    "order",
+    "labels",
+    "columns",
+)
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".json")
 
 
@@ -66,7 +75,9 @@ def import_files(
     if study and study.design.runnable:
         raise SortalError(f"{folder} is a study that sortal runs itself. Import into a new folder.")
     given = {
-        name: (names_in(value) if name in _COMMA_LISTS else (value,)) if _is_list(name, value) else value
+        name: (names_in(value) if name in COMMA_LISTS else (value,))
+        if _is_list(name, value)
+        else value
         for name, value in flags.items()
         if value
     }
@@ -78,8 +89,12 @@ def import_files(
     known = known_spellings(study.design, mapping) if study else {}
     shaped = [shape_file(path, mapping, item_table) for path in paths]
     if not any(len(file.table) for file in shaped):
-        why = listed(sum((file.skipped for file in shaped), Counter[str]())) or "it has only a header"
-        raise SortalError(f"No row of {listed(paths, 3)} is a trial ({why}). Check the files and --keep.")
+        why = (
+            listed(sum((file.skipped for file in shaped), Counter[str]())) or "it has only a header"
+        )
+        raise SortalError(
+            f"No row of {listed(paths, 3)} is a trial ({why}). Check the files and --keep."
+        )
     pool = Pool(shaped, mapping, known)
     old_text = read_text(study.design_path) if study else None
     text = design_text(old_text, folder.resolve().name.strip() or "Study", pool, mapping, scoring)
@@ -127,16 +142,22 @@ def _item_table(folder: Path, items: Folder | None, mapping: ImportMapping) -> T
     return None
 
 
-def _log_cells(participant: str, pool: Pool, mapping: ImportMapping, design: Design, source: Source) -> dict[str, list[str]]:
+def _log_cells(
+    participant: str, pool: Pool, mapping: ImportMapping, design: Design, source: Source
+) -> dict[str, list[str]]:
     rows = pool.rows_of[participant]
     cells = {
-        "context" if column == mapping.context else name_in_design(column): [values[row] for row in rows]
+        "context" if column == mapping.context else name_in_design(column): [
+            values[row] for row in rows
+        ]
         for column, values in pool.facts.items()
     }
     label, response = [pool.label[row] for row in rows], [pool.response[row] for row in rows]
     phases = ["training" if pool.feedback[row] else "transfer" for row in rows]
     size, seen, blocks = design.phases[0].block, Counter[tuple[str, str]](), []
-    for run in zip(cells[design.problem] if design.problem else [""] * len(rows), phases, strict=True):
+    for run in zip(
+        cells[design.problem] if design.problem else [""] * len(rows), phases, strict=True
+    ):
         blocks.append(str(1 + (seen[run] // size if size and run[1] == "training" else 0)))
         seen[run] += 1
     cells |= {
@@ -147,7 +168,9 @@ def _log_cells(participant: str, pool: Pool, mapping: ImportMapping, design: Des
         "label": label,
         "feedback": ["1" if phase == "training" else "0" for phase in phases],
         "response": response,
-        "correct": [("1" if a == b else "0") if a else "" for a, b in zip(label, response, strict=True)],
+        "correct": [
+            ("1" if a == b else "0") if a else "" for a, b in zip(label, response, strict=True)
+        ],
         "rt": ["" if math.isnan(pool.rt[row]) else repr(pool.rt[row]) for row in rows],
         "source": [source] * len(rows),
     }
@@ -173,7 +196,11 @@ def _newcomers(
             stored = read_table(logs[participant], Reading(wanted=("participant", "trial")))
             for name, cells in _log_cells(participant, pool, mapping, design, source).items():
                 old = stored.optional_text(name)
-                if name != "block" and old != cells and [*map(spelling_key, old)] != [*map(spelling_key, cells)]:
+                if (
+                    name != "block"
+                    and old != cells
+                    and [*map(spelling_key, old)] != [*map(spelling_key, cells)]
+                ):
                     raise SortalError(
                         f"{pool.place(rows[0])}: participant '{participant}' is already in the study, "
                         f"with other trials ({len(stored)} there, {len(rows)} here; '{name}' differs). "
@@ -184,13 +211,22 @@ def _newcomers(
 
 
 def _write_logs(
-    folder: Path, draft: Path, people: list[str], pool: Pool, mapping: ImportMapping, design: Design, source: Source
+    folder: Path,
+    draft: Path,
+    people: list[str],
+    pool: Pool,
+    mapping: ImportMapping,
+    design: Design,
+    source: Source,
 ) -> None:
     taken = {path.stem.casefold() for path in (folder / "data").glob("subject-*")}
     for participant in people:
         stem = free_stem(participant, taken)
         taken.add(stem.casefold())
-        cells, rows = _log_cells(participant, pool, mapping, design, source), pool.rows_of[participant]
+        cells, rows = (
+            _log_cells(participant, pool, mapping, design, source),
+            pool.rows_of[participant],
+        )
         record = SessionRecord(
             participant=participant,
             source=source,
@@ -199,17 +235,23 @@ def _write_logs(
             slot=Slot(condition={factor: cells[factor][0] for factor in design.between}),
             seed=0,
             versions=software_versions(),
-            origin={"files": list(dict.fromkeys([pool.file_name(rows[0]), pool.file_name(rows[-1])]))},
+            origin={
+                "files": list(dict.fromkeys([pool.file_name(rows[0]), pool.file_name(rows[-1])]))
+            },
             design=design,
         )
         write_stored(draft / "data" / f"{stem}.json", record, sync=False)
         write_atomically(draft / "data" / f"{stem}.csv", format_columns(cells), sync=False)
 
 
-def _account(shaped: list[Shaped], pool: Pool, new: list[str], earlier: Counter[str], context: str | None) -> Account:
+def _account(
+    shaped: list[Shaped], pool: Pool, new: list[str], earlier: Counter[str], context: str | None
+) -> Account:
     lines = []
     for file in shaped:
-        kept = len(file.table) - sum(n for why, n in file.skipped.items() if why.startswith("duplicate"))
+        kept = len(file.table) - sum(
+            n for why, n in file.skipped.items() if why.startswith("duplicate")
+        )
         skipped = "".join(f", {count:,} skipped ({why})" for why, count in file.skipped.items())
         lines.append(f"{file.table.path}: {counted(kept, 'row')} kept{skipped}")
     rows = [row for participant in new for row in pool.rows_of[participant]]
@@ -217,7 +259,12 @@ def _account(shaped: list[Shaped], pool: Pool, new: list[str], earlier: Counter[
     changed = [name for name in pool.facts if name_in_design(name) != name != context]
     renamed = [f"'{name}' is called '{name_in_design(name)}' in the study." for name in changed]
     empty = [f"{file.table.path} gave no trials." for file in shaped if not len(file.table)]
-    notes = [f"{file.table.path}: skipped a {why}." for file in shaped for why in file.skipped if "footer" in why]
+    notes = [
+        f"{file.table.path}: skipped a {why}."
+        for file in shaped
+        for why in file.skipped
+        if "footer" in why
+    ]
     return Account(
         files=lines,
         added=new,

@@ -97,7 +97,9 @@ class ImportMapping(Section):
 
     def as_toml(self) -> str:
         settings = {"format": self.format} | self.model_dump(mode="json", exclude_defaults=True)
-        return "# How `sortal import` reads this study's files: its flags.\n" + tomlkit.dumps(settings)
+        return "# How `sortal import` reads this study's files: its flags.\n" + tomlkit.dumps(
+            settings
+        )
 
 
 def flag(field: str) -> str:
@@ -109,7 +111,9 @@ def mapping_from(settings: dict[str, object], place: str = "") -> ImportMapping:
         return ImportMapping.model_validate(settings)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise SortalError(f"{place}{flag(str(problem['loc'][0]))}: {problem['msg']}. Correct it.") from None
+        raise SortalError(
+            f"{place}{flag(str(problem['loc'][0]))}: {problem['msg']}. Correct it."
+        ) from None
 
 
 def saved_settings(folder: Path) -> dict[str, object]:
@@ -159,7 +163,9 @@ def fields_of_name(pattern: str, path: Path) -> dict[str, str]:
     names = re.findall(r"\{([^{}]+)\}", pattern)
     pieces = re.split(r"(\{[^{}]+\}|\*)", pattern)
     if not names or len(pieces) > 13:
-        raise SortalError(f"--name-pattern {pattern}: use one to six fields, such as {{group}}_{{id}}.")
+        raise SortalError(
+            f"--name-pattern {pattern}: use one to six fields, such as {{group}}_{{id}}."
+        )
     wild = {"*": ".*?"} | {f"{{{name}}}": "(.+?)" for name in names}
     expression = "".join(wild.get(piece) or re.escape(piece) for piece in pieces)
     found = re.fullmatch(expression, path.stem) or re.fullmatch(expression, path.name)

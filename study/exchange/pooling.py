@@ -19,7 +19,9 @@ _MOST_LABELS, _MOST_VALUES = 100, 10_000
 class Pool:
     """`known` holds the spellings that the study already has: of each column, and of the labels."""
 
-    def __init__(self, files: Sequence[Shaped], mapping: ImportMapping, known: dict[str, list[str]]) -> None:
+    def __init__(
+        self, files: Sequence[Shaped], mapping: ImportMapping, known: dict[str, list[str]]
+    ) -> None:
         self._files, self._mapping = [file for file in files if len(file.table)], mapping
         self._starts = [0, *itertools.accumulate(len(file.table) for file in self._files)]
         self.warnings: list[str] = []
@@ -28,13 +30,17 @@ class Pool:
         self.rt: list[float] = self._joined(lambda file: file.rt, math.nan)
         self._settle_outcomes(known.get(""))
         withheld = self._joined(lambda file: file.withheld, False)
-        self.feedback = [bool(label) and not held for label, held in zip(self.label, withheld, strict=True)]
+        self.feedback = [
+            bool(label) and not held for label, held in zip(self.label, withheld, strict=True)
+        ]
         self.simulated = "simulated" in self._joined(lambda file: file.source, "")
         self._fingerprints = self._joined(lambda file: file.table.fingerprints, 0)
         self.rows_of = self._rows_by_person()
         self._check_times()
 
-    def _joined(self, column: Callable[[Shaped], Sequence[Any] | None], absent: object) -> list[Any]:
+    def _joined(
+        self, column: Callable[[Shaped], Sequence[Any] | None], absent: object
+    ) -> list[Any]:
         parts = (column(file) or [absent] * len(file.table) for file in self._files)
         return list(itertools.chain.from_iterable(parts))
 
@@ -105,7 +111,9 @@ class Pool:
                     f"Most responses are not labels: {about}. The labels are {listed(self.labels, 8)}. "
                     "Map keys to labels with --keys, as in f=A,j=B, or check --label and --response."
                 )
-            self.warnings.append(f"{counted(stray.total(), 'response')} named no label, and became misses: {about}.")
+            self.warnings.append(
+                f"{counted(stray.total(), 'response')} named no label, and became misses: {about}."
+            )
         return [spelling[cell] if cell and cell not in stray else "" for cell in response]
 
     def _worked_out(self, given: list[str], correct: list[bool | None], what: str) -> list[str]:
@@ -116,7 +124,9 @@ class Pool:
                 f"does not tell the {what}. Name its column with --{what}."
             )
         if what == "label" and not self._mapping.labels:
-            self.warnings.append(f"The labels were taken from the responses: {listed(self.labels)}.")
+            self.warnings.append(
+                f"The labels were taken from the responses: {listed(self.labels)}."
+            )
         return [
             "" if right is None else cell if right else other[cell]
             for cell, right in zip(given, correct, strict=True)
@@ -141,7 +151,9 @@ class Pool:
 
     def _check_scoring(self, correct: list[bool | None]) -> None:
         pairs = enumerate(zip(self.label, self.response, correct, strict=True))
-        wrong = [row for row, (a, b, right) in pairs if a and right is not None and right != (a == b)]
+        wrong = [
+            row for row, (a, b, right) in pairs if a and right is not None and right != (a == b)
+        ]
         if wrong:
             self.warnings.append(
                 f"The accuracy column disagrees with label and response on "
@@ -151,7 +163,9 @@ class Pool:
 
         def exceptions(cells: list[str]) -> int:
             usual: dict[tuple[str, ...], str] = {}
-            return sum(usual.setdefault(s, c) != c for s, c in zip(sample, cells, strict=False) if c)
+            return sum(
+                usual.setdefault(s, c) != c for s, c in zip(sample, cells, strict=False) if c
+            )
 
         if exceptions(self.label) > 3 * exceptions(self.response) + 1:
             self.warnings.append(
@@ -159,9 +173,13 @@ class Pool:
                 "--response swapped?"
             )
         elif len(self.labels) == 2 and len(sample) >= 50:
-            scored = [a == b for a, b in zip(self.label[:50_000], self.response, strict=False) if a and b]
+            scored = [
+                a == b for a, b in zip(self.label[:50_000], self.response, strict=False) if a and b
+            ]
             if sum(scored) < 0.5 * len(scored) - 2 * math.sqrt(len(scored)):
-                self.warnings.append("Accuracy is far below chance. Are the keys mapped the wrong way?")
+                self.warnings.append(
+                    "Accuracy is far below chance. Are the keys mapped the wrong way?"
+                )
 
     def _rows_by_person(self) -> dict[str, list[int]]:
         rows_of: dict[str, list[int]] = {}
@@ -169,8 +187,13 @@ class Pool:
             rows_of.setdefault(participant, []).append(row)
         alike = Counter(spelling_key(participant).lstrip("0") for participant in rows_of)
         if twins := [who for who in rows_of if alike[spelling_key(who).lstrip("0")] > 1]:
-            self.warnings.append(f"These IDs look alike, and count as different people: {listed(twins, 8)}.")
-        order = [self._joined(lambda file, n=n: file.order[n], 0) for n in range(len(self._mapping.order))]  # type: ignore[misc]
+            self.warnings.append(
+                f"These IDs look alike, and count as different people: {listed(twins, 8)}."
+            )
+        order = [
+            self._joined(lambda file, n=n: file.order[n], 0)
+            for n in range(len(self._mapping.order))
+        ]  # type: ignore[misc]
         repeats = []
         for participant, rows in rows_of.items():
             self._check_one_condition(participant, rows)
@@ -201,7 +224,9 @@ class Pool:
     def _from_one_file(self, participant: str, rows: list[int]) -> list[int]:
         if self._file_of(rows[0])[0] is self._file_of(rows[-1])[0]:
             return rows
-        first, *others = (list(own) for _, own in itertools.groupby(rows, lambda row: id(self._file_of(row)[0])))
+        first, *others = (
+            list(own) for _, own in itertools.groupby(rows, lambda row: id(self._file_of(row)[0]))
+        )
         for other in others:
             if list(map(self._content, other)) != list(map(self._content, first)):
                 raise SortalError(
@@ -237,14 +262,24 @@ class Pool:
         if not 0.75 * len(rows) < len(set(prints)) < len(rows):
             return []
         first: dict[int, int] = {}
-        return [row for row, each in zip(rows, prints, strict=True) if first.setdefault(each, row) != row]
+        return [
+            row
+            for row, each in zip(rows, prints, strict=True)
+            if first.setdefault(each, row) != row
+        ]
 
     def _check_times(self) -> None:
-        timed = [rt for rt, response in zip(self.rt, self.response, strict=True) if response and not math.isnan(rt)]
+        timed = [
+            rt
+            for rt, response in zip(self.rt, self.response, strict=True)
+            if response and not math.isnan(rt)
+        ]
         if not timed:
             return
         typical = statistics.median(timed[:: len(timed) // 10_000 + 1])
         if not 0.05 < typical < 50:
             self.warnings.append(f"The median response time is {typical:g} s. Check --rt-unit.")
         elif odd := sum(not 0.1 <= rt <= 120 for rt in timed):
-            self.warnings.append(f"{counted(odd, 'response time')} under 0.1 s or over 120 s; all are kept.")
+            self.warnings.append(
+                f"{counted(odd, 'response time')} under 0.1 s or over 120 s; all are kept."
+            )

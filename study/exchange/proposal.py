@@ -17,24 +17,32 @@ _USUAL_NAMES = {
     "context": r"context|background",
     "between": r"cond(ition)?|group|type",
 }
-_NOT_FEATURES = r".*(trial|block|time|date|phase|session|version|index|\.|this|number|corr|accura|error).*"
+_NOT_FEATURES = (
+    r".*(trial|block|time|date|phase|session|version|index|\.|this|number|corr|accura|error).*"
+)
 
 
 def propose(folder: Path, files: list[Path], mapping: ImportMapping) -> str:
     reading = Reading(header=mapping.columns, sheet=mapping.sheet, encoding=mapping.encoding)
     table = read_table(files[0], reading)
-    filled = {name: [c for c in cells if not is_missing(c)] for name, cells in table.columns.items()}
+    filled = {
+        name: [c for c in cells if not is_missing(c)] for name, cells in table.columns.items()
+    }
     width = min(30, max(map(len, filled)))
     lines = [f"Say what the columns mean. {files[0]} has {len(table):,} rows of:", ""]
     for name, cells in filled.items():
         examples = [" ".join(cell.split())[:18] for cell in dict.fromkeys(cells)]
         lines.append(f"  {name:<{width}}  {listed(examples, 4) or '(empty)'}")
     if all(not math.isnan(number_in(name)) for name in table.columns):
-        return "\n".join([*lines, "", "It seems to have no header. Name its columns with --columns."])
+        return "\n".join(
+            [*lines, "", "It seems to have no header. Name its columns with --columns."]
+        )
     words = ["sortal", "import", str(folder), *map(str, files[:3]), *["..."] * (len(files) > 3)]
     words += [word for pair in _guesses(table, filled) for word in pair]
     command = " ".join(f'"{word}"' if re.search(r"[^\w.,:/\\=-]", word) else word for word in words)
-    return "\n".join([*lines, "", "A guess, to check and then try with --dry-run:", "", f"  {command}"])
+    return "\n".join(
+        [*lines, "", "A guess, to check and then try with --dry-run:", "", f"  {command}"]
+    )
 
 
 def _guesses(table: Table, filled: dict[str, list[str]]) -> list[tuple[str, str]]:
@@ -49,7 +57,11 @@ def _guesses(table: Table, filled: dict[str, list[str]]) -> list[tuple[str, str]
     features: dict[str, list[str]] = {"nominal": [], "continuous": []}
     for name, cells in filled.items():
         distinct = set(cells)
-        if name in found.values() or re.fullmatch(_NOT_FEATURES, loose(name)) or len(cells) < n_trials:
+        if (
+            name in found.values()
+            or re.fullmatch(_NOT_FEATURES, loose(name))
+            or len(cells) < n_trials
+        ):
             continue
         if len(distinct) > 5 and not any(math.isnan(number_in(cell)) for cell in distinct):
             features["continuous"].append(name)

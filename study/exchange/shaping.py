@@ -11,7 +11,14 @@ from ..errors import SortalError, listed
 from ..naming import checked_id
 from ..table_files import Reading, read_table
 from ..tables import Table, is_missing, loose, spelling_key
-from .mapping import FILE_NAME_COLUMN, ImportMapping, fields_of_name, parse_keys, parse_split, parse_test
+from .mapping import (
+    FILE_NAME_COLUMN,
+    ImportMapping,
+    fields_of_name,
+    parse_keys,
+    parse_split,
+    parse_test,
+)
 
 _TRUTH = dict.fromkeys(("1", "true", "yes", "correct", "right"), True)
 _TRUTH |= dict.fromkeys(("0", "false", "no", "incorrect", "wrong", "error"), False)
@@ -39,10 +46,14 @@ def shape_file(path: Path, mapping: ImportMapping, items: Table | None) -> Shape
     from_name = {FILE_NAME_COLUMN: path.stem}
     from_name |= fields_of_name(mapping.name_pattern, path) if mapping.name_pattern else {}
     made = {*from_name, *(part for split in mapping.split for part in parse_split(split)[1])}
-    joined = {name for name in mapping.needed_columns if items and items.find(name)} - {mapping.item}
+    joined = {name for name in mapping.needed_columns if items and items.find(name)} - {
+        mapping.item
+    }
     wanted = [name for name in mapping.needed_columns if name not in made | joined]
     optional = ["source", *joined]
-    table = read_table(path, Reading(wanted, optional, mapping.columns, mapping.sheet, mapping.encoding))
+    table = read_table(
+        path, Reading(wanted, optional, mapping.columns, mapping.sheet, mapping.encoding)
+    )
     for name, value in from_name.items():
         if name != FILE_NAME_COLUMN or (name in mapping.needed_columns and not table.find(name)):
             table.columns[name] = [value] * len(table)
@@ -77,7 +88,9 @@ def _join(table: Table, items: Table, key: str, columns: list[str]) -> None:
 
     def place_of(name: str) -> int:
         if spelling_key(name) not in places:
-            raise ValueError(f"'{name}' is not in {items.path}. Add it, or skip its rows with --keep.")
+            raise ValueError(
+                f"'{name}' is not in {items.path}. Add it, or skip its rows with --keep."
+            )
         return places[spelling_key(name)]
 
     rows = table.converted(key, place_of)
@@ -86,7 +99,9 @@ def _join(table: Table, items: Table, key: str, columns: list[str]) -> None:
         for row, (own, cell) in enumerate(zip(table.optional_text(column), cells, strict=True)):
             if own and spelling_key(own) != spelling_key(cell):
                 raise table.error(
-                    row, column, f"it is '{own}' here but '{cell}' in {items.path}. Rename one column."
+                    row,
+                    column,
+                    f"it is '{own}' here but '{cell}' in {items.path}. Rename one column.",
                 )
         table.columns[table.find(column) or column] = cells
 
@@ -98,7 +113,9 @@ def _split(table: Table, column: str, names: tuple[str, ...]) -> None:
                 return parts
         cure = "Format the column as text." if code.isdigit() else "Correct it, or use --keep."
         cause = " (a spreadsheet drops leading zeros)" if code.isdigit() else ""
-        raise ValueError(f"'{code}' does not have the {len(names)} parts {listed(names)}{cause}. {cure}")
+        raise ValueError(
+            f"'{code}' does not have the {len(names)} parts {listed(names)}{cause}. {cure}"
+        )
 
     parts = table.converted(column, parts_of)
     for place, name in enumerate(names):
@@ -109,21 +126,31 @@ def _trials(table: Table, skipped: Counter[str], mapping: ImportMapping) -> Shap
     shaped = Shaped(table, skipped, _participants(table, mapping))
     for role in ("nominal", "context", "between", "problem"):
         for column in mapping.roles.get(role, ()):
-            shaped.facts[column] = [" ".join(c.split()) if "\n" in c else c for c in _filled(table, column)]
+            shaped.facts[column] = [
+                " ".join(c.split()) if "\n" in c else c for c in _filled(table, column)
+            ]
     for column in mapping.continuous:
         texts: dict[float, str] = {}
-        shaped.facts[column] = [texts.get(x) or texts.setdefault(x, repr(x)) for x in table.numbers(column)]
+        shaped.facts[column] = [
+            texts.get(x) or texts.setdefault(x, repr(x)) for x in table.numbers(column)
+        ]
     for column in mapping.transfer_by:
-        shaped.facts[column] = table.converted(column, lambda cell: "" if is_missing(cell) else cell)
+        shaped.facts[column] = table.converted(
+            column, lambda cell: "" if is_missing(cell) else cell
+        )
     for role in ("label", "response", "rt"):
         if column := getattr(mapping, role):
-            table.text(column)[:] = table.converted(column, lambda cell: _single(cell, mapping.several))
+            table.text(column)[:] = table.converted(
+                column, lambda cell: _single(cell, mapping.several)
+            )
     if mapping.label:
         shaped.label = _by_key(table, mapping.label, mapping, is_label=True)
     if mapping.response:
         shaped.response = _by_key(table, mapping.response, mapping, is_label=False)
     if column := mapping.correct or mapping.error or "":
-        shaped.correct = table.converted(column, lambda cell: _truth(cell, inverted=bool(mapping.error)))
+        shaped.correct = table.converted(
+            column, lambda cell: _truth(cell, inverted=bool(mapping.error))
+        )
     if mapping.no_feedback:
         shaped.withheld = table.converted(*parse_test(mapping.no_feedback))
     if mapping.rt:
@@ -150,7 +177,9 @@ def _participants(table: Table, mapping: ImportMapping) -> list[str]:
     joined = parts[0] if len(parts) == 1 else list(map("-".join, zip(*parts, strict=True)))
     distinct = dict.fromkeys(joined)
     if len(distinct) > _MOST_PEOPLE:
-        raise SortalError(f"{table.path} has over {_MOST_PEOPLE:,} participants. Check --participant.")
+        raise SortalError(
+            f"{table.path} has over {_MOST_PEOPLE:,} participants. Check --participant."
+        )
     ids = {}
     for text in distinct:
         try:
@@ -169,7 +198,9 @@ def _single(cell: str, several: str | None) -> str:
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return cell
         if len(values) > 1 and several is None:
-            raise ValueError(f"{cell} holds several values. Add --several first, or --several last.")
+            raise ValueError(
+                f"{cell} holds several values. Add --several first, or --several last."
+            )
         text = str(values[-1 if several == "last" else 0]) if values else ""
     return "" if is_missing(text) else " ".join(text.split())
 
@@ -200,5 +231,6 @@ def _by_key(table: Table, column: str, mapping: ImportMapping, *, is_label: bool
         raise table.error(chosen.index(None), grouping, "no --keys covers this group. Add one.")
     spelled = table.converted(column, spelling_key)
     return [
-        keys.get(key, cell) if keys else cell for keys, key, cell in zip(chosen, spelled, cells, strict=True)
+        keys.get(key, cell) if keys else cell
+        for keys, key, cell in zip(chosen, spelled, cells, strict=True)
     ]

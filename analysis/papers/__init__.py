@@ -1,0 +1,1 @@
+"""`sortal reproduce`: the published results, computed afresh and set beside the printed ones."""

@@ -1,0 +1,109 @@
+"""Kittur, Holyoak and Hummel (2006): the observer's side of Figure 2, and the observer with limits."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import fdtrc
+
+from ...modeling.setups import set_up
+from ...modeling.workers import Workers
+from ...study.creation import template_design
+from ...study.design import condition_name
+from ..planning import observer_ttcs
+from ..reporting.document import Figure, Section, Table
+from .claims import Claim, not_checkable
+
+SOURCE = "Kittur et al."
+_LIMITS = {
+    "retention": (0.8, 0.9, 0.95, 0.98, 1),
+    "encoding": (0.01, 0.03, 0.1, 0.3, 1),
+    "capacity": (1, 2, 3, 4, 6, 8),
+}
+_PEOPLE, _CELLS = 96, 4
+
+
+def kittur(workers: Workers) -> tuple[Section, list[Claim]]:
+    design = template_design("chips")
+    phase, names = design.phases[0], [condition_name(each) for each in design.conditions]
+
+    def ttcs(model: str, values: dict[str, float], count: int) -> list[list[int]]:
+        found = observer_ttcs(design, set_up(design, [model], values)[0], phase, workers, count)
+        return [[ttc or (phase.max_trials or 0) + 1 for ttc in each] for each in found]
+
+    ideal = ttcs("observer", {}, 96)
+    table = pd.DataFrame(
+        {
+            "condition": names,
+            "mean_ttc": np.mean(ideal, axis=1),
+            "sd": np.std(ideal, axis=1, ddof=1),
+        }
+    )
+    panels = []
+    for limit, levels in _LIMITS.items():
+        means = np.array(
+            [np.mean(ttcs("limited-observer", {limit: level}, 24), axis=1) for level in levels]
+        )
+        series = [
+            {"name": name, "x": levels, "y": own.tolist(), "markers": True}
+            for name, own in zip(names, means.T, strict=True)
+        ]
+        panels.append(
+            {
+                "title": "",
+                "x_label": limit,
+                "series": series,
+                "log_x": limit == "encoding",
+                "log_y": True,
+            }
+        )
+    section = Section(
+        "Kittur et al.: the ideal observer",
+        [
+            Figure(
+                "kittur_2b",
+                "Figure 2b: the observer's trials to criterion, on 96 sequences a condition. Bars are medians.",
+                "strips",
+                {"panels": [{"title": "Trials to criterion", "values": ideal}], "groups": names},
+            ),
+            Table("kittur_2b", "The observer's trials to criterion.", table),
+            Figure(
+                "kittur_limits",
+                "The observer under each limit, over 24 sequences a point. A sequence that is not learnt scores 601. The paper proposes these limits; their equations are ours.",
+                "lines",
+                {"panels": panels, "x_label": "", "y_label": "Mean trials to criterion"},
+            ),
+        ],
+    )
+    error_df = _PEOPLE - _CELLS
+    p = float(fdtrc(1, error_df, 3.93))
+    claims = [
+        not_checkable(
+            SOURCE,
+            "The observer's ttc (Figure 2b)",
+            "only drawn",
+            "The text gives no values, and the block size is assumed.",
+            ", ".join(f"{mean:.0f}" for mean in table["mean_ttc"]),
+        ),
+        not_checkable(
+            SOURCE,
+            "F for people's ttc and efficiency",
+            "4.71, 9.83, 6.14, 3.93",
+            "The human data are not available.",
+        ),
+        Claim(
+            SOURCE,
+            "Error degrees of freedom",
+            "95",
+            str(error_df),
+            "reproduced" if error_df == 95 else "different",
+            "96 people in four cells.",
+        ),
+        Claim(
+            SOURCE,
+            "p of the efficiency interaction",
+            "< .05",
+            f"{p:.4f}",
+            "reproduced" if p < 0.05 else "different",
+            "From the published F of 3.93.",
+        ),
+    ]
+    return section, claims

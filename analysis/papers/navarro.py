@@ -1,0 +1,380 @@
+"""Navarro (2010), Figures 1a to 4, on the reconstructed layout."""
+
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...modeling.rational.priors import alpha_for_clusters, lambda_for_crossover, trial_rows
+from ...modeling.setups import Setup, set_up
+from ...modeling.tasks import Task
+from ...modeling.workers import Workers
+from ...study.creation import template_design
+from ..reporting.document import Figure, Folded, Section, Table, Text
+from ..reporting.formats import number
+from .claims import Claim, compared, not_checkable
+from .layout import BOUNDARY, context_effect, generalization, planned, solution_shares, solutions
+
+SOURCE = "Navarro"
+_GAMMAS = (0.01, 0.03, 0.1, 0.3, 1, 2, 3, 4.5, 7, 10, 30, 100)
+_ALPHAS = (0.05, 0.1, 0.2, 0.4, 0.72, 1, 2, 4)
+_STRETCHES = (0.8, 0.9, 1.0, 1.1, 1.2)
+_PERMUTATIONS = 40
+
+# Declared before any was run: every combination is run, and all are shown.
+SWEEPS: dict[str, dict[str, tuple[float, ...]]] = {
+    "alcove": {"c": (2, 5, 10, 20), "lambda_a": (0, 0.01, 0.1, 1), "lambda_w": (0.03, 0.1, 0.3)},
+    "atrium:rules=gated": {
+        "c": (2, 5, 10, 20),
+        "lambda_a": (0, 0.01, 0.1, 1),
+        "lambda_g": (0.03, 0.3, 1),
+    },
+    "context-rmc": {"gamma": (0.001, 0.01, 0.1, 1, 10, 100), "alpha": (0.2, 0.72, 2)},
+}
+
+
+class Navarro:
+    def __init__(self, workers: Workers) -> None:
+        self._design, self._workers = template_design("partitioning"), workers
+        self.claims: list[Claim] = []
+
+    def sections(self) -> list[Section]:
+        alpha, rate = alpha_for_clusters(3.5, 40), lambda_for_crossover(3.7)
+        self.claims += [
+            compared(
+                SOURCE,
+                "α for 3.5 expected clusters",
+                "0.72",
+                alpha,
+                remark="With the sum's misprint corrected.",
+            ),
+            compared(SOURCE, "λ for a prior median of 3.7", "0.19", rate),
+        ]
+        return [self._solutions(), self._generalization(), self._learnt_gamma(), self._sweep()]
+
+    def _setup(self, model: str, **values: Any) -> Setup:
+        return set_up(self._design, [model], values)[0]
+
+    def _shares(
+        self, requests: list[tuple[dict[str, float], float]]
+    ) -> list[dict[str, list[float]]]:
+        tasks = [
+            Task(
+                solution_shares,
+                self._design,
+                self._setup("context-rmc", inference="gibbs", **values),
+                "systematic",
+                0,
+                stretch,
+            )
+            for values, stretch in requests
+        ]
+        return [outcome.required() for outcome in self._workers.run(tasks, "Sampling partitions")]
+
+    def _solutions(self) -> Section:
+        section = Section("Navarro: the two solutions")
+        rows = np.unique(trial_rows(planned(self._design, "systematic", 0)), axis=0)
+        training, transfer = rows[rows[:, 0] >= 0], rows[(rows[:, 0] < 0) & (rows[:, 1] == 0)]
+
+        def points(name: str, chosen: Any) -> dict[str, Any]:
+            return {"name": name, "x": chosen[:, 2].tolist(), "y": chosen[:, 3].tolist()}
+
+        guides = {"guides": [BOUNDARY, -BOUNDARY]}
+        layout = [
+            points(
+                f"{label}, {context} context",
+                training[(training[:, 0] == k) & (training[:, 1] == c)],
+            )
+            for (k, label), (c, context) in itertools.product(
+                enumerate(self._design.labels), enumerate(self._design.contexts)
+            )
+        ]
+        clustered = [
+            {
+                "title": f"{name.capitalize()} clusters",
+                "series": [
+                    points(f"Cluster {k + 1}", training[each == k])
+                    for k in np.unique(each).tolist()
+                ],
+            }
+            | guides
+            for name, each in reversed(solutions(training).items())
+        ]
+        axes = {"x_label": "x (line)", "y_label": "y (height)"}
+        section.blocks += [
+            Text(
+                "The original coordinates are not available. This layout is a reconstruction, in which one number, the items' distance from their boundary, was chosen so that the two solutions tie near γ = 3.7."
+            ),
+            Figure(
+                "navarro_1a",
+                "Figure 1a: the training and transfer items.",
+                "scatters",
+                {
+                    "panels": [
+                        {"title": "", "series": [*layout, points("Transfer", transfer)]} | guides
+                    ],
+                    **axes,
+                },
+            ),
+            Figure(
+                "navarro_2ab",
+                "Figure 2a and b: the two solutions.",
+                "scatters",
+                {"panels": clustered, **axes},
+            ),
+        ]
+        by_stretch = {
+            stretch: self._shares([({"gamma": gamma}, stretch) for gamma in _GAMMAS])
+            for stretch in _STRETCHES
+        }
+        by_alpha = self._shares([({"gamma": 10, "alpha": alpha}, 1) for alpha in _ALPHAS])
+        panels = [
+            {"title": title, "x_label": name, "log_x": True, "marker_x": published}
+            | {
+                "series": [
+                    {
+                        "name": f"{kind.capitalize()} clusters",
+                        "x": x,
+                        "y": [np.mean(each[kind]) for each in found],
+                        "markers": True,
+                    }
+                    for kind in ("four", "three")
+                ]
+            }
+            for title, name, published, x, found in (
+                ("α = 0.72", "γ", 3.7, _GAMMAS, by_stretch[1]),
+                ("γ = 10", "α", 0.72, _ALPHAS, by_alpha),
+            )
+        ]
+        caption = "Figure 2c: each solution's posterior probability against γ, and against α. Dashed lines mark the published values."
+        section.blocks.append(
+            Figure(
+                "navarro_2c",
+                caption,
+                "lines",
+                {
+                    "panels": panels,
+                    "x_label": "",
+                    "y_label": "Posterior probability",
+                    "y_range": (0, 1.02),
+                },
+            )
+        )
+        crossovers = {stretch: _crossover(found) for stretch, found in by_stretch.items()}
+        geometry = pd.DataFrame(
+            {
+                "distance_from_boundary": f"{stretch:.0%}",
+                "crossover_γ": number(gamma)
+                if math.isfinite(gamma)
+                else f"none from {_GAMMAS[0]} to {_GAMMAS[-1]}",
+            }
+            for stretch, gamma in crossovers.items()
+        )
+        section.blocks.append(
+            Table(
+                "crossover_geometry",
+                "How the crossover moves when the items' distance from their boundary is scaled.",
+                geometry,
+            )
+        )
+        chains = [
+            _crossover(
+                [
+                    {kind: [each[kind][chain]] for kind in ("four", "three")}
+                    for each in by_stretch[1]
+                ]
+            )
+            for chain in range(5)
+        ]
+        three_beyond_1 = max(
+            np.mean(each["three"])
+            for alpha, each in zip(_ALPHAS, by_alpha, strict=True)
+            if alpha > 1
+        )
+        self.claims += [
+            compared(
+                SOURCE,
+                "γ at which the solutions tie",
+                "3.7",
+                crossovers[1],
+                spread=float(np.std(chains, ddof=1) / 5**0.5),
+                calibrated=True,
+                remark="The layout was chosen to give this.",
+            ),
+            not_checkable(
+                SOURCE,
+                "P(three clusters) at α > 1",
+                "tends not to occur",
+                "The paper gives no number.",
+                f"at most {three_beyond_1:.2f}",
+            ),
+        ]
+        return section
+
+    def _generalization(self) -> Section:
+        cases = [(gamma, solution) for gamma in (0, 10) for solution in ("four", "three")]
+        tasks = [
+            Task(generalization, self._design, self._setup("context-rmc", gamma=gamma), solution)
+            for gamma, solution in cases
+        ]
+        panels = []
+        for (gamma, solution), outcome in zip(
+            cases, self._workers.run(tasks, "Generalizing"), strict=True
+        ):
+            rows = np.array(outcome.required())
+            for place, context in enumerate(self._design.contexts):
+                _, x, y, p = rows[rows[:, 0] == place].T.tolist()
+                panels.append(
+                    {
+                        "title": f"γ = {gamma}, {solution} clusters, {context} context",
+                        "x": x,
+                        "y": y,
+                        "values": p,
+                    }
+                )
+        self.claims.append(
+            not_checkable(
+                SOURCE,
+                "Variance in people's transfer explained",
+                "82.1%, 73.9% and others",
+                "The human data are not available.",
+            )
+        )
+        data = {
+            "panels": panels,
+            "columns": 4,
+            "x_label": "x",
+            "y_label": "y",
+            "colour_label": "P(A)",
+        }
+        return Section(
+            "Navarro: generalization",
+            [
+                Figure(
+                    "navarro_3",
+                    "Figure 3: generalization under each solution, at γ = 0 and γ = 10.",
+                    "maps",
+                    data,
+                )
+            ],
+        )
+
+    def _learnt_gamma(self) -> Section:
+        setup = self._setup("hierarchical-rmc", inference="gibbs")
+        series, edges = [], np.geomspace(1e-4, 100, 37)
+        for condition, runs, solution, published in (
+            ("systematic", 8, "four", "0.97"),
+            ("randomized", _PERMUTATIONS, "three", "0.57"),
+        ):
+            tasks = [
+                Task(solution_shares, self._design, setup, condition, seed) for seed in range(runs)
+            ]
+            found = [outcome.required() for outcome in self._workers.run(tasks, "Learning γ")]
+            shares, gammas = (
+                [np.mean(each[solution]) for each in found],
+                np.concatenate([each["gamma"] for each in found]),
+            )
+            mass = np.histogram(gammas, edges)[0] / len(gammas)
+            series.append(
+                {
+                    "name": f"{condition} (median {number(float(np.median(gammas)))})",
+                    "x": edges.tolist(),
+                    "y": [*mass.tolist(), 0],
+                    "steps": True,
+                }
+            )
+            remark = f"Over {runs} {'permutations of the contexts' if condition == 'randomized' else 'seeds'}."
+            self.claims.append(
+                compared(
+                    SOURCE,
+                    f"P({solution} clusters), {condition} context",
+                    published,
+                    float(np.mean(shares)),
+                    spread=float(np.std(shares, ddof=1)),
+                    calibrated=True,
+                    remark=remark,
+                )
+            )
+        data = {
+            "panels": [{"title": "", "series": series, "log_x": True, "marker_x": 3.7}],
+            "x_label": "γ",
+            "y_label": "Posterior probability",
+        }
+        return Section(
+            "Navarro: the learnt γ",
+            [
+                Figure(
+                    "navarro_4",
+                    "Figure 4: the posterior over γ. The dashed line is the prior's median.",
+                    "lines",
+                    data,
+                )
+            ],
+        )
+
+    def _sweep(self) -> Section:
+        cases = [
+            (model, dict(zip(grid, values, strict=True)))
+            for model, grid in SWEEPS.items()
+            for values in itertools.product(*grid.values())
+        ]
+        tasks = [
+            Task(context_effect, self._design, self._setup(model, **values), 6)
+            for model, values in cases
+        ]
+        table = pd.DataFrame(
+            {
+                "model": model,
+                "parameters": ", ".join(f"{name} = {value:g}" for name, value in values.items()),
+            }
+            | dict(zip(("context_effect", "last_block_accuracy"), outcome.required(), strict=True))
+            for (model, values), outcome in zip(
+                cases, self._workers.run(tasks, "Sweeping"), strict=True
+            )
+        )
+        by_model = [table[table["model"] == model] for model in SWEEPS]
+        panel = {
+            "title": "Context effect",
+            "values": [rows["context_effect"].tolist() for rows in by_model],
+            "hollow": [(rows["last_block_accuracy"] < 0.75).tolist() for rows in by_model],
+            "marker_x": 0,
+        }
+        caption = (
+            "How far each model generalizes by context, over a grid of parameters: for items beyond a boundary, P(A) in that boundary's context minus P(A) in the other. "
+            "A dot is one setting, averaged over six sequences of eight blocks. Open circles were under 75% correct in the last block. The RMC uses particles, and gated ATRIUM is a reconstruction."
+        )
+        effects = by_model[0]["context_effect"]
+        ignores = bool(effects.abs().max() < 0.05)
+        self.claims.append(
+            Claim(
+                SOURCE,
+                "ALCOVE's context effect",
+                "none, in all cases",
+                f"{number(effects.min())} to {number(effects.max())}",
+                "calibrated" if ignores else "different",
+                "An effect under .05 counts as none. It depends on the parameters and the layout.",
+            )
+        )
+        return Section(
+            "Rival models and context",
+            [
+                Figure(
+                    "context_sweep", caption, "strips", {"panels": [panel], "groups": list(SWEEPS)}
+                ),
+                Folded("Every setting", [Table("context_sweep", "The sweep.", table)]),
+            ],
+        )
+
+
+def _crossover(shares: list[dict[str, list[float]]]) -> float:
+    """Where three clusters overtake four, by interpolating their log odds in log γ."""
+    odds = np.log(
+        [(np.mean(each["three"]) + 1e-4) / (np.mean(each["four"]) + 1e-4) for each in shares]
+    )
+    rising = np.flatnonzero((odds[:-1] < 0) & (odds[1:] >= 0))
+    if len(rising) == 0:
+        return math.inf
+    pair = slice(rising[-1], rising[-1] + 2)
+    return float(np.exp(np.interp(0, odds[pair], np.log(_GAMMAS[pair]))))

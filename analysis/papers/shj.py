@@ -1,0 +1,119 @@
+"""The models on the six Shepard-Hovland-Jenkins types, against Nosofsky and colleagues' (1994) means."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ...modeling.compiled import Floats
+from ...modeling.setups import Setup, set_up
+from ...modeling.tasks import Task
+from ...modeling.trials import Space, Trials, encode
+from ...modeling.workers import Workers
+from ...stimuli.sequence import plan_trials
+from ...study.creation import template_design
+from ...study.design import Design
+from ...study.errors import SortalError
+from ...study.seeds import random_stream
+from ...study.table_files import Reading, read_table
+from ..reporting.document import Figure, Section
+from .claims import Claim, compared, not_checkable
+
+_BLOCKS, _BLOCK, _RUNS, _ORDERS = 16, 16, 5, 100
+
+# Each model at its published parameters: who fitted it, and their sum of squared deviations.
+MODELS = {
+    "rmc:inference=local-map:coupling=0.318:beta=0.046:beta_features=0.488:determinism=0.93": (
+        "Sanborn et al.",
+        "0.32",
+    ),
+    "alcove": ("catlearn", "0.142"),
+    "sustain": ("catlearn", "0.063"),
+}
+
+
+def read_means(path: Path) -> Floats:
+    """Mean error, shaped (6 types, 16 blocks), from the columns type, block and error."""
+    table = read_table(path, Reading(wanted=("type", "block", "error")))
+    rows = sorted(
+        zip(table.numbers("type"), table.numbers("block"), table.numbers("error"), strict=True)
+    )
+    if [row[:2] for row in rows] != [
+        (kind, block) for kind in range(1, 7) for block in range(1, _BLOCKS + 1)
+    ]:
+        raise SortalError(
+            f"{path} should have one row for each type, 1 to 6, and block, 1 to {_BLOCKS}. Correct it."
+        )
+    return np.array([row[2] for row in rows]).reshape(6, _BLOCKS)
+
+
+def error_curves(design: Design, setup: Setup, n_orders: int, seed: int) -> list[list[float]]:
+    """Each item comes twice in a block; in the first, once in each half."""
+    rng, curves = random_stream(seed, "shj"), []
+    for condition in design.conditions:
+        items = encode(plan_trials(design, condition, None, 0)[:8], Space.of(design))
+        errors = np.zeros(_BLOCKS * _BLOCK)
+        for _ in range(n_orders):
+            order = np.concatenate(
+                [rng.permutation(size) % 8 for size in (8, 8, *[_BLOCK] * (_BLOCKS - 1))]
+            )
+            trials = Trials(
+                items.space, items.features[order], items.context[order], items.label[order]
+            )
+            errors += 1 - setup.predict(trials, 0)[np.arange(len(order)), trials.label]
+        curves.append((errors.reshape(_BLOCKS, _BLOCK).mean(axis=1) / n_orders).tolist())
+    return curves
+
+
+def shj(workers: Workers, observed: Floats | None) -> tuple[Section, list[Claim]]:
+    design, claims = template_design("shj"), []
+    curves = {} if observed is None else {"People (Nosofsky et al., 1994)": observed}
+    for setup, (source, published) in zip(
+        set_up(design, list(MODELS)), MODELS.values(), strict=True
+    ):
+        tasks = [Task(error_curves, design, setup, _ORDERS, seed) for seed in range(_RUNS)]
+        runs = np.array(
+            [outcome.required() for outcome in workers.run(tasks, "Learning six types")]
+        )
+        name = setup.model_name + " (local MAP)" * (setup.inference == "local-map")
+        curves[name], quantity = runs.mean(axis=0), f"Squared deviation of {name} from the 96 means"
+        if observed is None:
+            claims.append(
+                not_checkable(source, quantity, published, "Give the means with --nosofsky FILE.")
+            )
+            continue
+        spread = float(((runs - observed) ** 2).sum(axis=(1, 2)).std(ddof=1))
+        remark = f"At the published parameters, over {_RUNS} runs of {_ORDERS} random orders."
+        claims.append(
+            compared(
+                source,
+                quantity,
+                published,
+                float(((curves[name] - observed) ** 2).sum()),
+                spread=spread,
+                remark=remark,
+            )
+        )
+    blocks = list(range(1, _BLOCKS + 1))
+    panels = [
+        {
+            "title": title,
+            "series": [
+                {"name": f"Type {kind}", "x": blocks, "y": y.tolist(), "markers": True}
+                for kind, y in zip(design.factors["type"], each, strict=True)
+            ],
+        }
+        for title, each in curves.items()
+    ]
+    credit = " People's means are from Nosofsky, Gluck, Palmeri, McKinley and Glauthier (1994)." * (
+        observed is not None
+    )
+    data = {
+        "panels": panels,
+        "x_label": "Block of 16 trials",
+        "y_label": "Proportion of errors",
+        "columns": 2 if observed is not None else 3,
+    }
+    return Section(
+        "The six types",
+        [Figure("six_types", "Each model at its published parameters." + credit, "lines", data)],
+    ), claims

@@ -1,0 +1,57 @@
+"""`sortal status`: who is done, interrupted or excluded, and how full the cells are."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ..study.design import condition_name
+from ..study.folder import Study
+from ..study.roster import read_roster, session_state
+
+
+@dataclass(frozen=True)
+class Status:
+    people: pd.DataFrame
+    cells: pd.DataFrame
+    notes: list[str]
+
+
+def status(study: Study) -> Status:
+    roster = read_roster(study)
+    entries = [(session, session_state(study, session), "") for session in roster.sessions]
+    entries += [(session, "excluded", exclusion.reason) for session, exclusion in roster.excluded]
+    people = pd.DataFrame(
+        [
+            [
+                session.participant,
+                state,
+                len(session.trials),
+                session.record.slot.station,
+                reason or session.record.stop_cause,
+                condition_name(session.condition),
+            ]
+            for session, state, reason in entries
+        ],
+        columns=["participant", "state", "trials", "station", "note", "condition"],
+    )
+    design = study.design
+    names = dict.fromkeys(
+        ", ".join(each[factor] for factor in design.between) or "everyone"
+        for each in design.conditions
+    )
+    counts = people.value_counts(["condition", "state"]).to_dict()
+    cells = pd.DataFrame(
+        {"condition": name}
+        | {
+            state: counts.get((name, state), 0)
+            for state in ("done", "running", "interrupted", "excluded")
+        }
+        for name in names
+    )
+    notes = ["These participants are SIMULATED."] * roster.simulated
+    notes += [f"{len(roster.withdrawn)} withdrew, and their data was removed."] * bool(
+        roster.withdrawn
+    )
+    if not study.pilot and (pilots := Study(study.folder, pilot=True).records()):
+        notes.append(f"Pilot sessions, kept apart: {len(pilots)}. See them with --pilot.")
+    return Status(people, cells, notes + roster.notices)

@@ -1,0 +1,233 @@
+"""Commands that simulate, fit, test and report."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import (
+    Free,
+    Jobs,
+    Models,
+    On,
+    Pilot,
+    Scheduler,
+    Seed,
+    StudyFolder,
+    Values,
+    option,
+    split_names,
+    switch,
+)
+
+commands = typer.Typer()
+
+
+def _values(assignments: list[str] | None) -> dict[str, str]:
+    from ..modeling.setups import parse_assignments
+
+    return parse_assignments(assignments or ())
+
+
+@commands.command()
+def simulate(
+    folder: StudyFolder,
+    n: Annotated[int, option("How many participants to add.", "N", "--n")],
+    seed: Seed = None,
+    model: Annotated[
+        str | None, option("By default, one that suits, varying by person.", "M")
+    ] = None,
+    values: Values = None,
+    jobs: Jobs = None,
+) -> None:
+    """Add simulated participants to a study."""
+    from ..analysis.simulation import simulate
+
+    people = simulate(folder, n, seed=seed, model=model, values=_values(values), jobs=jobs)
+    print(f"Added {len(people)} simulated participants to {folder}: {people[0]} to {people[-1]}.")
+
+
+@commands.command()
+def predict(
+    folder: StudyFolder,
+    model: Annotated[str, option("A model's name or .py file.", "M")],
+    values: Values = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+) -> None:
+    """Print a model's probabilities for every trial."""
+    from ..analysis.prediction import predict
+    from ..analysis.saving import csv_text
+
+    sys.stdout.write(csv_text(predict(folder, model, values=_values(values), seed=seed, jobs=jobs)))
+
+
+@commands.command()
+def fit(
+    folder: StudyFolder,
+    models: Models = None,
+    values: Values = None,
+    free: Free = None,
+    on: On = None,
+    starts: Annotated[int, typer.Option(metavar="N", help="Starting points of each search.")] = 4,
+    observer: Annotated[
+        str | None, option("The model that efficiency is measured against.", "M")
+    ] = None,
+    shrink: Annotated[
+        bool, switch("--shrink", "Also shrink estimates towards the group's.")
+    ] = False,
+    pilot: Pilot = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Compute efficiencies, and fit models to each person."""
+    from ..analysis.fitting import fit
+    from ..analysis.reporting.formats import plain_table
+
+    results = fit(
+        folder, models or (), values=_values(values), free=split_names(free), on=on, starts=starts,
+        observer=observer, shrink=shrink, pilot=pilot, jobs=jobs, scheduler=scheduler,
+    )  # fmt: skip
+    if len(results.comparison):
+        shown = [
+            "model",
+            "log_likelihood",
+            "aic",
+            "bic",
+            "held_out",
+            "best_by_bic",
+            "protected_exceedance",
+        ]
+        print(plain_table(results.comparison[shown]), end="\n\n")
+    saved = folder / "pilot" / "results" if pilot else folder / "results"
+    print(f"Wrote {saved / 'participants.csv'} and {saved / 'fits.csv'}.")
+
+
+@commands.command()
+def recover(
+    folder: StudyFolder,
+    models: Models = None,
+    n: Annotated[
+        int, typer.Option("--n", metavar="N", help="People to simulate from each model.")
+    ] = 40,
+    values: Values = None,
+    free: Free = None,
+    on: On = None,
+    no_confusion: Annotated[bool, switch("--no-confusion", "Fit only the true model.")] = False,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Test whether the design identifies parameters and models."""
+    from ..analysis.recovery import recover
+    from ..analysis.reporting.formats import plain_table
+
+    found = recover(
+        folder, models or (), n=n, values=_values(values), free=split_names(free), on=on,
+        confusion=not no_confusion, seed=seed, jobs=jobs, scheduler=scheduler,
+    )  # fmt: skip
+    tables = [plain_table(table) for table in (found.parameters, found.confusion) if len(table)]
+    verdict = f"Not identified by this design: {', '.join(found.unidentified) or 'none'}."
+    print("Recovery, from simulated participants:", *tables, verdict, sep="\n\n")
+
+
+@commands.command()
+def report(
+    folder: StudyFolder, pilot: Pilot = False, jobs: Jobs = None, scheduler: Scheduler = None
+) -> None:
+    """Bring the results up to date, and write the report."""
+    from ..analysis.reporting.report import report
+
+    print(f"Report: {report(folder, pilot=pilot, jobs=jobs, scheduler=scheduler)}")
+
+
+@commands.command()
+def anova(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A table with a row for each score.")
+    ],
+    dv: Annotated[str, option("The dependent variable.", "COL")],
+    between: Annotated[list[str] | None, option("Between-subjects factors.", "COL,...")] = None,
+    within: Annotated[list[str] | None, option("Within-subject factors.", "COL,...")] = None,
+    subject: Annotated[str | None, option("The person; needed with --within.", "COL")] = None,
+    sheet: Annotated[str | None, option("The sheet of a workbook.", "NAME")] = None,
+    csv: Annotated[bool, switch("--csv", "Print CSV at full precision.")] = False,
+) -> None:
+    """Run a Type III ANOVA on any table."""
+    from ..analysis.reporting.formats import plain_table
+    from ..analysis.saving import csv_text
+    from ..analysis.statistics.score_files import anova_of_file
+
+    table = anova_of_file(file, dv, split_names(between), split_names(within), subject, sheet)
+    sys.stdout.write(csv_text(table) if csv else plain_table(table) + "\n")
+
+
+def _cell(text: str) -> tuple[str, tuple[float, float]]:
+    levels, _, numbers = text.rpartition("=")
+    try:
+        mean, spread = map(float, numbers.split(","))
+    except ValueError:
+        raise typer.BadParameter(
+            f"write '{text}' as LEVELS=MEAN,SD, such as relational,family=300,150.",
+            param_hint="--cell",
+        ) from None
+    return levels, (mean, spread)
+
+
+@commands.command()
+def power(
+    folder: StudyFolder,
+    cells: Annotated[
+        list[str] | None,
+        option("One cell's mean and SD. Give every cell.", "LEVELS=MEAN,SD", "--cell"),
+    ] = None,
+    pilot: Annotated[
+        bool, switch("--pilot", "Take the cells from this study's pilot sessions.")
+    ] = False,
+    source: Annotated[
+        Path | None, option("Take the cells from this study's data.", "DIR", "--from")
+    ] = None,
+    measure: Annotated[
+        str, option("ttc (the default), or normal for an uncapped score.", "KIND")
+    ] = "ttc",
+    n: Annotated[
+        str, typer.Option("--n", metavar="N,...", help="People in each cell.")
+    ] = "8,12,16,24,32,48,64",
+    simulations: Annotated[int, typer.Option(metavar="N", help="Studies of each size.")] = 1000,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Estimate power, and each condition's difficulty."""
+    from ..analysis.planning import power
+    from ..analysis.reporting.formats import plain_table
+
+    if not all(size.isdecimal() for size in split_names([n])):
+        raise typer.BadParameter("give whole numbers, such as 12,24,48.", param_hint="--n")
+    found = power(
+        folder, cells=dict(map(_cell, cells or ())), pilot=source or pilot, measure=measure,
+        sizes=list(map(int, split_names([n]))), simulations=simulations, seed=seed, jobs=jobs, scheduler=scheduler,
+    )  # fmt: skip
+    tables = [plain_table(table) for table in (found.difficulty, found.power) if len(table)]
+    hint = ["For power, state the cells with --cell, or use --pilot or --from."] * found.power.empty
+    print(*tables, *hint, f"Report (simulated data): {found.report}", sep="\n\n")
+
+
+@commands.command()
+def reproduce(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write.")] = Path(
+        "reproduction"
+    ),
+    nosofsky: Annotated[
+        Path | None, option("Nosofsky et al.'s means: type, block, error.", "FILE")
+    ] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Recompute the papers' figures and numbers."""
+    from ..analysis.papers.reproduction import REPORT_NAME, reproduce
+    from ..analysis.reporting.formats import plain_table
+
+    table = reproduce(folder, nosofsky=nosofsky, jobs=jobs, scheduler=scheduler)
+    print(plain_table(table.drop(columns="remark")), f"Report: {folder / REPORT_NAME}", sep="\n\n")

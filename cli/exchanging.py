@@ -1,0 +1,125 @@
+"""Commands that bring data in and send it out."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import Jobs, StudyFolder, option, split_names, switch
+
+commands = typer.Typer()
+
+Several = list[str] | None
+
+
+@commands.command("import")
+def import_(
+    context_of_call: typer.Context,
+    folder: StudyFolder,
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Files, folders or wildcards.")
+    ],
+    participant: Annotated[
+        Several, option("The ID's column(s); 'filename' is the file's name.", "COL,...")
+    ] = None,
+    label: Annotated[
+        str | None, option("The right category; empty on a trial without feedback.", "COL")
+    ] = None,
+    response: Annotated[str | None, option("The answer; empty for a miss.", "COL")] = None,
+    nominal: Annotated[Several, option("Features with named values.", "COL,...")] = None,
+    continuous: Annotated[Several, option("Numeric features.", "COL,...")] = None,
+    context: Annotated[str | None, option("The context.", "COL")] = None,
+    between: Annotated[Several, option("Between-subjects factors.", "COL,...")] = None,
+    problem: Annotated[str | None, option("Which of a person's several problems.", "COL")] = None,
+    transfer_by: Annotated[
+        Several, option("Within-subject factors at transfer.", "COL,...")
+    ] = None,
+    rt: Annotated[str | None, option("The response time.", "COL")] = None,
+    rt_unit: Annotated[str | None, option("s (the default) or ms.", "UNIT")] = None,
+    correct: Annotated[
+        str | None, option("1 if right: checked, or used for a missing column.", "COL")
+    ] = None,
+    error: Annotated[str | None, option("As --correct, but 1 if wrong.", "COL")] = None,
+    keep: Annotated[
+        Several, option("Keep rows that pass COL, COL=A,B or COL!=A,B. Repeatable.", "TEST")
+    ] = None,
+    no_feedback: Annotated[
+        str | None, option("Rows that had no feedback, though labelled.", "TEST")
+    ] = None,
+    keys: Annotated[Several, option("f=A,j=B, or group=2:f=B,j=A. Repeatable.", "MAP")] = None,
+    labels: Annotated[
+        Several, option("The labels, in order; by default those found.", "NAME,...")
+    ] = None,
+    several: Annotated[
+        str | None, option("Of several keys in a cell, the first or last.", "WHICH")
+    ] = None,
+    order: Annotated[Several, option("Sort each person's trials by these.", "COL,...")] = None,
+    split: Annotated[
+        Several, option("Split a code such as 011 into columns. Repeatable.", "COL=NEW,...")
+    ] = None,
+    items: Annotated[Path | None, option("A table of items to take columns from.", "FILE")] = None,
+    item: Annotated[
+        str | None, option("The column that the trials share with --items.", "COL")
+    ] = None,
+    name_pattern: Annotated[
+        str | None, option("Columns from file names, as {group}_{id}.", "PATTERN")
+    ] = None,
+    columns: Annotated[
+        Several, option("Column names for files with no header.", "NAME,...")
+    ] = None,
+    sheet: Annotated[str | None, option("The sheet of a workbook.", "NAME")] = None,
+    encoding: Annotated[str | None, option("If not UTF-8, UTF-16 or Windows-1252.", "NAME")] = None,
+    exact_case: Annotated[
+        bool, switch("--exact-case", "Treat 'a' and 'A' as different values.")
+    ] = False,
+    depends: Annotated[
+        Several, option("A dependency, for the observer. Repeatable.", "CHILD=PARENT,...")
+    ] = None,
+    block: Annotated[int | None, option("Trials in a block.", "N")] = None,
+    accuracy: Annotated[float | None, option("The share correct that passes a block.", "P")] = None,
+    streak: Annotated[int | None, option("Passing blocks in a row; by default 1.", "N")] = None,
+    cap: Annotated[
+        int | None, option("The most trials allowed; by default the longest log.", "N")
+    ] = None,
+    dry_run: Annotated[
+        bool, switch("--dry-run", "Say what would happen, and write nothing.")
+    ] = False,
+) -> None:
+    """Bring in trials that other software saved."""
+    from ..study.errors import counted
+    from ..study.exchange.importing import COMMA_LISTS, import_files
+
+    flags = {
+        name: value
+        for name, value in context_of_call.params.items()
+        if name not in ("folder", "files")
+    }
+    flags |= {name: split_names(flags[name]) for name in COMMA_LISTS} | {"depends": depends or ()}
+    account = import_files(folder, files, **flags)
+    for warning in account.warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
+    print(*account.files, sep="\n")
+    scored = "" if account.accuracy is None else f" (accuracy {account.accuracy:.3f})"
+    added = f"{counted(account.n_trials, 'trial')} of {counted(len(account.added), 'participant')}{scored}"
+    print(f"Would add {added}. Nothing was written." if dry_run else f"Added {added} to {folder}.")
+    for why, count in account.skipped.items():
+        print(f"Skipped {counted(count, 'row')}: {why}.")
+
+
+@commands.command()
+def export(
+    folder: StudyFolder,
+    target: Annotated[
+        Path, typer.Argument(metavar="OUT", help="A new folder; for 'long', a new CSV file.")
+    ],
+    format: Annotated[str, option("psych-ds (the default), bids or long.", "FORMAT")] = "psych-ds",
+    key: Annotated[
+        Path | None, option("Save the link from old IDs to new ones here.", "FILE")
+    ] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Make an anonymous copy to share."""
+    from ..analysis.sharing import export
+
+    print(f"Exported to {export(folder, target, format=format, key=key, jobs=jobs)}")

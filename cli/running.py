@@ -1,0 +1,179 @@
+"""Commands that set a study up and run its sessions."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import Jobs, Participant, Pilot, Screen, StudyFolder, Windowed, option, switch
+
+commands = typer.Typer()
+
+Who = Annotated[str | None, typer.Argument(metavar="[ID]", help="The same as --participant.")]
+
+
+@commands.command()
+def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")], jobs: Jobs = None) -> None:
+    """Simulate, fit and report both tasks."""
+    from ..analysis.demonstration import demo
+
+    for path in demo(folder, jobs=jobs):
+        print(f"Report (simulated data): {path}")
+
+
+@commands.command()
+def new(
+    template: Annotated[
+        str, typer.Argument(metavar="TEMPLATE", help="chips, partitioning, shj or custom.")
+    ],
+    folder: StudyFolder,
+) -> None:
+    """Start a study from a template."""
+    from ..study.creation import new_study
+
+    print(
+        f"Wrote {new_study(template, folder) / 'study.toml'}. Edit it, then check it with `sortal preview`."
+    )
+
+
+@commands.command()
+def preview(folder: StudyFolder) -> None:
+    """Show the stimuli and the length of a session."""
+    from ..analysis.reporting.preview import preview
+
+    found = preview(folder)
+    for warning in found.warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
+    print(f"{found.length}\nPreview: {found.path}")
+
+
+@commands.command()
+def doctor(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="Check for this study.")
+    ] = None,
+    windowed: Windowed = False,
+    screen: Screen = None,
+) -> None:
+    """Check the display, keyboard, fonts and disk."""
+    from ..experiment.doctor import examine
+
+    failed = False
+    for finding in examine(folder, windowed=windowed, screen=screen):
+        print(f"{finding.verdict:<8} {finding.subject}: {finding.detail}", flush=True)
+        failed |= finding.verdict == "failed"
+    raise typer.Exit(2 if failed else 0)
+
+
+@commands.command()
+def run(
+    folder: StudyFolder,
+    participant: Annotated[str | None, option("The ID. Without one, a dialog asks.", "ID")] = None,
+    windowed: Windowed = False,
+    pilot: Annotated[bool, switch("--pilot", "Keep this session apart from the data.")] = False,
+    resume: Annotated[bool, switch("--resume", "Go on with an unfinished session.")] = False,
+    station: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            envvar="SORTAL_STATION",
+            help="This computer's name, if it has its own copy of the study.",
+        ),
+    ] = "",
+    screen: Screen = None,
+) -> None:
+    """Run one participant's session."""
+    from ..experiment.run import choose_sitting, run_session
+
+    sitting = choose_sitting(folder, participant, pilot=pilot, resume=resume, station=station)
+    if sitting is None:
+        print("Cancelled. Nothing was recorded.")
+        return
+    outcome = run_session(sitting, windowed=windowed, screen=screen)
+    saved = f"{outcome.n_trials} trials of participant {sitting.participant} are saved"
+    if outcome.stop_cause:
+        print(
+            f"The session stopped: {outcome.stop_cause}. {saved}. To go on, run it again with --resume.",
+            file=sys.stderr,
+        )
+        raise typer.Exit(1)
+    print(f"Complete. {saved} in {sitting.study.data_folder}.")
+
+
+@commands.command()
+def status(
+    folder: StudyFolder,
+    pilot: Pilot = False,
+    conditions: Annotated[bool, switch("--conditions", "Show each person's condition.")] = False,
+) -> None:
+    """Show who is done, and how full the cells are."""
+    from ..analysis.reporting.formats import plain_table
+    from ..analysis.status import status
+    from ..study.folder import Study
+
+    found = status(Study(folder, pilot=pilot))
+    people = found.people if conditions else found.people.drop(columns="condition")
+    listing = (
+        plain_table(people.loc[:, (people != "").any()]) if len(people) else "No participants yet."
+    )
+    print(listing, plain_table(found.cells), *found.notes, sep="\n\n")
+
+
+def _one_id(who: str | None, participant: str | None) -> str:
+    from ..study.errors import SortalError
+    from ..study.naming import checked_id
+
+    if (who is None) == (participant is None):
+        raise SortalError("Name one participant, with --participant ID.")
+    return checked_id(who or participant or "")
+
+
+@commands.command()
+def exclude(
+    folder: StudyFolder,
+    who: Who = None,
+    participant: Participant = None,
+    reason: Annotated[str, option("Why; it appears in the report.", "TEXT")] = "",
+    undo: Annotated[bool, switch("--undo", "Take the exclusion back.")] = False,
+    pilot: Pilot = False,
+) -> None:
+    """Leave someone out of the analysis; delete nothing."""
+    from ..study import exclusions
+    from ..study.folder import Study
+
+    study, name = Study(folder, pilot=pilot), _one_id(who, participant)
+    if undo:
+        exclusions.undo_exclusion(study, name)
+        print(f"Participant {name} is included again.")
+    else:
+        exclusions.exclude(study, name, reason)
+        print(
+            f"Participant {name} is excluded. Their files are kept, and the next new participant takes their place."
+        )
+
+
+@commands.command()
+def withdraw(
+    folder: StudyFolder,
+    who: Who = None,
+    participant: Participant = None,
+    yes: Annotated[bool, switch("--yes", "Do not ask first.")] = False,
+    pilot: Pilot = False,
+) -> None:
+    """Delete someone's data, and all results, for good."""
+    from ..study import exclusions
+    from ..study.folder import Study
+
+    study, name = Study(folder, pilot=pilot), _one_id(who, participant)
+    study.require(name)
+    if not yes:
+        typer.confirm(
+            f"Delete participant {name}'s data for good, and the folder {study.results_folder}?",
+            abort=True,
+            err=True,
+        )
+    exclusions.withdraw(study, name)
+    print(
+        f"Participant {name}'s data is deleted. Delete any copies too: backups, exports, other stations and imported files."
+    )
