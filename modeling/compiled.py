@@ -15,12 +15,13 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Places = NDArray[np.uint32]  # unsigned indices spare the check for counting from the end
 Mask = NDArray[np.bool_]
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
-_OPTIONS: Any = {"error_model": "numpy", "_nrt": False, "fastmath": {"contract", "reassoc", "nsz"}}
+_OPTIONS: Any = {"error_model": "numpy", "_nrt": False, "fastmath": {"contract", "reassoc", "nsz", "arcp"}}
 
 
 def kernel(function: F) -> F:

@@ -18,6 +18,7 @@ from ..rational.batch import batch_beliefs, batch_beliefs_along_gamma
 from ..rational.sequential import sequential_beliefs
 from ..trials import Space, Trials
 
+_MOST_CONTINUOUS = 50
 _FROM_ZERO = (0, math.inf)
 
 
@@ -52,10 +53,15 @@ class Rmc(Model):
             parameters += [
                 Parameter("kappa0", 1, (0.01, 10), log=True, free=False, limits=(1e-6, math.inf)),
                 Parameter(
-                    "nu0", d + 1, (d, d + 50), log=True, free=False, limits=(d - 0.99, math.inf)
+                    "nu0", d + 1, (d, d + 50), log=True, free=False, limits=(d - 0.99, d + 100)
                 ),
             ]
         return parameters
+
+    def why_unsuitable(self, space: Space, settings: Values) -> str | None:
+        if len(space.continuous) > _MOST_CONTINUOUS:
+            return f"its densities overflow beyond {_MOST_CONTINUOUS} continuous dimensions"
+        return needs_contexts(space) if self.parameters else None
 
     def inference(self, settings: Values) -> str:
         return str(settings["inference"])
@@ -77,9 +83,6 @@ class ContextRmc(Rmc):
     # Determinism is not fitted: it would hide the hesitation by which a small γ shows.
     fitted_response_rules = ("lapse",)
 
-    def why_unsuitable(self, space: Space, settings: Values) -> str | None:
-        return needs_contexts(space)
-
     def predict_along(
         self, trials: Trials, values: Values, seed: int, name: str, grid: Sequence[float]
     ) -> Floats:
@@ -95,6 +98,3 @@ class HierarchicalRmc(Rmc):
         Parameter("crossover", 3.7, (1, 10), log=True, replaces="lambda"),
     )
     fitted_response_rules = ("lapse",)
-
-    def why_unsuitable(self, space: Space, settings: Values) -> str | None:
-        return needs_contexts(space)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...study.seeds import random_stream
-from ..compiled import Floats, Ints
+from ..compiled import Floats, Ints, Places
 from ..model import Values
 from .diagnostics import effective_size, r_hat, tally
 from .kernels import CONTEXT, LABEL, Chain, Items, average_predictions, gibbs_sweeps
@@ -43,20 +43,20 @@ def sample_partitions(world: World, items: Items, values: Values, seed: int) -> 
         for number in range(values["chains"])
     ]
     partitions, gammas = zip(*chains, strict=True)
-    return Samples(np.array(partitions), np.array(gammas))
+    return Samples(np.array(partitions, dtype=np.int64), np.array(gammas))
 
 
 def _run_chain(
     world: World, items: Items, values: Values, rng: np.random.Generator
-) -> tuple[Ints, Floats]:
+) -> tuple[Places, Floats]:
     n_items, rate = len(items.x), gamma_rate(values)
     gamma = rng.exponential(1 / rate) if rate else float(values.get("gamma", 1))
     start = _random_start(items, world.prior.beta, gamma, rng)
-    chain = Chain(start, np.arange(n_items + 1), np.array([gamma]), np.empty(n_items))
+    chain = Chain(start, np.arange(n_items + 1, dtype=np.uint32), np.array([gamma]), np.empty(n_items))
     clusters = world.clusters(n_items + 1)
 
-    def advance(n_samples: int, lag: int) -> tuple[Ints, Floats]:
-        partitions, gammas = np.empty((n_samples, n_items), dtype=np.int64), np.empty(n_samples)
+    def advance(n_samples: int, lag: int) -> tuple[Places, Floats]:
+        partitions, gammas = np.empty((n_samples, n_items), dtype=np.uint32), np.empty(n_samples)
         batch = max(1, _UPDATES_PER_CALL // (lag * n_items))
         for first in range(0, n_samples, batch):
             kept = slice(first, first + batch)
@@ -70,13 +70,13 @@ def _run_chain(
     return advance(values["samples"], values["lag"])
 
 
-def _random_start(items: Items, beta: float, gamma: float, rng: np.random.Generator) -> Ints:
+def _random_start(items: Items, beta: float, gamma: float, rng: np.random.Generator) -> Places:
     """Random clusters, split by label or context where a prior of 0 forbids mixing them."""
     n_items = len(items.x)
     lots = rng.integers(rng.integers(1, min(n_items, 8) + 1), size=n_items)
     pure = [items.cells[:, LABEL] * (beta == 0), items.cells[:, CONTEXT] * (gamma == 0)]
     _, start = np.unique(np.column_stack([lots, *pure]), axis=0, return_inverse=True)
-    return start.ravel().astype(np.int64)
+    return start.ravel().astype(np.uint32)
 
 
 def weighted_beliefs(
@@ -89,11 +89,11 @@ def weighted_beliefs(
         items,
         probes,
         world.prior,
-        partitions,
+        np.ascontiguousarray(partitions, dtype=np.uint32),
         np.ascontiguousarray(gammas),
         np.ascontiguousarray(weights / weights.sum(axis=0)),
         world.clusters(n_slots),
-        np.arange(n_slots),
+        np.arange(n_slots, dtype=np.uint32),
         workspace(n_slots, n_gammas),
         beliefs,
     )

@@ -7,15 +7,16 @@ Equation numbers are Navarro's (2010). Continuous features arrive whitened, so t
 import math
 from typing import NamedTuple
 
-from ..compiled import Floats, Ints, kernel, step
+from ..compiled import Floats, Ints, Mask, Places, kernel, step
 
 LABEL, CONTEXT, FIRST_FEATURE = 0, 1, 2
 
 
 class Items(NamedTuple):
     x: Floats  # (items, continuous dimensions)
-    cells: Ints  # (items, 2 + nominal dimensions): places in a cluster's counts; no label is -1
-    log_prior_density: Floats  # (items,) of x under a new cluster
+    cells: Places  # (items, 2 + nominal dimensions): where each value is in a cluster's counts
+    is_taught: Mask  # (items,) whether it has a label
+    rarity: Floats  # (items,) 1 / the density of x under a new cluster
 
 
 class Prior(NamedTuple):
@@ -25,15 +26,18 @@ class Prior(NamedTuple):
     beta: float
     beta_features: float
     n_values: Floats  # (2 + nominal dimensions,)
-    log_constant: Floats  # (items + 1,) the part of Eq. 11 that depends only on a cluster's size
+    by_size: Floats  # (items + 1, 3) the parts of Eq. 11 that depend only on a cluster's size
+
+
+CONSTANT, JOINING, LEAVING = 0, 1, 2  # the columns of by_size
 
 
 class Clusters(NamedTuple):
-    size: Ints  # (slots,)
+    size: Places  # (slots,)
     counts: Floats  # (slots, labels + contexts + values of nominal dimensions)
     mean: Floats  # (slots, d)
     precision: Floats  # (slots, d, d): the inverse of Λ₀ + S + the shift of the mean (Eq. 12)
-    log_det: Floats  # (slots,) of that matrix, not of its inverse
+    root_det: Floats  # (slots,) the square root of the precision's determinant
     scratch: Floats  # (d,)
 
 
@@ -47,7 +51,7 @@ class Workspace(NamedTuple):
 
 @step
 def _empty(clusters: Clusters, k: int) -> None:
-    clusters.size[k], clusters.log_det[k] = 0, 0.0
+    clusters.size[k], clusters.root_det[k] = 0, 1.0
     for cell in range(clusters.counts.shape[1]):
         clusters.counts[k, cell] = 0.0
     for a in range(len(clusters.scratch)):
@@ -58,7 +62,7 @@ def _empty(clusters: Clusters, k: int) -> None:
 
 @step
 def _copy(clusters: Clusters, source: int, k: int) -> None:
-    clusters.size[k], clusters.log_det[k] = clusters.size[source], clusters.log_det[source]
+    clusters.size[k], clusters.root_det[k] = clusters.size[source], clusters.root_det[source]
     for cell in range(clusters.counts.shape[1]):
         clusters.counts[k, cell] = clusters.counts[source, cell]
     for a in range(len(clusters.scratch)):
@@ -70,6 +74,12 @@ def _copy(clusters: Clusters, source: int, k: int) -> None:
 @step
 def _distance(clusters: Clusters, k: int, items: Items, i: int) -> float:
     """(x − μ)ᵀ P (x − μ). Leaves P (x − μ) in the scratch."""
+    if len(clusters.scratch) == 2:  # the usual case, in which loops would cost more than the sums
+        dx, dy = items.x[i, 0] - clusters.mean[k, 0], items.x[i, 1] - clusters.mean[k, 1]
+        first = clusters.precision[k, 0, 0] * dx + clusters.precision[k, 0, 1] * dy
+        second = clusters.precision[k, 1, 0] * dx + clusters.precision[k, 1, 1] * dy
+        clusters.scratch[0], clusters.scratch[1] = first, second
+        return first * dx + second * dy
     squared = 0.0
     for a in range(len(clusters.scratch)):
         row = 0.0
@@ -91,7 +101,7 @@ def _shift(clusters: Clusters, k: int, items: Items, i: int, prior: Prior, sign:
         return
     weight = sign * kappa / (kappa + sign)
     growth = 1 + weight * _distance(clusters, k, items, i)
-    clusters.log_det[k] += math.log(growth)
+    clusters.root_det[k] /= math.sqrt(growth)
     for a in range(len(clusters.scratch)):
         clusters.mean[k, a] += sign * (items.x[i, a] - clusters.mean[k, a]) / (kappa + sign)
         for b in range(len(clusters.scratch)):
@@ -107,6 +117,19 @@ def _dirichlet(count: float, size: float, strength: float, n_values: float) -> f
 
 
 @step
+def _power(base: float, exponent: float) -> float:
+    """By squaring if the exponent is whole, as it is unless ν₀ is not."""
+    remaining, result = int(exponent), 1.0
+    if remaining != exponent:
+        return math.pow(base, exponent)
+    while remaining > 0:
+        result *= base if remaining & 1 else 1.0
+        base *= base
+        remaining >>= 1
+    return result
+
+
+@step
 def _pull(clusters: Clusters, k: int, items: Items, i: int, prior: Prior, own: int) -> float:
     """n_k × the likelihood of an item's features (Eqs. 7 and 11).
 
@@ -114,23 +137,24 @@ def _pull(clusters: Clusters, k: int, items: Items, i: int, prior: Prior, own: i
     """
     size = clusters.size[k] - own
     pull = float(size)
-    for column in range(FIRST_FEATURE, items.cells.shape[1]):
+    column = FIRST_FEATURE
+    while column < items.cells.shape[1]:
         count = clusters.counts[k, items.cells[i, column]] - own
         pull *= _dirichlet(count, size, prior.beta_features, prior.n_values[column])
+        column += 1
     if len(clusters.scratch) == 0:
         return pull
-    kappa, nu = prior.kappa0 + size, prior.nu0 + size
-    weight = -(kappa + 1) / kappa if own else kappa / (kappa + 1)
-    power = nu if own else -(nu + 1)
-    log_tail = power * math.log(1 + weight * _distance(clusters, k, items, i))
-    log_density = prior.log_constant[size] + 0.5 * (log_tail - clusters.log_det[k])
-    return pull * math.exp(log_density - items.log_prior_density[i])
+    pull *= prior.by_size[size, CONSTANT] * clusters.root_det[k] * items.rarity[i]
+    squared, nu = _distance(clusters, k, items, i), prior.nu0 + size
+    if own:
+        return pull * math.sqrt(_power(1 - prior.by_size[size, LEAVING] * squared, nu))
+    return pull / math.sqrt(_power(1 + prior.by_size[size, JOINING] * squared, nu + 1))
 
 
 @step
 def _add_label_beliefs(
     clusters: Clusters,
-    slots: Ints,
+    slots: Places,
     items: Items,
     i: int,
     prior: Prior,
@@ -167,14 +191,14 @@ def _add_label_beliefs(
 
 
 class Chain(NamedTuple):
-    assignment: Ints  # (items,) each item's slot
-    slots: Ints  # (items + 1,) a permutation of the slots, with those in use first
+    assignment: Places  # (items,) each item's slot
+    slots: Places  # (items + 1,) a permutation of the slots, with those in use first
     gamma: Floats  # (1,)
     cumulative: Floats  # (items,)
 
 
 @step
-def _build(clusters: Clusters, assignment: Ints, slots: Ints, items: Items, prior: Prior) -> int:
+def _build(clusters: Clusters, assignment: Places, slots: Places, items: Items, prior: Prior) -> int:
     """Make the clusters of a partition afresh, and count them."""
     for k in range(len(slots)):
         clusters.size[k] = 0
@@ -204,25 +228,29 @@ def _redraw(
     luck: float,
 ) -> int:
     """Draw one item's cluster from Eq. 6. Gives the new number of clusters."""
-    old, total = chain.assignment[i], 0.0
+    old, total, staying = chain.assignment[i], 0.0, 0.0
+    label, context, gamma = items.cells[i, LABEL], items.cells[i, CONTEXT], chain.gamma[0]
+    n_labels, n_contexts = prior.n_values[LABEL], prior.n_values[CONTEXT]
+    if clusters.size[old] > 1:  # a lone item's cluster counts as the new one
+        size = clusters.size[old] - 1.0
+        shares = (clusters.counts[old, label] - 1 + prior.beta) * (clusters.counts[old, context] - 1 + gamma)
+        shares /= (size / n_labels + prior.beta) * (size / n_contexts + gamma)
+        staying = shares * _pull(clusters, old, items, i, prior, 1)
     for place in range(n_clusters):
         k = chain.slots[place]
-        own = int(k == old)
-        size = clusters.size[k] - own
-        labelled = clusters.counts[k, items.cells[i, LABEL]] - own
-        if size and labelled + prior.beta > 0:
-            in_context = clusters.counts[k, items.cells[i, CONTEXT]] - own
-            total += (
-                _dirichlet(labelled, size, prior.beta, prior.n_values[LABEL])
-                * _dirichlet(in_context, size, chain.gamma[0], prior.n_values[CONTEXT])
-                * _pull(clusters, k, items, i, prior, own)
-            )
+        if clusters.counts[k, label] + prior.beta > 0 and k != old:
+            size = float(clusters.size[k])
+            shares = (clusters.counts[k, label] + prior.beta) * (clusters.counts[k, context] + gamma)
+            shares /= (size / n_labels + prior.beta) * (size / n_contexts + gamma)
+            total += shares * _pull(clusters, k, items, i, prior, 0)
         chain.cumulative[place] = total
-    target, place = luck * (total + prior.alpha), 0
-    for other in range(n_clusters):
-        place += chain.cumulative[other] <= target
+    target, place = luck * (staying + total + prior.alpha) - staying, 0
+    if target < 0:
+        return n_clusters
+    while place < n_clusters and chain.cumulative[place] <= target:
+        place += 1
     new, alone = chain.slots[place], clusters.size[old] == 1
-    if new == old or (alone and place == n_clusters):
+    if alone and place == n_clusters:
         return n_clusters
     if place == n_clusters:
         _empty(clusters, new)
@@ -241,7 +269,7 @@ def _redraw(
 
 @step
 def _log_gamma_posterior(
-    clusters: Clusters, slots: Ints, prior: Prior, rate: float, gamma: float
+    clusters: Clusters, slots: Places, prior: Prior, rate: float, gamma: float
 ) -> float:
     """Eq. 19 as a density over log γ, which multiplies it by γ."""
     first, n_contexts = int(prior.n_values[LABEL]), prior.n_values[CONTEXT]
@@ -264,7 +292,7 @@ def gibbs_sweeps(
     lag: int,
     clusters: Clusters,
     chain: Chain,
-    partitions: Ints,
+    partitions: Places,
     gammas: Floats,
 ) -> None:
     """One sweep for each row of `luck` (sweeps, items + 2), keeping every `lag`-th state.
@@ -294,11 +322,11 @@ def average_predictions(
     items: Items,
     probes: Items,
     prior: Prior,
-    partitions: Ints,
+    partitions: Places,
     gammas: Floats,
     weights: Floats,
     clusters: Clusters,
-    slots: Ints,
+    slots: Places,
     work: Workspace,
     beliefs: Floats,
 ) -> None:
@@ -320,7 +348,7 @@ class Swarm(NamedTuple):
 
     weight: Floats  # (particles,)
     n_clusters: Ints  # (particles,)
-    slots: Ints  # (particles, most clusters)
+    slots: Places  # (particles, most clusters)
     gamma_weights: Floats  # (particles, γs)
 
 
@@ -357,7 +385,7 @@ def _list_options(
         _add_label_beliefs(
             clusters, slots, items, i, prior, gammas, options.joint, work, options.beliefs
         )
-        for place in range(len(slots) + 1 if label >= 0 else 0):
+        for place in range(len(slots) + 1 if items.is_taught[i] else 0):
             weight = swarm.weight[particle] * prior.alpha
             if place < len(slots):
                 count, size = clusters.counts[slots[place], label], clusters.size[slots[place]]

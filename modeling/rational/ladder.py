@@ -65,7 +65,7 @@ def _distinct(partitions: Ints) -> tuple[Ints, Floats]:
 def _context_log_likelihood(world: World, items: Items, partitions: Ints, gammas: Floats) -> Floats:
     """log P(contexts | partition, γ), shaped (partitions, γs)."""
     n_contexts, width = int(world.prior.n_values[CONTEXT]), len(items.x) + 1
-    context = items.cells[:, CONTEXT] - int(world.prior.n_values[LABEL])
+    context = items.cells[:, CONTEXT].astype(np.int64) - int(world.prior.n_values[LABEL])
     counts = np.arange(width)[:, None]
     cells_by_count = tally(tally(partitions * n_contexts + context), width)
     clusters_by_size = tally(tally(partitions), width)

@@ -8,10 +8,10 @@ from scipy.optimize import brentq
 from scipy.special import gammaln
 
 from ...study.errors import SortalError, listed
-from ..compiled import Floats, Ints
+from ..compiled import Floats
 from ..model import Values
 from ..trials import Space, Trials
-from .kernels import Clusters, Items, Prior, Workspace
+from .kernels import CONSTANT, Clusters, Items, Prior, Workspace
 
 
 def alpha_for_clusters(clusters: float, n_items: int) -> float:
@@ -102,7 +102,7 @@ class World:
             float(values["beta"]),
             float(values.get("beta_features", 1)),
             np.array(n_values, dtype=float),
-            log_constant,
+            np.column_stack([np.exp(log_constant), kappa / (kappa + 1), (kappa + 1) / kappa]),
         )
         centre = x.mean(axis=0) if d else np.empty(0)
         return cls(prior, centre, np.linalg.inv(np.linalg.cholesky(covariance)).T)
@@ -112,14 +112,14 @@ class World:
         # A model that ignores contexts has room for only one.
         codes = np.minimum(rows[:, : len(sizes)].astype(np.int64), sizes - 1)
         x = np.ascontiguousarray((rows[:, len(sizes) :] - self.centre) @ self.whitening)
-        tail = np.log1p(prior.kappa0 / (prior.kappa0 + 1) * (x**2).sum(axis=1))
-        cells: Ints = np.ascontiguousarray(codes + np.cumsum(sizes) - sizes)
-        return Items(x, cells, prior.log_constant[0] - (prior.nu0 + 1) / 2 * tail)
+        tail = (1 + prior.kappa0 / (prior.kappa0 + 1) * (x**2).sum(axis=1)) ** ((prior.nu0 + 1) / 2)
+        cells = np.ascontiguousarray(codes.clip(min=0) + np.cumsum(sizes) - sizes, dtype=np.uint32)
+        return Items(x, cells, rows[:, 0] >= 0, tail / prior.by_size[0, CONSTANT])
 
     def clusters(self, slots: int) -> Clusters:
         d, n_cells = len(self.centre), int(self.prior.n_values.sum())
         shapes = ((slots, n_cells), (slots, d), (slots, d, d), slots, d)
-        return Clusters(np.zeros(slots, dtype=np.int64), *map(np.empty, shapes))
+        return Clusters(np.zeros(slots, dtype=np.uint32), *map(np.empty, shapes))
 
 
 def workspace(n_clusters: int, n_gammas: int) -> Workspace:

@@ -48,7 +48,7 @@ def run_filter(
         swarm = Swarm(
             weight=np.eye(1, n_particles)[0],
             n_clusters=np.zeros(n_particles, dtype=np.int64),
-            slots=np.arange(most * n_particles).reshape(most, n_particles).T.copy(),
+            slots=np.arange(most * n_particles, dtype=np.uint32).reshape(most, n_particles).T.copy(),
             gamma_weights=np.tile(gamma_prior / gamma_prior.sum(), (n_particles, 1)),
         )
         room = n_particles * (most + 1)

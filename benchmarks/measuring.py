@@ -1,0 +1,59 @@
+"""What the benchmarks share: medians of CPU time, and the memory of a command and its children."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = ROOT.parent / "shared" / "data"
+SORTAL = str(Path(sys.executable).with_name("sortal"))
+
+
+def cpu_seconds(*works: Callable[[], object], repeats: int = 7) -> list[float]:
+    """Each one's median, after a first run that compiles it. They take turns, so that a busy
+    spell on the machine falls on all alike."""
+    times: list[list[float]] = [[] for _ in works]
+    for _ in range(repeats + 1):
+        for work, own in zip(works, times, strict=True):
+            start = time.process_time()
+            work()
+            own.append(time.process_time() - start)
+    return [statistics.median(own[1:]) for own in times]
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s ({self.cpu_seconds:.0f} s of CPU), {self.megabytes:,.0f} MB"
+
+
+def cost_of(*arguments: object, env: dict[str, str] | None = None) -> Cost:
+    """Memory is the peak of the resident sizes summed over processes, shared pages counted in each."""
+    start, peak, cpu = time.perf_counter(), 0, {}
+    process = psutil.Popen([SORTAL, *map(str, arguments)], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while True:
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(each.memory_info().rss for each in family))
+            cpu |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
+        with suppress(psutil.TimeoutExpired):
+            status = process.wait(0.1)
+            break
+    if status:
+        raise RuntimeError(f"sortal {arguments} exited with {status}")
+    return Cost(time.perf_counter() - start, sum(cpu.values()), peak / 1e6)
+
+
+def median_cost(costs: list[Cost]) -> Cost:
+    return Cost(*(statistics.median(getattr(cost, name) for cost in costs) for name in vars(costs[0])))

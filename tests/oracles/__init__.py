@@ -1,0 +1,1 @@
+"""Plain second implementations, written from the equations and sharing no code with sortal."""
