@@ -20,14 +20,19 @@ check: .venv/dev.done
 check-install: .venv/base.done
 	sh .ci/check-install $(BIN)
 
+# pylace needs an older pyarrow than PsychoPy brings, so the comparison has its own environment.
 bench: .venv/dev.done
-	$(BIN)/python benchmarks/sampler.py
-	$(BIN)/python benchmarks/demo.py
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/bench
+	$(BIN)/uv pip install --quiet --python .venv/bench/bin/python -r locks/bench.txt --editable .
+	.venv/bench/bin/python benchmarks/sampler.py
+	$(BIN)/python benchmarks/learners.py
+	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/session.py
 
 lock: $(BIN)/uv
 	$(LOCK) pyproject.toml --all-extras --group dev -o locks/dev.txt
 	$(LOCK) pyproject.toml --constraint locks/dev.txt -o locks/base.txt
+	$(LOCK) pyproject.toml --group bench -o locks/bench.txt
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -1,4 +1,4 @@
-"""Trials to criterion for person and model on the same sequence, and their ratio (Kittur's Eq. 6)."""
+"""Trials to criterion for person and model on the same sequence, and their ratio."""
 
 import math
 from collections.abc import Sequence
@@ -38,7 +38,7 @@ def ttc_task(
     observer: Setup, design: Design, trials: Sequence[Trial], phase: Phase
 ) -> Task[int | None]:
     rows = np.flatnonzero([trial.phase == phase.name for trial in trials])
-    answers = indices_of([trials[row].label for row in rows], design.labels)
+    answers = indices_of([trials[row].label for row in rows.tolist()], design.labels)
     rule = Phase(
         name="-", feedback=True, **phase.model_dump(include={"block", "max_trials", "criterion"})
     )

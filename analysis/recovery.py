@@ -116,7 +116,8 @@ def recover(
         if len(failures) == len(outcomes):
             raise SortalError(f"Every fit failed. The first: {failures[0]}")
         logger.warning(
-            f"{len(failures)} of {len(outcomes)} fits failed, and are left out. The first: {failures[0]}"
+            f"{len(failures)} of {len(outcomes)} fits failed, and are left out. The first: "
+            f"{failures[0]}"
         )
     estimates = pd.DataFrame(
         {"model": setup.name, "person": number + 1, "condition": condition_name(person.condition)}

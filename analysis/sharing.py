@@ -92,7 +92,8 @@ def _write_bundle(
     options = FitOptions.load(study.results_folder / OPTIONS_FILE)
     if own := options.own_models:
         logger.warning(
-            f"The export leaves out your own models ({listed(each.name for each in own.values())}). Share their files beside it."
+            "The export leaves out your own models "
+            f"({listed(each.name for each in own.values())}). Share their files beside it."
         )
         options = options.without_own_models(study.design)
     options.save(target / "results" / OPTIONS_FILE)

@@ -41,7 +41,12 @@ class Cost:
 def cost_of(*arguments: object, env: dict[str, str] | None = None) -> Cost:
     """Memory is the peak of the resident sizes summed over processes, shared pages counted in each."""
     start, peak, cpu = time.perf_counter(), 0, {}
-    process = psutil.Popen([SORTAL, *map(str, arguments)], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = psutil.Popen(
+        [SORTAL, *map(str, arguments)],
+        env=env,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
     while True:
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
@@ -56,4 +61,6 @@ def cost_of(*arguments: object, env: dict[str, str] | None = None) -> Cost:
 
 
 def median_cost(costs: list[Cost]) -> Cost:
-    return Cost(*(statistics.median(getattr(cost, name) for cost in costs) for name in vars(costs[0])))
+    return Cost(
+        *(statistics.median(getattr(cost, name) for cost in costs) for name in vars(costs[0]))
+    )

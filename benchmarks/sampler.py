@@ -31,7 +31,9 @@ def pylace(trials: Trials, sweeps: int):
         from lace import Engine, RowKernel, StateTransition
     except ImportError:
         return None
-    engine = Engine.from_df(pd.DataFrame(trials.features, columns=["x", "y"]), n_states=1, flat_columns=True, rng_seed=1)
+    engine = Engine.from_df(
+        pd.DataFrame(trials.features, columns=["x", "y"]), n_states=1, flat_columns=True, rng_seed=1
+    )
     gibbs = [StateTransition.row_assignment(RowKernel.gibbs())]
     return lambda: engine.update(sweeps, transitions=gibbs, quiet=True)
 
@@ -41,17 +43,32 @@ def main() -> None:
         trials, samples = items(count), 40_000 // count
         for model, values in (("context-rmc", {"gamma": 3.7}), ("hierarchical-rmc", {})):
             (setup,) = set_up(DESIGN, [model], values | {"inference": "gibbs", "samples": samples})
-            updates = setup.values["chains"] * (setup.values["burn_in"] + samples * setup.values["lag"]) * count
-            ours, peer = partial(final_samples, trials, setup.values, 1), pylace(trials, 400_000 // count)
+            updates = (
+                setup.values["chains"]
+                * (setup.values["burn_in"] + samples * setup.values["lag"])
+                * count
+            )
+            ours, peer = (
+                partial(final_samples, trials, setup.values, 1),
+                pylace(trials, 400_000 // count),
+            )
             seconds = cpu_seconds(*filter(None, [ours, peer]))
             r_hat, effective = ours()[1].convergence()
             rate = updates / seconds[0]
-            line = f"{model}, {count} items: {rate / 1e6:.1f} million updates/s, {effective / seconds[0]:,.0f} effective samples/s (R-hat {r_hat:.2f})"
+            line = (
+                f"{model}, {count} items: {rate / 1e6:.1f} million updates/s, "
+                f"{effective / seconds[0]:,.0f} effective samples/s (R-hat {r_hat:.2f})"
+            )
             if peer:
-                line += f"; pylace {0.4 / seconds[1]:.2f} million, so {rate * seconds[1] / 4e5:.1f} times as fast"
+                line += (
+                    f"; pylace {0.4 / seconds[1]:.2f} million, so {rate * seconds[1] / 4e5:.1f} "
+                    "times as fast"
+                )
             print(line, flush=True)
         rows = rational.Rows(trials.features, trials.label, trials.context)
-        (seconds,) = cpu_seconds(partial(rational.gibbs, rows, 3.7, 400 // count, np.random.default_rng(0)), repeats=3)
+        (seconds,) = cpu_seconds(
+            partial(rational.gibbs, rows, 3.7, 400 // count, np.random.default_rng(0)), repeats=3
+        )
         print(f"plain NumPy, {count} items: {400 / seconds:,.0f} updates/s")
 
 

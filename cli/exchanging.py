@@ -101,7 +101,10 @@ def import_(
         print(f"Warning: {warning}", file=sys.stderr)
     print(*account.files, sep="\n")
     scored = "" if account.accuracy is None else f" (accuracy {account.accuracy:.3f})"
-    added = f"{counted(account.n_trials, 'trial')} of {counted(len(account.added), 'participant')}{scored}"
+    added = (
+        f"{counted(account.n_trials, 'trial')} of "
+        f"{counted(len(account.added), 'participant')}{scored}"
+    )
     print(f"Would add {added}. Nothing was written." if dry_run else f"Added {added} to {folder}.")
     for why, count in account.skipped.items():
         print(f"Skipped {counted(count, 'row')}: {why}.")

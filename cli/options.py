@@ -35,7 +35,8 @@ Values = Annotated[
 Models = Annotated[
     list[str] | None,
     option(
-        "A model's name or .py file, maybe with :NAME=VALUE. Repeatable; 'all' is every suitable one.",
+        "A model's name or .py file, maybe with :NAME=VALUE. Repeatable; 'all' is every suitable "
+        "one.",
         "M",
         "--model",
     ),

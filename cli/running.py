@@ -33,7 +33,8 @@ def new(
     from ..study.creation import new_study
 
     print(
-        f"Wrote {new_study(template, folder) / 'study.toml'}. Edit it, then check it with `sortal preview`."
+        f"Wrote {new_study(template, folder) / 'study.toml'}. Edit it, then check it with `sortal "
+        "preview`."
     )
 
 
@@ -94,7 +95,8 @@ def run(
     saved = f"{outcome.n_trials} trials of participant {sitting.participant} are saved"
     if outcome.stop_cause:
         print(
-            f"The session stopped: {outcome.stop_cause}. {saved}. To go on, run it again with --resume.",
+            f"The session stopped: {outcome.stop_cause}. {saved}. To go on, run it again with "
+            "--resume.",
             file=sys.stderr,
         )
         raise typer.Exit(1)
@@ -149,7 +151,8 @@ def exclude(
     else:
         exclusions.exclude(study, name, reason)
         print(
-            f"Participant {name} is excluded. Their files are kept, and the next new participant takes their place."
+            f"Participant {name} is excluded. Their files are kept, and the next new participant "
+            "takes their place."
         )
 
 
@@ -175,5 +178,6 @@ def withdraw(
         )
     exclusions.withdraw(study, name)
     print(
-        f"Participant {name}'s data is deleted. Delete any copies too: backups, exports, other stations and imported files."
+        f"Participant {name}'s data is deleted. Delete any copies too: backups, exports, other "
+        "stations and imported files."
     )

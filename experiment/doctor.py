@@ -7,11 +7,11 @@ from typing import Literal
 
 import numpy as np
 
-from ..folder import Study
 from ..stimuli.checks import checked_appearance, checked_images
 from ..study.creation import template_design
 from ..study.design import Design
 from ..study.errors import SortalError, listed
+from ..study.folder import Study
 from .run import window_for
 from .sitting import check_disk
 from .window import Window

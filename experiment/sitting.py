@@ -76,8 +76,9 @@ class Sitting:
         exclusion = exclusion_of(study, participant)
         if exclusion:
             raise SortalError(
-                f"Participant '{participant}' {'withdrew' if exclusion.withdrawn else 'is excluded'}"
-                ", so the ID cannot be used. Give the next person a new ID."
+                f"Participant '{participant}' "
+                f"{'withdrew' if exclusion.withdrawn else 'is excluded'}, so the ID cannot be "
+                "used. Give the next person a new ID."
             )
         if not self.resume and study.find(participant) is None:
             return None

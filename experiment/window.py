@@ -161,7 +161,12 @@ class Window:
         while len(self._polygons) <= index:
             self._polygons.append(
                 self._visual.ShapeStim(
-                    self._window, lineColor=None, lineWidth=0, colorSpace="hex", autoLog=False
+                    self._window,
+                    fillColor=shape.fill,
+                    lineColor=None,
+                    lineWidth=0,
+                    colorSpace="hex",
+                    autoLog=False,
                 )
             )
             self._pool_holds.append(None)

@@ -67,8 +67,9 @@ def perform_on_cluster(
                 raise
             except Exception as error:
                 raise SortalError(
-                    f"The cluster failed ({type(error).__name__}: {error}). Check that it is up and "
-                    "that its workers have sortal, then run this again; finished work is kept."
+                    f"The cluster failed ({type(error).__name__}: {error}). Check that it is up "
+                    "and that its workers have sortal, then run this again; finished work is "
+                    "kept."
                 ) from None
     finally:
         if client.status == "running":

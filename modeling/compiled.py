@@ -21,7 +21,11 @@ Mask = NDArray[np.bool_]
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
-_OPTIONS: Any = {"error_model": "numpy", "_nrt": False, "fastmath": {"contract", "reassoc", "nsz", "arcp"}}
+_OPTIONS: Any = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "fastmath": {"contract", "reassoc", "nsz", "arcp"},
+}
 
 
 def kernel(function: F) -> F:

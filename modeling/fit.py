@@ -15,10 +15,9 @@ from .response import log_likelihood, response_probabilities
 from .search import Peak, climb, find_peaks
 from .setups import Setup
 from .trials import Trials
-from .uncertainty import Cloud, explore
+from .uncertainty import QUANTILE_LEVELS, Cloud, explore
 
 TRAINING_SHARE = 0.75
-_QUANTILES = (np.arange(40) + 0.5) / 40
 
 
 class Estimate(TypedDict):
@@ -110,7 +109,7 @@ def _estimate(parameter: Parameter, unit: float, cloud: Cloud, axis: int) -> Est
         low=parameter.from_unit(min(low, unit)),
         high=parameter.from_unit(max(high, unit)),
         at_bound=not parameter.integer and not 0.002 < unit < 0.998,
-        unit_quantiles=cloud.quantiles(axis, _QUANTILES).round(5).tolist(),
+        unit_quantiles=cloud.quantiles(axis, QUANTILE_LEVELS).round(5).tolist(),
     )
 
 

@@ -10,6 +10,7 @@ from scipy.special import betaln, digamma, gammainc, gammaincinv, gammaln, logsu
 from .compiled import Floats
 from .fit import Fit
 from .model import Parameter
+from .uncertainty import QUANTILE_LEVELS, QUANTILE_MASS
 
 SUBSTANTIAL_ODDS = 3
 
@@ -17,7 +18,7 @@ SUBSTANTIAL_ODDS = 3
 def shrink(unit_quantiles: Floats) -> tuple[Floats, float, float]:
     """Empirical Bayes for one parameter: each person's posterior mean, and the population's Beta.
 
-    Each row holds equally likely values of one person's parameter under a flat prior, on the unit
+    Each row holds the quantiles of one person's parameter under a flat prior, on the unit
     scale, so their mean Beta density is proportional to that person's marginal likelihood.
     """
     units = unit_quantiles.clip(1e-4, 1 - 1e-4)
@@ -25,11 +26,14 @@ def shrink(unit_quantiles: Floats) -> tuple[Floats, float, float]:
     def log_density(log_shapes: Floats) -> Floats:
         a, b = np.exp(log_shapes)
         density: Floats = (a - 1) * np.log(units) + (b - 1) * np.log1p(-units) - betaln(a, b)
-        return density
+        return density + np.log(QUANTILE_MASS)
+
+    def deviance(log_shapes: Floats) -> float:
+        return -2 * float(np.sum(logsumexp(log_density(log_shapes), axis=1)))
 
     # The upper bound keeps the population wider than the gaps between a person's quantiles.
     result = minimize(
-        lambda log_shapes: -float(np.sum(logsumexp(log_density(log_shapes), axis=1))),
+        deviance,
         np.zeros(2),
         method="L-BFGS-B",
         bounds=[(math.log(0.3), math.log(200))] * 2,
@@ -80,8 +84,7 @@ def context_class(fit: Fit, gamma: Parameter, guessing: Fit) -> tuple[str, Seque
     accounts start equally likely. A class needs 3 to 1 against the other two together.
     """
     split, quantiles = gamma.to_unit(1), np.array(fit["estimates"][gamma.name]["unit_quantiles"])
-    levels = (np.arange(len(quantiles)) + 0.5) / len(quantiles)
-    below = float(np.interp(split, quantiles, levels))
+    below = float(np.interp(split, quantiles, QUANTILE_LEVELS))
     evidence = fit["log_evidence"] + np.log([below / split, (1 - below) / (1 - split)])
     chances: list[float] = softmax([*evidence, guessing["log_evidence"]]).tolist()
     for name, chance in zip(("context-sensitive", "context-insensitive"), chances, strict=False):

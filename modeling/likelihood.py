@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.interpolate import RBFInterpolator
 
 from .compiled import Floats, Ints
 from .model import Parameter, Values
@@ -37,7 +36,7 @@ class Likelihood:
         own = [values[parameter.name] for parameter in self._own]
         # A change to a response rule alone needs no new run of the model.
         if self._latest is None or self._latest[0] != own:
-            self._latest = own, np.asarray(self._predict(values), dtype=float)
+            self._latest = own, np.ascontiguousarray(self._predict(values), dtype=float)
         rules = values["determinism"], values["lapse"]
         return log_likelihood(self._latest[1], rows, self._responses, *rules)
 
@@ -47,6 +46,8 @@ def _smoothed(
 ) -> Callable[[Values], Floats]:
     """A sampler's predictions jitter from one parameter value to the next, which defeats an
     optimiser. So it is run on a grid, and a smoothing spline through the grid stands in for it."""
+    from scipy.interpolate import RBFInterpolator
+
     first, *others = parameters
     side = np.linspace(0, 1, _GRID_SIDE.get(len(parameters), 3))
     along = [first.from_unit(unit) for unit in side.tolist()]

@@ -21,9 +21,12 @@ LEAST_PROBABILITY = 1e-12
 
 def response_probabilities(beliefs: Floats, determinism: float, lapse: float) -> Floats:
     if determinism != 1:
-        beliefs = (beliefs / beliefs.max(axis=1, keepdims=True)) ** determinism + 0 * beliefs
+        beliefs = (
+            beliefs / beliefs.max(axis=1, keepdims=True)
+        ) ** determinism + 0 * beliefs  # keeps NaN
         beliefs = beliefs / beliefs.sum(axis=1, keepdims=True)
-    return (1 - lapse) * beliefs + lapse / beliefs.shape[1]
+    mixed: Floats = (1 - lapse) * beliefs + lapse / beliefs.shape[1]
+    return mixed
 
 
 @kernel

@@ -26,8 +26,8 @@ def spread_points(count: int, n_axes: int) -> Floats:
     ratio = 2.0
     for _ in range(40):
         ratio = (1 + ratio) ** (1 / (n_axes + 1))
-    points: Floats = (0.5 + np.arange(count)[:, None] * ratio ** -np.arange(1.0, n_axes + 1)) % 1
-    return points
+    steps = ratio ** -np.arange(1.0, n_axes + 1)
+    return np.asarray((0.5 + np.arange(count)[:, None] * steps) % 1, dtype=float)
 
 
 def find_peaks(
@@ -72,6 +72,9 @@ def climb(
             point[axis] = unit
         return point
 
+    def depth(moving: Floats) -> float:
+        return -objective(completed(moving))
+
     def depth_and_slope(moving: Floats) -> tuple[float, Floats]:
         point = completed(moving)
         height, slopes = objective(point), np.empty(len(axes))
@@ -94,7 +97,7 @@ def climb(
     else:
         simplex = np.vstack([origin, origin + np.diag(np.where(origin < 0.5, reach, -reach))])
         result = minimize(
-            lambda moving: -objective(completed(moving)),
+            depth,
             origin,
             method="Nelder-Mead",
             bounds=bounds,

@@ -58,7 +58,7 @@ class Setup:
         """The model's own probabilities, before the response rules, checked."""
         model = self.model
         try:
-            beliefs = np.asarray(model.predict(trials, self.values, seed), dtype=float)
+            beliefs = np.ascontiguousarray(model.predict(trials, self.values, seed), dtype=float)
         except Exception as error:
             if not self.source_digest:
                 raise

@@ -9,12 +9,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, gammaln, log_expit, logit
+from scipy.special import expit, gammaln, log_expit, logit, ndtr, softmax
 
 from .compiled import Floats
 from .search import Objective
 
 _ROUNDS, _TAIL = 6, 5
+
+# A posterior is kept as these quantiles, which reach far into its tails, and the mass around each.
+_NORMAL_SCORES = np.linspace(-3.5, 3.5, 41)
+QUANTILE_LEVELS, QUANTILE_MASS = ndtr(_NORMAL_SCORES), softmax(-0.5 * _NORMAL_SCORES**2)
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Cloud:
     def quantiles(self, axis: int, levels: Floats) -> Floats:
         order = np.argsort(self.points[:, axis])
         mass = np.cumsum(self.weights[order]) - self.weights[order] / 2
-        return np.interp(levels, mass, self.points[order, axis])
+        return np.asarray(np.interp(levels, mass, self.points[order, axis]), dtype=float)
 
 
 def explore(objective: Objective, peak: Sequence[float], rng: np.random.Generator) -> Cloud:

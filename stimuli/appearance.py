@@ -94,9 +94,10 @@ def _default_levels(
 ) -> tuple[float | str, ...]:
     if isinstance(feature, Amount):
         return tuple(np.linspace(*feature.span, count).tolist())
-    if feature.any_colour:
-        # A value named "red" must not come out blue.
-        if all(value.lower() in ImageColor.colormap for value in dimension.values):
-            return tuple("#" + bytes(ImageColor.getrgb(v)).hex() for v in dimension.values)
+    # A value named "red" must not come out blue.
+    if feature.any_colour and all(
+        value.lower() in ImageColor.colormap for value in dimension.values
+    ):
+        return tuple("#" + bytes(ImageColor.getrgb(v)).hex() for v in dimension.values)
     named = set(dimension.values) <= set(feature.levels)
     return dimension.values if named else feature.levels[:count]

@@ -1,6 +1,6 @@
 """Finding faults in the stimuli before anyone sits down."""
 
-from ..study.design import Design, condition_name
+from ..study.design import Design, Item, condition_name
 from ..study.design_checks import DesignError
 from ..study.errors import SortalError
 from ..study.files import file_hash
@@ -47,7 +47,7 @@ def lookalikes(design: Design, appearance: Appearance) -> list[str]:
     warnings = []
     for condition in design.conditions:
         for phase in design.phases:
-            first_seen = {}
+            first_seen: dict[tuple[int, str], Item] = {}
             for item in items_for(design, phase, condition):
                 if not item.label:
                     continue

@@ -44,11 +44,14 @@ def draw_chip(
         relations = values
         for quality, octagon_higher in zip(("size", "shade"), values, strict=False):
             levels = design.dimensions[f"octagon_{quality}"].values
-            low, high = sorted(rng.choice(len(levels), size=2, replace=False))
+            first, step = divmod(
+                int(rng.random() * len(levels) * (len(levels) - 1)), len(levels) - 1
+            )
+            low, high = sorted((first, (first + 1 + step) % len(levels)))
             chip[f"octagon_{quality}"] = levels[high if octagon_higher else low]
             chip[f"square_{quality}"] = levels[low if octagon_higher else high]
     else:
-        relations = (1, 1, *rng.integers(2, size=2).tolist())
+        relations = (1, 1, *divmod(int(4 * rng.random()), 2))
         for name, value in zip(FEATURES, values, strict=True):
             octagon = name.startswith("octagon")
             pair = design.chips.featural_octagon if octagon else design.chips.featural_square

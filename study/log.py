@@ -94,7 +94,7 @@ def read_log(
 
 
 def _check_identity(table: Table, record: SessionRecord) -> None:
-    expected = {
+    expected: dict[str, list[str]] = {
         "participant": [record.participant] * len(table),
         "trial": [str(number) for number in range(1, len(table) + 1)],
         "source": [record.source] * len(table),

@@ -175,8 +175,9 @@ class _Builder:
             elif len(row) != width and (len(row) < width or _width(row) > width):
                 whose = "--columns names" if self._is_given else "the header has"
                 raise SortalError(
-                    f"{self._path}, line {line}: the row has {len(row)} cells, but {whose} {width}. "
-                    "Mend or remove the line; a cell that contains the separator needs quotes."
+                    f"{self._path}, line {line}: the row has {len(row)} cells, but {whose} "
+                    f"{width}. Mend or remove the line; a cell that contains the separator needs "
+                    "quotes."
                 )
             elif (
                 row[0].lstrip("\ufeff") == first_name

@@ -1,4 +1,4 @@
-"""Kittur, Holyoak and Hummel (2006): the observer's side of Figure 2, and the observer with limits."""
+"""Kittur, Holyoak and Hummel (2006): Figure 2b, and the observer with limits."""
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from ...modeling.setups import set_up
 from ...modeling.workers import Workers
 from ...study.creation import template_design
 from ...study.design import condition_name
-from ..planning import observer_ttcs
+from ..difficulty import observer_ttcs
 from ..reporting.document import Figure, Section, Table
 from .claims import Claim, not_checkable
 
@@ -60,14 +60,17 @@ def kittur(workers: Workers) -> tuple[Section, list[Claim]]:
         [
             Figure(
                 "kittur_2b",
-                "Figure 2b: the observer's trials to criterion, on 96 sequences a condition. Bars are medians.",
+                "Figure 2b: the observer's trials to criterion, on 96 sequences a condition. "
+                "Bars are medians.",
                 "strips",
                 {"panels": [{"title": "Trials to criterion", "values": ideal}], "groups": names},
             ),
             Table("kittur_2b", "The observer's trials to criterion.", table),
             Figure(
                 "kittur_limits",
-                "The observer under each limit, over 24 sequences a point. A sequence that is not learnt scores 601. The paper proposes these limits; their equations are ours.",
+                "The observer under each limit, over 24 sequences a point. A sequence that is "
+                "not learnt scores 601. The paper proposes these limits; their equations are "
+                "ours.",
                 "lines",
                 {"panels": panels, "x_label": "", "y_label": "Mean trials to criterion"},
             ),

@@ -105,7 +105,9 @@ class Navarro:
         axes = {"x_label": "x (line)", "y_label": "y (height)"}
         section.blocks += [
             Text(
-                "The original coordinates are not available. This layout is a reconstruction, in which one number, the items' distance from their boundary, was chosen so that the two solutions tie near γ = 3.7."
+                "The original coordinates are not available. This layout is a reconstruction, in "
+                "which one number, the items' distance from their boundary, was chosen so that "
+                "the two solutions tie near γ = 3.7."
             ),
             Figure(
                 "navarro_1a",
@@ -148,7 +150,10 @@ class Navarro:
                 ("γ = 10", "α", 0.72, _ALPHAS, by_alpha),
             )
         ]
-        caption = "Figure 2c: each solution's posterior probability against γ, and against α. Dashed lines mark the published values."
+        caption = (
+            "Figure 2c: each solution's posterior probability against γ, and against α. Dashed "
+            "lines mark the published values."
+        )
         section.blocks.append(
             Figure(
                 "navarro_2c",
@@ -285,7 +290,10 @@ class Navarro:
                     "steps": True,
                 }
             )
-            remark = f"Over {runs} {'permutations of the contexts' if condition == 'randomized' else 'seeds'}."
+            remark = (
+                f"Over {runs} "
+                f"{'permutations of the contexts' if condition == 'randomized' else 'seeds'}."
+            )
             self.claims.append(
                 compared(
                     SOURCE,
@@ -342,8 +350,11 @@ class Navarro:
             "marker_x": 0,
         }
         caption = (
-            "How far each model generalizes by context, over a grid of parameters: for items beyond a boundary, P(A) in that boundary's context minus P(A) in the other. "
-            "A dot is one setting, averaged over six sequences of eight blocks. Open circles were under 75% correct in the last block. The RMC uses particles, and gated ATRIUM is a reconstruction."
+            "How far each model generalizes by context, over a grid of parameters: for items "
+            "beyond a boundary, P(A) in that boundary's context minus P(A) in the other. A dot "
+            "is one setting, averaged over six sequences of eight blocks. Open circles were "
+            "under 75% correct in the last block. The RMC uses particles, and gated ATRIUM is a "
+            "reconstruction."
         )
         effects = by_model[0]["context_effect"]
         ignores = bool(effects.abs().max() < 0.05)

@@ -42,7 +42,10 @@ def reproduce(
             "Published and ours",
             [
                 Text(
-                    "Everything of ours here is computed from the models, and no participant is involved. "
+                    (
+                        "Everything of ours here is computed from the models, and no participant "
+                        "is involved. "
+                    )
                     + AGREEMENT
                 ),
                 Table("published", "Published numbers beside ours.", table),

@@ -1,4 +1,4 @@
-"""The models on the six Shepard-Hovland-Jenkins types, against Nosofsky and colleagues' (1994) means."""
+"""The models on the six Shepard-Hovland-Jenkins types, against people's mean errors."""
 
 from pathlib import Path
 
@@ -41,7 +41,8 @@ def read_means(path: Path) -> Floats:
         (kind, block) for kind in range(1, 7) for block in range(1, _BLOCKS + 1)
     ]:
         raise SortalError(
-            f"{path} should have one row for each type, 1 to 6, and block, 1 to {_BLOCKS}. Correct it."
+            f"{path} should have one row for each type, 1 to 6, and block, 1 to {_BLOCKS}. "
+            "Correct it."
         )
     return np.array([row[2] for row in rows]).reshape(6, _BLOCKS)
 

@@ -26,15 +26,18 @@ def model_sections(analysis: Analysis) -> Iterator[Section]:
         reasons = fits[failed].groupby(["model", "note"]).size().reset_index(name="people")
         section.blocks += [
             warning(
-                f"{counted(int(failed.sum()), 'fit')} failed. Anyone with a failed fit is left out of the comparison."
+                f"{counted(int(failed.sum()), 'fit')} failed. Anyone with a failed fit is left "
+                "out of the comparison."
             ),
             Table("failed_fits", "Why fits failed.", reasons),
         ]
     if len(comparison):
         caption = (
-            f"Models fitted to each person's {trials} responses: totals over {counted(int(comparison['n_people'].iloc[0]), 'participant')} and the same "
-            f"{comparison['n_trials'].iloc[0]:,} trials. Held out is the log likelihood of each person's last quarter of trials, under a fit to the rest. "
-            "The last two columns are random-effects selection on BIC."
+            f"Models fitted to each person's {trials} responses: totals over "
+            f"{counted(int(comparison['n_people'].iloc[0]), 'participant')} and the same "
+            f"{comparison['n_trials'].iloc[0]:,} trials. Held out is the log likelihood of each "
+            "person's last quarter of trials, under a fit to the rest. The last two columns are "
+            "random-effects selection on BIC."
         )
         section.blocks.append(
             Table("model_comparison", caption, comparison.drop(columns=["n_people", "n_trials"]))
@@ -53,7 +56,8 @@ def model_sections(analysis: Analysis) -> Iterator[Section]:
             "Recovery",
             [
                 Text(
-                    "Recovery has not been run on the current design and version. Before interpreting a parameter or a winning model, run `sortal recover`."
+                    "Recovery has not been run on the current design and version. Before "
+                    "interpreting a parameter or a winning model, run `sortal recover`."
                 )
             ],
         )
@@ -63,9 +67,10 @@ def model_sections(analysis: Analysis) -> Iterator[Section]:
 def _comparison_finding(comparison: pd.DataFrame, trials: str) -> str:
     best, second = comparison.iloc[0], comparison.iloc[1]
     text = (
-        f"Of {len(comparison)} models fitted to the {trials} responses, {best['model']} had the lowest total BIC, "
-        f"{number(second['bic'] - best['bic'])} below {second['model']}; it was best for {best['best_by_bic']:.0f} of "
-        f"{best['n_people']} people (protected exceedance probability {share(best['protected_exceedance'])})."
+        f"Of {len(comparison)} models fitted to the {trials} responses, {best['model']} had the "
+        f"lowest total BIC, {number(second['bic'] - best['bic'])} below {second['model']}; it was "
+        f"best for {best['best_by_bic']:.0f} of {best['n_people']} people (protected exceedance "
+        f"probability {share(best['protected_exceedance'])})."
     )
     if comparison["held_out"].notna().all():
         predictor = comparison["model"].iloc[int(comparison["held_out"].argmax())]
@@ -105,7 +110,10 @@ def _add_overlays(section: Section, analysis: Analysis) -> None:
                 None, [curve_figure(f"fitted_curves_{place}", design, runs, phase.name, best)]
             )
     for label in mapped_labels(design) if analysis.plan.transfer_model and ranked else ():
-        caption = f"Squares are people's responses. The disc in each is what {ranked[0]} gives at their fitted parameters."
+        caption = (
+            f"Squares are people's responses. The disc in each is what {ranked[0]} gives at their "
+            "fitted parameters."
+        )
         figure = map_figure(
             f"fitted_maps_{label + 1}",
             caption,
@@ -158,7 +166,10 @@ def _parameter_section(analysis: Analysis) -> Section:
             pd.DataFrame(rows),
         )
         if setup.name in ranking[:1] or setup.model_name not in ("guess", "rule"):
-            caption = f"Estimates for {setup.name}. Bars are medians. Open circles lie on a bound of the search."
+            caption = (
+                f"Estimates for {setup.name}. Bars are medians. Open circles lie on a bound of "
+                "the search."
+            )
             data = {
                 "panels": panels,
                 "groups": list(groups),
@@ -174,12 +185,16 @@ def recovery_section(recovery: Recovery) -> Section:
         "Recovery",
         [
             Text(
-                "These results come from simulated participants, whose true model and parameters are known, on this study's design."
+                "These results come from simulated participants, whose true model and parameters "
+                "are known, on this study's design."
             )
         ],
     )
     if len(recovery.parameters):
-        caption = "Rank correlation of true and fitted values, and how often the 95% interval held the true one."
+        caption = (
+            "Rank correlation of true and fitted values, and how often the 95% interval held the "
+            "true one."
+        )
         section.blocks.append(Table("recovery", caption, recovery.parameters, simulated=True))
         if poor := recovery.unidentified:
             section.findings.append(f"In simulation, this design did not identify {series(poor)}.")
@@ -201,6 +216,9 @@ def recovery_section(recovery: Recovery) -> Section:
             )
         )
     if len(recovery.confusion):
-        caption = "Model confusion: of the people simulated from each row's model, the share whom each column's model fitted best by BIC."
+        caption = (
+            "Model confusion: of the people simulated from each row's model, the share whom each "
+            "column's model fitted best by BIC."
+        )
         section.blocks.append(Table("confusion", caption, recovery.confusion, simulated=True))
     return section

@@ -18,6 +18,7 @@ Predictions = Mapping[str, Mapping[str, Floats]]
 """By model and participant: P(label), with a row for each trial of their log."""
 
 _SIMULATIONS = 200
+_FEWEST_IN_MEAN = 3
 
 
 def predictions_by_person(
@@ -66,7 +67,9 @@ def by_block(values: Floats, size: int) -> Floats:
     starts = np.arange(0, values.shape[-1], size)
     if len(starts) == 0:
         return values
-    means = np.add.reduceat(values, starts, axis=-1) / np.minimum(size, values.shape[-1] - starts)
+    means: Floats = np.add.reduceat(values, starts, axis=-1) / np.minimum(
+        size, values.shape[-1] - starts
+    )
     return means[..., : max(1, math.floor(values.shape[-1] / size + 0.5))]
 
 
@@ -80,7 +83,8 @@ def _group_mean(curves: Sequence[Floats], after_end: Sequence[float]) -> Floats:
     padded = np.empty((len(curves), *curves[0].shape[:-1], longest))
     for row, curve, filler in zip(padded, curves, after_end, strict=True):
         row[..., : curve.shape[-1]], row[..., curve.shape[-1] :] = curve, filler
-    means: Floats = np.nanmean(padded, axis=0)
+    remaining = (~np.isnan(padded)).reshape(len(curves), -1, longest)[:, 0].sum(axis=0)
+    means: Floats = np.nanmean(padded, axis=0)[..., remaining >= min(len(curves), _FEWEST_IN_MEAN)]
     return means
 
 
@@ -106,7 +110,7 @@ def curve_figure(
         mean = _group_mean(curves, after_end)
         x = list(range(1, len(mean) + 1))
         series: list[dict[str, Any]] = [
-            {"name": "People", "x": x, "y": mean.tolist(), "is_data": True, "markers": len(x) < 15}
+            {"name": "People", "x": x, "y": mean.tolist(), "is_data": True, "markers": len(x) == 1}
         ]
         for model, predictions in models.items():
             simulated = _group_mean(
@@ -123,14 +127,20 @@ def curve_figure(
                 }
             )
         faint = [] if models else [curve.tolist() for curve in curves]
-        panels.append({"title": f"{title} (n = {len(own)})", "series": series, "faint": faint})
+        panels.append({"title": f"{title}\n(n = {len(own)})", "series": series, "faint": faint})
     whose = (
         "People who have reached the criterion count as error-free in later blocks."
         if error_free
-        else "A block's mean covers only the people still in the phase, so it can fall as learners leave."
+        else (
+            "A block's mean covers only the people still in the phase, so it can fall as "
+            "learners leave; it ends when fewer than three remain."
+        )
     )
     about = (
-        f"Lines and bands are the mean and middle 95% of {_SIMULATIONS} simulations from each person's fitted parameters, on their own trials."
+        (
+            f"Lines and bands are the mean and middle 95% of {_SIMULATIONS} simulations from each "
+            "person's fitted parameters, on their own trials."
+        )
         if models
         else "Grey lines are people, and the black line is their mean."
     )
@@ -139,7 +149,7 @@ def curve_figure(
         name,
         f"Learning curves in {phase}. {about} {whose}",
         "lines",
-        data | {"y_range": (0, 1.03), "level": 1 / len(design.labels)},
+        data | {"y_range": (0, 1.03), "share_x": True, "level": 1 / len(design.labels)},
     )
 
 

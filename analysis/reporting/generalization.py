@@ -76,7 +76,7 @@ def map_figure(
             for context in contexts:
                 items = [item for item in means if item[0] == context]
                 panel = {
-                    "title": ", ".join(
+                    "title": "\n".join(
                         filter(
                             None,
                             [
@@ -159,7 +159,8 @@ def _add_agreement(
     people: pd.DataFrame,
     name: str,
 ) -> None:
-    rows, series, own_r2 = [], [], rows_by_condition(design, people)
+    rows: list[dict[str, Any]] = []
+    series, own_r2 = [], rows_by_condition(design, people)
     for group, runs in groups.items():
         by_label = [
             np.array(list(_item_means(runs, label, design, model).values()))
@@ -199,7 +200,8 @@ def _add_agreement(
     section.blocks.append(
         Table(
             "transfer_r2",
-            f"Squared correlations of {name}'s predictions with the mean responses to the transfer items. No parameter was fitted.",
+            f"Squared correlations of {name}'s predictions with the mean responses to the "
+            "transfer items. No parameter was fitted.",
             pd.DataFrame(rows),
         )
     )
@@ -210,7 +212,8 @@ def _add_agreement(
     ]
     if each:
         section.findings.append(
-            f"With no fitted parameter, {name} predicted the mean transfer responses with R² = {'; '.join(each)}."
+            f"With no fitted parameter, {name} predicted the mean transfer responses with R² = "
+            f"{'; '.join(each)}."
         )
 
 
@@ -296,7 +299,9 @@ def _gamma_section(analysis: Analysis) -> Section:
     )
     section.blocks.append(
         Text(
-            "A small γ ties clusters to one context. The model's γ is what hierarchical-rmc learns from the training items alone: it says nothing about a person, and is not tested. A person's γ is fitted to their responses, through context-rmc."
+            "A small γ ties clusters to one context. The model's γ is what hierarchical-rmc "
+            "learns from the training items alone: it says nothing about a person, and is not "
+            "tested. A person's γ is fitted to their responses, through context-rmc."
         )
     )
     if "model_gamma" in people:
@@ -308,7 +313,10 @@ def _gamma_section(analysis: Analysis) -> Section:
             strip_panel(groups, "Person's γ", "person_gamma", "person_gamma_at_bound")
             | {"log": True, "marker_x": 1}
         )
-    caption = "γ by condition, a dot for each person. Bars are medians. Open circles lie on a bound of the search."
+    caption = (
+        "γ by condition, a dot for each person. Bars are medians. Open circles lie on a bound of "
+        "the search."
+    )
     section.blocks.append(
         Figure("gamma", caption, "strips", {"panels": panels, "groups": list(groups)})
     )
@@ -343,7 +351,10 @@ def _gamma_section(analysis: Analysis) -> Section:
             f"From the stimuli alone, the model learnt a median γ of {'; '.join(learnt)}."
         )
         worst, least = people["model_rhat"].max(), people["model_ess"].min()
-        text = f"Over all chains, the largest R-hat was {worst:.3f} and the smallest effective sample size {least:,.0f}."
+        text = (
+            f"Over all chains, the largest R-hat was {worst:.3f} and the smallest effective "
+            f"sample size {least:,.0f}."
+        )
         section.blocks.append(Text(text, is_warning=worst > GOOD_R_HAT))
     if "person_gamma" in people:
         _add_people(section, analysis)
@@ -359,11 +370,15 @@ def _add_people(section: Section, analysis: Analysis) -> None:
     counts = people["context_class"].value_counts()
     sensitive, insensitive, neither = (int(counts.get(kind, 0)) for kind in _CLASSES)
     section.findings.append(
-        f"By their responses, {sensitive} were context-sensitive, {insensitive} context-insensitive and {neither} neither."
+        f"By their responses, {sensitive} were context-sensitive, {insensitive} "
+        f"context-insensitive and {neither} neither."
     )
     section.blocks.append(
         Text(
-            "A class needs odds of 3 to 1 for γ below 1 (sensitive) or above 1 (insensitive), against the other and guessing together. 'Neither' holds those who guessed and those whose responses leave it open, as most do when contexts were assigned at random. Classes come from the responses, so they are described and not tested."
+            "A class needs odds of 3 to 1 for γ below 1 (sensitive) or above 1 (insensitive), "
+            "against the other and guessing together. 'Neither' holds those who guessed and "
+            "those whose responses leave it open, as most do when contexts were assigned at "
+            "random. Classes come from the responses, so they are described and not tested."
         )
     )
     classes = {
@@ -371,7 +386,7 @@ def _add_people(section: Section, analysis: Analysis) -> None:
         for kind in _CLASSES
     }
     model = next(iter(predictions_by_person(analysis.results.transfer, design, runs).values()), {})
-    groups = {f"{kind} (n = {len(own)})": own for kind, own in list(classes.items())[:2] if own}
+    groups = {f"{kind}\n(n = {len(own)})": own for kind, own in list(classes.items())[:2] if own}
     section.blocks += filter(
         None,
         [

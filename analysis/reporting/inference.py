@@ -97,7 +97,10 @@ def _result(effect: dict[str, Any]) -> str:
 
 
 def _size(effect: dict[str, Any]) -> str:
-    return f"η²p = {share(effect['partial_eta2'])}, 95% CI [{share(effect['eta2_low'])}, {share(effect['eta2_high'])}]"
+    return (
+        f"η²p = {share(effect['partial_eta2'])}, 95% CI [{share(effect['eta2_low'])}, "
+        f"{share(effect['eta2_high'])}]"
+    )
 
 
 def _contrast(row: Any) -> str:

@@ -62,7 +62,9 @@ def learning_sections(analysis: Analysis) -> Iterator[Section]:
     if not phases:
         section.blocks.append(
             Text(
-                "The design has no criterion, so there are no trials to criterion and no efficiencies. Give a phase a `block` and a `criterion` in study.toml to get them."
+                "The design has no criterion, so there are no trials to criterion and no "
+                "efficiencies. Give a phase a `block` and a `criterion` in study.toml to get "
+                "them."
             )
         )
     yield section
@@ -115,7 +117,9 @@ def _ttc_section(
     section.blocks += [
         Figure(
             f"ttc_and_efficiency{tag}",
-            f"Trials to criterion (ttc) for each person, for the model ({observer}) on the same sequence, and their ratio. Bars are medians. Open circles ran out of trials, and score the cap plus one. People who stopped early have no score.",
+            f"Trials to criterion (ttc) for each person, for the model ({observer}) on the same "
+            "sequence, and their ratio. Bars are medians. Open circles ran out of trials, and "
+            "score the cap plus one. People who stopped early have no score.",
             "strips",
             {"panels": panels, "groups": list(groups)},
         ),
@@ -155,7 +159,10 @@ def _add_censored(
         "y_label": "Share at criterion",
         "y_range": (0, 1.03),
     }
-    caption = "Kaplan-Meier curves. Non-learners are censored at the cap, and people who stopped early where they stopped."
+    caption = (
+        "Kaplan-Meier curves. Non-learners are censored at the cap, and people who stopped early "
+        "where they stopped."
+    )
     section.blocks.append(Figure(f"kaplan_meier{tag}", caption, "lines", data))
     table, factors = with_factors(design, table)
     try:
@@ -179,7 +186,10 @@ def _add_censored(
         ),
         Lines(
             [
-                f"{effect_name(row['effect'])}: χ²({row['df']}) = {row['chi2']:.2f}, {p_statement(row['p'])}"
+                (
+                    f"{effect_name(row['effect'])}: χ²({row['df']}) = {row['chi2']:.2f}, "
+                    f"{p_statement(row['p'])}"
+                )
                 for row in tests.to_dict("records")
             ]
         ),
@@ -192,14 +202,19 @@ def _add_censored(
     if np.bincount(cells.group, weights=reached).min() < FEWEST_FOR_CHI_SQUARE:
         section.blocks.append(
             warning(
-                f"A cell has fewer than {FEWEST_FOR_CHI_SQUARE} learners, so these χ² tests may reject a true null more than 5% of the time."
+                f"A cell has fewer than {FEWEST_FOR_CHI_SQUARE} learners, so these χ² tests may "
+                "reject a true null more than 5% of the time."
             )
         )
     if anova is not None:
         both = anova.merge(tests, on="effect", suffixes=("_anova", ""))
         differing = both.loc[(both["p_anova"] < ALPHA) != (both["p"] < ALPHA), "effect"]
         if len(differing):
-            text = f"The ANOVA and the censored regression disagree about {series(map(effect_name, differing))}. They differ in scale (trials or log trials) and in how they treat people who never reached the criterion."
+            text = (
+                "The ANOVA and the censored regression disagree about "
+                f"{series(map(effect_name, differing))}. They differ in scale (trials or log "
+                "trials) and in how they treat people who never reached the criterion."
+            )
             section.findings.append(text)
             section.blocks.append(warning(text))
         else:
@@ -216,18 +231,25 @@ def _efficiency_section(
     section = Section(f"Efficiency{where}")
     section.blocks.append(
         Text(
-            f"Efficiency is the trials to criterion of the model ({observer}) over the person's. It can exceed 1, since a model is ideal only where its assumptions hold. A non-learner's is an upper bound."
+            f"Efficiency is the trials to criterion of the model ({observer}) over the person's. "
+            "It can exceed 1, since a model is ideal only where its assumptions hold. A "
+            "non-learner's is an upper bound."
         )
     )
     unreached = table["model_censored"].fillna(False).astype(bool)
     if unreached.any():
         groups = rows_by_condition(design, table.assign(unreached=unreached))
         beyond = [name for name, rows in groups.items() if rows["unreached"].mean() >= 0.5]
-        text = f"The model did not reach the criterion on {counted(int(unreached.sum()), 'sequence')}. Those people have no efficiency; participants.csv gives a lower bound where there is one."
+        text = (
+            "The model did not reach the criterion on "
+            f"{counted(int(unreached.sum()), 'sequence')}. Those people have no efficiency; "
+            "participants.csv gives a lower bound where there is one."
+        )
         if beyond:
             cure = "Declare the dimensions' dependencies, or choose another model with --observer."
             section.findings.append(
-                f"The model ({observer}) cannot learn this design in the trials available ({'; '.join(beyond)}), so efficiencies there are missing or biased. {cure}"
+                f"The model ({observer}) cannot learn this design in the trials available "
+                f"({'; '.join(beyond)}), so efficiencies there are missing or biased. {cure}"
             )
             section.blocks.append(warning(section.findings[-1]))
         section.blocks.append(warning(text))

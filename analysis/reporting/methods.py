@@ -62,11 +62,20 @@ def _design(analysis: Analysis, design: Design) -> Iterator[str]:
     if models := sorted(
         {str(s.record.origin["model"]) for s in sessions if "model" in s.record.origin}
     ):
-        yield f"Their responses were drawn from {series(models)}; each session's record has its parameters."
+        yield (
+            f"Their responses were drawn from {series(models)}; each session's record has its "
+            "parameters."
+        )
     for name, levels in design.factors.items():
-        yield f"The factor {name} ({series(levels, 'or')}) varied {'within' if name == design.problem else 'between'} participants."
+        yield (
+            f"The factor {name} ({series(levels, 'or')}) varied "
+            f"{'within' if name == design.problem else 'between'} participants."
+        )
     if not design.runnable:
-        yield "The trials were collected with other software and imported, so their presentation is not described here."
+        yield (
+            "The trials were collected with other software and imported, so their presentation "
+            "is not described here."
+        )
         return
     if len(design.conditions) > 1:
         yield "Conditions were assigned in randomly permuted blocks."
@@ -90,7 +99,10 @@ def _stimuli(design: Design) -> Iterator[str]:
         f"{name} ({counted(len(dimension.values), 'value') if dimension.values else 'continuous'})"
         for name, dimension in design.dimensions.items()
     ]
-    yield f"Stimuli. Items belonged to the categories {series(design.labels)}, and varied on {series(dimensions)}."
+    yield (
+        f"Stimuli. Items belonged to the categories {series(design.labels)}, and varied on "
+        f"{series(dimensions)}."
+    )
     if design.stimulus:
         display = design.display
         size = (
@@ -101,14 +113,23 @@ def _stimuli(design: Design) -> Iterator[str]:
         yield f"Each was {_LOOKS[design.stimulus.kind]}, drawn within a square of {size}."
     if design.chips:
         yield (
-            "Relational categories were defined by whether the octagon was larger, darker, above and in front; featural ones by each shape's size and shade. "
-            "A family-resemblance exemplar differed from its prototype on one of the four dimensions; the deterministic structure dropped one exemplar type, leaving one dimension perfectly diagnostic."
+            "Relational categories were defined by whether the octagon was larger, darker, above "
+            "and in front; featural ones by each shape's size and shade. A family-resemblance "
+            "exemplar differed from its prototype on one of the four dimensions; the "
+            "deterministic structure dropped one exemplar type, leaving one dimension perfectly "
+            "diagnostic."
         )
     if design.contexts:
-        yield f"Each appeared in a context ({series(design.contexts, 'or')}){', shown as the background colour' * design.runnable}."
+        yield (
+            "Each appeared in a context "
+            f"({series(design.contexts, 'or')}){', shown as the background colour' * design.runnable}."
+        )
     if design.items and design.items.shuffle_contexts is not None:
         where = series(design.items.shuffle_contexts.values() or ["every"])
-        yield f"In the {where} condition, the training items' contexts were permuted within each category, anew for each participant."
+        yield (
+            f"In the {where} condition, the training items' contexts were permuted within each "
+            "category, anew for each participant."
+        )
 
 
 def _procedure(analysis: Analysis, design: Design) -> Iterator[str]:
@@ -117,8 +138,10 @@ def _procedure(analysis: Analysis, design: Design) -> Iterator[str]:
         timing = design.timing
         limit = f" or for {timing.deadline:g} s" if timing.deadline else ""
         yield (
-            f"A trial had a fixation cross for {timing.fixation:g} s, the stimulus until a key ({series([key.upper() for key in design.keys], 'or')}) was pressed{limit}, "
-            f"any feedback for {timing.feedback:g} s, and a blank of {timing.blank:g} s. Each block showed the items equally often, in random order."
+            f"A trial had a fixation cross for {timing.fixation:g} s, the stimulus until a key "
+            f"({series([key.upper() for key in design.keys], 'or')}) was pressed{limit}, any "
+            f"feedback for {timing.feedback:g} s, and a blank of {timing.blank:g} s. Each block "
+            "showed the items equally often, in random order."
         )
     for phase in design.phases:
         runs = [run for run in analysis.roster.runs if run.scores(phase.name)]
@@ -137,7 +160,10 @@ def _procedure(analysis: Analysis, design: Design) -> Iterator[str]:
 
 
 def _phase(phase: Phase, cap: int) -> str:
-    text = f"The {phase.name} phase, {'with' if phase.feedback else 'without'} feedback, had up to {counted(cap, 'trial')}"
+    text = (
+        f"The {phase.name} phase, {'with' if phase.feedback else 'without'} feedback, had up to "
+        f"{counted(cap, 'trial')}"
+    )
     if phase.criterion is None or phase.block is None:
         return text + "."
     needed, streak = passing_score(phase.criterion.accuracy, phase.block), phase.criterion.streak
@@ -154,8 +180,10 @@ def _analysis(analysis: Analysis) -> Iterator[str]:
         )
         seeds = ", as its median over five seeds" * plan.observer.is_sampled
         yield (
-            f"Trials to criterion were counted {window}. Efficiency (Kittur, Holyoak & Hummel, 2006) compared them with those of the model {plan.observer.name}, "
-            f"answering with the most probable label on each participant's own sequence{seeds}. In ANOVAs a non-learner scored the cap plus one, and anyone who stopped early was left out."
+            f"Trials to criterion were counted {window}. Efficiency (Kittur, Holyoak & Hummel, "
+            f"2006) compared them with those of the model {plan.observer.name}, answering with "
+            f"the most probable label on each participant's own sequence{seeds}. In ANOVAs a "
+            "non-learner scored the cap plus one, and anyone who stopped early was left out."
         )
     if setup := plan.transfer_model:
         values = setup.values
@@ -165,12 +193,23 @@ def _analysis(analysis: Analysis) -> Iterator[str]:
             if name in values
         ]
         yield (
-            f"Transfer was predicted by {setup.name} (Navarro, 2010; {', '.join(fixed)}) from the distinct training items, by collapsed Gibbs sampling: "
-            f"{counted(values['chains'], 'chain')} of {values['samples']:,} samples, at a lag of {values['lag']}, after {values['burn_in']:,} sweeps."
+            f"Transfer was predicted by {setup.name} (Navarro, 2010; {', '.join(fixed)}) from the "
+            "distinct training items, by collapsed Gibbs sampling: "
+            f"{counted(values['chains'], 'chain')} of {values['samples']:,} samples, at a lag of "
+            f"{values['lag']}, after {values['burn_in']:,} sweeps."
         )
     described = [
-        f"{each.name} ({'' if each.inference == 'exact' else each.inference + '; '}free: {', '.join(p.name for p in each.free) or 'none'})"
+        (
+            f"{each.name} ({'' if each.inference == 'exact' else each.inference + '; '}free: "
+            f"{', '.join(p.name for p in each.free) or 'none'})"
+        )
         for each in plan.setups
     ]
-    yield f"Each participant was fitted by maximum likelihood, from at least {counted(plan.options.starts, 'start')}, with {series(described)}."
-    yield "ANOVAs used Type III sums of squares, with the Greenhouse-Geisser correction for within-participant effects, and α = .05."
+    yield (
+        "Each participant was fitted by maximum likelihood, from at least "
+        f"{counted(plan.options.starts, 'start')}, with {series(described)}."
+    )
+    yield (
+        "ANOVAs used Type III sums of squares, with the Greenhouse-Geisser correction for "
+        "within-participant effects, and α = .05."
+    )

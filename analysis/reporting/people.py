@@ -1,6 +1,7 @@
 """The report's sections on who took part: the flow from enrolment, and a panel for each person."""
 
 from collections import Counter
+from collections.abc import Callable
 
 import pandas as pd
 
@@ -42,7 +43,10 @@ def flow_section(analysis: Analysis) -> Section:
     )
     left_out = len(fates) - len(roster.sessions)
     section.findings.append(
-        f"Of {counted(len(fates), who)} enrolled, {len(roster.sessions):,} {'was' if len(roster.sessions) == 1 else 'were'} analysed."
+        (
+            f"Of {counted(len(fates), who)} enrolled, {len(roster.sessions):,} "
+            f"{'was' if len(roster.sessions) == 1 else 'were'} analysed."
+        )
         if left_out
         else f"The analysis covers all {counted(len(fates), who)}."
     )
@@ -63,7 +67,8 @@ def flow_section(analysis: Analysis) -> Section:
     if unfinished or resumed:
         section.blocks.append(
             Text(
-                f"Of the sessions analysed, {unfinished} did not finish, and {resumed} went on after an interruption."
+                f"Of the sessions analysed, {unfinished} did not finish, and {resumed} went on "
+                "after an interruption."
             )
         )
     return section
@@ -82,7 +87,7 @@ def panel_section(analysis: Analysis) -> Section:
     for run, curve, row in zip(runs, curves, results.participants.to_dict("records"), strict=True):
         lines = [condition_name(run.condition)] * bool(run.condition)
         lines.append(f"{row['status']}, {counted(row['n_trials'], 'trial')}")
-        scores = [
+        scores: list[tuple[str, str, Callable[[float], str]]] = [
             ("ttc", "ttc", str),
             ("efficiency", "efficiency", share),
             ("person_gamma", "γ", number),
@@ -101,7 +106,8 @@ def panel_section(analysis: Analysis) -> Section:
             Card(run.name, list(filter(None, lines)), points * (2 if len(points) == 1 else 1))
         )
     about = Text(
-        f"Each line is accuracy in {phase}, from 0 to 1, by blocks of {size} trials on a common axis. The best model is by BIC."
+        f"Each line is accuracy in {phase}, from 0 to 1, by blocks of {size} trials on a common "
+        "axis. The best model is by BIC."
     )
     shown = Cards(cards)
     return Section(

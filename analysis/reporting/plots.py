@@ -46,7 +46,8 @@ def _log_axis(axes: Axes, which: str, values: Sequence[float]) -> None:
 
 
 def _title(axes: Axes, text: str, n_panels: int) -> None:
-    axes.set_title(textwrap.fill(text, 100 // min(n_panels, 4)))
+    width = 96 // min(n_panels, 4)
+    axes.set_title("\n".join(textwrap.fill(line, width) for line in text.splitlines()))
 
 
 def _legend(figure: Figure, axes: Sequence[Axes]) -> None:
@@ -67,11 +68,14 @@ def lines(
     y_label: str,
     y_range: Sequence[float] | None = None,
     level: float | None = None,
+    share_x: bool = False,
     columns: int | None = None,
 ) -> Figure:
     """A panel has a `title`, `series` of (name, x, y, maybe low, high, steps, markers, is_data),
     and maybe `faint` curves, `ticks`, `log_x`, `log_y`, `marker_x` and its own `x_label`."""
-    figure, axes = _grid(len(panels), columns, 2.1 if len(panels) > 1 else 2.5, sharey=True)
+    figure, axes = _grid(
+        len(panels), columns, 2.1 if len(panels) > 1 else 2.5, sharey=True, sharex=share_x
+    )
     styles: dict[str, int] = {}
     for each, panel in zip(axes, panels, strict=True):
         if faint := panel.get("faint"):
@@ -94,6 +98,7 @@ def lines(
         each.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 4, 5, 10]))
         if ticks := panel.get("ticks"):
             each.set_xticks(range(len(ticks)), [tick.replace("_", "\n") for tick in ticks])
+            each.margins(x=0.12)
         for which in "xy":
             if panel.get(f"log_{which}"):
                 _log_axis(
@@ -183,7 +188,8 @@ def maps(
             points = [(x, y) for x, y, first in panel.get("training", []) if first == is_first]
             colour = "#555555" if is_first else "white"
             each.scatter(
-                *np.reshape(points, (-1, 2)).T,
+                [x for x, _ in points],
+                [y for _, y in points],
                 s=5,
                 c=colour,
                 edgecolors="#555555",

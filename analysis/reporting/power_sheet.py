@@ -20,7 +20,10 @@ def save_power_sheet(study: Study, found: "Power", simulations: int, workers: Wo
     if len(found.power):
         sections.append(_power_section(found, simulations))
     if len(found.difficulty):
-        caption = "The model's trials to criterion on planned sequences. One that it did not learn scores the cap plus one."
+        caption = (
+            "The model's trials to criterion on planned sequences. One that it did not learn "
+            "scores the cap plus one."
+        )
         sections.append(
             Section("How hard each condition is", [Table("difficulty", caption, found.difficulty)])
         )
@@ -38,7 +41,8 @@ def _power_section(found: "Power", simulations: int) -> Section:
         for effect, own in rows.groupby("effect", sort=False):
             name, enough = effect_name(str(effect)), own.loc[own["power"] >= _TARGET, "per_cell"]
             needs.append(
-                f"{name}, {enough.min() if len(enough) else 'more than ' + str(own['per_cell'].max())}"
+                f"{name}, "
+                f"{enough.min() if len(enough) else 'more than ' + str(own['per_cell'].max())}"
             )
             columns = {"x": "per_cell", "y": "power", "low": "low", "high": "high"}
             series.append(
@@ -47,7 +51,8 @@ def _power_section(found: "Power", simulations: int) -> Section:
             )
         panels.append({"title": analysis, "series": series})
         section.findings.append(
-            f"{analysis}: of the sizes tried, the people per cell for 80% power: {'; '.join(needs)}."
+            f"{analysis}: of the sizes tried, the people per cell for 80% power: "
+            f"{'; '.join(needs)}."
         )
     data = {
         "panels": panels,
@@ -59,7 +64,8 @@ def _power_section(found: "Power", simulations: int) -> Section:
     section.blocks += [
         Figure(
             "power",
-            f"Power at α = .05, from {simulations:,} simulated studies of each size. Bands are 95% Monte Carlo intervals.",
+            f"Power at α = .05, from {simulations:,} simulated studies of each size. Bands are "
+            "95% Monte Carlo intervals.",
             "lines",
             data,
         ),
@@ -71,7 +77,9 @@ def _power_section(found: "Power", simulations: int) -> Section:
     if "share_beyond_the_cap" in found.assumed:
         section.blocks.append(
             Text(
-                "Trials to criterion are drawn from a lognormal with this mean and SD, rounded up to the end of a block, and cut at the cap. The intervals cover the simulation's error only: means taken from a small pilot are far less certain."
+                "Trials to criterion are drawn from a lognormal with this mean and SD, rounded "
+                "up to the end of a block, and cut at the cap. The intervals cover the "
+                "simulation's error only: means taken from a small pilot are far less certain."
             )
         )
     return section

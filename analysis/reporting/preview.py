@@ -34,7 +34,8 @@ def preview(folder: Folder) -> Preview:
     length, warnings = session_length(design), lookalikes(design, appearance)
     about = (
         f"Under each picture are its values on {', '.join(design.dimensions)}, and any context. "
-        "Names and colours are shown as listed in the design; counterbalancing swaps them between people."
+        "Names and colours are shown as listed in the design; counterbalancing swaps them "
+        "between people."
     )
     sections = [Section("The session", [*map(warning, warnings), Text(length), Text(about)])]
     for number, condition in enumerate(design.conditions, 1):
@@ -102,6 +103,6 @@ def session_length(design: Design) -> str:
         " to ".join(map(str, dict.fromkeys(pair))) for pair in zip(*totals, strict=True)
     )
     return (
-        f"A session has {n_trials} trials and takes about {minutes} minutes, allowing {_RESPONSE_SECONDS:g} s "
-        f"for a response and {_PAGE_SECONDS} s for a text screen."
+        f"A session has {n_trials} trials and takes about {minutes} minutes, allowing "
+        f"{_RESPONSE_SECONDS:g} s for a response and {_PAGE_SECONDS} s for a text screen."
     )

@@ -66,10 +66,12 @@ def _provenance(analysis: Analysis) -> Section:
         "Provenance",
         [
             Text(
-                f"Computed with {versions} (code {code_digest()[:12]}). The study's seed is {seed}, and the models' seed, derived from it, is {model_seed(seed)}."
+                f"Computed with {versions} (code {code_digest()[:12]}). The study's seed is "
+                f"{seed}, and the models' seed, derived from it, is {model_seed(seed)}."
             ),
             Text(
-                "Beside this file, figures/ has each figure as SVG, PDF and PNG, and tables/ has each table as CSV and LaTeX, under the name at the end of its caption."
+                "Beside this file, figures/ has each figure as SVG, PDF and PNG, and tables/ has "
+                "each table as CSV and LaTeX, under the name at the end of its caption."
             ),
             Folded("Input files", [Table("inputs", "The files that were analysed.", hashes)]),
         ],

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
-from scipy.stats import shapiro
 
 from .cells import Cells, Floats
 from .factorial import ALPHA, measure_effect, terms, weights
@@ -14,6 +13,8 @@ from .factorial import ALPHA, measure_effect, terms, weights
 
 def assumption_checks(cells: Cells) -> pd.DataFrame:
     """Normality and equal variances are checked on each person's mean over the within cells."""
+    from scipy.stats import shapiro  # slow to import, and not needed until here
+
     residuals = cells.residuals.mean(axis=1)
     rows: list[dict[str, Any]] = []
     if 3 <= len(residuals) <= 5000 and np.ptp(residuals) > 1e-9 * np.abs(cells.scores).max():
@@ -82,6 +83,7 @@ def cautions(cells: Cells, checks: pd.DataFrame) -> list[str]:
         warnings.append("Sphericity fails; the p values shown are corrected for it.")
     if cells.counts.min() < 10:
         warnings.append(
-            "A cell has fewer than 10 people: too few to check the assumptions, or the 5% error rate."
+            "A cell has fewer than 10 people: too few to check the assumptions, or the 5% error "
+            "rate."
         )
     return warnings

@@ -85,8 +85,9 @@ def arrange(
     own_group[person] = group
     if (own_group[person] != group).any():
         raise SortalError(
-            f"'{names[person[own_group[person] != group][0]]}' is in two cells of {listed(between)}. "
-            "Give that factor to --within, or give different people different IDs."
+            f"'{names[person[own_group[person] != group][0]]}' is in two cells of "
+            f"{listed(between)}. Give that factor to --within, or give different people different "
+            "IDs."
         )
     within_cells = combinations({name: levels[name] for name in within})
     totals, counts = np.zeros((2, len(names), len(within_cells)))
@@ -100,7 +101,7 @@ def arrange(
         raise SortalError(f"Nobody has a value of '{dv}'{where}, so there is nothing to test.")
     if not complete.all():
         why = "an empty within-subject cell" if within else f"no value of '{dv}'"
-        notes.append(f"Left out, for {why}: {listed(names[~complete])}.")
+        notes.append(f"Left out, for {why}: {listed(names[np.flatnonzero(~complete)])}.")
     if counts.max() > 1:
         notes.append("Where a person has several rows in a cell, their mean is used.")
     parts = ({name: levels[name] for name in part} for part in (between, within))
@@ -147,7 +148,8 @@ def _check_columns(
         if name not in data.columns:
             columns = list(map(str, data.columns))
             raise SortalError(
-                f"There is no column '{name}'. {did_you_mean(name, columns)}There are: {listed(columns)}."
+                f"There is no column '{name}'. {did_you_mean(name, columns)}There are: "
+                f"{listed(columns)}."
             )
         if named.count(name) > 1:
             raise SortalError(f"The column '{name}' is named twice. Give it one role.")

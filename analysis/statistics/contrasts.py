@@ -29,7 +29,8 @@ def holm(p_values: Sequence[float]) -> Floats:
 def _mean_of(cells: Cells, pattern: Condition) -> Floats:
     """Weights, shaped like the cell means, that average the cells which fit a pattern."""
     inside = np.array([matches(pattern, cell) for cell in combinations(cells.levels)], dtype=float)
-    return (inside / inside.sum()).reshape(cells.means.shape)
+    weights: Floats = (inside / inside.sum()).reshape(cells.means.shape)
+    return weights
 
 
 def _estimate(cells: Cells, weights: Floats) -> dict[str, Any]:

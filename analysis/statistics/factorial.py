@@ -12,7 +12,7 @@ import logging
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -49,18 +49,25 @@ class Effect:
         return self.ss / (self.ss + self.ss_error) if self.ss_error else math.nan
 
 
+@cache
+def _helmert(n_levels: int) -> Floats:
+    return np.asarray(helmert(n_levels), dtype=float)
+
+
 def weights(levels: Levels, compared: Collection[str], at: Condition | None = None) -> Floats:
     """Orthogonal rows over cells: contrasts on the compared factors, the level given in `at` for
     others, and the mean over the rest."""
-    parts = [np.ones((1, 1))]
+    rows = np.ones((1, 1))
     for name, each in levels.items():
         if name in compared:
-            parts.append(helmert(len(each)))
+            part = _helmert(len(each))
         elif at and name in at:
-            parts.append(np.eye(len(each))[[each.index(at[name])]])
+            part = np.eye(len(each))[[each.index(at[name])]]
         else:
-            parts.append(np.full((1, len(each)), 1 / len(each)))
-    return np.asarray(reduce(np.kron, parts), dtype=float)
+            part = np.full((1, len(each)), 1 / len(each))
+        # The Kronecker product; np.kron's overhead would dominate a power simulation.
+        rows = (rows[:, None, :, None] * part[None, :, None, :]).reshape(len(rows) * len(part), -1)
+    return rows
 
 
 def measure_effect(cells: Cells, factors: Collection[str], at: Condition | None = None) -> Effect:

@@ -77,7 +77,8 @@ def _check_estimable(cells: Cells, reached: Flags) -> None:
         own = cells.group == number
         if not reached[own].any():
             raise SortalError(
-                f"Nobody reached the criterion in the cell {describe(cell)}, so its time has no estimate."
+                f"Nobody reached the criterion in the cell {describe(cell)}, so its time has no "
+                "estimate."
             )
         spread |= bool(times[own].max() > times[own & reached].min())
     if not spread:

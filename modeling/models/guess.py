@@ -32,4 +32,5 @@ class Guess(Model):
 
     def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
         bias = biases(trials.space, values)
-        return (bias / bias.sum())[None, :].repeat(len(trials), axis=0)
+        beliefs: Floats = (bias / bias.sum())[None, :].repeat(len(trials), axis=0)
+        return beliefs

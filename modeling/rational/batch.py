@@ -47,8 +47,11 @@ class Stage:
         """People who saw the same items share one computation, whose seed is the same too."""
         relevant = {k: v for k, v in values.items() if k not in ("determinism", "lapse")}
         arrays = (self.training, self.scale, self.probes)
-        key = (json.dumps([relevant, purpose], sort_keys=True), repr(self.space))
-        key += tuple(array.tobytes().hex() for array in arrays)
+        key = (
+            json.dumps([relevant, purpose], sort_keys=True),
+            repr(self.space),
+            *(each.tobytes() for each in arrays),
+        )
         if key not in _RECENT:
             _RECENT[key] = compute()
         _RECENT.move_to_end(key)

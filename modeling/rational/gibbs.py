@@ -52,7 +52,9 @@ def _run_chain(
     n_items, rate = len(items.x), gamma_rate(values)
     gamma = rng.exponential(1 / rate) if rate else float(values.get("gamma", 1))
     start = _random_start(items, world.prior.beta, gamma, rng)
-    chain = Chain(start, np.arange(n_items + 1, dtype=np.uint32), np.array([gamma]), np.empty(n_items))
+    chain = Chain(
+        start, np.arange(n_items + 1, dtype=np.uint32), np.array([gamma]), np.empty(n_items)
+    )
     clusters = world.clusters(n_items + 1)
 
     def advance(n_samples: int, lag: int) -> tuple[Places, Floats]:

@@ -79,7 +79,7 @@ def _distance(clusters: Clusters, k: int, items: Items, i: int) -> float:
         first = clusters.precision[k, 0, 0] * dx + clusters.precision[k, 0, 1] * dy
         second = clusters.precision[k, 1, 0] * dx + clusters.precision[k, 1, 1] * dy
         clusters.scratch[0], clusters.scratch[1] = first, second
-        return first * dx + second * dy
+        return float(first * dx + second * dy)
     squared = 0.0
     for a in range(len(clusters.scratch)):
         row = 0.0
@@ -136,7 +136,7 @@ def _pull(clusters: Clusters, k: int, items: Items, i: int, prior: Prior, own: i
     With `own` = 1 the item is in the cluster, and is left out without changing the cluster.
     """
     size = clusters.size[k] - own
-    pull = float(size)
+    pull: float = float(size)
     column = FIRST_FEATURE
     while column < items.cells.shape[1]:
         count = clusters.counts[k, items.cells[i, column]] - own
@@ -144,7 +144,7 @@ def _pull(clusters: Clusters, k: int, items: Items, i: int, prior: Prior, own: i
         column += 1
     if len(clusters.scratch) == 0:
         return pull
-    pull *= prior.by_size[size, CONSTANT] * clusters.root_det[k] * items.rarity[i]
+    pull *= float(prior.by_size[size, CONSTANT] * clusters.root_det[k] * items.rarity[i])
     squared, nu = _distance(clusters, k, items, i), prior.nu0 + size
     if own:
         return pull * math.sqrt(_power(1 - prior.by_size[size, LEAVING] * squared, nu))
@@ -198,7 +198,9 @@ class Chain(NamedTuple):
 
 
 @step
-def _build(clusters: Clusters, assignment: Places, slots: Places, items: Items, prior: Prior) -> int:
+def _build(
+    clusters: Clusters, assignment: Places, slots: Places, items: Items, prior: Prior
+) -> int:
     """Make the clusters of a partition afresh, and count them."""
     for k in range(len(slots)):
         clusters.size[k] = 0
@@ -233,14 +235,18 @@ def _redraw(
     n_labels, n_contexts = prior.n_values[LABEL], prior.n_values[CONTEXT]
     if clusters.size[old] > 1:  # a lone item's cluster counts as the new one
         size = clusters.size[old] - 1.0
-        shares = (clusters.counts[old, label] - 1 + prior.beta) * (clusters.counts[old, context] - 1 + gamma)
+        shares = (clusters.counts[old, label] - 1 + prior.beta) * (
+            clusters.counts[old, context] - 1 + gamma
+        )
         shares /= (size / n_labels + prior.beta) * (size / n_contexts + gamma)
         staying = shares * _pull(clusters, old, items, i, prior, 1)
     for place in range(n_clusters):
         k = chain.slots[place]
         if clusters.counts[k, label] + prior.beta > 0 and k != old:
             size = float(clusters.size[k])
-            shares = (clusters.counts[k, label] + prior.beta) * (clusters.counts[k, context] + gamma)
+            shares = (clusters.counts[k, label] + prior.beta) * (
+                clusters.counts[k, context] + gamma
+            )
             shares /= (size / n_labels + prior.beta) * (size / n_contexts + gamma)
             total += shares * _pull(clusters, k, items, i, prior, 0)
         chain.cumulative[place] = total

@@ -47,7 +47,8 @@ def trial_rows(trials: Trials) -> Floats:
     """A row for each trial: its label, its context, its nominal and its continuous features."""
     space = trials.space
     features = trials.columns([*space.nominal, *space.continuous])
-    return np.column_stack([trials.label, trials.context, features]) + 0.0  # no negative zero
+    rows: Floats = np.column_stack([trials.label, trials.context, features]) + 0.0  # no -0.0
+    return rows
 
 
 def training_stimuli(trials: Trials) -> Floats:
@@ -118,8 +119,14 @@ class World:
 
     def clusters(self, slots: int) -> Clusters:
         d, n_cells = len(self.centre), int(self.prior.n_values.sum())
-        shapes = ((slots, n_cells), (slots, d), (slots, d, d), slots, d)
-        return Clusters(np.zeros(slots, dtype=np.uint32), *map(np.empty, shapes))
+        shapes: list[tuple[int, ...]] = [
+            (slots, n_cells),
+            (slots, d),
+            (slots, d, d),
+            (slots,),
+            (d,),
+        ]
+        return Clusters(np.zeros(slots, dtype=np.uint32), *(np.empty(shape) for shape in shapes))
 
 
 def workspace(n_clusters: int, n_gammas: int) -> Workspace:

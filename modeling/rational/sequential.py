@@ -25,18 +25,19 @@ def sequential_beliefs(trials: Trials, values: Values, seed: int) -> Floats:
     world = World.of(trials.space, values, training, len(trials))
     items = world.items(trials.derived(trial_rows))
     if values["inference"] == "local-map":
-        return run_filter(world, items, values, 1, None)[0]
+        return _run_filter(world, items, values, 1, None)
     runs = [
-        run_filter(world, items, values, values["particles"], random_stream(seed, "filter", run))[0]
+        _run_filter(world, items, values, values["particles"], random_stream(seed, "filter", run))
         for run in range(values["chains"])
     ]
-    return np.mean(runs, axis=0)
+    mean: Floats = np.mean(runs, axis=0)
+    return mean
 
 
-def run_filter(
+def _run_filter(
     world: World, items: Items, values: Values, n_particles: int, rng: np.random.Generator | None
-) -> tuple[Floats, Swarm]:
-    """Each trial's P(label), and the final particles. With no `rng`, this is local MAP."""
+) -> Floats:
+    """Each trial's P(label). With no `rng`, this is local MAP."""
     if rate := gamma_rate(values):
         gammas, gamma_prior = _SCALED_GAMMAS / rate, _SCALED_GAMMAS * np.exp(-_SCALED_GAMMAS)
     else:
@@ -48,7 +49,9 @@ def run_filter(
         swarm = Swarm(
             weight=np.eye(1, n_particles)[0],
             n_clusters=np.zeros(n_particles, dtype=np.int64),
-            slots=np.arange(most * n_particles, dtype=np.uint32).reshape(most, n_particles).T.copy(),
+            slots=np.arange(most * n_particles, dtype=np.uint32)
+            .reshape(most, n_particles)
+            .T.copy(),
             gamma_weights=np.tile(gamma_prior / gamma_prior.sum(), (n_particles, 1)),
         )
         room = n_particles * (most + 1)
@@ -65,5 +68,5 @@ def run_filter(
         if filter_trials(
             items, world.prior, gammas, luck, rng is None, clusters, swarm, work, options, beliefs
         ):
-            return beliefs, swarm
+            return beliefs
         most = min(n_trials, 4 * most)  # rare: start again with room for more clusters

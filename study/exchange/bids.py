@@ -62,5 +62,8 @@ def write_bids(
         target / "dataset_description.json",
         {"Name": name, "BIDSVersion": "1.10.0", "DatasetType": "raw", "GeneratedBy": made_by},
     )
-    about = f"Each participant's file has one row for each trial of a category-learning task. task-{task}_beh.json describes the columns. Participant IDs were replaced."
+    about = (
+        "Each participant's file has one row for each trial of a category-learning task. "
+        f"task-{task}_beh.json describes the columns. Participant IDs were replaced."
+    )
     write_atomically(target / "README", f"{name}\n\n{about}\n", sync=False)

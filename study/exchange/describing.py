@@ -62,8 +62,8 @@ def _require_same(design: Design, mapping: ImportMapping) -> None:
     for role, names in had.items():
         if set(names) != set(map(name_in_design, mapping.roles.get(role, ()))):
             raise SortalError(
-                f"This study was imported with --{role} {','.join(names) or '(none)'}. Use the same, "
-                "or import into a new folder."
+                f"This study was imported with --{role} {','.join(names) or '(none)'}. Use the "
+                "same, or import into a new folder."
             )
     if bool(design.contexts) != bool(mapping.context):
         raise SortalError("--context differs from this study's first import. Use a new folder.")

@@ -202,9 +202,10 @@ def _newcomers(
                     and [*map(spelling_key, old)] != [*map(spelling_key, cells)]
                 ):
                     raise SortalError(
-                        f"{pool.place(rows[0])}: participant '{participant}' is already in the study, "
-                        f"with other trials ({len(stored)} there, {len(rows)} here; '{name}' differs). "
-                        "Recorded trials are never replaced: use another ID, or a new folder."
+                        f"{pool.place(rows[0])}: participant '{participant}' is already in the "
+                        f"study, with other trials ({len(stored)} there, {len(rows)} here; "
+                        f"'{name}' differs). Recorded trials are never replaced: use another ID, "
+                        "or a new folder."
                     )
             earlier["already in the study"] += len(rows)
     return new, earlier

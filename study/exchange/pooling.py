@@ -87,8 +87,8 @@ class Pool:
         if not 2 <= len(self.labels) <= _MOST_LABELS:
             raise SortalError(
                 f"{self._files[0].table.path} has {counted(len(self.labels), 'label')} "
-                f"({listed(self.labels, 5)}), and a study takes 2 to {_MOST_LABELS}. Check --label, "
-                "or list the labels with --labels."
+                f"({listed(self.labels, 5)}), and a study takes 2 to {_MOST_LABELS}. Check "
+                "--label, or list the labels with --labels."
             )
         self.label, self.response = label, self._responses_among_labels(response)
         correct = self._joined(lambda file: file.correct, None)
@@ -108,8 +108,9 @@ class Pool:
             about = f"{listed(map(repr, stray), 5)}, first at {first}"
             if 2 * stray.total() > sum(map(bool, response)):
                 raise SortalError(
-                    f"Most responses are not labels: {about}. The labels are {listed(self.labels, 8)}. "
-                    "Map keys to labels with --keys, as in f=A,j=B, or check --label and --response."
+                    f"Most responses are not labels: {about}. The labels are "
+                    f"{listed(self.labels, 8)}. Map keys to labels with --keys, as in f=A,j=B, or "
+                    "check --label and --response."
                 )
             self.warnings.append(
                 f"{counted(stray.total(), 'response')} named no label, and became misses: {about}."
@@ -120,8 +121,8 @@ class Pool:
         other = dict(zip(self.labels, reversed(self.labels), strict=True)) | {"": ""}
         if len(self.labels) > 2 and False in correct:
             raise SortalError(
-                f"{self.place(correct.index(False))}: with {len(self.labels)} labels, a wrong answer "
-                f"does not tell the {what}. Name its column with --{what}."
+                f"{self.place(correct.index(False))}: with {len(self.labels)} labels, a wrong "
+                f"answer does not tell the {what}. Name its column with --{what}."
             )
         if what == "label" and not self._mapping.labels:
             self.warnings.append(
@@ -144,8 +145,9 @@ class Pool:
             if not self.response[row] and (correct[row] is not None):
                 if len(seen[stimulus]) != 1:
                     raise SortalError(
-                        f"{self.place(row)}: there is no response, so the label cannot be worked out. "
-                        "Give labels with --label (they can come from --items), or skip misses with --keep."
+                        f"{self.place(row)}: there is no response, so the label cannot be worked "
+                        "out. Give labels with --label (they can come from --items), or skip "
+                        "misses with --keep."
                     )
                 (self.label[row],) = seen[stimulus]
 
@@ -190,10 +192,8 @@ class Pool:
             self.warnings.append(
                 f"These IDs look alike, and count as different people: {listed(twins, 8)}."
             )
-        order = [
-            self._joined(lambda file, n=n: file.order[n], 0)
-            for n in range(len(self._mapping.order))
-        ]  # type: ignore[misc]
+        columns = zip(*(file.order for file in self._files), strict=True)
+        order = [list(itertools.chain.from_iterable(parts)) for parts in columns]
         repeats = []
         for participant, rows in rows_of.items():
             self._check_one_condition(participant, rows)
@@ -201,8 +201,9 @@ class Pool:
             repeats += self._repeats(rows)
         if repeats:
             self.warnings.append(
-                f"{counted(len(repeats), 'trial')} repeat an earlier one exactly and may be duplicates, "
-                f"first at {self.place(repeats[0])}. They are kept; --order would skip duplicates."
+                f"{counted(len(repeats), 'trial')} repeat an earlier one exactly and may be "
+                f"duplicates, first at {self.place(repeats[0])}. They are kept; --order would "
+                "skip duplicates."
             )
         return rows_of
 
@@ -216,9 +217,10 @@ class Pool:
             other = next((row for row in rows if cells[row] != cells[rows[0]]), None)
             if other is not None:
                 raise SortalError(
-                    f"{self.place(other)}: participant '{participant}' has two values of '{factor}' "
-                    f"({cells[rows[0]]}, {cells[other]}). If one person did both, use --problem "
-                    f"{factor}. If IDs restart in each condition, add {factor} to --participant."
+                    f"{self.place(other)}: participant '{participant}' has two values of "
+                    f"'{factor}' ({cells[rows[0]]}, {cells[other]}). If one person did both, use "
+                    f"--problem {factor}. If IDs restart in each condition, add {factor} to "
+                    "--participant."
                 )
 
     def _from_one_file(self, participant: str, rows: list[int]) -> list[int]:
@@ -231,8 +233,8 @@ class Pool:
             if list(map(self._content, other)) != list(map(self._content, first)):
                 raise SortalError(
                     f"Participant '{participant}' is in two files, at {self.place(first[0])} and "
-                    f"{self.place(other[0])}. For one person's sessions, add --order; for two people, "
-                    "add a column (or filename) to --participant."
+                    f"{self.place(other[0])}. For one person's sessions, add --order; for two "
+                    "people, add a column (or filename) to --participant."
                 )
             self._file_of(other[0])[0].skipped["duplicate of another file's"] += len(other)
         return first
@@ -246,9 +248,9 @@ class Pool:
             first = by_position.setdefault((rank, *(column[row] for column in order)), row)
             if first != row and self._content(first) != self._content(row):
                 raise SortalError(
-                    f"{self.place(row)} and {self.place(first)} are different trials with the same "
-                    f"{listed(self._mapping.order)}. If the count restarts, put the block, phase or "
-                    "session before it in --order."
+                    f"{self.place(row)} and {self.place(first)} are different trials with the "
+                    f"same {listed(self._mapping.order)}. If the count restarts, put the block, "
+                    "phase or session before it in --order."
                 )
             if first != row:
                 self._file_of(row)[0].skipped["duplicate trial"] += 1

@@ -23,7 +23,11 @@ def density(members, x, training, kappa0=1, nu0=None):
     n, d = members.shape
     mu0, scale = training.mean(axis=0), np.atleast_2d(np.cov(training, rowvar=False))
     mean = members.mean(axis=0) if n else mu0
-    scale = scale + (members - mean).T @ (members - mean) + kappa0 * n / (kappa0 + n) * np.outer(mean - mu0, mean - mu0)
+    scale = (
+        scale
+        + (members - mean).T @ (members - mean)
+        + kappa0 * n / (kappa0 + n) * np.outer(mean - mu0, mean - mu0)
+    )
     df = (d + 1 if nu0 is None else nu0) + n - d + 1
     centre = (kappa0 * mu0 + n * mean) / (kappa0 + n)
     return multivariate_t.pdf(x, centre, scale * (kappa0 + n + 1) / ((kappa0 + n) * df), df)
@@ -42,7 +46,12 @@ def pulls(rows, clusters, i, training, alpha, gamma, n_contexts=2, **niw):
 
 
 def votes(rows, clusters, beta, n_labels):
-    return np.array([[share(rows.label[members], k, beta, n_labels) for k in range(n_labels)] for members in [*clusters, []]])
+    return np.array(
+        [
+            [share(rows.label[members], k, beta, n_labels) for k in range(n_labels)]
+            for members in [*clusters, []]
+        ]
+    )
 
 
 def sequential(rows, alpha, beta, gamma, n_labels=2, greedy=False, **options):
@@ -52,7 +61,10 @@ def sequential(rows, alpha, beta, gamma, n_labels=2, greedy=False, **options):
     for i, label in enumerate(rows.label):
         belief, children = np.zeros(n_labels), []
         for clusters, weight in partitions:
-            pull, vote = pulls(rows, clusters, i, training, alpha, gamma, **options), votes(rows, clusters, beta, n_labels)
+            pull, vote = (
+                pulls(rows, clusters, i, training, alpha, gamma, **options),
+                votes(rows, clusters, beta, n_labels),
+            )
             belief += weight * pull @ vote / pull.sum()
             for k, chance in enumerate(pull * vote[:, label]):
                 grown = [members + [i] * (j == k) for j, members in enumerate([*clusters, []])]
@@ -73,6 +85,9 @@ def gibbs(rows, gamma, sweeps, rng, alpha=0.72):
             assignment[i] = -1
             numbers = [k for k in np.unique(assignment) if k >= 0]
             clusters = [np.flatnonzero(assignment == k) for k in numbers]
-            weights = pulls(rows, clusters, i, rows.x, alpha, gamma) * votes(rows, clusters, 0, 2)[:, rows.label[i]]
+            weights = (
+                pulls(rows, clusters, i, rows.x, alpha, gamma)
+                * votes(rows, clusters, 0, 2)[:, rows.label[i]]
+            )
             assignment[i] = rng.choice([*numbers, max(numbers) + 1], p=weights / weights.sum())
     return assignment

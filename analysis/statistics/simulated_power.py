@@ -1,0 +1,112 @@
+"""Power, by simulating studies and analysing each as a report would."""
+
+import itertools
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+from scipy.stats import binomtest
+
+from ...modeling.tasks import Task
+from ...modeling.workers import Workers
+from ...study.design import Phase
+from ...study.errors import SortalError
+from ...study.seeds import derive_seed, random_stream
+from .cells import Cells, Floats
+from .factorial import ALPHA, all_effects
+from .survival import likelihood_ratios
+
+_BATCH = 250
+
+
+@dataclass(frozen=True)
+class Population:
+    """Each cell's normal distribution: of a score or, if there is a `phase`, of log ttc."""
+
+    factors: dict[str, list[str]]
+    means: list[float]
+    spreads: list[float]
+    phase: Phase | None
+    model_ttcs: list[list[int]]
+
+
+def count_rejections(
+    population: Population, size: int, count: int, seed: int
+) -> dict[str, dict[str, int]]:
+    """By analysis and effect. A study that cannot be tested counts as rejecting nothing."""
+    rng, phase = random_stream(seed), population.phase
+    group = np.repeat(np.arange(len(population.means)), size)
+    tallies: dict[str, Counter[str]] = {}
+
+    def cells_of(scores: Floats) -> Cells:
+        return Cells(population.factors, {}, scores[:, None], group)
+
+    def record(analysis: str, p_values: Mapping[str, float]) -> None:
+        tallies.setdefault(analysis, Counter()).update(
+            {name: int(p < ALPHA) for name, p in p_values.items()}
+        )
+
+    def record_anova(what: str, scores: Floats) -> None:
+        record(
+            f"ANOVA of {what}",
+            {name: each.p(corrected=False) for name, each in all_effects(cells_of(scores)).items()},
+        )
+
+    for _ in range(count):
+        drawn = rng.normal(np.take(population.means, group), np.take(population.spreads, group))
+        if phase is None:
+            record_anova("the score", drawn)
+            continue
+        assert phase.block and phase.criterion and phase.max_trials
+        ttc = np.maximum(np.ceil(np.exp(drawn) / phase.block), phase.criterion.streak) * phase.block
+        reached = ttc <= phase.max_trials
+        scored = np.where(reached, ttc, phase.max_trials + 1)
+        record_anova("ttc", scored)
+        if population.model_ttcs:
+            model = np.concatenate([rng.choice(each, size) for each in population.model_ttcs])
+            record_anova("log efficiency", np.log(model / scored))
+        with suppress(SortalError):
+            tests = likelihood_ratios(cells_of(np.minimum(ttc, phase.max_trials)), reached)
+            record(
+                "Censored regression", {name: float(chdtrc(*test)) for name, test in tests.items()}
+            )
+    return {analysis: dict(tally) for analysis, tally in tallies.items()}
+
+
+def simulate_power(
+    population: Population, sizes: Sequence[int], simulations: int, seed: int, workers: Workers
+) -> pd.DataFrame:
+    batches = [(size, first) for size in sizes for first in range(0, simulations, _BATCH)]
+    tasks = [
+        Task(
+            count_rejections,
+            population,
+            size,
+            min(_BATCH, simulations - first),
+            derive_seed(seed, "power", size, first),
+        )
+        for size, first in batches
+    ]
+    totals: Counter[tuple[str, str, int]] = Counter()
+    for (size, _), outcome in zip(batches, workers.run(tasks, "Simulating studies"), strict=True):
+        for analysis, tally in outcome.required().items():
+            totals.update({(analysis, effect, size): count for effect, count in tally.items()})
+    tests = dict.fromkeys(key[:2] for key in totals)
+    rows = []
+    for (analysis, effect), size in itertools.product(tests, sizes):
+        count = totals[analysis, effect, size]
+        low, high = binomtest(count, simulations).proportion_ci(method="wilson")
+        rows.append(
+            {
+                "analysis": analysis,
+                "effect": effect,
+                "per_cell": size,
+                "total": size * len(population.means),
+            }
+            | {"power": count / simulations, "low": low, "high": high}
+        )
+    return pd.DataFrame(rows)

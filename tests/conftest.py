@@ -1,0 +1,87 @@
+import os
+import shutil
+import subprocess
+from importlib.util import find_spec
+
+import pytest
+from helpers import Ran, study_from
+from hypothesis import settings
+from sortal.analysis import simulate
+from sortal.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+def unavailable(what):
+    """Skip, unless the run must prove everything, as CI's does."""
+    message = f"{what}. On Debian or Ubuntu: sh .ci/system-packages"
+    (pytest.fail if os.environ.get("SORTAL_NO_SKIPS") else pytest.skip)(message)
+
+
+@pytest.fixture
+def sortal(capsys):
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main([str(each) for each in arguments])
+        ran = Ran(ended.value.code, *capsys.readouterr())
+        assert status is None or ran.status == status, ran
+        return ran
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def display():
+    if not (shutil.which("Xvfb") and shutil.which("xdotool") and find_spec("psychopy")):
+        unavailable("Window tests need Xvfb, xdotool and the lab extra")
+    reading, writing = os.pipe()
+    options = [
+        "-displayfd",
+        str(writing),
+        "-screen",
+        "0",
+        "1280x800x24",
+        "-nolisten",
+        "tcp",
+        "-noreset",
+    ]
+    with subprocess.Popen(
+        ["Xvfb", *options], pass_fds=[writing], stderr=subprocess.DEVNULL
+    ) as server:
+        os.close(writing)
+        with os.fdopen(reading) as pipe:
+            yield f":{pipe.readline().strip()}"
+        server.terminate()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        unavailable("Browser tests need Chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(
+            executable_path=program, args=["--disable-background-networking"]
+        )
+        yield launched
+        launched.close()
+
+
+@pytest.fixture(scope="session")
+def simulated(tmp_path_factory):
+    """Makes a fresh copy of a small simulated study."""
+    originals = {}
+
+    def copy(template, folder):
+        if template not in originals:
+            originals[template] = study_from(template, tmp_path_factory.mktemp(template) / "study")
+            simulate(
+                originals[template], {"chips": 16, "partitioning": 6}.get(template, 12), jobs=1
+            )
+        return shutil.copytree(originals[template], folder)
+
+    return copy

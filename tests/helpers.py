@@ -1,0 +1,100 @@
+"""What many tests need: paths, small studies, and ways to run the command."""
+
+import csv
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tomlkit
+from sortal.modeling.setups import set_up
+from sortal.modeling.trials import Space, Trials
+from sortal.study import new_study
+from sortal.study.design import Design, Dimension, Phase
+
+ROOT = Path(__file__).resolve().parent.parent
+REFERENCE = ROOT / "tests" / "reference"
+SORTAL = str(Path(sys.executable).with_name("sortal"))
+
+
+@dataclass(frozen=True)
+class Ran:
+    status: int
+    out: str
+    err: str
+
+
+def real_data(name):
+    path = ROOT.parent / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip(f"other people's data is not part of the project: no ../shared/data/{name}")
+    return path
+
+
+def edit(folder, changes):
+    """Set values in study.toml by paths such as 'phases.0.block'. None removes one."""
+    path = folder / "study.toml"
+    document = tomlkit.parse(path.read_text(encoding="utf-8"))
+    for place, value in changes.items():
+        *outer, key = place.split(".")
+        table = document
+        for step in outer:
+            table = table[int(step)] if step.isdigit() else table.setdefault(step, {})
+        if value is None:
+            del table[key]
+        else:
+            table[key] = value
+    path.write_text(tomlkit.dumps(document), encoding="utf-8")
+    return folder
+
+
+def study_from(template, folder, changes=None):
+    return edit(new_study(template, folder), changes or {})
+
+
+def rows_of(path):
+    if not path.exists():
+        return []
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def log_of(folder, participant):
+    return rows_of(folder / "data" / f"subject-{participant}_data.csv")
+
+
+def snapshot(folder):
+    """Every file's bytes, but for the empty lock files."""
+    files = (path for path in folder.rglob("*") if path.is_file() and path.parent.name != ".locks")
+    return {path.relative_to(folder): path.read_bytes() for path in files}
+
+
+def make_trials(features, label, context=None, *, nominal=(), n_labels=2, parents=None, span=None):
+    """A design and its trials. `nominal` gives the number of values of the first dimensions."""
+    features, label = np.array(features, dtype=float), np.array(label, dtype=np.int64)
+    dimensions = {
+        f"d{place}": Dimension(
+            kind="nominal",
+            values=range(nominal[place]),
+            depends_on=(parents or {}).get(f"d{place}", ()),
+        )
+        if place < len(nominal)
+        else Dimension(kind="continuous", range=span)
+        for place in range(features.shape[1])
+    }
+    design = Design(
+        format=1,
+        name="Test",
+        labels=range(n_labels),
+        contexts=() if context is None else range(max(2, max(context) + 1)),
+        dimensions=dimensions,
+        phases=[Phase(name="training", feedback=True)],
+    )
+    context = np.zeros(len(label)) if context is None else context
+    return design, Trials(Space.of(design), features, np.array(context, dtype=np.int64), label)
+
+
+def predictions(made, model, seed=1, **values):
+    design, trials = made
+    return set_up(design, [model], values)[0].predict(trials, seed)

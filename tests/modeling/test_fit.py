@@ -1,0 +1,154 @@
+import numpy as np
+import pytest
+from helpers import make_trials
+from scipy import stats
+from scipy.optimize import differential_evolution
+from scipy.special import logsumexp
+from sortal.modeling.fit import fit_person
+from sortal.modeling.group import random_effects_selection, shrink
+from sortal.modeling.likelihood import Likelihood
+from sortal.modeling.setups import set_up
+from sortal.modeling.uncertainty import QUANTILE_LEVELS, explore
+from sortal.study.seeds import draw_labels
+from statsmodels.discrete.discrete_model import Probit
+
+
+def fitted(setup, trials, responses, seed=1):
+    return fit_person(setup, trials, responses, np.arange(len(trials)), seed, 4, True)
+
+
+def type_two(n_trials, seed):
+    x = np.random.default_rng(seed).integers(2, size=(n_trials, 3))
+    return make_trials(x, x[:, 0] ^ x[:, 1], nominal=(2, 2, 2), parents={"d1": ("d0",)})
+
+
+def test_guessing_has_its_closed_form():
+    design, trials = type_two(100, 0)
+    responses = np.array([1] * 45 + [0] * 30 + [1] * 25)
+    fit = fitted(set_up(design, ["guess"])[0], trials, responses)
+    bias = fit["estimates"]["bias_1"]
+    assert bias["value"] == pytest.approx(70 / 30, rel=1e-3)
+    assert fit["log_likelihood"] == pytest.approx(70 * np.log(0.7) + 30 * np.log(0.3), abs=1e-5)
+    # A flat prior on the log odds makes the posterior Beta(70, 30).
+    assert [odds / (1 + odds) for odds in (bias["low"], bias["high"])] == pytest.approx(
+        stats.beta(70, 30).interval(0.95), abs=0.015
+    )
+    assert fit["held_out"] == pytest.approx(25 * np.log(45 / 75), abs=0.01)
+
+
+def test_the_rule_is_a_probit_regression():
+    rng = np.random.default_rng(0)
+    x = rng.random((200, 3))
+    responses = (rng.normal(size=200) < 0.4 - 3 * (x[:, 2] - 0.5)).astype(int)
+    design, trials = make_trials(x, responses, span=(0, 1))
+    fit = fitted(set_up(design, ["rule"])[0], trials, responses)
+    probit = Probit(responses, np.column_stack([np.ones(200), x[:, 2] - 0.5])).fit(disp=False)
+    assert fit["log_likelihood"] == pytest.approx(probit.llf, abs=1e-3)
+    assert [each["value"] for each in fit["estimates"].values()] == pytest.approx(
+        [3, *probit.params], abs=0.02
+    )
+
+
+@pytest.mark.parametrize(
+    ("model", "truth"),
+    [
+        ("alcove", {"lambda_a": 0.05}),
+        ("limited-observer", {"retention": 0.9, "encoding": 0.2}),
+        ("gcm", {"c": 9, "w_d2": 0.2}),
+    ],
+)
+def test_the_search_is_as_good_as_a_global_one(model, truth):
+    design, trials = type_two(150, 1)
+    (setup,) = set_up(design, [model])
+    responses = draw_labels(
+        setup.at(truth | {"lapse": 0.1}).predict(trials, 0), np.random.default_rng(2)
+    )
+    fit, likelihood = fitted(setup, trials, responses), Likelihood(setup, trials, responses, 0)
+    best = differential_evolution(
+        lambda point: -likelihood(point, np.arange(150)),
+        [(0, 1)] * len(setup.free),
+        seed=0,
+        tol=1e-4,
+    )
+    assert fit["converged"]
+    assert fit["log_likelihood"] > -best.fun - 0.1
+    assert fit["log_likelihood"] == pytest.approx(
+        np.log(np.array(fit["predictions"])[np.arange(150), responses]).sum()
+    )
+
+
+def test_an_estimate_on_a_bound_is_flagged():
+    design, trials = type_two(50, 0)
+    assert fitted(set_up(design, ["guess"])[0], trials, np.ones(50, dtype=int))["estimates"][
+        "bias_1"
+    ]["at_bound"]
+
+
+def test_the_stated_monte_carlo_error_is_the_spread_over_seeds():
+    design, trials = type_two(80, 0)
+    (setup,) = set_up(
+        design,
+        ["rmc"],
+        {"alpha": 2, "beta_features": 0.5, "determinism": 1, "lapse": 0.2, "particles": 3},
+    )
+    fits = [fitted(setup, trials, trials.label, seed) for seed in range(40)]
+    stated = np.sqrt(np.mean([fit["mc_error"] ** 2 for fit in fits]))
+    assert stated == pytest.approx(np.std([fit["log_likelihood"] for fit in fits]), rel=0.35)
+
+
+def test_a_sampled_likelihood_is_smooth_and_close_to_the_real_one():
+    design, trials = type_two(80, 0)
+    (setup,) = set_up(design, ["rmc"], {"beta_features": 0.5, "determinism": 1, "lapse": 0.2})
+    likelihood, rows = Likelihood(setup, trials, trials.label, 0), np.arange(80)
+    heights = np.array([likelihood([unit], rows) for unit in np.linspace(0, 1, 401)])
+    assert np.abs(np.diff(heights, 2)).max() < 0.01
+    for place in (90, 210, 330):
+        direct = setup.at(likelihood.values_at([place / 400]) | {"chains": 40}).predict(trials, 5)
+        assert heights[place] == pytest.approx(np.log(direct[rows, trials.label]).sum(), abs=0.75)
+
+
+def test_importance_sampling_on_a_known_posterior():
+    shapes = [stats.beta(1, 30), stats.beta(40, 20), stats.beta(1, 1)]
+    cloud = explore(
+        lambda u: sum(each.logpdf(x) for each, x in zip(shapes, u, strict=True)),
+        [0, 0.67, 0.5],
+        np.random.default_rng(0),
+    )
+    assert cloud.log_evidence == pytest.approx(0, abs=0.15)
+    for axis, shape in enumerate(shapes):
+        assert shape.cdf(cloud.quantiles(axis, np.array([0.025, 0.5, 0.975]))) == pytest.approx(
+            [0.025, 0.5, 0.975], abs=0.06
+        )
+
+
+def test_shrinkage_matches_the_beta_binomial():
+    rng = np.random.default_rng(0)
+    successes = rng.binomial(12, rng.beta(8, 12, size=600))
+    means, a, b = shrink(
+        stats.beta.ppf(QUANTILE_LEVELS, successes[:, None] + 1, 13 - successes[:, None])
+    )
+    exact = stats.fit(
+        stats.betabinom,
+        successes,
+        {"n": (12, 12), "a": (1, 50), "b": (1, 50)},
+        optimizer=lambda *x, **k: differential_evolution(*x, **k, seed=0),
+    ).params
+    assert (a, b) == pytest.approx((exact.a, exact.b), rel=0.1)
+    assert means == pytest.approx((exact.a + successes) / (exact.a + exact.b + 12), abs=0.02)
+
+
+def test_random_effects_selection_against_exact_integration():
+    """With decisive evidence, the variational answer is exact."""
+    evidence = np.array([[0.0, -40]] * 9 + [[-40, 0]] * 3)
+    share, protected = random_effects_selection(evidence)
+    first = (np.arange(20_000) + 0.5) / 20_000
+    heights = np.log(
+        np.outer(np.exp(evidence[:, 0]), first) + np.outer(np.exp(evidence[:, 1]), 1 - first)
+    ).sum(axis=0)
+    posterior = np.exp(heights - logsumexp(heights))
+    risk = 0.5**12 / (0.5**12 + np.exp(heights).mean())
+    assert share[0] == pytest.approx(posterior @ first, abs=1e-6)
+    assert protected[0] == pytest.approx(
+        (1 - risk) * posterior[first > 0.5].sum() + risk / 2, abs=1e-3
+    )
+    assert random_effects_selection(np.zeros((10, 3)))[1] == pytest.approx([1 / 3] * 3)
