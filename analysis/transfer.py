@@ -1,4 +1,4 @@
-"""Transfer: the γ that the model learns from the stimuli, and a person's own, from their responses."""
+"""Transfer: the γ that the model learns from the stimuli, and a person's own."""
 
 from collections.abc import Sequence
 

@@ -39,7 +39,7 @@ class Cost:
 
 
 def cost_of(*arguments: object, env: dict[str, str] | None = None) -> Cost:
-    """Memory is the peak of the resident sizes summed over processes, shared pages counted in each."""
+    """Memory is the peak resident size, summed over processes: shared pages count in each."""
     start, peak, cpu = time.perf_counter(), 0, {}
     process = psutil.Popen(
         [SORTAL, *map(str, arguments)],

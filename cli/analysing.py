@@ -86,9 +86,18 @@ def fit(
     from ..analysis.reporting.formats import plain_table
 
     results = fit(
-        folder, models or (), values=_values(values), free=split_names(free), on=on, starts=starts,
-        observer=observer, shrink=shrink, pilot=pilot, jobs=jobs, scheduler=scheduler,
-    )  # fmt: skip
+        folder,
+        models or (),
+        values=_values(values),
+        free=split_names(free),
+        on=on,
+        starts=starts,
+        observer=observer,
+        shrink=shrink,
+        pilot=pilot,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
     if len(results.comparison):
         shown = [
             "model",
@@ -124,9 +133,17 @@ def recover(
     from ..analysis.reporting.formats import plain_table
 
     found = recover(
-        folder, models or (), n=n, values=_values(values), free=split_names(free), on=on,
-        confusion=not no_confusion, seed=seed, jobs=jobs, scheduler=scheduler,
-    )  # fmt: skip
+        folder,
+        models or (),
+        n=n,
+        values=_values(values),
+        free=split_names(free),
+        on=on,
+        confusion=not no_confusion,
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
     tables = [plain_table(table) for table in (found.parameters, found.confusion) if len(table)]
     verdict = f"Not identified by this design: {', '.join(found.unidentified) or 'none'}."
     print("Recovery, from simulated participants:", *tables, verdict, sep="\n\n")
@@ -206,9 +223,16 @@ def power(
     if not all(size.isdecimal() for size in split_names([n])):
         raise typer.BadParameter("give whole numbers, such as 12,24,48.", param_hint="--n")
     found = power(
-        folder, cells=dict(map(_cell, cells or ())), pilot=source or pilot, measure=measure,
-        sizes=list(map(int, split_names([n]))), simulations=simulations, seed=seed, jobs=jobs, scheduler=scheduler,
-    )  # fmt: skip
+        folder,
+        cells=dict(map(_cell, cells or ())),
+        pilot=source or pilot,
+        measure=measure,
+        sizes=list(map(int, split_names([n]))),
+        simulations=simulations,
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
     tables = [plain_table(table) for table in (found.difficulty, found.power) if len(table)]
     hint = ["For power, state the cells with --cell, or use --pilot or --from."] * found.power.empty
     print(*tables, *hint, f"Report (simulated data): {found.report}", sep="\n\n")

@@ -89,7 +89,7 @@ def encode(trials: Sequence[Trial], space: Space) -> Trials:
 
 
 def unit_features(trials: Trials) -> NDArray[np.float64]:
-    """Features scaled to 0..1: by their values or range, or else by the training items' extremes."""
+    """Features scaled to 0..1: by their values or range, or else by the training items."""
     taught = trials.features[trials.label >= 0]
     seen = taught if len(taught) else trials.features
     scaled = np.empty_like(trials.features)

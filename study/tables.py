@@ -25,7 +25,7 @@ _FORMULA = re.compile(r"'*[=+\-@].")
 
 
 def disarmed(cell: str) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading quote, which `rearmed` drops."""
+    """Text that a spreadsheet would run as a formula gets a quote, which `rearmed` drops."""
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell.lstrip("'")) else cell
 
 

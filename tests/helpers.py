@@ -1,6 +1,7 @@
 """What many tests need: paths, small studies, and ways to run the command."""
 
 import csv
+import shlex
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +9,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tomlkit
+from sortal.experiment.loop import SessionStopped
+from sortal.experiment.sitting import Sitting, conduct
 from sortal.modeling.setups import set_up
 from sortal.modeling.trials import Space, Trials
 from sortal.study import new_study
 from sortal.study.design import Design, Dimension, Phase
+from sortal.study.folder import Study
+from sortal.study.trials import Response
 
 ROOT = Path(__file__).resolve().parent.parent
 REFERENCE = ROOT / "tests" / "reference"
@@ -98,3 +103,55 @@ def make_trials(features, label, context=None, *, nominal=(), n_labels=2, parent
 def predictions(made, model, seed=1, **values):
     design, trials = made
     return set_up(design, [model], values)[0].predict(trials, seed)
+
+
+def documented_command(page, start):
+    lines = (ROOT / "docs" / page).read_text(encoding="utf-8").splitlines()
+    return shlex.split(next(line for line in lines if line.startswith(start)))
+
+
+class Scripted:
+    """A windowless responder. Its answer depends only on the trial and how many came before."""
+
+    def __init__(self, session, right_from=0, at_trial=None):
+        self.session, self.right_from, self.at_trial = session, right_from, at_trial
+        self.count, self.screens = len(session.trials), []
+
+    def welcome(self):
+        self.screens.append("welcome")
+
+    def begin_phase(self, phase, upcoming):
+        self.screens.append(phase.name)
+
+    def rest(self):
+        self.screens.append(f"rest after {self.count}")
+
+    def respond(self, trial):
+        if self.at_trial:
+            self.at_trial(self.count)
+        labels, self.count = self.session.design.labels, self.count + 1
+        wrong = next(label for label in labels if label != trial.label)
+        return Response(
+            trial.label if trial.label and self.count > self.right_from else wrong, rt=0.5
+        )
+
+    def conclude_trial(self, trial, response):
+        pass
+
+
+def sit(folder, participant, *, resume=False, station="", pilot=False, **script):
+    """A session through all that `sortal run` does but the window."""
+    sitting = Sitting(Study(folder, pilot=pilot), participant, resume, station)
+    sitting.check()
+    with sitting.begin({}) as session:
+        responder = Scripted(session, **script)
+        conduct(session, responder)
+    return responder
+
+
+def stop_at(trial):
+    def at_trial(count):
+        if count == trial:
+            raise SessionStopped("the quit key was pressed")
+
+    return at_trial

@@ -120,10 +120,8 @@ def _stimuli(design: Design) -> Iterator[str]:
             "diagnostic."
         )
     if design.contexts:
-        yield (
-            "Each appeared in a context "
-            f"({series(design.contexts, 'or')}){', shown as the background colour' * design.runnable}."
-        )
+        shown = ", shown as the background colour" * design.runnable
+        yield (f"Each appeared in a context ({series(design.contexts, 'or')}){shown}.")
     if design.items and design.items.shuffle_contexts is not None:
         where = series(design.items.shuffle_contexts.values() or ["every"])
         yield (

@@ -66,7 +66,7 @@ def cell_means(cells: Cells) -> pd.DataFrame:
 
 
 def pairwise(cells: Cells) -> pd.DataFrame:
-    """Each factor's levels in pairs, over the other factors. Holm's family is one factor's pairs."""
+    """Each factor's levels in pairs, over the other factors. Holm's family is one factor."""
     families = []
     for factor, levels in cells.levels.items():
         family = pd.DataFrame(

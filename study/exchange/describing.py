@@ -143,7 +143,7 @@ def _skeleton(name: str, mapping: ImportMapping) -> str:
         "\n[dimensions]",
         *(f'{key(column)} = {{ kind = "nominal", values = [] }}' for column in mapping.nominal),
         *(f'{key(column)} = {{ kind = "continuous" }}' for column in mapping.continuous),
-        "\n[[phases]]  # for trials to criterion: block = 8, criterion = { accuracy = 1.0, streak = 4 }",
+        "\n[[phases]]  # for ttc, add: block = 8 and criterion = { accuracy = 1.0, streak = 4 }",
         'name = "training"\nfeedback = true',
         '\n[[phases]]\nname = "transfer"\nfeedback = false',
         f"\n[analysis]\ntransfer_by = [{transfer_by}]",

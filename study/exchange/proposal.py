@@ -11,7 +11,7 @@ from .mapping import FILE_NAME_COLUMN, ImportMapping
 
 _USUAL_NAMES = {
     "participant": r"(participant|subj(ect)?|pp|sid|pid)( ?(private |public )?(id|nr|number))?|id",
-    "label": r".*(corr(ect)? ?(ans(wer)?|resp(onse)?|key)|\.cresp)|(log)?cat(egory)?|label|answer|target",
+    "label": r".*(corr(ect)? ?(ans(wer)?|resp(onse)?|key)|\.cresp)|(log)?cat(egory)?|label|answer",
     "response": r"resp(onse)?|choice|key press|.*\.(keys|resp)",
     "rt": r"rt|(reaction|response) time|latency|.*\.rt",
     "context": r"context|background",

@@ -55,7 +55,7 @@ def votes(rows, clusters, beta, n_labels):
 
 
 def sequential(rows, alpha, beta, gamma, n_labels=2, greedy=False, **options):
-    """P(label) on each trial, by enumerating every partition of the earlier ones, or by local MAP."""
+    """P(label) on each trial, over every partition of the earlier ones, or by local MAP."""
     training = np.unique(np.column_stack([rows.context, rows.x])[rows.label >= 0], axis=0)[:, 1:]
     partitions, beliefs = [([], 1.0)], []
     for i, label in enumerate(rows.label):

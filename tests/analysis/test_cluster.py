@@ -1,0 +1,70 @@
+"""A real Dask scheduler and workers, on this computer's loopback address."""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+
+from helpers import SORTAL, snapshot
+
+MODELS = ["--model", "alcove", "--model", "rmc", "--model", "sustain"]
+
+
+def wait_for(condition):
+    end = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < end
+        time.sleep(0.02)
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_results(simulated, tmp_path, sortal):
+    here, there = (simulated("shj", tmp_path / name) for name in ("here", "there"))
+    sortal("fit", here, *MODELS, "--jobs", 1)
+    about, elsewhere = tmp_path / "scheduler.json", tmp_path / "elsewhere"
+    elsewhere.mkdir()
+    with ExitStack() as stack:
+
+        def start(*command):
+            process = stack.enter_context(
+                subprocess.Popen(command, cwd=elsewhere, stderr=subprocess.DEVNULL)
+            )
+            stack.callback(process.kill)
+            return process
+
+        dask, local = (
+            [sys.executable, "-m", "dask"],
+            ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
+        )
+        scheduler = start(*dask, "scheduler", *local, "--port", "0", "--scheduler-file", about)
+        wait_for(lambda: about.exists() and about.read_text().rstrip().endswith("}"))
+        address = json.loads(about.read_text())["address"]
+        workers = [
+            start(*dask, "worker", address, *local, "--nthreads", "1", "--no-nanny")
+            for _ in range(2)
+        ]
+        fitting = start(SORTAL, "fit", there, *MODELS, "--scheduler", address)
+        wait_for(lambda: len(list((there / "results" / "cache").glob("*.json"))) >= 18)
+        workers[0].kill()
+        assert len(list((there / "results" / "cache").glob("*.json"))) < 48
+        assert fitting.wait(180) == 0
+        assert snapshot(there / "results") == snapshot(here / "results")
+
+        scheduler.kill()
+        scheduler.wait()
+        assert (
+            "No Dask scheduler answers"
+            in sortal("fit", there, "--scheduler", address, status=2).err
+        )
+
+
+def test_a_killed_fit_keeps_its_finished_work(simulated, tmp_path, sortal):
+    folder = simulated("shj", tmp_path / "study")
+    cache = folder / "results" / "cache"
+    with subprocess.Popen([SORTAL, "fit", folder, "--model", "alcove", "--jobs", "1"]) as fitting:
+        wait_for(lambda: len(list(cache.glob("*.json"))) >= 15)
+        fitting.kill()
+    kept = {path: path.stat().st_mtime_ns for path in cache.glob("*.json")}
+    sortal("fit", folder, "--model", "alcove", "--jobs", 1)
+    assert len(kept) < len(list(cache.glob("*.json"))) == 24
+    assert all(path.stat().st_mtime_ns == written for path, written in kept.items())

@@ -1,0 +1,262 @@
+"""Efficiencies, fits and recovery, through whole studies."""
+
+import json
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import SORTAL, edit, log_of, sit, snapshot, stop_at, study_from
+from sortal.analysis import fit, predict, recover, simulate
+
+
+def test_learners_non_learners_and_those_who_stopped_are_told_apart(tmp_path):
+    folder = study_from("shj", tmp_path, {"phases.0.max_trials": 64})
+    sit(folder, "fast")
+    sit(folder, "slow", right_from=19)
+    sit(folder, "never", right_from=99)
+    sit(folder, "quit", at_trial=stop_at(10))
+    sit(folder, "absent", at_trial=stop_at(0))
+    results = fit(folder, ["guess"], jobs=1)
+    people = results.participants.set_index("participant").loc[
+        ["fast", "slow", "never", "quit", "absent"]
+    ]
+    assert people["status"].tolist() == ["learner", "learner", "non-learner", "stopped", "stopped"]
+    assert people["ttc"].fillna(0).tolist() == [32, 56, 65, 0, 0]
+    assert people["censored_at"].fillna(-1).tolist() == [-1, -1, 64, 10, 0]
+    # Where the person ended first, the observer went on through their plan.
+    assert people["model_ttc"].fillna(0).tolist() == [40, 40, 40, 40, 0]
+    assert people["efficiency"].tolist() == pytest.approx(
+        [40 / 32, 40 / 56, 40 / 65, np.nan, np.nan], nan_ok=True
+    )
+    assert (
+        results.fits.set_index("participant")
+        .loc["absent", "note"]
+        .startswith("Failed: 0 responses")
+    )
+    assert results.comparison["n_people"].tolist() == [4]
+
+    edit(
+        folder, {"analysis.ttc": "sliding", "exclude.min_accuracy": 0.3, "exclude.unfinished": True}
+    )
+    assert fit(folder, ["guess"], jobs=1).participants.set_index("participant")[
+        "ttc"
+    ].to_dict() == {"fast": 32, "slow": 51}
+
+
+def test_every_phase_with_a_criterion_is_scored(tmp_path, sortal):
+    phase = {"feedback": True, "max_trials": 64, "criterion": {"accuracy": 1.0}}
+    folder = study_from(
+        "shj", tmp_path, {"phases": [{"name": "first", **phase}, {"name": "again", **phase}]}
+    )
+    sit(folder, "1", right_from=3)
+    (person,) = fit(folder, ["guess"], jobs=1).participants.itertuples()
+    assert (person.ttc, person.model_ttc, person.ttc_again, person.model_ttc_again) == (
+        16,
+        16,
+        8,
+        8,
+    )
+    sortal("report", folder, "--jobs", 1)
+    assert "Trials to criterion in again" in (folder / "results" / "report.html").read_text(
+        encoding="utf-8"
+    )
+
+
+def test_the_likelihood_is_that_of_the_predictions_at_the_estimates(simulated, tmp_path):
+    folder = simulated("custom", tmp_path / "study")
+    fits = fit(
+        folder,
+        ["alcove", "sustain"],
+        values={"phi": 3},
+        free=["determinism"],
+        on="training",
+        jobs=1,
+    ).fits
+    for row in fits[:2].itertuples():
+        values = json.loads(row.parameters)
+        log = pd.DataFrame(log_of(folder, row.participant)).query("feedback == '1'")
+        predicted = predict(folder, row.model, values=values, jobs=1)[: len(log)]
+        height = np.log(np.where(log["response"] == "A", predicted["p_A"], predicted["p_B"])).sum()
+        k = 5 if row.model == "alcove" else 6
+        assert (row.log_likelihood, row.aic, row.bic) == pytest.approx(
+            (height, 2 * k - 2 * height, k * np.log(len(log)) - 2 * height)
+        )
+        assert values.get("phi", 3) == 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["fit", "--model", "alcov"], "Did you mean 'alcove'"),
+        (["fit", "--model", "observer"], "'x' is continuous. These do: rmc, context-rmc"),
+        (["fit", "--set", "gama=1"], "Did you mean 'gamma'"),
+        (["fit", "--set", "gamma=-1"], "from 0 up"),
+        (["fit", "--set", "gamma"], "NAME=VALUE"),
+        (["fit", "--set", "gamma=1", "--free", "gamma"], "both set and free"),
+        (
+            ["fit", "--model", "rmc:inference=gibbs", "--on", "training"],
+            "only trials without feedback",
+        ),
+        (["fit", "--observer", "rmc:inference=gibbs"], "trial-by-trial"),
+        (["fit", "--model", "missing.py"], "does not exist"),
+        (["predict", "--model", "rmc", "--set", "alpha=1", "--set", "coupling=0.5"], "same thing"),
+        (["predict", "--model", "rmc", "--set", "chains=2.5"], "whole number"),
+        (["predict", "--model", "rmc", "--set", "inference=mcmc"], "Choose from"),
+        (
+            ["predict", "--model", "alcove", "--set", "lambda_w=1e200", "--jobs", 1],
+            "learning rates",
+        ),
+        (["simulate", "--n", 0], "1 or more"),
+        (["recover", "--model", "sustain"], "does not suit"),
+        (["power", "--cell", "systematic=100,20"], "Give each of these cells"),
+        (["export", "."], "exists already"),
+    ],
+)
+def test_a_bad_request_gets_one_message_and_changes_nothing(
+    simulated, tmp_path, sortal, arguments, message
+):
+    folder = simulated("partitioning", tmp_path / "study")
+    before = snapshot(folder)
+    said = sortal(arguments[0], folder, *arguments[1:], status=2).err
+    assert message in said
+    assert said.count("\n") == 1
+    assert snapshot(folder) == before
+
+
+def test_the_two_gammas(tmp_path):
+    folder = study_from(
+        "partitioning",
+        tmp_path,
+        {"factors.condition": ["systematic"], "items.shuffle_contexts": None},
+    )
+    for gamma in (0.001, 100):
+        simulate(
+            folder,
+            6,
+            model="context-rmc:inference=gibbs",
+            values={"gamma": gamma, "determinism": 2},
+            jobs=1,
+        )
+    people = fit(folder, shrink=True).participants
+    assert people["model_gamma"].nunique() == 1
+    assert people["model_gamma"][0] == pytest.approx(0.08, abs=0.02)
+    assert people["person_gamma"][:6].max() < people["person_gamma"][6:].min()
+    assert (people["context_class"][:6] == "context-sensitive").sum() >= 5
+    assert (people["context_class"][6:] == "context-insensitive").sum() >= 5
+    assert people["efficiency"].notna().all()
+    gammas = pd.read_csv(folder / "results" / "parameters.csv").query("parameter == 'gamma'")
+    assert np.log(gammas["shrunk"]).std() < np.log(gammas["estimate"]).std()
+
+
+def test_particles_tell_small_from_large_gamma(tmp_path):
+    changes = {
+        "factors.condition": ["systematic"],
+        "items.shuffle_contexts": None,
+        "phases.0.criterion": None,
+        "phases.0.max_trials": 160,
+    }
+    folder = study_from("partitioning", tmp_path, changes)
+    for gamma in (0.01, 10):
+        simulate(folder, 20, model="context-rmc", values={"gamma": gamma})
+    people = fit(folder, ["context-rmc"]).participants
+    assert set(people["person_gamma_inference"]) == {"particles"}
+    assert ((people["person_gamma"] > np.sqrt(0.01 * 10)) == (np.arange(40) >= 20)).mean() >= 0.85
+
+
+def test_results_depend_neither_on_jobs_nor_on_who_else_is_there(simulated, tmp_path):
+    folders = [simulated("partitioning", tmp_path / name) for name in ("one", "two", "alone")]
+    for path in (folders[2] / "data").glob("subject-sim00[1-5]*"):
+        path.unlink()
+    one, two, alone = (
+        fit(folder, jobs=jobs) for folder, jobs in zip(folders, (1, 2, 1), strict=True)
+    )
+    assert snapshot(folders[0] / "results") == snapshot(folders[1] / "results")
+    assert alone.fits.to_dict("records") == two.fits[-3:].to_dict("records")
+    assert alone.participants["person_gamma"][0] == one.participants["person_gamma"][5]
+
+
+def test_only_what_changed_is_computed_again(simulated, tmp_path):
+    folder = simulated("shj", tmp_path / "study")
+    cache = folder / "results" / "cache"
+
+    def new_work():
+        before = {path: path.stat().st_mtime_ns for path in cache.glob("*.json")}
+        results = fit(folder, ["guess", "rule"], jobs=1)
+        return sum(
+            before.get(path) != path.stat().st_mtime_ns for path in cache.glob("*.json")
+        ), results
+
+    assert (new_work()[0], new_work()[0]) == (36, 0)
+    simulate(folder, 1)
+    assert new_work()[0] == 3
+    edit(folder, {"analysis.ttc": "sliding", "analysis.after_criterion": "error-free"})
+    assert new_work()[0] == 13
+    log = folder / "data" / "subject-sim001_data.csv"
+    log.write_text("".join(log.read_text().splitlines(keepends=True)[:21]))
+    count, results = new_work()
+    assert (count, results.fits["n_trials"][0]) == (2, 20)
+    for path in cache.glob("*.json"):
+        path.write_text('{"result": [0.')
+    pd.testing.assert_frame_equal(new_work()[1].fits, results.fits)
+
+
+OWN_MODEL = """
+from pathlib import Path
+import numpy as np
+from sortal.modeling import Model, Parameter
+
+Path({mark!r}).touch()
+
+class Fussy(Model):
+    name = "fussy"
+    parameters = [Parameter("p", 0.5, (0, 1))]
+
+    def predict(self, trials, values, seed):
+        if trials.label[0] == 1:
+            raise ValueError("starts with B")
+        return np.tile([values["p"], 1 - values["p"]], (len(trials), 1))
+"""
+
+
+def test_a_users_model_fails_row_by_row_and_is_never_run_by_a_report(simulated, tmp_path):
+    folder, mark = simulated("shj", tmp_path / "study"), tmp_path / "ran"
+    (folder / "fussy.py").write_text(OWN_MODEL.format(mark=str(mark)))
+    fits = fit(folder, [folder / "fussy.py", "guess"], values={"lapse": 0}).fits.set_index(
+        ["model", "participant"]
+    )
+    failed = fits.loc["fussy", "note"].str.contains("starts with B")
+    assert 0 < failed.sum() < 12
+    assert fits.loc["fussy", "log_likelihood"][~failed].to_numpy() == pytest.approx(
+        fits.loc["guess", "log_likelihood"][~failed], abs=1e-4
+    )
+    mark.unlink()
+    subprocess.run([SORTAL, "report", folder], check=True, capture_output=True)
+    assert not mark.exists()
+    assert (
+        pd.read_csv(folder / "results" / "fits.csv")["log_likelihood"].notna().sum()
+        == 24 - failed.sum()
+    )
+
+
+def test_recovery_names_what_the_design_cannot_identify(tmp_path, sortal):
+    folder = study_from("shj", tmp_path, {"phases.0.criterion": None, "phases.0.max_trials": 200})
+    # At a lapse of 1, nothing else can matter.
+    found = recover(folder, ["guess", "observer:lapse=1", "rule:dimensions=d1"], n=24)
+    assert found.unidentified == ["observer:lapse=1's determinism"]
+    assert found.parameters.set_index("parameter").loc["bias_B", "rank_correlation"] > 0.9
+    assert found.confusion.set_index("true_model").iloc[2, 2] > 0.7
+    assert not (folder / "data").exists()
+    simulate(folder, 2)
+    for changes, shown in (({}, True), ({"phases.0.max_trials": 96}, False)):
+        sortal("report", edit(folder, changes), "--jobs", 1)
+        assert (
+            "did not identify" in (folder / "results" / "report.html").read_text(encoding="utf-8")
+        ) == shown
+
+
+def test_a_seed_repeats_a_simulation(tmp_path):
+    folders = [study_from("chips", tmp_path / name) for name in "abc"]
+    for folder, seed, jobs in zip(folders, (5, 5, 6), (1, 2, 1), strict=True):
+        simulate(folder, 3, seed=seed, jobs=jobs)
+    assert snapshot(folders[0]) == snapshot(folders[1]) != snapshot(folders[2])

@@ -1,0 +1,62 @@
+import pandas as pd
+import pytest
+from helpers import study_from
+from scipy import stats
+from sortal.analysis import power
+
+CELLS = (
+    "relational,family",
+    "relational,deterministic",
+    "featural,family",
+    "featural,deterministic",
+)
+
+
+def test_power_matches_the_noncentral_f(tmp_path):
+    folder = study_from("chips", tmp_path)
+    cells = dict(zip(CELLS, [(1.0, 1), (0, 1), (0.2, 1), (0.2, 1)], strict=True))
+    found = power(folder, cells=cells, measure="normal", sizes=[6, 24], simulations=3000)
+    halves = {"type": 0.15, "structure": 0.25, "type:structure": 0.25}
+    for row in found.power.itertuples():
+        df = row.total - 4
+        exact = stats.ncf.sf(stats.f.isf(0.05, 1, df), 1, df, row.total * halves[row.effect] ** 2)
+        assert row.power == pytest.approx(exact, abs=0.8 * (row.high - row.low))
+    assert len(found.power) == 6
+    by_structure = found.difficulty.groupby(found.difficulty["condition"].str.endswith("family"))[
+        "mean_ttc"
+    ].mean()
+    assert 48 <= by_structure[False] < by_structure[True] < 100
+
+
+def test_null_studies_are_rejected_about_one_time_in_twenty(tmp_path):
+    found = power(
+        study_from("chips", tmp_path),
+        cells=dict.fromkeys(CELLS, (250, 200)),
+        sizes=[24],
+        simulations=2000,
+    )
+    # Efficiency is not null: the observer finds some conditions harder.
+    rates = found.power.query("analysis != 'ANOVA of log efficiency'")["power"]
+    assert len(rates) == 6
+    assert rates.between(0.035, 0.065).all()
+
+
+def test_the_cap_hides_differences_beyond_it(tmp_path):
+    cells = dict(zip(CELLS, [(4000, 100), (2000, 100), (2000, 100), (2000, 100)], strict=True))
+    found = power(study_from("chips", tmp_path), cells=cells, sizes=[24], simulations=50)
+    assert found.power.query("analysis == 'ANOVA of ttc'")["power"].tolist() == [0, 0, 0]
+
+
+def test_cells_from_pilot_data(simulated, tmp_path, sortal):
+    pilot = simulated("chips", tmp_path / "pilot")
+    folder = study_from("chips", tmp_path / "study")
+    sortal("power", folder, "--from", pilot, "--n", "8", "--simulations", 20)
+    assumed = pd.read_csv(folder / "results" / "power" / "tables" / "assumed.csv")
+    lengths = (
+        pd.concat(map(pd.read_csv, (pilot / "data").glob("*.csv")))
+        .groupby(["type", "structure", "participant"])
+        .size()
+    )
+    typical = lengths.groupby(["type", "structure"]).agg(stats.gmean)[::-1]
+    medians = assumed["mean"] ** 2 / (assumed["mean"] ** 2 + assumed["sd"] ** 2) ** 0.5
+    assert medians.to_numpy() + 12 == pytest.approx(typical.to_numpy(), rel=0.12)

@@ -1,0 +1,109 @@
+"""The documented commands and examples are run, and the references are complete."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+from helpers import ROOT
+from PIL import Image
+from sortal import analysis, modeling, study
+from sortal.cli import app
+from sortal.modeling.registry import MODEL_NAMES, built_in
+from sortal.modeling.trials import Space
+from sortal.study.creation import template_design
+from sortal.study.design import Design, Section
+
+PAGES = {
+    path.name: path.read_text(encoding="utf-8")
+    for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+}
+
+
+@pytest.mark.parametrize(
+    ("page", "made"),
+    [
+        ("tutorial.md", "deposit/results/report.html"),
+        ("design.md", "birds/results/report.html"),
+        ("python.md", "six/results/report.html"),
+    ],
+)
+def test_a_page_can_be_followed(page, made, tmp_path, monkeypatch, sortal):
+    """A block that names a file is saved as that file. Other sh and python blocks are run."""
+    monkeypatch.chdir(tmp_path)
+    for language, name, text in re.findall(
+        r"^```(\w+) ?(\S*)\n(.*?)^```", PAGES[page], re.MULTILINE | re.DOTALL
+    ):
+        if name:
+            Path(name).write_text(text, encoding="utf-8")
+            for number, picture in enumerate(re.findall(r"images/\d\.png", text)):
+                (Path(name).parent / "images").mkdir(exist_ok=True)
+                Image.new("L", (30, 20), 60 * number).save(Path(name).parent / picture)
+        elif language == "python":
+            Path("example.py").write_text(text, encoding="utf-8")
+            subprocess.run([sys.executable, "example.py"], check=True)
+        elif language == "sh":
+            for line in text.splitlines():
+                assert "failed" not in sortal(*shlex.split(line)[1:]).err
+    assert Path(made).stat().st_size > 10_000
+
+
+def test_every_command_and_flag_is_documented():
+    for name, command in typer.main.get_command(app).commands.items():
+        row = next(
+            line for line in PAGES["commands.md"].splitlines() if line.startswith(f"| `{name} ")
+        )
+        flags = {
+            flag for parameter in command.params for flag in parameter.opts if flag.startswith("--")
+        }
+        assert (
+            set(re.findall(r"--[a-z-]+", PAGES["importing.md"] if name == "import" else row))
+            >= flags
+        ), name
+
+
+def test_every_setting_model_and_public_name_is_documented():
+    sections = [
+        each
+        for each in Section.__subclasses__()
+        if each.__module__ == Design.__module__ and each.__name__ != "Item"
+    ]
+    settings = {name for section in sections for name in section.model_fields} - {"rows"}
+    assert [
+        name for name in settings if not re.search(rf"`\[*{name}\]*`", PAGES["design.md"])
+    ] == []
+    space = Space.of(template_design("partitioning"))
+    for model in map(built_in, MODEL_NAMES):
+        chosen = {each.name: each.default for each in model.settings_for(space)}
+        names = [model.name, *chosen, *(each.name for each in model.parameters_for(space, chosen))]
+        assert [
+            name
+            for name in names
+            if f"`{name}`" not in PAGES["models.md"] and not name.startswith(("w_", "bias_"))
+        ] == []
+    for package in (analysis, modeling, study):
+        assert [
+            name
+            for name in package.__all__
+            if f"{package.__name__}.{name}" not in PAGES["python.md"]
+        ] == []
+
+
+def test_links_lead_somewhere():
+    for page, text in PAGES.items():
+        for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", text):
+            path = (ROOT if page == "README.md" else ROOT / "docs") / target
+            assert path.exists(), (page, target)
+            assert not anchor or re.search(
+                rf"^#+ {anchor.replace('-', ' ')}$", PAGES[path.name], re.MULTILINE | re.IGNORECASE
+            ), (page, anchor)
+
+
+def test_help_imports_no_numerical_library():
+    code = (
+        "import sys, sortal.cli; sys.exit(bool({'numpy', 'pydantic', 'pandas'} & set(sys.modules)))"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

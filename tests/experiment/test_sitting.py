@@ -1,0 +1,283 @@
+"""Crashes, resuming and allocation, without a window."""
+
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+from collections import Counter
+
+import numpy as np
+import pytest
+from helpers import ROOT, SORTAL, edit, log_of, rows_of, sit, snapshot, stop_at, study_from
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from sortal.experiment.allocation import balanced_combination
+from sortal.experiment.sitting import Sitting
+from sortal.study import SortalError
+from sortal.study.folder import Study
+
+
+class PowerCut(BaseException):
+    """Like a kill, it lets no handler write anything."""
+
+
+def in_process(code):
+    return subprocess.Popen(
+        [sys.executable, "-c", f"from helpers import *\n{code}"],
+        cwd=ROOT / "tests",
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+
+
+def records(folder):
+    return list(Study(folder).records().values())
+
+
+def test_the_order_of_screens_and_the_criterion(tmp_path):
+    folder = study_from("partitioning", tmp_path)
+    assert sit(folder, "1", right_from=81).screens == [
+        "welcome",
+        "training",
+        "rest after 80",
+        "transfer",
+    ]
+    assert Counter(row["phase"] for row in log_of(folder, "1")) == {"training": 160, "transfer": 40}
+
+
+def test_each_trial_is_synced_before_the_next_begins(tmp_path, monkeypatch):
+    folder, synced, real_sync = study_from("custom", tmp_path), [], os.fsync
+    monkeypatch.setattr(
+        os, "fsync", lambda file: (real_sync(file), synced.append(len(log_of(folder, "1"))))
+    )
+    seen = []
+    sit(folder, "1", at_trial=lambda count: seen.append((count, synced[-1])))
+    assert seen == [(count, count) for count in range(20)]
+
+
+def test_two_hundred_kill_points_resume_to_the_uninterrupted_log(tmp_path):
+    changes = {"labels": ["A", "B", "Ü"], "keys": ["f", "g", "j"]}
+    original = study_from("custom", tmp_path / "original", changes)
+    whole = shutil.copytree(original, tmp_path / "whole")
+    sit(whole, "Zoë", right_from=11)
+    (path,) = (whole / "data").glob("*.csv")
+    data, expected = path.read_bytes(), [row | {"interrupted": ""} for row in rows_of(path)]
+    rng, torn = np.random.default_rng(0), 0
+
+    def cut(count):
+        raise PowerCut
+
+    started = shutil.copytree(original, tmp_path / "started")
+    with pytest.raises(PowerCut):
+        sit(started, "Zoë", at_trial=cut)
+    ends = [place for place, byte in enumerate(data) if byte == ord("\n")]
+    points = [
+        0,
+        len(data),
+        *ends[:20],
+        *(end + 1 for end in ends[20:]),
+        *rng.integers(len(data), size=200),
+    ]
+    for number, point in enumerate(points):
+        folder = shutil.copytree(started, tmp_path / str(number))
+        log = folder / "data" / path.name
+        log.write_bytes(data[:point] + b"\0" * 9 * (number % 3 == 0))
+        sit(folder, "Zoë", resume=True, right_from=11)
+        rows, ((interruption,),) = rows_of(log), [each.interruptions for each in records(folder)]
+        assert [row | {"interrupted": ""} for row in rows] == expected, point
+        assert interruption.after_trial == max(0, sum(end <= point for end in ends) - 1)
+        marked = [int(row["trial"]) for row in rows if row["interrupted"] == "1"]
+        assert marked == [interruption.after_trial + 1] * (interruption.after_trial < len(rows))
+        torn += bool(interruption.torn_row)
+    assert torn > 150
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="limits a file's size, as only POSIX can")
+def test_a_disk_that_fills_in_mid_row_loses_no_finished_trial(tmp_path):
+    folder = study_from("shj", tmp_path)
+    code = f"""
+import resource
+def fill(count):
+    if count == 9:
+        size = (Path({str(folder)!r}) / 'data' / 'subject-1_data.csv').stat().st_size + 20
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+print(sit({str(folder)!r}, '1', at_trial=fill).count)"""
+    assert in_process(code).communicate()[0] == "10\n"
+    sit(folder, "1", resume=True)
+    (interruption,) = records(folder)[0].interruptions
+    assert (interruption.after_trial, len(interruption.torn_row)) == (9, 20)
+    assert [row["trial"] for row in log_of(folder, "1")] == [str(trial) for trial in range(1, 33)]
+
+
+def test_used_and_unknown_ids_are_refused(tmp_path):
+    folder = study_from("custom", tmp_path)
+    sit(folder, "done")
+    sit(folder, "half", at_trial=stop_at(3))
+    before = snapshot(folder)
+    for participant, resume, message in (
+        ("done", False, "complete"),
+        ("done", True, "complete"),
+        ("half", False, "--resume"),
+        ("hlaf", True, "Did you mean 'half'"),
+    ):
+        with pytest.raises(SortalError, match=message):
+            sit(folder, participant, resume=resume)
+    assert snapshot(folder) == before
+
+
+def test_an_edited_design_is_named_and_a_resumed_session_keeps_its_own(tmp_path, caplog, sortal):
+    folder = study_from("custom", tmp_path)
+    sit(folder, "1", at_trial=stop_at(3))
+    edit(folder, {"phases.0.criterion.streak": 3, "analysis.ttc": "sliding"})
+    sit(folder, "2")
+    assert caplog.messages == [
+        "The design has changed since 1 ran: phases[1].criterion.streak was 2 and is now 3."
+    ]
+    sit(folder, "1", resume=True)
+    assert (len(log_of(folder, "1")), len(log_of(folder, "2"))) == (20, 28)
+    assert "streak was 2" in sortal("status", folder).out
+    edit(folder, {"factors.hand": ["left", "right"]})
+    with pytest.raises(SortalError, match=r"factors\.hand was added"):
+        sit(folder, "3")
+
+
+def test_faults_are_found_before_the_participant_sits_down(tmp_path, sortal, caplog):
+    folder = study_from("custom", tmp_path, {"stimulus": {"kind": "images"}})
+    (folder / "items.csv").write_text(
+        "shape,colour,size,label,image\ncircle,blue,small,A,pictures\\a.png\n"
+    )
+
+    def refusal():
+        return sortal("run", folder, "--participant", "2", status=2).err
+
+    assert "a.png is missing" in refusal()
+    (folder / "pictures").mkdir()
+    (folder / "pictures" / "a.png").write_text("not a picture")
+    assert "a.png cannot be read" in refusal()
+    Image.new("RGB", (4, 4), "red").save(folder / "pictures" / "a.png")
+    (folder / "data").write_text("a file in the folder's place")
+    assert "data" in refusal()
+    (folder / "data").unlink()
+    sit(folder, "1")
+    Image.new("RGB", (4, 4), "blue").save(folder / "pictures" / "a.png")
+    edit(folder, {"texts.thanks": "ありがとう"})
+    assert "cannot show あ" in refusal()
+    assert "Images have changed" in caplog.text
+
+
+def test_real_and_simulated_participants_never_mix(tmp_path, sortal, simulated):
+    real, fake = study_from("chips", tmp_path / "real"), simulated("chips", tmp_path / "fake")
+    sit(real, "1")
+    assert "holds real participants" in sortal("simulate", real, "--n", 1, status=2).err
+    assert "holds simulated participants" in sortal("run", fake, "--participant", "1", status=2).err
+    shutil.copytree(fake / "data", real / "data", dirs_exist_ok=True)
+    assert "mixes simulated" in sortal("report", real, status=2).err
+
+
+@given(st.lists(st.integers(1, 4), min_size=1, max_size=4))
+def test_counterbalancing_covers_every_combination_and_is_always_even(counts):
+    cycle = [tuple(balanced_combination(place, counts)) for place in range(int(np.prod(counts)))]
+    assert set(cycle) == set(itertools.product(*map(range, counts)))
+    for factor, count in enumerate(counts):
+        tallies = np.eye(count)[[each[factor] for each in cycle]].cumsum(axis=0)
+        assert np.ptp(tallies, axis=1).max() <= 1
+
+
+def enrol(folder, participant, station=""):
+    with Sitting(Study(folder), participant, station=station).begin({}) as session:
+        return session.record
+
+
+def test_three_offline_stations_copied_together(tmp_path):
+    merged, orders = study_from("chips", tmp_path / "merged", {"phases.0.max_trials": 48}), set()
+    for station, size in (("a", 33), ("b", 30), ("c", 33)):
+        folder = shutil.copytree(merged, tmp_path / station, ignore=shutil.ignore_patterns("data"))
+        orders.add(
+            tuple(str(enrol(folder, f"{station}{n}", station).slot.condition) for n in range(size))[
+                :12
+            ]
+        )
+        shutil.copytree(folder / "data", merged / "data", dirs_exist_ok=True)
+    everyone = records(merged)
+    assert (len(everyone), len(orders)) == (96, 3)
+    for station in "abc":
+        own = [each for each in everyone if each.slot.station == station]
+        cells = Counter(str(each.slot.condition) for each in own)
+        assert len(cells) == 4
+        assert np.ptp(list(cells.values())) <= 1
+        for cell in cells:
+            assigned = [each.assignment for each in own if str(each.slot.condition) == cell]
+            for values, count in (
+                ([a.diagnostic for a in assigned], 4),
+                ([a.names["math"] for a in assigned], 2),
+            ):
+                assert len(set(values)) == count
+                assert np.ptp(list(Counter(values).values())) <= 1
+
+
+def test_eight_processes_never_take_the_same_slot(tmp_path):
+    folder = study_from("shj", tmp_path, {"phases.0.max_trials": 32})
+    code = (
+        "print(flush=True); input()\nfor n in range(6): sit({!r}, f'{}-{{n}}', at_trial=stop_at(0))"
+    )
+    processes = [in_process(code.format(str(folder), number)) for number in range(8)]
+    for process in processes:
+        process.stdout.readline()
+    for process in processes:
+        print(file=process.stdin, flush=True)
+    for process in processes:
+        process.communicate()
+    slots = sorted((each.slot.condition["type"], each.slot.place) for each in records(folder))
+    assert slots == sorted(itertools.product(("I", "II", "III", "IV", "V", "VI"), range(8)))
+
+
+def test_a_replacement_fills_the_vacated_place(tmp_path, sortal):
+    folder = study_from("chips", tmp_path)
+    first = [enrol(folder, f"person{n}") for n in range(6)]
+    before = snapshot(folder / "data")
+    sortal("exclude", folder, "--participant", "person1", "--reason", "Fire alarm")
+    assert snapshot(folder / "data") == before
+    replacement = enrol(folder, "new")
+    assert (replacement.slot, replacement.assignment) == (first[1].slot, first[1].assignment)
+    sortal("withdraw", folder, "person4", "--yes")
+    assert enrol(folder, "newer").slot == first[4].slot
+    people, cells, *_ = sortal("status", folder).out.split("\n\n")
+    assert "Fire alarm" in people
+    assert "relational" in cells
+    assert "relational" not in people
+
+
+def test_withdrawing_asks_and_then_leaves_no_trace(tmp_path, sortal):
+    folder = study_from("shj", tmp_path / "study")
+    for participant in ("stays", "leaver"):
+        sit(folder, participant)
+    sortal("report", folder, "--jobs", 1)
+    before, backup = snapshot(folder), shutil.copytree(folder / "data", tmp_path / "backup")
+    for answer in ("n", "y"):
+        assert snapshot(folder) == before
+        subprocess.run(
+            [SORTAL, "withdraw", folder, "--participant", "leaver"],
+            input=answer,
+            text=True,
+            capture_output=True,
+        )
+    assert not any(
+        b"leaver" in content or "leaver" in str(path) for path, content in snapshot(folder).items()
+    )
+    assert not (folder / "results").exists()
+    shutil.copytree(backup, folder / "data", dirs_exist_ok=True)
+    ran = sortal("predict", folder, "--model", "guess")
+    assert "leaver" not in ran.out
+    assert "withdrew" in ran.err
+
+
+def test_pilots_stay_apart(tmp_path, sortal):
+    folder = study_from("shj", tmp_path)
+    sit(folder, "1", pilot=True)
+    assert "no trials yet" in sortal("fit", folder, status=2).err
+    sortal("fit", folder, "--pilot", "--model", "guess")
+    assert (folder / "pilot" / "results" / "fits.csv").exists()
+    assert enrol(folder, "1").slot.place == 0

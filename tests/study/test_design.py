@@ -1,0 +1,122 @@
+import re
+import tomllib
+
+import pytest
+from helpers import edit, snapshot, study_from
+from hypothesis import given
+from hypothesis import strategies as st
+from sortal.study.creation import TEMPLATES
+from sortal.study.criterion import passing_score, trials_to_criterion
+from sortal.study.design import Criterion, Phase
+from sortal.study.folder import Study
+
+
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_every_value_is_marked_published_or_assumed(tmp_path, template):
+    text = (study_from(template, tmp_path) / "study.toml").read_text(encoding="utf-8")
+    lines = text.splitlines()
+    settings = [
+        (above, line)
+        for above, line in zip(["", *lines], lines, strict=False)
+        if re.match(r"(?!format)\w+ = ", line)
+    ]
+    assert len(settings) > 30
+    for above, line in settings:
+        assert re.search("# (published|assumed)", above if line.endswith('"""') else line), line
+    assert tomllib.loads(text)["format"] == 1
+
+
+@pytest.mark.parametrize(
+    ("template", "changes", "message"),
+    [
+        (
+            "chips",
+            {"timing.fixaton": 1},
+            "timing.fixaton: there is no such setting. Did you mean 'fixation'",
+        ),
+        ("chips", {"timing.screen": 1}, "does not belong in this section"),
+        ("chips", {"timing.feedback": -1}, "timing.feedback"),
+        ("chips", {"timing.feedback": "1"}, "without quotes"),
+        ("chips", {"phases.0.criterion.accuracy": 88}, "phases[1].criterion.accuracy"),
+        ("chips", {"phases.0.block": 20}, "equally often"),
+        ("chips", {"phases.0.max_trials": 30}, "nobody can reach"),
+        ("chips", {"keys": ["f", "f"]}, "listed twice"),
+        ("chips", {"keys": ["f", "escape"]}, "not a key"),
+        ("chips", {"labels": ["math"]}, "at least 2"),
+        ("chips", {"format": 2}, "Upgrade sortal"),
+        ("chips", {"display.background": "gray"}, "not a colour"),
+        ("chips", {"display.units": "degrees"}, "distance_cm"),
+        ("chips", {"texts.correct": "Yes, {lable}"}, "Did you mean 'label'"),
+        ("chips", {"dimensions.larger.depends_on": ["octagon_size"]}, "circle"),
+        ("chips", {"chips.featural_square": ["1", "5"]}, "never vary"),
+        (
+            "chips",
+            {"stimulus.features.square_size.levels": [0.4, 0.3, 0.2, 0.15, 0.1]},
+            "same rising levels",
+        ),
+        ("chips", {"models.observer.denominater": "printed"}, "Did you mean 'denominator'"),
+        ("partitioning", {"models.hierarchical-rmc.lambda": 0}, "above 0"),
+        ("partitioning", {"context_colours": ["#000000"]}, "different colour"),
+        ("partitioning", {"dimensions.x.range": [0, 50]}, "items.csv, line"),
+        ("partitioning", {"items.file": "../items.csv"}, "outside the study"),
+        ("partitioning", {"analysis.transfer_by": ["aera"]}, "Did you mean 'area'"),
+        ("partitioning", {"phases.1.feedback": True}, "need labels"),
+        ("shj", {"factors": {"types": ["I", "II"]}}, "Did you mean 'types'"),
+        (
+            "custom",
+            {"stimulus.features.shape.levels": ["circle", "triangel"]},
+            "Did you mean 'triangle'",
+        ),
+        ("custom", {"stimulus": {"kind": "images"}}, "`image` column"),
+    ],
+)
+def test_a_bad_design_gets_one_message_and_changes_nothing(
+    tmp_path, sortal, template, changes, message
+):
+    before = snapshot(study_from(template, tmp_path, changes))
+    said = sortal("simulate", tmp_path, "--n", 1, status=2).err
+    assert message in said
+    assert said.count("\n") == 1
+    assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_design_saved_on_windows_is_the_same(tmp_path, encoding):
+    expected = Study(edit(study_from("partitioning", tmp_path), {"name": "Zoë’s study"})).design
+    for path in (tmp_path / "study.toml", tmp_path / "items.csv"):
+        path.write_text(path.read_text(encoding="utf-8"), encoding=encoding, newline="\r\n")
+    assert Study(tmp_path).design == expected
+
+
+def test_passing_scores():
+    assert [passing_score(*case) for case in ((0.88, 24), (0.88, 25), (0.28, 25), (1, 40))] == [
+        22,
+        22,
+        7,
+        40,
+    ]
+
+
+@given(
+    st.lists(st.sampled_from([1, 1, 1, 0, 0.5]), max_size=40), st.integers(1, 5), st.integers(1, 3)
+)
+def test_the_criterion_against_checking_every_prefix(scores, block, streak):
+    phase = Phase(
+        name="t",
+        feedback=True,
+        block=block,
+        max_trials=30,
+        criterion=Criterion(accuracy=0.75, streak=streak),
+    )
+
+    def met(n):
+        return all(
+            sum(scores[n - block * (k + 1) : n - block * k]) >= -(-3 * block // 4)
+            for k in range(streak)
+        )
+
+    ends = [n for n in range(block * streak, min(len(scores), 30) + 1) if met(n)]
+    assert trials_to_criterion(scores, phase, sliding=True) == min(ends, default=None)
+    assert trials_to_criterion(scores, phase) == min(
+        (n for n in ends if n % block == 0), default=None
+    )

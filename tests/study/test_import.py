@@ -1,0 +1,289 @@
+"""Imports of files made here, in the forms that lab software and spreadsheets give them."""
+
+import json
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import log_of, snapshot
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sortal.study import SortalError, import_files
+from sortal.study.folder import Study
+from sortal.study.roster import read_roster
+
+FLAGS = {
+    "participant": "id",
+    "label": "category",
+    "response": "answer",
+    "nominal": "code,colour",
+    "continuous": "size",
+    "between": "group",
+    "rt": "rt",
+}
+
+
+def made_up():
+    rng = np.random.default_rng(0)
+    code = rng.choice(["011", "100", "001"], 24)
+    category = np.where(code == "100", "B", "A")
+    return pd.DataFrame(
+        {
+            "id": np.repeat(["007", "Zoë"], 12),
+            "group": np.repeat(["früh", "spät"], 12),
+            "n": np.tile(np.arange(1, 13), 2),
+            "code": code,
+            "colour": np.where(code == "011", "blue", "red"),
+            "size": np.where(code == "001", 1.25, 10.5),
+            "category": np.where(np.arange(24) % 12 == 11, "", category),
+            "answer": np.where(np.arange(24) == 3, "", np.where(np.arange(24) % 5, category, "B")),
+            "rt": rng.integers(300, 2000, 24) / 1000,
+        }
+    )
+
+
+TABLE = made_up()
+CSV = TABLE.to_csv(index=False, lineterminator="\n")
+LINES = CSV.splitlines(keepends=True)
+
+
+def sessions_in(folder):
+    roster = read_roster(Study(folder))
+    return {
+        each.participant: (each.condition, each.trials, each.responses) for each in roster.sessions
+    }
+
+
+def imported(folder, content, name="data.csv", **flags):
+    folder.mkdir(exist_ok=True)
+    content = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return import_files(folder / "study", [folder / name], **FLAGS | flags)
+
+
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plain")
+    assert imported(folder, CSV).warnings == []
+    log = pd.DataFrame(log_of(folder / "study", "007"))
+    for ours, theirs in (
+        ("code", "code"),
+        ("label", "category"),
+        ("response", "answer"),
+        ("rt", "rt"),
+    ):
+        assert log[ours].tolist() == TABLE[theirs][:12].astype(str).tolist()
+    assert log["phase"].tolist() == ["training"] * 11 + ["transfer"]
+    return sessions_in(folder / "study")
+
+
+def with_answers(form):
+    return TABLE.assign(answer=[form(each) for each in TABLE["answer"]])
+
+
+KEYS = {"A": "f", "B": "j", "": ""}
+SWAPPED = [{"A": "j", "B": "f", "": ""}[each] for each in TABLE["answer"]]
+RIGHT = (
+    (TABLE["answer"] == TABLE["category"])
+    .astype(int)
+    .astype(str)
+    .where(TABLE["category"] != "", "")
+)
+FORMS = {
+    **{
+        name: (CSV.encode(name), {})
+        for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+    },
+    "named encoding": (CSV.encode("mac-roman"), {"encoding": "mac-roman"}),
+    "crlf": (CSV.replace("\n", "\r\n"), {}),
+    "cr": (CSV.replace("\n", "\r"), {}),
+    "tabs": (TABLE.to_csv(index=False, sep="\t"), {}),
+    "decimal comma": (TABLE.to_csv(index=False, sep=";", decimal=","), {}),
+    "sep line": ("sep=;\n" + TABLE.to_csv(index=False, sep=";"), {}),
+    "padded": (TABLE.replace("", "NA").to_string(index=False), {}),
+    "no header": ("".join(LINES[1:]), {"columns": list(TABLE)}),
+    "titles": ("My study\nRun by: the lab, in 2020\n\n" + CSV, {}),
+    "empty rows": ("".join([*LINES[:5], "\n", ",,,,,,,,\n", *LINES[5:], "\n\n"]), {}),
+    "trailing commas": (CSV.replace("\n", ",\n"), {}),
+    "footer": (CSV + "Total,,,,,,,,25.1\n\nextraInfo\nsession,1\n", {}),
+    "repeated header": ("".join([*LINES[:13], LINES[0], *LINES[13:]]), {}),
+    "spaces and case": (LINES[0].upper() + "".join(LINES[1:]).replace(",", " , "), {}),
+    "stray case": (CSV.replace(",A,A,", ",a,a,", 2).replace("blue", "Blue", 1), {}),
+    **{
+        f"{word} for a miss": (TABLE.replace("", word), {})
+        for word in ("None", "null", "NaN", "NA")
+    },
+    "lists": (
+        with_answers(lambda each: str([each] if each else [])).assign(
+            rt=[f"[np.float64({rt})]" for rt in TABLE["rt"]]
+        ),
+        {},
+    ),
+    "two keys": (with_answers(lambda each: str(["x", each] if each else [])), {"several": "last"}),
+    "json": (json.dumps(TABLE.replace("", None).to_dict("records")).replace("NaN", "null"), {}),
+    "ms": (TABLE.assign(rt=(TABLE["rt"] * 1000).round()), {"rt_unit": "ms"}),
+    "shuffled": (pd.concat([TABLE, TABLE[:2]]).sample(frac=1, random_state=0), {"order": "n"}),
+    "other rows": (
+        pd.concat([pd.DataFrame({"id": ["007"], "answer": ["space"]}), TABLE]),
+        {"keep": "code"},
+    ),
+    "keys": (with_answers(KEYS.get), {"keys": "f=A,j=B"}),
+    "keys in both": (
+        with_answers(KEYS.get).assign(category=TABLE["category"].map(KEYS)),
+        {"keys": "f=A,j=B"},
+    ),
+    "keys by group": (
+        TABLE.assign(answer=[*map(KEYS.get, TABLE["answer"][:12]), *SWAPPED[12:]]),
+        {"keys": ["group=früh:f=A,j=B", "group=spät:f=B,j=A"]},
+    ),
+    "label from accuracy": (
+        TABLE.assign(right=RIGHT).drop(columns="category"),
+        {"label": None, "correct": "right"},
+    ),
+    "split code": (
+        TABLE.assign(both=TABLE["code"] + "-" + TABLE["colour"]).drop(columns=["code", "colour"]),
+        {"split": "both=code,colour"},
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_trials(tmp_path, expected, form):
+    content, flags = FORMS[form]
+    imported(tmp_path, content, **flags)
+    assert sessions_in(tmp_path / "study") == expected
+
+
+def test_a_workbook_with_a_title(tmp_path, expected):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        TABLE.to_excel(book, sheet_name="Trials", index=False, startrow=2)
+        book.sheets["Trials"]["A1"] = "My study"
+        TABLE[:1].to_excel(book, sheet_name="Notes")
+    with pytest.raises(SortalError, match="--sheet"):
+        import_files(tmp_path / "study", [tmp_path / "book.xlsx"], **FLAGS)
+    import_files(tmp_path / "study", [tmp_path / "book.xlsx"], sheet="Trials", **FLAGS)
+    assert sessions_in(tmp_path / "study") == expected
+
+
+def test_names_of_files_an_item_table_and_next_weeks_file(tmp_path, expected, sortal):
+    TABLE[["code", "colour", "size"]].drop_duplicates().to_csv(tmp_path / "items.csv", index=False)
+    for (who, group), rows in TABLE.groupby(["id", "group"]):
+        columns = (
+            ["code", "category", "answer", "rt"]
+            if who == "007"
+            else ["rt", "n", "answer", "category", "code"]
+        )
+        rows[columns].to_csv(tmp_path / f"{group}_{who}_2020.csv", index=False)
+    study, first = tmp_path / "study", tmp_path / "früh_007_2020.csv"
+    import_files(
+        study,
+        [first],
+        items=tmp_path / "items.csv",
+        item="code",
+        name_pattern="{group}_{id}_*",
+        **FLAGS,
+    )
+    (tmp_path / "items.csv").unlink()
+    said = sortal("import", study, tmp_path / "*_2020.csv").out
+    assert "Added 12 trials of 1 participant" in said
+    assert "Skipped 12 rows: already in the study" in said
+    assert sessions_in(study) == expected
+    before = snapshot(study)
+    sortal("import", study, first)
+    assert snapshot(study) == before
+
+
+def test_the_response_follows_from_the_accuracy(tmp_path):
+    rows = TABLE.assign(wrong=(RIGHT == "0").map({True: "TRUE", False: "FALSE"}))[12:23]
+    imported(tmp_path, rows.drop(columns="answer"), response=None, error="wrong")
+    assert [each.label for each in sessions_in(tmp_path / "study")["Zoë"][2]] == rows[
+        "answer"
+    ].tolist()
+
+
+def test_with_no_mapping_it_proposes_a_command_that_works(tmp_path, sortal):
+    TABLE.rename(columns={"answer": "response"}).to_csv(tmp_path / "data.csv", index=False)
+    command = (
+        sortal("import", tmp_path / "study", tmp_path / "data.csv", status=2)
+        .err.splitlines()[-1]
+        .split()
+    )
+    assert "Would add 24 trials of 2 participants" in sortal(*command[1:], "--dry-run").out
+    assert not (tmp_path / "study").exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "message"),
+    [
+        (CSV.replace(",A,A,", ",A,space,", 1), {}, "named no label"),
+        (TABLE, {"label": "answer", "response": "category"}, "swapped"),
+        (TABLE.assign(right=1), {"correct": "right"}, "disagrees"),
+        ("".join([*LINES[:4], LINES[3], *LINES[4:]]), {}, "duplicates"),
+        (TABLE.assign(rt=TABLE["rt"] * 1000), {}, "--rt-unit"),
+        (CSV.replace("Zoë", "7"), {}, "look alike"),
+    ],
+)
+def test_what_looks_wrong_is_warned_of(tmp_path, content, flags, message):
+    assert message in " ".join(imported(tmp_path, content, **flags).warnings)
+    assert Study(tmp_path / "study").design.labels == ("A", "B")
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "message"),
+    [
+        (CSV.replace("answer", "answr"), {}, "no column 'answer'. Did you mean 'answr'"),
+        (CSV.replace("10.5", "ten", 1), {}, r"line \d+, column 'size': 'ten' is not a number"),
+        (TABLE.assign(size="1,234"), {}, "decimals or thousands"),
+        (CSV.replace(",red", ',"re"d', 1), {}, r"line \d+: a quote"),
+        (CSV[:-9], {}, "line 25: the row has 7 cells"),
+        (CSV.replace("früh", "spät", 1), {}, "two values of 'group'"),
+        (with_answers(KEYS.get), {}, "--keys"),
+        (with_answers(lambda each: "['A', 'B']"), {}, "--several"),
+        (TABLE.assign(n=1), {"order": "n"}, "different trials with the same n"),
+        (CSV.replace(",011,", ",11,"), {"split": "code=a,b,c"}, "leading zeros"),
+        (TABLE.assign(rt=0.5), {}, "already in the study, with other trials"),
+        (TABLE, {"nominal": "code"}, "was imported with --nominal"),
+        (TABLE, {"depends": ["code=size"]}, "--depends"),
+        (TABLE, {"accuracy": 88, "block": 8}, "--accuracy"),
+        (TABLE.assign(source="simulated"), {}, "simulated ones cannot be added"),
+        (LINES[0], {}, "only a header"),
+        (b"\x89PNG\0\0\x81", {}, "not text"),
+        (",".join(map(str, range(6000))), {}, "columns"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else None,
+)
+def test_what_is_unclear_is_refused_and_changes_nothing(tmp_path, content, flags, message):
+    imported(tmp_path, CSV)
+    before = snapshot(tmp_path / "study")
+    with pytest.raises(SortalError, match=message):
+        imported(tmp_path, content, **flags)
+    assert snapshot(tmp_path / "study") == before
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(0, len(CSV)),
+            st.integers(0, 12),
+            st.sampled_from([b"", *(bytes([b]) for b in b',;"\n\r\0\t [{\xff=')]),
+        ),
+        min_size=1,
+        max_size=3,
+    )
+)
+def test_a_mangled_file_is_refused_or_its_untouched_rows_are_read_right(tmp_path_factory, cuts):
+    data, folder = CSV.encode(), tmp_path_factory.mktemp("mangled")
+    for start, length, insert in cuts:
+        data = data[:start] + insert + data[start + length :]
+    with suppress(SortalError):
+        imported(folder, data)
+        read = {
+            (trial.features["code"], trial.label, response.label, response.rt)
+            for _, trials, responses in sessions_in(folder / "study").values()
+            for trial, response in zip(trials, responses, strict=True)
+        }
+        for line, row in zip(LINES[1:], TABLE.itertuples(), strict=True):
+            if b"\n" + line.encode() in data:
+                assert (row.code, row.category, row.answer, row.rt) in read

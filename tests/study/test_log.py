@@ -1,0 +1,159 @@
+import json
+import re
+import shutil
+
+import pandas as pd
+import pytest
+from helpers import ROOT, log_of, rows_of
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from sortal.analysis import fit, predict
+from sortal.study import SortalError
+from sortal.study.design import Design, Dimension, Phase
+from sortal.study.folder import Study
+from sortal.study.log import open_log, read_log
+from sortal.study.naming import checked_id, free_stem
+from sortal.study.record import SessionRecord, Slot
+from sortal.study.tables import is_missing
+from sortal.study.trials import Response, Trial
+
+awkward = st.one_of(
+    st.sampled_from(
+        [
+            "007",
+            "=1+1",
+            "'=x",
+            "-",
+            "-1",
+            "'-1",
+            "a,b",
+            'say "hi"',
+            "Zoë",
+            "Total",
+            "../x",
+            "<b>",
+            "1.0",
+            "@a;b",
+        ]
+    ),
+    st.text(
+        st.characters(categories=["L", "N", "P", "S"], max_codepoint=0x24F), min_size=1, max_size=6
+    ),
+)
+names = st.lists(
+    awkward.filter(lambda text: not is_missing(text)), min_size=2, max_size=3, unique=True
+)
+numbers = st.floats(allow_nan=False, allow_infinity=False)
+
+
+@given(awkward, names, names, st.data())
+def test_a_log_reads_back_whole(tmp_path_factory, participant, labels, values, data):
+    dimensions = {
+        "look": Dimension(kind="nominal", values=values),
+        "x": Dimension(kind="continuous"),
+    }
+    design = Design(
+        format=1,
+        name="t",
+        labels=labels,
+        dimensions=dimensions,
+        phases=[Phase(name="p", feedback=True)],
+    )
+    record = SessionRecord(
+        participant=participant,
+        source="human",
+        slot=Slot(condition={}),
+        seed=0,
+        versions={},
+        design=design,
+    )
+    features = st.fixed_dictionaries({"look": st.sampled_from(values), "x": numbers})
+    label = st.sampled_from([*labels, ""])
+    trial = st.builds(
+        Trial, st.just("p"), st.integers(1, 9), features, st.just(""), label, st.booleans()
+    )
+    pairs = data.draw(
+        st.lists(st.tuples(trial, st.builds(Response, label, st.none() | numbers)), max_size=5)
+    )
+    path = tmp_path_factory.mktemp("log") / "log.csv"
+    with open_log(path, record) as log:
+        for pair in pairs:
+            log.append(*pair)
+    assert list(zip(*read_log(path, record, design), strict=True)) == pairs
+
+
+@given(
+    st.lists(
+        awkward | st.sampled_from(["p01", "P01", "p_01", "P-01"]),
+        unique=True,
+        min_size=2,
+        max_size=6,
+    )
+)
+def test_file_names_are_valid_and_distinct_on_any_disk(ids):
+    assume(all(checked_id(each) == each for each in ids))
+    taken = set()
+    for each in ids:
+        stem = free_stem(each, taken)
+        assert re.fullmatch("subject-[A-Za-z0-9]+_data", stem)
+        taken.add(stem.casefold())
+    assert len(taken) == len(ids)
+
+
+def test_logs_saved_by_a_european_excel_still_read(simulated, tmp_path):
+    folder = simulated("partitioning", tmp_path / "study")
+    before = predict(folder, "gcm", jobs=1)
+    for path in (folder / "data").glob("*.csv"):
+        pd.read_csv(path).to_csv(
+            path, sep=";", decimal=",", index=False, encoding="utf-8-sig", lineterminator="\r\n"
+        )
+    pd.testing.assert_frame_equal(predict(folder, "gcm", jobs=1), before)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda table: table.assign(participant="1"), "line 2, column 'participant'"),
+        (lambda table: table.sort_values("label"), "sorted"),
+        (lambda table: table.drop(index=5), "line 7, column 'trial'"),
+        (lambda table: table.drop(columns="response"), "no column 'response'"),
+        (lambda table: table.assign(larger="01-Jan"), "'01-Jan' is not in the design"),
+    ],
+)
+def test_damage_to_a_log_is_named_and_exclusion_gets_past_it(
+    simulated, tmp_path, sortal, damage, message
+):
+    folder = simulated("chips", tmp_path / "study")
+    path = folder / "data" / "subject-sim002_data.csv"
+    damage(pd.read_csv(path)).to_csv(path, index=False)
+    said = sortal("predict", folder, "--model", "guess", status=2).err
+    assert message in said
+    assert path.name in said
+    sortal("exclude", folder, "sim002", "--reason", "Damaged")
+    sortal("predict", folder, "--model", "guess", "--jobs", 1)
+
+
+def test_a_log_without_its_record_is_not_passed_over(simulated, tmp_path):
+    folder = simulated("chips", tmp_path / "study")
+    (folder / "data" / "subject-sim002_data.json").unlink()
+    with pytest.raises(SortalError, match="Copy the two files together"):
+        Study(folder).records()
+
+
+def test_the_description_lists_exactly_the_columns_and_marks_simulation(simulated, tmp_path):
+    folder = simulated("partitioning", tmp_path / "study")
+    description = json.loads((folder / "dataset_description.json").read_text())
+    assert [each["name"] for each in description["variableMeasured"]] == list(
+        log_of(folder, "sim001")[0]
+    )
+    assert description["description"].startswith("SIMULATED")
+
+
+@pytest.mark.parametrize(
+    "study", sorted((ROOT / "tests" / "fixtures").glob("format*")), ids=lambda path: path.name
+)
+def test_stored_studies_of_every_format_still_open(study, tmp_path):
+    people = fit(shutil.copytree(study, tmp_path / "study"), ["guess"], jobs=1).participants
+    expected = rows_of(study / "expected.csv")
+    assert len(expected) > 1
+    assert people[list(expected[0])].astype("string").fillna("").to_dict("records") == expected
