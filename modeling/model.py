@@ -36,6 +36,16 @@ class Parameter:
     typical: tuple[float, float] | None = None
     replaces: str = ""
 
+    def __post_init__(self) -> None:
+        # 1 and 1.0 would hash differently in the cache.
+        object.__setattr__(self, "default", float(self.default))
+        for name in ("search", "limits", "typical"):
+            if (ends := getattr(self, name)) is not None:
+                object.__setattr__(self, name, tuple(map(float, ends)))
+        low, high = self.search
+        if not -math.inf < low <= high < math.inf or (self.log and low <= 0):
+            raise ValueError(f"{self.name}: search must be finite and rising, and above 0 with log")
+
     def objection(self, value: float) -> str | None:
         """What the value should be, if it cannot be this."""
         low, high = self.limits or (min(0, self.search[0]), math.inf)

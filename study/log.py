@@ -68,7 +68,7 @@ def check_appendable(path: Path, record: SessionRecord) -> None:
 def split_torn_row(path: Path, record: SessionRecord) -> tuple[bytes, bytes]:
     """A log's bytes as (whole rows, the unfinished row that a crash left)."""
     data = path.read_bytes() if path.exists() else b""
-    if not data.startswith((b"participant,", b"\0")):
+    if not b"participant,".startswith(data[:12].rstrip(b"\0")):
         return data, b""  # saved by another program, and so not torn by a crash of ours
     end = data.rfind(b"\n") + 1
     tail = data[end:].rstrip(b"\0")  # a power cut can leave zeros where data was due

@@ -172,7 +172,9 @@ def test_results_depend_neither_on_jobs_nor_on_who_else_is_there(simulated, tmp_
         fit(folder, jobs=jobs) for folder, jobs in zip(folders, (1, 2, 1), strict=True)
     )
     assert snapshot(folders[0] / "results") == snapshot(folders[1] / "results")
-    assert alone.fits.to_dict("records") == two.fits[-3:].to_dict("records")
+    pd.testing.assert_frame_equal(
+        alone.fits, two.fits[-3:].reset_index(drop=True), check_exact=True
+    )
     assert alone.participants["person_gamma"][0] == one.participants["person_gamma"][5]
 
 

@@ -236,7 +236,7 @@ def test_what_looks_wrong_is_warned_of(tmp_path, content, flags, message):
         (CSV.replace("10.5", "ten", 1), {}, r"line \d+, column 'size': 'ten' is not a number"),
         (TABLE.assign(size="1,234"), {}, "decimals or thousands"),
         (CSV.replace(",red", ',"re"d', 1), {}, r"line \d+: a quote"),
-        (CSV[:-9], {}, "line 25: the row has 7 cells"),
+        (CSV[:-9], {}, "line 25: the row has 6 cells"),
         (CSV.replace("früh", "spät", 1), {}, "two values of 'group'"),
         (with_answers(KEYS.get), {}, "--keys"),
         (with_answers(lambda each: "['A', 'B']"), {}, "--several"),

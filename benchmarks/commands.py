@@ -1,0 +1,103 @@
+"""Time and memory of whole commands. Name parts to run only those: help demo rehder scaling imports."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import timeit
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measuring import DATA, SORTAL, Cost, cost_of, median_cost
+
+
+def afresh(folder: Path, *arguments: object, repeats: int = 1) -> Cost:
+    """Without the results of any earlier run."""
+    costs = []
+    for _ in range(repeats):
+        shutil.rmtree(folder, ignore_errors=True)
+        costs.append(cost_of(*arguments))
+    return median_cost(costs)
+
+
+def help_(work: Path) -> None:
+    times = timeit.repeat(lambda: subprocess.run([SORTAL, "--help"], capture_output=True), number=1)
+    print(f"sortal --help: {statistics.median(times):.2f} s")
+
+
+def demo(work: Path) -> None:
+    uncompiled = os.environ | {"NUMBA_CACHE_DIR": str(work / "kernels")}
+    print("demo, compilation included:", cost_of("demo", work / "cold", env=uncompiled))
+    print("demo, compiled:", afresh(work / "warm", "demo", work / "warm", repeats=3))
+    print("reproduce:", cost_of("reproduce", work / "papers"))
+
+
+def rehder(work: Path) -> None:
+    if not (DATA / "rehder2005.csv").exists():
+        print("rehder2005.csv is not part of the project, and was not found.")
+        return
+    flags = "--participant participant --label category --response response --nominal d1,d2,d3"
+    flags += " --between type --depends d2=d1 --depends d3=d1,d2 --block 8 --accuracy 1 --streak 4"
+    study = work / "rehder"
+    cost_of("import", study, DATA / "rehder2005.csv", *flags.split())
+    two, one = (
+        afresh(study / "results", "fit", study, "--model", "all", "--jobs", n) for n in (2, 1)
+    )
+    print(
+        f"every model on 72 people: two jobs {two}; one job {one}; "
+        f"{one.seconds / two.seconds:.2f} times as fast"
+    )
+
+
+def scaling(work: Path) -> None:
+    for size in (100, 1000):
+        study = work / f"chips{size}"
+        cost_of("new", "chips", study)
+        cost_of("simulate", study, "--n", size)
+        cost, page = cost_of("report", study), study / "results" / "report.html"
+        print(
+            f"fit and report {size:,} people: {cost}; the page is {page.stat().st_size / 1e6:.1f} "
+            "MB"
+        )
+
+
+def imports(work: Path) -> None:
+    rng = np.random.default_rng(0)
+    for size in (100_000, 1_000_000):
+        x = rng.random(size).round(4)
+        table = {
+            "id": np.arange(size) // 500,
+            "n": np.arange(size) % 500,
+            "x": x,
+            "shape": rng.integers(3, size=size),
+        }
+        table |= {
+            "label": x > 0.5,
+            "answer": x + rng.normal(0, 0.2, size) > 0.5,
+            "rt": rng.lognormal(0, 0.4, size).round(6),
+        }
+        pd.DataFrame(table).assign(source="simulated").to_csv(work / "trials.csv", index=False)
+        flags = (
+            "--participant id --label label --response answer --continuous x --nominal shape "
+            "--rt rt"
+        )
+        cost = afresh(
+            work / "imported",
+            "import",
+            work / "imported",
+            work / "trials.csv",
+            *flags.split(),
+            repeats=3,
+        )
+        print(f"import {size:,} trials: {cost}")
+
+
+if __name__ == "__main__":
+    parts = {"help": help_, "demo": demo, "rehder": rehder, "scaling": scaling, "imports": imports}
+    for name in sys.argv[1:] or parts:
+        with tempfile.TemporaryDirectory() as folder:
+            parts[name](Path(folder))
+        sys.stdout.flush()

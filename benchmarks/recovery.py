@@ -1,0 +1,50 @@
+"""Recovery of every model on the built-in designs, and how well two values of γ are told apart."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from measuring import ROOT
+from sortal.analysis import fit, recover, simulate
+from sortal.analysis.reporting.formats import plain_table
+
+sys.path.insert(0, str(ROOT / "tests"))
+from helpers import study_from
+
+RUNS = [
+    ("shj", ["all"], 30, True),
+    ("partitioning", ["context-rmc", "hierarchical-rmc", "atrium:rules=gated"], 40, False),
+    ("partitioning", ["context-rmc:inference=gibbs"], 40, False),
+]
+
+
+def told_apart(folder: Path, n: int = 50) -> float:
+    """Four blocks of systematic training; a person is called by the nearer γ on a log scale."""
+    changes = {"factors.condition": ["systematic"], "items.shuffle_contexts": None}
+    study_from(
+        "partitioning", folder, changes | {"phases.0.criterion": None, "phases.0.max_trials": 160}
+    )
+    for gamma in (0.01, 10):
+        simulate(folder, n, model="context-rmc", values={"gamma": gamma})
+    fitted = fit(folder, ["context-rmc"]).participants["person_gamma"]
+    return float(((fitted > np.sqrt(0.01 * 10)) == (np.arange(2 * n) >= n)).mean())
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as work:
+        print(f"γ = 0.01 and γ = 10 are told apart in {told_apart(Path(work) / 'gamma'):.0%}")
+        for number, (template, models, n, confusion) in enumerate(RUNS):
+            found = recover(
+                study_from(template, Path(work) / str(number)), models, n=n, confusion=confusion
+            )
+            print(
+                template,
+                *(
+                    plain_table(table)
+                    for table in (found.parameters, found.confusion)
+                    if len(table)
+                ),
+                sep="\n\n",
+                flush=True,
+            )

@@ -1,0 +1,120 @@
+"""A 2,000-trial chip session in the real window: the error of response times, and memory.
+
+Keys are pressed through the X server at known times, on the clock that the keyboard uses. The error
+is how far each logged onset + rt lies from its press, once the window's opening time is added.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+from measuring import ROOT
+
+sys.path.insert(0, str(ROOT / "tests"))
+from helpers import log_of, study_from
+
+N_TRIALS = 2000
+
+
+def press_keys(
+    done: threading.Event, log: Path, presses: list[float], memory: dict[int, int]
+) -> None:
+    from psychopy import logging
+    from Xlib import X, display
+    from Xlib.ext import xtest
+
+    server, rng, process = display.Display(), np.random.default_rng(0), psutil.Process()
+    while not done.is_set():
+        for key in " fj":
+            time.sleep(rng.uniform(0.02, 0.04))
+            code = server.keysym_to_keycode(ord(key))
+            xtest.fake_input(server, X.KeyPress, code)
+            presses.append(logging.defaultClock.getTime())
+            server.flush()
+            xtest.fake_input(server, X.KeyRelease, code)
+            server.sync()
+        if log.exists():
+            memory[log.read_bytes().count(b"\n") - 1] = process.memory_info().rss
+
+
+def measure(folder: Path) -> None:
+    from sortal.experiment.person import Person
+    from sortal.experiment.run import window_for
+    from sortal.experiment.sitting import Sitting, conduct
+    from sortal.experiment.wording import Wording
+    from sortal.stimuli.appearance import Appearance
+    from sortal.study.folder import Study
+
+    sitting, done, presses, memory = Sitting(Study(folder), "1"), threading.Event(), [], {}
+    design = sitting.check()
+    with (
+        window_for(design, folder, windowed=True, screen=None) as window,
+        sitting.begin({}) as session,
+    ):
+        presser = threading.Thread(target=press_keys, args=(done, session.path, presses, memory))
+        presser.start()
+        try:
+            conduct(
+                session,
+                Person(
+                    window, Wording(design, session.record.assignment), Appearance(design, folder)
+                ),
+            )
+        finally:
+            done.set()
+            presser.join()
+    logged = window.opened + np.array(
+        [float(row["onset"]) + float(row["rt"]) for row in log_of(folder, "1")]
+    )
+    errors = 1000 * np.abs(logged[:, None] - np.array(presses)).min(axis=1)
+    print(
+        f"response time error over {len(errors):,} trials: median {np.median(errors):.2f} ms, 95% "
+        f"under {np.quantile(errors, 0.95):.2f} ms"
+    )
+    first, last = min(trial for trial in memory if trial > 0), max(memory)
+    print(
+        f"memory from trial {first} to {last:,}: {memory[first] / 1e6:.0f} MB, growing by "
+        f"{(memory[last] - memory[first]) / 1e6:.1f} MB"
+    )
+
+
+def main() -> None:
+    reading, writing = os.pipe()
+    command = [
+        "Xvfb",
+        "-displayfd",
+        str(writing),
+        "-screen",
+        "0",
+        "1280x800x24",
+        "-nolisten",
+        "tcp",
+        "-noreset",
+    ]
+    with (
+        subprocess.Popen(command, pass_fds=[writing]) as server,
+        tempfile.TemporaryDirectory() as folder,
+    ):
+        try:
+            with os.fdopen(reading) as pipe:
+                os.environ["DISPLAY"] = f":{pipe.readline().strip()}"
+            timing = {"timing.fixation": 0.01, "timing.feedback": 0.01, "timing.blank": 0}
+            measure(
+                study_from(
+                    "chips",
+                    Path(folder),
+                    timing | {"phases.0.max_trials": N_TRIALS, "phases.0.criterion": None},
+                )
+            )
+        finally:
+            server.terminate()
+
+
+if __name__ == "__main__":
+    main()
