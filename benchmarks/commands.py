@@ -1,4 +1,4 @@
-"""Time and memory of whole commands. Name parts to run only those: help demo rehder scaling imports."""
+"""Time and memory of whole commands. Parts can be named: help demo rehder scaling imports."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""Trials a second of the trial-by-trial models on the six types, beside their plain NumPy versions."""
+"""Trials a second of the models on the six types, beside their plain NumPy versions."""
 
 import sys
 from functools import partial

@@ -8,6 +8,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -54,6 +55,19 @@ def one_spelling(cells: Iterable[str], settled: Sequence[str] = ()) -> dict[str,
     for cell in [*settled, *sorted(counts, key=lambda cell: (-counts[cell], len(cell), cell))]:
         standard.setdefault(spelling_key(cell), cell)
     return {cell: cell if cell in settled else standard[spelling_key(cell)] for cell in counts}
+
+
+def spelling_notices(spelling: Mapping[str, str], what: str) -> list[str]:
+    """What `one_spelling` merged, and what it left apart that looks like a typing slip."""
+    changed = [f"'{old}' as '{new}'" for old, new in spelling.items() if old != new]
+    alike: dict[str, list[str]] = {}
+    for value in dict.fromkeys(spelling.values()):
+        plain = unicodedata.normalize("NFKC", value).casefold().rstrip(".,;:!'\"")
+        alike.setdefault(loose(plain) if plain[:1].isalpha() else plain, []).append(repr(value))
+    slips = [" and ".join(values) for key, values in alike.items() if key and len(values) > 1]
+    return [f"In {what}, read {listed(changed, 5)}."] * bool(changed) + [
+        f"In {what}, {listed(slips, 5)} look alike, and count as different values."
+    ] * bool(slips)
 
 
 def natural_order(text: str) -> tuple[list[str | int], str]:

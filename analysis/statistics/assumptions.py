@@ -67,8 +67,11 @@ def _mauchly(cells: Cells, term: tuple[str, ...]) -> dict[str, float]:
 
 def cautions(cells: Cells, checks: pd.DataFrame) -> list[str]:
     failed = set(checks.loc[checks["p"] < ALPHA, "assumption"])
-    spreads = [cells.residuals[cells.group == g].var() for g in range(len(cells.counts))]
-    uneven = cells.counts.max() > 1.2 * cells.counts.min() and max(spreads) > 2 * min(spreads)
+    # An effect's real variance, over the one that pooling the cells' errors assumes.
+    squares = np.bincount(cells.group, weights=(cells.residuals**2).sum(axis=1))
+    own = squares / np.maximum(cells.counts - 1, 1)
+    misjudged = np.mean(own / cells.counts) / (squares.sum() / cells.df * np.mean(1 / cells.counts))
+    uneven = not 0.87 < misjudged < 1.15
     warnings = []
     if "Normal residuals" in failed:
         warnings.append(

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...study.errors import SortalError, listed
+from ...study.errors import SortalError
 from ...study.table_files import Reading, read_table
-from ...study.tables import one_spelling
+from ...study.tables import one_spelling, spelling_notices
 from .factorial import anova
 
 logger = logging.getLogger("sortal")
@@ -29,8 +29,7 @@ def anova_of_file(
     for factor in (*between, *within):
         cells = table.filled_text(factor)
         spelling = one_spelling(cells)
-        if changed := [f"'{old}' as '{new}'" for old, new in spelling.items() if old != new]:
-            notices.append(f"In '{factor}', read {listed(changed, 5)}.")
+        notices += spelling_notices(spelling, f"'{factor}'")
         columns[factor] = [spelling[cell] for cell in cells]
     columns[dv] = table.numbers(dv, optional=True)
     if "simulated" in table.optional_text("source"):

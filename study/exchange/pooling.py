@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from ..errors import SortalError, counted, listed
-from ..tables import natural_order, one_spelling, spelling_key
+from ..tables import natural_order, one_spelling, spelling_key, spelling_notices
 from .mapping import ImportMapping
 from .shaping import Shaped
 
@@ -59,9 +59,8 @@ class Pool:
         if self._mapping.exact_case:
             return cells
         spelling = one_spelling(cells, settled)
-        if changed := [f"'{old}' as '{new}'" for old, new in spelling.items() if old != new]:
-            self.warnings.append(f"In {what}, read {listed(changed, 5)} (--exact-case would not).")
-        return list(map(spelling.__getitem__, cells)) if changed else cells
+        self.warnings += spelling_notices(spelling, what)
+        return list(map(spelling.__getitem__, cells))
 
     def _fact(self, name: str, settled: Sequence[str]) -> list[str]:
         cells = self._joined(lambda file: file.facts[name], "")

@@ -221,6 +221,7 @@ def test_with_no_mapping_it_proposes_a_command_that_works(tmp_path, sortal):
         (TABLE.assign(right=1), {"correct": "right"}, "disagrees"),
         ("".join([*LINES[:4], LINES[3], *LINES[4:]]), {}, "duplicates"),
         (TABLE.assign(rt=TABLE["rt"] * 1000), {}, "--rt-unit"),
+        (CSV.replace("blue", "blue.", 1), {}, "look alike"),
         (CSV.replace("Zoë", "7"), {}, "look alike"),
     ],
 )
