@@ -51,8 +51,7 @@ def ttc_task(
 def _trials_for_model(run: Session, phase: str) -> list[Trial]:
     """The person's own trials, and then the rest of their planned ones, to the phase's end."""
     shown = [row for row, trial in enumerate(run.trials) if trial.phase == phase]
-    planned = [trial for trial in run.plan if trial.phase == phase]
-    return [*run.trials[: shown[-1] + 1], *planned[len(shown) :]]
+    return [*run.trials[: shown[-1] + 1], *run.planned(phase, len(shown))]
 
 
 def efficiency_rows(design: Design, roster: Roster, observer: Setup, workers: Workers) -> list[Row]:

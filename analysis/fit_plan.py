@@ -11,8 +11,8 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from ..modeling.fit import Fit, fit_person
-from ..modeling.registry import built_in
-from ..modeling.setups import Setup, check_model_tables, set_up, suitable_models
+from ..modeling.model import Values
+from ..modeling.setups import Setup, check_model_tables, names_taken, set_up, suitable_models
 from ..modeling.tasks import Task
 from ..modeling.trials import Space, encode, indices_of
 from ..study.design import Design
@@ -44,10 +44,12 @@ class FitOptions:
     def without_own_models(self, design: Design) -> "FitOptions":
         models = tuple(name for name in self.models if name not in self.own_models)
         observer = None if self.observer in self.own_models else self.observer
-        kept = replace(self, models=models, observer=observer, own_models={})
-        names = model_names(design, models)
-        free = tuple(_known_to(design, names, dict.fromkeys(self.free)))
-        return replace(kept, values=_known_to(design, names, self.values), free=free)
+        known = {key for name in model_names(design, models) for key in names_taken(design, name)}
+        values = {key: value for key, value in self.values.items() if key in known}
+        free = tuple(key for key in self.free if key in known)
+        return replace(
+            self, models=models, values=values, free=free, observer=observer, own_models={}
+        )
 
     def command(self) -> str:
         words = ["sortal", "fit", "."]
@@ -153,67 +155,55 @@ def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPla
     if options.starts < 1:
         raise SortalError(f"A fit cannot have {options.starts} starts. Give 1 or more.")
     contexts = len(design.contexts) > 1
-    names, shared = model_names(design, options.models), dict(options.values)
-    if not options.models:
-        shared = quick_values(design, has_transfer, options.on) | shared
+    quick = {} if options.models else quick_values(design, has_transfer, options.on)
+    shared, own = quick | options.values, options.own_models
+    names = list(dict.fromkeys(model_names(design, options.models)))
     observer_name = options.observer or design.analysis.observer or default_observer(design)
     if options.observer is None and ".py" in observer_name:
-        raise SortalError(
-            "study.toml, analysis.observer: name a model file with --observer instead."
-        )
-    transfer_name = ("hierarchical-rmc" if contexts else "rmc") if has_transfer else None
+        raise SortalError("study.toml, analysis.observer: name a model file with --observer.")
+    transfer_name = "hierarchical-rmc" if contexts else "rmc"
+    if not own:  # a remembered request was checked when it was made
+        helpers = [observer_name, *[transfer_name] * has_transfer]
+        set_up(design, [*names, *helpers], shared, options.free)
 
-    own = dict(options.own_models)
-    fresh = [name for name in dict.fromkeys(names) if name not in own]
-    # Without --model, a value may be meant for the transfer model, which is not fitted.
-    also = [transfer_name] if transfer_name and transfer_name not in fresh else []
-    relevant = _known_to(design, [*fresh, *also], shared) if own else shared
-    freed = [
-        name for name in options.free if not own or name in _known_to(design, fresh, {name: 0})
-    ]
-    made = dict(zip([*fresh, *also], set_up(design, [*fresh, *also], relevant, freed), strict=True))
-    setups = [own.get(name) or made[name] for name in dict.fromkeys(names)]
+    def taking_its_share(name: str, values: Values, free: Sequence[str] = ()) -> Setup:
+        if name in own:
+            return own[name]
+        known = names_taken(design, name)
+        values = {key: value for key, value in values.items() if key in known}
+        return set_up(design, [name], values, [key for key in free if key in known])[0]
+
+    setups = [taking_its_share(name, shared, options.free) for name in names]
     if len({setup.name for setup in setups}) < len(setups):
         raise SortalError("Two of the models have the same name. Rename one in its file.")
-    scored = scored_trials(setups, options.on, has_transfer)
-    observer = own.get(observer_name) or set_up(design, [observer_name])[0]
+
+    def unfitted(name: str, **settings: str) -> Setup:
+        """It takes the shared values, but for those that only another family's fit was given."""
+        family = taking_its_share(name, {}).family
+        takers = {key: {each.family for each in setups if key in each.values} for key in shared}
+        meant = [
+            key for key in shared if key != "inference" and family in (takers[key] or [family])
+        ]
+        return taking_its_share(name, {key: shared[key] for key in meant} | settings)
+
+    scored, observer = scored_trials(setups, options.on, has_transfer), unfitted(observer_name)
     if observer.is_batch:
         raise SortalError(
             f"Efficiency needs trial-by-trial answers, which '{observer.name}' does not give with "
             "inference=gibbs. Use inference=particles."
         )
-    everyone = {**dict(zip(dict.fromkeys(names), setups, strict=True)), observer_name: observer}
+    # The user's own fit of γ if there is one, and otherwise the paper's method on transfer.
+    candidates = [(setup, scored) for setup in setups if setup.model_name == "context-rmc"]
+    if contexts and has_transfer:
+        candidates.append((set_up(design, ["context-rmc"], {"inference": "gibbs"})[0], "transfer"))
+    with_gamma = (each for each in candidates if "gamma" in (free.name for free in each[0].free))
+    everyone = {observer_name: observer, **dict(zip(names, setups, strict=True))}
     return FitPlan(
         design,
         replace(options, own_models={k: v for k, v in everyone.items() if v.source_digest}),
         setups,
         scored,
         observer,
-        _by_gibbs(made[transfer_name]) if transfer_name else None,
-        _person_gamma(design, setups, scored, has_transfer) if contexts else None,
-    )
-
-
-def _known_to(design: Design, names: Sequence[str], values: dict[str, Any]) -> dict[str, Any]:
-    known: set[str] = set()
-    for setup in set_up(design, names):
-        parameters = built_in(setup.model_name).parameters_for(Space.of(design), setup.values)
-        known |= {*setup.values, *(parameter.name for parameter in parameters)}
-    return {name: value for name, value in values.items() if name in known}
-
-
-def _by_gibbs(setup: Setup) -> Setup:
-    return replace(setup.using("gibbs"), free=())
-
-
-def _person_gamma(
-    design: Design, setups: Sequence[Setup], scored: str, has_transfer: bool
-) -> tuple[Setup, str] | None:
-    for setup in setups:
-        if setup.model_name == "context-rmc" and "gamma" in (each.name for each in setup.free):
-            return setup, scored
-    return (
-        (set_up(design, ["context-rmc"], {"inference": "gibbs"})[0], "transfer")
-        if has_transfer
-        else None
+        unfitted(transfer_name, inference="gibbs") if has_transfer else None,
+        next(with_gamma, None),
     )

@@ -53,6 +53,9 @@ def export(
     roster = roster_to_analyse(study)
     by_old_id = renamed(roster)
     sessions = list(by_old_id.values())
+    for session, _ in roster.excluded:
+        if session.record.n_trials and not session.trials:
+            logger.warning(f"{session.path} cannot be read, so the export lacks its trials.")
     excluded = {by_old_id[session.participant].participant for session, _ in roster.excluded}
     if format == "long":
         write_atomically(target, _long_table(sessions, excluded))

@@ -38,7 +38,7 @@ def run_trials(
     if not session.finished:
         responder.welcome()
     for phase in session.design.phases:
-        planned = [trial for trial in session.plan if trial.phase == phase.name]
+        planned = session.planned(phase.name)
         scores = session.scores(phase.name)
         first = len(scores)
         while not phase_is_over(scores, phase):

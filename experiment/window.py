@@ -108,6 +108,7 @@ class Window:
                 "driver; on macOS, allow Input Monitoring for the terminal."
             ) from None
         handle = self._window.winHandle
+        handle.activate()  # on Windows and macOS, only the active window hears keys
         self.width = handle.width / handle.height
         self._height_on_screen = handle.height / screen.width  # in screen widths
         # The window's own colour would change a frame after the stimulus.

@@ -45,6 +45,11 @@ class Setup:
         return self.inference == "gibbs"
 
     @property
+    def family(self) -> str:
+        """Within a family, a parameter's name has one meaning. SUSTAIN's beta is not the RMC's."""
+        return self.model_name.rpartition("-")[2]
+
+    @property
     def is_sampled(self) -> bool:
         return self.inference in ("gibbs", "particles")
 
@@ -116,6 +121,11 @@ def set_up(
     if both := set(values) & set(free):
         raise SortalError(f"{listed(both)} cannot be both set and free. Choose one.")
     return [request.setup(free) for request in requests]
+
+
+def names_taken(design: Design, model: str) -> list[str]:
+    """The parameters and settings of a model, named as for `set_up`."""
+    return _Request(design, model, {}).known
 
 
 def suitable_models(design: Design) -> list[str]:

@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -98,7 +99,13 @@ def _keyed(key: str, task: Task[T]) -> tuple[str, Outcome[T]]:
 def _perform_locally(pending: Mapping[str, Task[T]], jobs: int) -> Iterator[tuple[str, Outcome[T]]]:
     with joblib.parallel_config(backend="loky", inner_max_num_threads=1):
         pool = joblib.Parallel(jobs, return_as="generator_unordered", max_nbytes=None, batch_size=1)
-        yield from pool(joblib.delayed(_keyed)(key, task) for key, task in pending.items())
+        try:
+            yield from pool(joblib.delayed(_keyed)(key, task) for key, task in pending.items())
+        except BrokenExecutor:
+            raise SortalError(
+                "A worker process was killed, perhaps for lack of memory. Finished work is kept; "
+                "run this again with fewer --jobs."
+            ) from None
 
 
 class _Meter:

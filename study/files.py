@@ -5,11 +5,13 @@ import hashlib
 import os
 import secrets
 import shutil
+import sys
 import time
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from .errors import SortalError
 
@@ -51,11 +53,21 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
 
 
 def read_text(path: Path) -> str:
-    return decode(read_bytes(path), path)
+    return decode(read_bytes(path), path).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def file_hash(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def sync_to_disk(file: BinaryIO) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+    if sys.platform == "darwin":  # there, fsync leaves the data in the drive's own cache
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(file.fileno(), fcntl.F_FULLFSYNC)
 
 
 def write_atomically(path: Path, content: str | bytes, *, sync: bool = True) -> None:
@@ -66,8 +78,7 @@ def write_atomically(path: Path, content: str | bytes, *, sync: bool = True) -> 
         with draft.open("xb") as file:
             file.write(content.encode("utf-8") if isinstance(content, str) else content)
             if sync:
-                file.flush()
-                os.fsync(file.fileno())
+                sync_to_disk(file)
         _replace(draft, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from .columns import Row, as_cell, log_columns, parse_responses, parse_trials
 from .design import Design
 from .errors import SortalError
-from .files import decode, write_atomically
+from .files import decode, sync_to_disk, write_atomically
 from .record import SessionRecord, write_stored
 from .session import Session
 from .table_files import Reading, parse_table
@@ -36,7 +36,7 @@ class LogWriter:
         data = format_rows([[as_cell(column.value(row)) for column in self._columns]]).encode()
         while data:  # a filling disk takes part of a row before it fails
             data = data[self._file.write(data) :]
-        os.fsync(self._file.fileno())
+        sync_to_disk(self._file)
         self.n_trials += 1
 
 
@@ -70,13 +70,15 @@ def split_torn_row(path: Path, record: SessionRecord) -> tuple[bytes, bytes]:
     data = path.read_bytes() if path.exists() else b""
     if not b"participant,".startswith(data[:12].rstrip(b"\0")):
         return data, b""  # saved by another program, and so not torn by a crash of ours
-    end = data.rfind(b"\n") + 1
+    end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
     tail = data[end:].rstrip(b"\0")  # a power cut can leave zeros where data was due
-    if b"\0" not in tail and tail.rstrip().endswith(f",{record.source}".encode()):
-        start = data.rfind(b"\r") + 1 if end == 0 else end
-        row = data[start : end + len(tail)]
-        if row.count(b",") >= _header(record.design).count(b","):
-            end += len(tail)
+    has_every_cell = tail.count(b",") >= _header(record.design).count(b",")
+    if (
+        has_every_cell
+        and b"\0" not in tail
+        and tail.rstrip(b", ").endswith(f",{record.source}".encode())
+    ):
+        end += len(tail)  # only its line end is missing
     return data[:end], data[end:]
 
 

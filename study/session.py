@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from statistics import median
 
@@ -60,14 +59,13 @@ class Session:
     def condition(self) -> Condition:
         return self.record.slot.condition | self.problem
 
-    @cached_property
-    def plan(self) -> list[Trial]:
-        """Every trial that could have been shown. Imported data has no plan."""
-        cells = self.record.plan
-        if not cells:
-            return []
-        lines = list(range(1, len(cells["phase"]) + 1))
-        return parse_trials(Table(self.path.with_suffix(".json"), cells, lines), self.design)
+    def planned(self, phase: str, first: int = 0) -> list[Trial]:
+        """A phase's planned trials, from an index on. Imported data has no plan."""
+        plan = self.record.plan
+        rows = [row for row, name in enumerate(plan.get("phase", ())) if name == phase][first:]
+        cells = {name: [column[row] for row in rows] for name, column in plan.items()}
+        table = Table(self.path.with_suffix(".json"), cells, [row + 1 for row in rows])
+        return parse_trials(table, self.design) if rows else []
 
     def cells(self) -> dict[str, list[str]]:
         """The log's columns, as they are written."""

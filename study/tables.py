@@ -161,7 +161,7 @@ class Table:
                     "the original file, or format the column as text."
                 )
             raise ValueError(
-                f"'{cell}' is not in the design. {choose_from(cell, filter(None, allowed))}"
+                f"{cell!r} is not in the design. {choose_from(cell, filter(None, allowed))}"
             )
 
         return self.converted(column, choose)

@@ -12,27 +12,16 @@ from ...modeling.setups import Setup, set_up
 from ...modeling.tasks import Task
 from ...modeling.workers import Workers
 from ...study.creation import template_design
-from ..reporting.document import Figure, Folded, Section, Table, Text
+from ..reporting.document import Figure, Section, Table, Text
 from ..reporting.formats import number
 from .claims import Claim, compared, not_checkable
-from .layout import BOUNDARY, context_effect, generalization, planned, solution_shares, solutions
+from .layout import BOUNDARY, generalization, planned, solution_shares, solutions
 
 SOURCE = "Navarro"
 _GAMMAS = (0.01, 0.03, 0.1, 0.3, 1, 2, 3, 4.5, 7, 10, 30, 100)
 _ALPHAS = (0.05, 0.1, 0.2, 0.4, 0.72, 1, 2, 4)
 _STRETCHES = (0.8, 0.9, 1.0, 1.1, 1.2)
 _PERMUTATIONS = 40
-
-# Declared before any was run: every combination is run, and all are shown.
-SWEEPS: dict[str, dict[str, tuple[float, ...]]] = {
-    "alcove": {"c": (2, 5, 10, 20), "lambda_a": (0, 0.01, 0.1, 1), "lambda_w": (0.03, 0.1, 0.3)},
-    "atrium:rules=gated": {
-        "c": (2, 5, 10, 20),
-        "lambda_a": (0, 0.01, 0.1, 1),
-        "lambda_g": (0.03, 0.3, 1),
-    },
-    "context-rmc": {"gamma": (0.001, 0.01, 0.1, 1, 10, 100), "alpha": (0.2, 0.72, 2)},
-}
 
 
 class Navarro:
@@ -52,7 +41,7 @@ class Navarro:
             ),
             compared(SOURCE, "λ for a prior median of 3.7", "0.19", rate),
         ]
-        return [self._solutions(), self._generalization(), self._learnt_gamma(), self._sweep()]
+        return [self._solutions(), self._generalization(), self._learnt_gamma()]
 
     def _setup(self, model: str, **values: Any) -> Setup:
         return set_up(self._design, [model], values)[0]
@@ -319,62 +308,6 @@ class Navarro:
                     "lines",
                     data,
                 )
-            ],
-        )
-
-    def _sweep(self) -> Section:
-        cases = [
-            (model, dict(zip(grid, values, strict=True)))
-            for model, grid in SWEEPS.items()
-            for values in itertools.product(*grid.values())
-        ]
-        tasks = [
-            Task(context_effect, self._design, self._setup(model, **values), 6)
-            for model, values in cases
-        ]
-        table = pd.DataFrame(
-            {
-                "model": model,
-                "parameters": ", ".join(f"{name} = {value:g}" for name, value in values.items()),
-            }
-            | dict(zip(("context_effect", "last_block_accuracy"), outcome.required(), strict=True))
-            for (model, values), outcome in zip(
-                cases, self._workers.run(tasks, "Sweeping"), strict=True
-            )
-        )
-        by_model = [table[table["model"] == model] for model in SWEEPS]
-        panel = {
-            "title": "Context effect",
-            "values": [rows["context_effect"].tolist() for rows in by_model],
-            "hollow": [(rows["last_block_accuracy"] < 0.75).tolist() for rows in by_model],
-            "marker_x": 0,
-        }
-        caption = (
-            "How far each model generalizes by context, over a grid of parameters: for items "
-            "beyond a boundary, P(A) in that boundary's context minus P(A) in the other. A dot "
-            "is one setting, averaged over six sequences of eight blocks. Open circles were "
-            "under 75% correct in the last block. The RMC uses particles, and gated ATRIUM is a "
-            "reconstruction."
-        )
-        effects = by_model[0]["context_effect"]
-        ignores = bool(effects.abs().max() < 0.05)
-        self.claims.append(
-            Claim(
-                SOURCE,
-                "ALCOVE's context effect",
-                "none, in all cases",
-                f"{number(effects.min())} to {number(effects.max())}",
-                "calibrated" if ignores else "different",
-                "An effect under .05 counts as none. It depends on the parameters and the layout.",
-            )
-        )
-        return Section(
-            "Rival models and context",
-            [
-                Figure(
-                    "context_sweep", caption, "strips", {"panels": [panel], "groups": list(SWEEPS)}
-                ),
-                Folded("Every setting", [Table("context_sweep", "The sweep.", table)]),
             ],
         )
 

@@ -14,6 +14,7 @@ from .claims import AGREEMENT
 from .kittur import kittur
 from .navarro import Navarro
 from .shj import read_means, shj
+from .sweep import sweep
 
 REPORT_NAME = "reproduction.html"
 
@@ -32,9 +33,12 @@ def reproduce(
     with Workers(jobs, scheduler, assets / "cache") as workers:
         navarro = Navarro(workers)
         sections = navarro.sections()
+        rivals, rival_claims = sweep(workers)
         chips, chip_claims = kittur(workers)
         six_types, six_claims = shj(workers, observed)
-        table = pd.DataFrame(map(asdict, [*navarro.claims, *chip_claims, *six_claims]))
+        table = pd.DataFrame(
+            map(asdict, [*navarro.claims, *rival_claims, *chip_claims, *six_claims])
+        )
         counts = series(
             f"{count} {verdict}" for verdict, count in Counter(table["verdict"]).items()
         )
@@ -56,7 +60,7 @@ def reproduce(
         save_document(
             folder / REPORT_NAME,
             title,
-            [summary, *sections, chips, six_types],
+            [summary, *sections, rivals, chips, six_types],
             workers,
             simulated=False,
             assets=assets,

@@ -11,8 +11,8 @@ from ..recovery import Recovery, saved_recovery
 from .curves import by_condition, curve_figure, predictions_by_person
 from .document import Figure, Folded, Section, Table, Text, warning
 from .formats import number, series, share
-from .generalization import map_figure, mapped_labels
 from .learning import rows_by_condition, strip_panel
+from .maps import map_figure, mapped_labels
 
 _OVERLAID = 3
 

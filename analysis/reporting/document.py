@@ -15,7 +15,7 @@ from ...modeling.tasks import Task
 from ...modeling.workers import Workers
 from ...study.files import write_atomically
 from ..saving import save_table
-from .drawing import draw
+from .drawing import FORMATS, draw
 from .formats import heading, latex_table, shown_rows
 
 
@@ -125,13 +125,13 @@ def save_document(
     }
 
     # Leftovers of an earlier analysis could pass for part of this one.
-    for folder, suffixes in (("figures", ("svg", "pdf", "png")), ("tables", ("csv", "tex"))):
+    for folder, suffixes in (("figures", FORMATS), ("tables", ("csv", "tex"))):
         for old in [path for suffix in suffixes for path in (assets / folder).glob(f"*.{suffix}")]:
             old.unlink()
     for name, files in drawn.items():
-        for suffix, content in files.items():
+        for suffix in FORMATS:
             write_atomically(
-                assets / "figures" / f"{name}.{suffix}", base64.b64decode(content), sync=False
+                assets / "figures" / f"{name}.{suffix}", base64.b64decode(files[suffix]), sync=False
             )
     for table in tables:
         marked = simulated or table.simulated

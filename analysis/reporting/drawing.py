@@ -19,6 +19,7 @@ _STYLE: Any = {
     "pdf.fonttype": 42,  # journals ask for embedded TrueType
 }
 _METADATA: Any = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+FORMATS = tuple(_METADATA)
 
 
 def draw(plot: str, data: dict[str, Any], simulated: bool) -> dict[str, str]:

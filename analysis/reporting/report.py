@@ -13,8 +13,9 @@ from ...study.versions import ANALYSIS_PACKAGES, software_versions
 from ..fit_plan import OPTIONS_FILE, FitOptions
 from ..fitting import Analysis, analyse
 from .comparison import model_sections
+from .context import gamma_section
 from .document import Folded, Section, Table, Text, save_document
-from .generalization import transfer_sections
+from .generalization import transfer_section
 from .learning import learning_sections
 from .methods import methods_section
 from .people import flow_section, panel_section
@@ -31,7 +32,8 @@ def report(
         sections = [
             flow_section(analysis),
             *learning_sections(analysis),
-            *transfer_sections(analysis),
+            transfer_section(analysis),
+            gamma_section(analysis),
             *model_sections(analysis),
             methods_section(analysis),
             panel_section(analysis),

@@ -37,11 +37,14 @@ def _tables(trials: Trials) -> Tables:
     groups, first = np.empty_like(codes, order="C"), [0]
     for cue, name in enumerate(space.cues):
         parents = space.dimensions[name].depends_on if name in space.dimensions else ()
-        met: dict[tuple[int, ...], int] = {}
-        rows = codes[:, [space.cues.index(parent) for parent in parents]].tolist()
-        combination = np.array([met.setdefault(tuple(row), len(met)) for row in rows])
+        combination, n_met = np.zeros(len(codes), dtype=np.int64), 1
+        for parent in map(space.cues.index, parents):
+            met, combination = np.unique(
+                combination * sizes[parent] + codes[:, parent], return_inverse=True
+            )
+            n_met = len(met)
         groups[:, cue] = first[-1] + combination * (sizes[cue] + 1)
-        first.append(first[-1] + len(met) * (sizes[cue] + 1))
+        first.append(first[-1] + n_met * (sizes[cue] + 1))
     return Tables(groups, groups + 1 + codes, np.array(sizes), np.array(first))
 
 

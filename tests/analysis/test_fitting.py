@@ -262,3 +262,23 @@ def test_a_seed_repeats_a_simulation(tmp_path):
     for folder, seed, jobs in zip(folders, (5, 5, 6), (1, 2, 1), strict=True):
         simulate(folder, 3, seed=seed, jobs=jobs)
     assert snapshot(folders[0]) == snapshot(folders[1]) != snapshot(folders[2])
+
+
+def test_set_reaches_the_observer_and_the_transfer_model_unless_meant_for_a_stranger(
+    simulated, tmp_path
+):
+    folder = simulated("custom", tmp_path / "study")
+
+    def people(models, **options):
+        return fit(folder, models, jobs=1, **options).participants
+
+    plain = people(["guess"])
+    assert not people(["guess"], values={"beta": 3})["model_clusters"].equals(
+        plain["model_clusters"]
+    )
+    assert people(["sustain"], values={"beta": 3, "r": 2, "d": 5})["model_clusters"].equals(
+        plain["model_clusters"]
+    )
+    assert people(["guess"], observer="limited-observer", values={"encoding": 0})[
+        "model_censored"
+    ].all()

@@ -100,13 +100,19 @@ def test_file_names_are_valid_and_distinct_on_any_disk(ids):
     assert len(taken) == len(ids)
 
 
-def test_logs_saved_by_a_european_excel_still_read(simulated, tmp_path):
+@pytest.mark.parametrize(
+    "form",
+    [
+        {"sep": ";", "decimal": ",", "encoding": "utf-8-sig", "lineterminator": "\r\n"},
+        {"lineterminator": "\r"},
+        {"sep": "\t", "encoding": "utf-16"},
+    ],
+)
+def test_logs_saved_by_a_spreadsheet_still_read(simulated, tmp_path, form):
     folder = simulated("partitioning", tmp_path / "study")
     before = predict(folder, "gcm", jobs=1)
     for path in (folder / "data").glob("*.csv"):
-        pd.read_csv(path).to_csv(
-            path, sep=";", decimal=",", index=False, encoding="utf-8-sig", lineterminator="\r\n"
-        )
+        pd.read_csv(path).to_csv(path, index=False, **form)
     pd.testing.assert_frame_equal(predict(folder, "gcm", jobs=1), before)
 
 

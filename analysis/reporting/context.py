@@ -1,0 +1,134 @@
+"""The report's section on the two kinds of γ: the model's, and each person's."""
+
+import numpy as np
+import pandas as pd
+
+from ...modeling.rational.diagnostics import GOOD_R_HAT
+from ..fitting import Analysis
+from .curves import predictions_by_person
+from .document import Figure, Section, Table, Text
+from .formats import number
+from .inference import add_anova
+from .learning import rows_by_condition, strip_panel
+from .maps import map_figure
+
+_CLASSES = ("context-sensitive", "context-insensitive", "neither")
+
+
+def gamma_section(analysis: Analysis) -> Section:
+    design, people = analysis.study.design, analysis.results.participants
+    if "model_gamma" not in people and "person_gamma" not in people:
+        return Section("")
+    section, groups, panels = (
+        Section("Context specificity (γ)"),
+        rows_by_condition(design, people),
+        [],
+    )
+    section.blocks.append(
+        Text(
+            "A small γ ties clusters to one context. The model's γ is what hierarchical-rmc "
+            "learns from the training items alone: it says nothing about a person, and is not "
+            "tested. A person's γ is fitted to their responses, through context-rmc."
+        )
+    )
+    if "model_gamma" in people:
+        panels.append(
+            strip_panel(groups, "Model's γ (posterior median)", "model_gamma") | {"log": True}
+        )
+    if "person_gamma" in people:
+        panels.append(
+            strip_panel(groups, "Person's γ", "person_gamma", "person_gamma_at_bound")
+            | {"log": True, "marker_x": 1}
+        )
+    caption = (
+        "γ by condition, a dot for each person. Bars are medians. Open circles lie on a bound of "
+        "the search."
+    )
+    section.blocks.append(
+        Figure("gamma", caption, "strips", {"panels": panels, "groups": list(groups)})
+    )
+    columns = {
+        "model_gamma": "model's_γ",
+        "model_clusters": "model's_clusters",
+        "person_gamma": "person's_γ",
+    }
+    summary = pd.DataFrame(
+        {"condition": name}
+        | {
+            title: rows[column].astype(float).dropna().median()
+            for column, title in columns.items()
+            if column in rows
+        }
+        | {
+            kind: int((rows["context_class"] == kind).sum())
+            for kind in _CLASSES
+            if "context_class" in rows
+        }
+        for name, rows in groups.items()
+    )
+    section.blocks.append(
+        Table("gamma_by_condition", "Medians, and the number of people in each class.", summary)
+    )
+    if "model_gamma" in people:
+        learnt = (
+            f"{number(row[columns['model_gamma']])} ({row['condition']})"
+            for row in summary.to_dict("records")
+        )
+        section.findings.append(
+            f"From the stimuli alone, the model learnt a median γ of {'; '.join(learnt)}."
+        )
+        worst, least = people["model_rhat"].max(), people["model_ess"].min()
+        text = (
+            f"Over all chains, the largest R-hat was {worst:.3f} and the smallest effective "
+            f"sample size {least:,.0f}."
+        )
+        section.blocks.append(Text(text, is_warning=worst > GOOD_R_HAT))
+    if "person_gamma" in people:
+        _add_people(section, analysis)
+    return section
+
+
+def _add_people(section: Section, analysis: Analysis) -> None:
+    design, runs, people = (
+        analysis.study.design,
+        analysis.roster.runs,
+        analysis.results.participants,
+    )
+    counts = people["context_class"].value_counts()
+    sensitive, insensitive, neither = (int(counts.get(kind, 0)) for kind in _CLASSES)
+    section.findings.append(
+        f"By their responses, {sensitive} were context-sensitive, {insensitive} "
+        f"context-insensitive and {neither} neither."
+    )
+    section.blocks.append(
+        Text(
+            "A class needs odds of 3 to 1 for γ below 1 (sensitive) or above 1 (insensitive), "
+            "against the other and guessing together. 'Neither' holds those who guessed and "
+            "those whose responses leave it open, as most do when contexts were assigned at "
+            "random. Classes come from the responses, so they are described and not tested."
+        )
+    )
+    classes = {
+        kind: [run for run, own in zip(runs, people["context_class"], strict=True) if own == kind]
+        for kind in _CLASSES
+    }
+    model = next(iter(predictions_by_person(analysis.results.transfer, design, runs).values()), {})
+    groups = {f"{kind}\n(n = {len(own)})": own for kind, own in list(classes.items())[:2] if own}
+    section.blocks += filter(
+        None,
+        [
+            map_figure(
+                "generalization_by_class",
+                "People's generalization, by class.",
+                design,
+                groups,
+                0,
+                model,
+                "people",
+            )
+        ],
+    )
+    logged = people.assign(log_gamma=np.log10(people["person_gamma"].astype(float)))
+    add_anova(
+        section, "log_gamma", "people's own log10 γ", design, logged, "log_gamma", is_finding=False
+    )
