@@ -89,7 +89,8 @@ def analyse(study: Study, options: FitOptions, workers: Workers) -> Analysis:
     plan = plan_fits(design, options, has_transfer=bool(tested))
     warn_once(roster.notices)
 
-    rows = [_plain_columns(run) for run in runs]
+    labelled = dict.fromkeys(trial.phase for run in runs for trial in run.trials if trial.label)
+    rows = [_plain_columns(run, list(labelled) if len(labelled) > 1 else []) for run in runs]
     row_of = {run.name: row for run, row in zip(runs, rows, strict=True)}
     for row, learning in zip(
         rows, efficiency_rows(design, roster, plan.observer, workers), strict=True
@@ -116,14 +117,15 @@ def analyse(study: Study, options: FitOptions, workers: Workers) -> Analysis:
     return Analysis(study, roster, plan, results)
 
 
-def _plain_columns(run: Session) -> Row:
+def _plain_columns(run: Session, phases: Sequence[str]) -> Row:
     return {
         **run.identity,
         **run.condition,
         "status": "complete" if run.finished else "stopped",
         "n_trials": len(run.trials),
         "n_misses": run.n_misses,
-        "accuracy": run.accuracy,
+        "accuracy": run.accuracy(),
+        **{f"accuracy_{phase}": run.accuracy(phase) for phase in phases},
         "median_rt": run.median_rt,
         "note": "",
     }

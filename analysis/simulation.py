@@ -17,6 +17,7 @@ from ..modeling.workers import Workers
 from ..stimuli.checks import checked_appearance
 from ..study.design import Design
 from ..study.errors import SortalError
+from ..study.exclusions import exclusion_of
 from ..study.files import staged
 from ..study.folder import Folder, Study
 from ..study.locks import holding_enrolment
@@ -64,7 +65,11 @@ def simulate(
 
     used = {record.participant for record in records}
     names = (f"sim{number:03}" for number in itertools.count(1))
-    people = list(itertools.islice((name for name in names if name not in used), n))
+    people = list(
+        itertools.islice(
+            (name for name in names if name not in used and not exclusion_of(study, name)), n
+        )
+    )
     varying = [] if model else _POPULATIONS[setup.name]
     varying = [each for each in varying if each.name in setup.values and each.name not in values]
     tasks = []

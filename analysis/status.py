@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..study.design import condition_name
 from ..study.folder import Study
-from ..study.roster import read_roster, session_state
+from ..study.roster import broken_rule, read_roster, session_state
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,12 @@ class Status:
 
 def status(study: Study) -> Status:
     roster = read_roster(study)
-    entries = [(session, session_state(study, session), "") for session in roster.sessions]
+    entries = []
+    for session in roster.sessions:
+        state, rule = session_state(study, session), broken_rule(session, study.design.exclude)
+        entries.append(
+            (session, state, f"Not analysed. {rule}" if rule and state != "running" else "")
+        )
     entries += [(session, "excluded", exclusion.reason) for session, exclusion in roster.excluded]
     people = pd.DataFrame(
         [
@@ -36,7 +41,7 @@ def status(study: Study) -> Status:
     )
     design = study.design
     names = dict.fromkeys(
-        ", ".join(each[factor] for factor in design.between) or "everyone"
+        condition_name({factor: each[factor] for factor in design.between})
         for each in design.conditions
     )
     counts = people.value_counts(["condition", "state"]).to_dict()

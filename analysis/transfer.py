@@ -13,6 +13,8 @@ from ..modeling.tasks import Outcome
 from ..study.session import Session
 from .efficiency import Row
 
+FEWEST_FOR_R2 = 3  # items: any two lie on a line
+
 
 def transfer_r2(run: Session, predictions: Floats, labels: Sequence[str]) -> float | None:
     """The squared correlation of predicted and observed proportions, over distinct transfer items.
@@ -23,7 +25,7 @@ def transfer_r2(run: Session, predictions: Floats, labels: Sequence[str]) -> flo
     for row, (trial, response) in enumerate(zip(run.trials, run.responses, strict=True)):
         if response.label and not trial.feedback:
             by_item.setdefault((*trial.features.values(), trial.context), []).append(row)
-    if len(by_item) < 3:
+    if len(by_item) < FEWEST_FOR_R2:
         return None
     chosen = np.array([response.label for response in run.responses])[:, None] == np.array(labels)
     observed = np.array([chosen[rows].mean(axis=0) for rows in by_item.values()])

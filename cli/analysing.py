@@ -43,9 +43,11 @@ def simulate(
 ) -> None:
     """Add simulated participants to a study."""
     from ..analysis.simulation import simulate
+    from ..study.errors import counted
 
     people = simulate(folder, n, seed=seed, model=model, values=_values(values), jobs=jobs)
-    print(f"Added {len(people)} simulated participants to {folder}: {people[0]} to {people[-1]}.")
+    added = " to ".join(dict.fromkeys([people[0], people[-1]]))
+    print(f"Added {counted(len(people), 'simulated participant')} to {folder}: {added}.")
 
 
 @commands.command()

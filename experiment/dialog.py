@@ -46,6 +46,7 @@ def _show() -> None:
     field = dialog.addField("participant", entry.participant, label="Participant ID")
     dialog.addField("resume", entry.resume, label="Resume an unfinished session")
     dialog.addField("pilot", entry.pilot, label="Pilot (kept apart from the data)")
+    dialog.requiredMsg.hide()  # a note about asterisks, of which there are none
     field.setFocus()
     field.selectAll()
     values = dialog.show()

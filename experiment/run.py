@@ -52,7 +52,12 @@ def choose_sitting(
             sitting_for(answer).check()
             return sitting_for(answer)
         except SortalError as error:
-            entry, problem = answer, str(error).replace("add --resume", "tick Resume")
+            entry, problem = (
+                answer,
+                str(error)
+                .replace("add --resume", "tick Resume")
+                .replace("leave out --resume", "untick Resume"),
+            )
     return None
 
 

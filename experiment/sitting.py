@@ -13,7 +13,7 @@ from pydantic import JsonValue
 from ..stimuli.checks import checked_appearance, checked_images
 from ..study.design import Design
 from ..study.design_changes import change_notices, design_changes
-from ..study.errors import SortalError, counted, listed
+from ..study.errors import SortalError, counted, did_you_mean, listed
 from ..study.exclusions import exclusion_of
 from ..study.folder import Study
 from ..study.locks import holding_enrolment, holding_session, refuse_if_running
@@ -80,9 +80,19 @@ class Sitting:
                 f"{'withdrew' if exclusion.withdrawn else 'is excluded'}, so the ID cannot be "
                 "used. Give the next person a new ID."
             )
-        if not self.resume and study.find(participant) is None:
+        found = study.find(participant)
+        if found is None and self.resume:
+            unfinished = [
+                each.participant for each in study.records().values() if each.status != "complete"
+            ]
+            raise SortalError(
+                f"Participant '{participant}' has no session to resume. "
+                f"{did_you_mean(participant, unfinished)}Unfinished sessions: "
+                f"{listed(unfinished) or 'none'}. For a new person, leave out --resume."
+            )
+        if found is None:
             return None
-        path, record = study.require(participant)
+        path, record = found
         if record.source != self._source or record.status == "complete":
             raise SortalError(
                 f"Participant '{participant}' is already complete in {study.root}. "

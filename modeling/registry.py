@@ -30,6 +30,8 @@ MODEL_NAMES = tuple(_BUILT_IN)
 
 @cache
 def built_in(name: str) -> Model:
+    if "," in name:
+        raise SortalError(f"'{name}' names several models. Give each its own --model.")
     if name not in _BUILT_IN:
         raise SortalError(
             f"There is no model '{name}'. {choose_from(name, _BUILT_IN)} "

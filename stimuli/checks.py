@@ -65,3 +65,23 @@ def lookalikes(design: Design, appearance: Appearance) -> list[str]:
                         f"{second} look identical but have different labels."
                     )
     return list(dict.fromkeys(warnings))
+
+
+def oversights(design: Design) -> list[str]:
+    """Warnings about a design that can run, but hardly as was meant."""
+    warnings = []
+    if design.display.units == "height" and design.display.size + 7 * design.display.text_size > 1:
+        warnings.append(
+            "display.size leaves no room on the screen for the texts, so `run` will refuse it."
+        )
+    if design.items is None or design.stimulus is None:
+        return warnings
+    rows, shown = design.items.rows, {each.dimension for each in design.stimulus.features.values()}
+    for name in design.dimensions if design.stimulus.kind != "images" else ():
+        if name not in shown and len({item.features[name] for item in rows}) > 1:
+            warnings.append(
+                f"No feature shows the dimension '{name}': the models see it, and participants do "
+                "not."
+            )
+    unused = [label for label in design.labels if all(item.label != label for item in rows)]
+    return warnings + [f"The label '{label}' has a key, but no item." for label in unused]

@@ -32,12 +32,18 @@ def _checked_distinct(names: tuple[str, ...]) -> tuple[str, ...]:
     return names
 
 
+def _checked_seconds(seconds: float) -> float:
+    if seconds > 60:
+        raise ValueError(f"{seconds:g} is over a minute. Give seconds, not milliseconds")
+    return seconds
+
+
 Colour = Annotated[str, AfterValidator(_checked_colour)]
 Name = Annotated[str, AfterValidator(_checked_name)]
 Names = Annotated[tuple[Name, ...], AfterValidator(_checked_distinct)]
 Number = Annotated[float, Field(strict=True)]
 Positive = Annotated[float, Field(strict=True, gt=0)]
-Seconds = Annotated[float, Field(strict=True, ge=0, le=60)]
+Seconds = Annotated[float, Field(strict=True, ge=0), AfterValidator(_checked_seconds)]
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Count = Annotated[StrictInt, Field(ge=1, le=100_000)]
 
@@ -111,7 +117,7 @@ class Timing(Section):
     fixation: Seconds = 0.5
     feedback: Seconds = 1.0
     blank: Seconds = 0.25
-    deadline: Annotated[Seconds, Field(gt=0)] | None = None
+    deadline: Annotated[Positive, AfterValidator(_checked_seconds)] | None = None
     thanks: Seconds = 10.0
 
 
@@ -150,7 +156,7 @@ class Analysis(Section):
 class ExclusionRules(Section):
     min_accuracy: Share | None = None
     max_misses: Share | None = None
-    min_median_rt: Positive | None = None
+    min_median_rt: Annotated[Positive, AfterValidator(_checked_seconds)] | None = None
     unfinished: StrictBool = False
 
 
@@ -196,7 +202,8 @@ class Design(Section):
             return ("diagnostic",)
         if self.items:
             return tuple(self.items.rows[0].tags) if self.items.rows else ()
-        return (*self.analysis.transfer_by, *([self.problem] if self.problem else []))
+        own = (name for name in self.analysis.transfer_by if name not in self.dimensions)
+        return (*own, *([self.problem] if self.problem else []))
 
     @property
     def between(self) -> list[str]:
@@ -211,7 +218,11 @@ class Design(Section):
 
 
 def condition_name(condition: Condition) -> str:
-    return ", ".join(condition.values()) or "everyone"
+    """A level that is a bare number gets its factor's name."""
+    names = (
+        f"{factor} {level}" if level.isdigit() else level for factor, level in condition.items()
+    )
+    return ", ".join(names) or "everyone"
 
 
 def matches(pattern: Condition, condition: Condition) -> bool:

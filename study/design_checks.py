@@ -146,8 +146,12 @@ def _check_texts(design: Design) -> None:
 
 def check_item_use(design: Design) -> None:
     """Checks that need the item table, once it is loaded."""
+    known = [*design.tags, *design.dimensions_of("nominal")]
     require_known(
-        "analysis.transfer_by", design.analysis.transfer_by, design.tags, "an item column"
+        "analysis.transfer_by",
+        design.analysis.transfer_by,
+        known,
+        "an item column or a nominal dimension",
     )
     for tag in design.tags:
         if tag in RESERVED_NAMES or tag in design.between or tag in design.dimensions:

@@ -25,6 +25,10 @@ class Study:
     def __init__(self, folder: Folder, *, pilot: bool = False) -> None:
         self.folder = Path(folder)
         self.design_path = self.folder / "study.toml"
+        if self.folder.is_file():
+            raise SortalError(
+                f"{self.folder} is a file. Name the study's folder, {self.folder.parent}."
+            )
         if not self.design_path.is_file():
             raise SortalError(
                 f"{self.folder} is not a study: it has no study.toml. Check the folder's name, or "

@@ -127,3 +127,11 @@ def _check_ranges(table: Table, design: Design) -> None:
                 if not low <= value <= high:
                     problem = f"{value:g} is outside {low:g} to {high:g}"
                     raise table.error(row, name, f"{problem}. Correct it, or widen the range.")
+
+
+def materials_of(design: Design) -> list[str]:
+    """The item table and the images. A font is not counted: its licence may forbid sharing."""
+    if design.items is None:
+        return []
+    images = (item.tags["image"] for item in design.items.rows if item.tags.get("image"))
+    return [design.items.file, *dict.fromkeys(images)]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .design import ExclusionRules
 from .design_changes import change_notices
-from .errors import SortalError
+from .errors import SortalError, listed
 from .exclusions import Exclusion, all_exclusions, exclusion_of
 from .folder import Study
 from .locks import refuse_if_running
@@ -75,7 +75,7 @@ def roster_to_analyse(study: Study) -> Roster:
     roster = read_roster(study)
     kept, excluded = [], list(roster.excluded)
     for session in roster.sessions:
-        if reason := _broken_rule(session, study.design.exclude):
+        if reason := broken_rule(session, study.design.exclude):
             excluded.append(
                 (session, Exclusion(reason=reason, recorded="", slot=session.record.slot))
             )
@@ -84,8 +84,9 @@ def roster_to_analyse(study: Study) -> Roster:
     if not any(session.trials for session in kept):
         if excluded:
             raise SortalError(
-                f"Everyone with trials in {study.root} is excluded. Relax [exclude] in study.toml, "
-                "or undo an exclusion."
+                f"Everyone with trials in {study.root} is excluded "
+                f"({listed({each.reason: 0 for _, each in excluded}, 3)}). Relax [exclude] in "
+                "study.toml, or undo an exclusion."
             )
         raise SortalError(
             f"{study.root} has no trials yet. Add participants with `sortal run`, "
@@ -94,10 +95,10 @@ def roster_to_analyse(study: Study) -> Roster:
     return replace(roster, sessions=kept, excluded=excluded)
 
 
-def _broken_rule(session: Session, rules: ExclusionRules) -> str | None:
+def broken_rule(session: Session, rules: ExclusionRules) -> str | None:
     if rules.unfinished and not session.finished:
         return "Rule: did not finish"
-    accuracy, median_rt = session.accuracy, session.median_rt
+    accuracy, median_rt = session.accuracy(), session.median_rt
     if rules.min_accuracy and accuracy is not None and accuracy < rules.min_accuracy:
         return f"Rule: accuracy below {rules.min_accuracy:g}"
     if rules.max_misses is not None and session.n_misses > rules.max_misses * len(session.trials):

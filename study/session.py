@@ -85,11 +85,14 @@ class Session:
             phase_is_over(self.scores(phase.name), phase) for phase in self.design.phases
         )
 
-    @property
-    def accuracy(self) -> float | None:
+    def accuracy(self, phase: str | None = None) -> float | None:
         """Over the trials that have a label. A miss is wrong."""
         pairs = zip(self.trials, self.responses, strict=True)
-        scores = [is_correct(trial, response) for trial, response in pairs if trial.label]
+        scores = [
+            is_correct(trial, response)
+            for trial, response in pairs
+            if trial.label and phase in (None, trial.phase)
+        ]
         return sum(scores) / len(scores) if scores else None
 
     @property

@@ -6,7 +6,7 @@ import pandas as pd
 from ...modeling.rational.diagnostics import GOOD_R_HAT
 from ..fitting import Analysis
 from .curves import predictions_by_person
-from .document import Figure, Section, Table, Text
+from .document import Figure, Section, Table, Text, warning
 from .formats import number
 from .inference import add_anova
 from .learning import rows_by_condition, strip_panel
@@ -129,6 +129,13 @@ def _add_people(section: Section, analysis: Analysis) -> None:
         ],
     )
     logged = people.assign(log_gamma=np.log10(people["person_gamma"].astype(float)))
-    add_anova(
-        section, "log_gamma", "people's own log10 γ", design, logged, "log_gamma", is_finding=False
-    )
+    tested = add_anova(section, "log_gamma", "people's own log10 γ", design, logged, "log_gamma")
+    on_bound = int(people["person_gamma_at_bound"].eq(True).sum())
+    if tested is not None and on_bound:
+        caveat = (
+            f"{on_bound} of these γs lie on a bound of the search, so the means depend on that "
+            "bound. Conditions also differ in how well they reveal γ, and that alone can "
+            "separate them."
+        )
+        section.blocks.append(warning(caveat))
+        section.findings[-1] += f" {caveat}"

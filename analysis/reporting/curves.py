@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...study.criterion import trials_to_criterion
 from ...study.design import Design, condition_name
+from ...study.errors import counted
 from ...study.seeds import random_stream
 from ...study.session import Session
 from ..statistics.cells import Floats
@@ -133,7 +134,7 @@ def curve_figure(
         if error_free
         else (
             "A block's mean covers only the people still in the phase, so it can fall as "
-            "learners leave; it ends when fewer than three remain."
+            "learners leave; it ends when too few remain."
         )
     )
     about = (
@@ -144,7 +145,11 @@ def curve_figure(
         if models
         else "Grey lines are people, and the black line is their mean."
     )
-    data = {"panels": panels, "x_label": f"Block of {size} trials", "y_label": "Proportion correct"}
+    data = {
+        "panels": panels,
+        "x_label": f"Block of {counted(size, 'trial')}",
+        "y_label": "Proportion correct",
+    }
     return Figure(
         name,
         f"Learning curves in {phase}. {about} {whose}",

@@ -35,7 +35,8 @@ _LATEX = {
 
 def heading(column: str) -> str:
     words = re.sub(r"\b(aic|bic|sd|se)\b", lambda found: found[0].upper(), column.replace("_", " "))
-    return _HEADINGS.get(column) or words[:1].upper() + words[1:]
+    is_condition = ", " in column  # the user's own levels keep their case
+    return _HEADINGS.get(column) or (column if is_condition else words[:1].upper() + words[1:])
 
 
 def number(value: float) -> str:

@@ -10,6 +10,7 @@ from ...study.design import Design
 from ...study.session import Session
 from ..fitting import Analysis
 from ..statistics.cells import Floats
+from ..transfer import FEWEST_FOR_R2
 from .curves import by_condition, predictions_by_person
 from .document import Figure, Section, Table, warning
 from .formats import share
@@ -70,7 +71,7 @@ def _add_agreement(
             np.array(list(item_means(runs, label, design, model).values()))
             for label in mapped_labels(design)
         ]
-        if len(by_label[0]):
+        if len(by_label[0]) >= FEWEST_FOR_R2:
             centred = np.concatenate([means - means.mean(axis=0) for means in by_label])
             varies = np.abs(centred).max(axis=0).min() > 1e-12
             r2 = np.corrcoef(centred.T)[0, 1] ** 2 if varies else np.nan
@@ -127,18 +128,20 @@ def _add_transfer_anovas(section: Section, design: Design, runs: Sequence[Sessio
         {
             **run.identity,
             **run.condition,
+            **trial.features,
             **trial.tags,
             "context": trial.context,
             "response": response.label,
         }
         for run in runs
         for trial, response in zip(run.trials, run.responses, strict=True)
-        if not trial.feedback and all(trial.tags.get(name) for name in design.analysis.transfer_by)
+        if not trial.feedback
+        and all(trial.tags.get(name) != "" for name in design.analysis.transfer_by)
     ]
     if not rows:
         return
     responses, keys = pd.DataFrame(rows), ["participant", *design.factors, *within]
-    listed_first = [item.tags for item in design.items.rows] if design.items else []
+    listed_first = [item.features | item.tags for item in design.items.rows] if design.items else []
     for label in (design.labels[place] for place in mapped_labels(design)):
         responses["correct"] = (
             (responses["response"] == label).where(responses["response"] != "").astype(float)
@@ -150,7 +153,9 @@ def _add_transfer_anovas(section: Section, design: Design, runs: Sequence[Sessio
             .rename(columns={"correct": "response"})
         )
         for name in within:
-            known = design.contexts if name == "context" else [tags[name] for tags in listed_first]
+            known = (
+                design.contexts if name == "context" else [str(tags[name]) for tags in listed_first]
+            )
             cells[name] = pd.Categorical(
                 cells[name], list(dict.fromkeys([*known, *sorted(set(cells[name]))]))
             )

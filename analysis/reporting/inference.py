@@ -112,6 +112,8 @@ def _contrast(row: Any) -> str:
 def _finding(what: str, effects: list[dict[str, Any]], means: pd.DataFrame) -> str:
     found = [each for each in effects if each["p_gg"] < ALPHA]
     absent = [effect_name(each["effect"]) for each in effects if each["p_gg"] >= ALPHA]
+    if len(absent) > 4:
+        absent = [f"the {'other ' * bool(found)}{len(absent)} terms"]
     subject = what[0].upper() + what[1:]
     if not found:
         tested = f" of {series(absent, 'or')}" if absent else ""
@@ -119,7 +121,10 @@ def _finding(what: str, effects: list[dict[str, Any]], means: pd.DataFrame) -> s
             f"{subject} showed no reliable effect{tested}, which does not prove that there is none."
         )
     detail = len(found) <= 3
-    named = [effect_name(each["effect"]) + f" ({_result(each)})" * detail for each in found]
+    named = [
+        effect_name(each["effect"]) + f" ({_result(each) if detail else p_statement(each['p_gg'])})"
+        for each in found
+    ]
     low, high = (means.iloc[place] for place in (means["mean"].argmin(), means["mean"].argmax()))
     rest = f", but not reliably on {series(absent, 'or')}" if absent else ""
     return (

@@ -59,6 +59,18 @@ def learning_sections(analysis: Analysis) -> Iterator[Section]:
     add_anova(
         section, "accuracy", "overall accuracy", design, people, "accuracy", is_finding=not phases
     )
+    for number, phase in enumerate(design.phases, 1):
+        if (column := f"accuracy_{phase.name}") in people:
+            what = f"accuracy in {phase.name}"
+            add_anova(
+                section,
+                f"accuracy_{number}",
+                what,
+                design,
+                people,
+                column,
+                is_finding=not phase.feedback,
+            )
     if not phases:
         section.blocks.append(
             Text(
@@ -246,7 +258,10 @@ def _efficiency_section(
             "participants.csv gives a lower bound where there is one."
         )
         if beyond:
-            cure = "Declare the dimensions' dependencies, or choose another model with --observer."
+            cure = (
+                "It may need more trials or declared dependencies; or choose another model with "
+                "--observer."
+            )
             section.findings.append(
                 f"The model ({observer}) cannot learn this design in the trials available "
                 f"({'; '.join(beyond)}), so efficiencies there are missing or biased. {cure}"

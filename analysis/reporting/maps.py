@@ -58,7 +58,7 @@ def map_figure(
     for group, runs in groups.items():
         means = item_means(runs, label, design, model)
         taught = {
-            (*_coordinates(design, t.features), t.label == design.labels[label])
+            (t.context, *_coordinates(design, t.features), t.label == design.labels[label])
             for run in runs[:8]
             for t in run.trials
             if t.feedback
@@ -80,7 +80,11 @@ def map_figure(
                     "x": [item[1] for item in items],
                     "y": [item[2] for item in items],
                     "values": [float(means[item][place]) for item in items],
-                    "training": sorted(taught) if len(taught) <= 100 else [],
+                    "training": [
+                        each[1:]
+                        for each in sorted(taught)
+                        if each[0] == context and len(taught) <= 200
+                    ],
                 }
                 panels.append(
                     panel
@@ -91,13 +95,17 @@ def map_figure(
                     )
                 )
     x_label, y_label = design.dimensions
-    columns = 4 if len(contexts) == 2 else len(contexts) * len(sources) if contexts[0] else 4
+    columns = 3 if len(contexts) == 3 else 4 if len(contexts) < 3 else len(contexts)
     data = {
         "panels": panels,
         "columns": columns,
         "x_label": x_label,
         "y_label": y_label,
+        "ticks": [dimension.values for dimension in design.dimensions.values()],
         "colour_label": f"P({design.labels[label]})",
     }
-    dots = f" Small dots are training items, filled for {design.labels[label]}."
+    dots = (
+        f" Small dots are items trained{' in that context' * bool(design.contexts)}, filled for "
+        f"{design.labels[label]}."
+    )
     return Figure(name, caption + dots, "maps", data) if panels else None

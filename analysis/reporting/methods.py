@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ...stimuli.appearance import Appearance
 from ...stimuli.checks import checked_images
@@ -150,6 +151,14 @@ def _procedure(analysis: Analysis, design: Design) -> Iterator[str]:
                 if not design.runnable
                 else phase.max_trials or 0,
             )
+    changes = (
+        sum(a.phase != b.phase for a, b in pairwise(run.trials)) for run in analysis.roster.runs
+    )
+    if max(changes) >= len(design.phases):
+        yield (
+            "Trials with and without feedback were interleaved; blocks and the criterion count "
+            "only the former."
+        )
     displays = [session.record.display for session in analysis.roster.sessions]
     if versions := sorted(
         {str(display["psychopy"]) for display in displays if "psychopy" in display}
@@ -208,6 +217,6 @@ def _analysis(analysis: Analysis) -> Iterator[str]:
         f"{counted(plan.options.starts, 'start')}, with {series(described)}."
     )
     yield (
-        "ANOVAs used Type III sums of squares, with the Greenhouse-Geisser correction for "
+        "Any ANOVA used Type III sums of squares, with the Greenhouse-Geisser correction for "
         "within-participant effects, and α = .05."
     )

@@ -21,7 +21,11 @@ def flow_section(analysis: Analysis) -> Section:
     fates += [(session.condition, f"excluded: {each.reason}") for session, each in roster.excluded]
     fates += [(slot.condition, "withdrew") for slot in roster.withdrawn]
     counts = Counter((condition_name(condition), fate) for condition, fate in fates)
-    conditions = sorted({name for name, _ in counts})
+    order = [condition_name(each) for each in analysis.study.design.conditions]
+    conditions = sorted(
+        {name for name, _ in counts},
+        key=lambda name: (order.index(name) if name in order else 0, name),
+    )
     stages = ["enrolled", *sorted({fate for _, fate in counts} - {"analysed"}), "analysed"]
     rows = []
     for stage in stages:
@@ -48,7 +52,7 @@ def flow_section(analysis: Analysis) -> Section:
             f"{'was' if len(roster.sessions) == 1 else 'were'} analysed."
         )
         if left_out
-        else f"The analysis covers all {counted(len(fates), who)}."
+        else f"The analysis covers {counted(len(fates), who)}."
     )
     section.blocks += [
         *map(warning, roster.notices),
@@ -62,6 +66,18 @@ def flow_section(analysis: Analysis) -> Section:
         section.blocks.append(
             Folded("Who was excluded", [Table("exclusions", "Excluded participants.", excluded)])
         )
+    timed = [
+        each.late_frames
+        for session in roster.sessions
+        for each in session.responses
+        if each.late_frames is not None
+    ]
+    if late := sum(map(bool, timed)):
+        text = (
+            f"Frames came late on {late:,} of {counted(len(timed), 'trial')}; `sortal doctor` "
+            "checks the display."
+        )
+        section.blocks.append(Text(text, is_warning=late > 0.05 * len(timed)))
     unfinished = sum(not session.finished for session in roster.sessions)
     resumed = sum(bool(session.record.interruptions) for session in roster.sessions)
     if unfinished or resumed:

@@ -38,9 +38,8 @@ def _log_axis(axes: Axes, which: str, values: Sequence[float]) -> None:
     axis = axes.xaxis if which == "x" else axes.yaxis
     axes.set(**{f"{which}scale": "log"})
     decades = math.log10(max(values) / min(values)) if len(values) else 0
-    axis.set_major_locator(
-        LogLocator(subs=(1,) if decades > 2.2 else (1, 2, 5) if decades > 0.7 else "all")
-    )
+    subs = (1,) if decades > 2.2 else (1, 2, 5)
+    axis.set_major_locator(LogLocator(subs=subs) if decades > 0.7 else MaxNLocator(3))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_locator(NullLocator())
 
@@ -85,6 +84,8 @@ def lines(
                     curves, colors="#777777", linewidths=0.5, alpha=min(0.4, 3 / len(faint) ** 0.7)
                 )
             )
+            single = [y[0] for y in faint if len(y) == 1]
+            each.scatter([1] * len(single), single, 6, color="#777777", alpha=0.5, linewidths=0)
         for series in panel["series"]:
             _line(
                 each,
@@ -95,7 +96,9 @@ def lines(
             each.axhline(level, color="#999999", linewidth=0.6, linestyle=":")
         if "marker_x" in panel:
             each.axvline(panel["marker_x"], color="#555555", linewidth=0.7, linestyle="--")
-        each.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 4, 5, 10]))
+        each.xaxis.set_major_locator(
+            MaxNLocator(6, integer=True, min_n_ticks=1, steps=[1, 2, 4, 5, 10])
+        )
         if ticks := panel.get("ticks"):
             each.set_xticks(range(len(ticks)), [tick.replace("_", "\n") for tick in ticks])
             each.margins(x=0.12)
@@ -175,12 +178,22 @@ def strips(panels: Sequence[Panel], groups: Sequence[str], columns: int | None =
 
 
 def maps(
-    panels: Sequence[Panel], columns: int, x_label: str, y_label: str, colour_label: str
+    panels: Sequence[Panel],
+    columns: int,
+    x_label: str,
+    y_label: str,
+    colour_label: str,
+    ticks: Sequence[Sequence[str]] = ((), ()),
 ) -> Figure:
     """A panel has a `title`, and `x`, `y` and `values` from 0 to 1; maybe `inner` values, drawn as
-    a disc inside each square, and `training` points as (x, y, is the first label)."""
+    a disc inside each square, and `training` points as (x, y, is the first label). `ticks` names
+    the values, from 1, of a nominal axis."""
     figure, axes = _grid(
-        len(panels), columns, min(2.4, 6.9 / min(columns, len(panels))), sharex=True, sharey=True
+        len(panels),
+        columns,
+        min(2.4, 5.6 / min(columns, len(panels))) + 0.15 * (panels[0]["title"].count("\n") + 1),
+        sharex=True,
+        sharey=True,
     )
     scale: Any = {"cmap": "PuOr_r", "vmin": 0, "vmax": 1}
     for each, panel in zip(axes, panels, strict=True):
@@ -219,6 +232,10 @@ def maps(
             )
         each.set(xlabel=x_label, ylabel=y_label, box_aspect=1)
         each.margins(0.1)
+        for axis, names in zip((each.xaxis, each.yaxis), ticks, strict=True):
+            if names:
+                axis.set_ticks(range(1, len(names) + 1), names)
+                each.set(**{"xlim" if axis is each.xaxis else "ylim": (0.5, len(names) + 0.5)})
         each.label_outer()
         _title(each, panel["title"], len(panels))
     figure.colorbar(

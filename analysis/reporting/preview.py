@@ -8,7 +8,7 @@ import pandas as pd
 from ...experiment.wording import checked_font
 from ...modeling.setups import check_model_tables
 from ...modeling.workers import Workers
-from ...stimuli.checks import checked_appearance, checked_images, lookalikes
+from ...stimuli.checks import checked_appearance, checked_images, lookalikes, oversights
 from ...stimuli.chips import FEATURES, RELATIONS, exemplar_types
 from ...study.design import Condition, Design, condition_name
 from ...study.folder import Folder, Study
@@ -31,7 +31,10 @@ def preview(folder: Folder) -> Preview:
     checked_images(study, design)
     checked_font(design, study.folder)
     check_model_tables(design)
-    length, warnings = session_length(design), lookalikes(design, appearance)
+    length, warnings = (
+        session_length(design),
+        [*oversights(design), *lookalikes(design, appearance)],
+    )
     about = (
         f"Under each picture are its values on {', '.join(design.dimensions)}, and any context. "
         "Names and colours are shown as listed in the design; counterbalancing swaps them "

@@ -8,6 +8,7 @@ from ...modeling.tasks import code_digest
 from ...modeling.workers import Workers
 from ...study.files import file_hash
 from ...study.folder import Folder, Study
+from ...study.items import materials_of, path_in_study
 from ...study.seeds import model_seed
 from ...study.versions import ANALYSIS_PACKAGES, software_versions
 from ..fit_plan import OPTIONS_FILE, FitOptions
@@ -56,8 +57,10 @@ def _provenance(analysis: Analysis) -> Section:
         f"{name} {version}" for name, version in software_versions(*ANALYSIS_PACKAGES).items()
     )
     logs = [session.path for session in analysis.roster.sessions]
+    materials = (path_in_study(study.folder, name) for name in materials_of(study.design))
     inputs = [
         study.design_path,
+        *filter(Path.is_file, materials),
         *(path for log in logs for path in (log, log.with_suffix(".json")) if path.exists()),
     ]
     hashes = pd.DataFrame(

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import tomlkit
 
-from ..design import Design
 from ..exclusions import Exclusion, exclusion_of, exclusion_path
 from ..files import read_bytes, read_text, write_atomically
 from ..folder import Study
-from ..items import path_in_study
+from ..items import materials_of, path_in_study
 from ..log import write_session
 from ..metadata import write_description
 from ..record import SessionRecord, Slot, write_stored
@@ -66,7 +65,7 @@ def copy_study(study: Study, roster: Roster, sessions: dict[str, Session], targe
         sync=False,
     )
     designs = [*(session.design for session in sessions.values()), study.design]
-    for name in {name for design in designs for name in _materials(design)}:
+    for name in {name for design in designs for name in materials_of(design)}:
         source = path_in_study(study.folder, name)
         if source.is_file() and source.resolve().is_relative_to(study.folder.resolve()):
             write_atomically(path_in_study(target, name), read_bytes(source), sync=False)
@@ -85,13 +84,3 @@ def copy_study(study: Study, roster: Roster, sessions: dict[str, Session], targe
         withdrawal = Exclusion(withdrawn=True, recorded="", slot=Slot(condition=slot.condition))
         write_stored(exclusion_path(target, f"withdrawn {number}"), withdrawal, sync=False)
     write_description(target, designs, simulated=roster.simulated)
-
-
-def _materials(design: Design) -> list[str]:
-    """The item table and the images. A font is left out: its licence may forbid sharing."""
-    if design.items is None:
-        return []
-    return [
-        design.items.file,
-        *(item.tags["image"] for item in design.items.rows if item.tags.get("image")),
-    ]

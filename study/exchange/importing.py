@@ -49,6 +49,7 @@ class Account:
     files: list[str]
     added: list[str]
     n_trials: int
+    n_without_feedback: int
     accuracy: float | None
     skipped: dict[str, int]
     warnings: list[str]
@@ -71,6 +72,8 @@ def import_files(
     folder, paths = Path(folder), _expanded([files] if isinstance(files, str | Path) else files)
     scoring = Scoring(depends, block, accuracy, streak, cap)
     scoring.check()
+    if folder.is_file():
+        raise SortalError(f"{folder} is a file. Name the study's folder first, then the files.")
     study = Study(folder) if (folder / "study.toml").exists() else None
     if study and study.design.runnable:
         raise SortalError(f"{folder} is a study that sortal runs itself. Import into a new folder.")
@@ -201,11 +204,16 @@ def _newcomers(
                     and old != cells
                     and [*map(spelling_key, old)] != [*map(spelling_key, cells)]
                 ):
+                    difference = (
+                        f"'{name}' differs"
+                        if len(old) == len(cells)
+                        else f"{len(old)} there, {len(cells)} here"
+                    )
                     raise SortalError(
                         f"{pool.place(rows[0])}: participant '{participant}' is already in the "
-                        f"study, with other trials ({len(stored)} there, {len(rows)} here; "
-                        f"'{name}' differs). Recorded trials are never replaced: use another ID, "
-                        "or a new folder."
+                        f"study, with other trials ({difference}). Recorded trials are never "
+                        "replaced. To correct an import, do it again into a new folder; another "
+                        "person needs another ID."
                     )
             earlier["already in the study"] += len(rows)
     return new, earlier
@@ -270,6 +278,7 @@ def _account(
         files=lines,
         added=new,
         n_trials=len(rows),
+        n_without_feedback=sum(not pool.feedback[row] for row in rows),
         accuracy=sum(scores) / len(scores) if scores else None,
         skipped=dict(sum((file.skipped for file in shaped), earlier)),
         warnings=[*pool.warnings, *empty, *notes, *renamed],

@@ -87,7 +87,11 @@ class ImportMapping(Section):
             )
         seen: dict[str, str] = {}
         for role, columns in self.roles.items():
-            for column in columns if role not in ("participant", "order", "transfer_by") else ():
+            for column in columns if role not in ("participant", "order") else ():
+                if role == "transfer_by" and seen.get(column) == "nominal":
+                    continue
+                if seen.get(column) == role:
+                    raise SortalError(f"{flag(role)} names '{column}' twice. Name it once.")
                 if column in seen:
                     raise SortalError(
                         f"The column '{column}' is given to both {flag(seen[column])} and "

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import SortalError, counted, listed
 from ..tables import natural_order, one_spelling, spelling_key, spelling_notices
-from .mapping import ImportMapping
+from .mapping import ImportMapping, parse_keys
 from .shaping import Shaped
 
 _MOST_LABELS, _MOST_VALUES = 100, 10_000
@@ -37,6 +37,7 @@ class Pool:
         self._fingerprints = self._joined(lambda file: file.table.fingerprints, 0)
         self.rows_of = self._rows_by_person()
         self._check_times()
+        self._check_selection(any(withheld))
 
     def _joined(
         self, column: Callable[[Shaped], Sequence[Any] | None], absent: object
@@ -284,3 +285,31 @@ class Pool:
             self.warnings.append(
                 f"{counted(odd, 'response time')} under 0.1 s or over 120 s; all are kept."
             )
+
+    def _check_selection(self, any_withheld: bool) -> None:
+        """Signs that the wrong rows or columns were chosen."""
+        mapping, misses = self._mapping, self.response.count("")
+        if mapping.no_feedback and not any_withheld:
+            self.warnings.append(
+                f"No row passes --no-feedback {mapping.no_feedback}. Check its value."
+            )
+        if misses > 0.2 * len(self.response):
+            self.warnings.append(
+                f"{misses:,} of {len(self.response):,} trials have no response. If they are not "
+                "trials, skip them with --keep."
+            )
+        answers = {*self.labels, *(key for text in mapping.keys for key in parse_keys(text)[1])}
+        if answered := sum(
+            file.skipped_responses[each] for file in self._files for each in answers
+        ):
+            self.warnings.append(
+                f"--keep skipped {counted(answered, 'row')} with a response. Check that none is a "
+                "trial."
+            )
+        for name in (*mapping.nominal, *mapping.continuous) if len(self.rows_of) > 1 else ():
+            cells = self.facts[name]
+            if all(cells[row] == cells[rows[0]] for rows in self.rows_of.values() for row in rows):
+                self.warnings.append(
+                    f"'{name}' never varies within a person. If it describes people and not "
+                    "stimuli, leave it out: it would be exported."
+                )

@@ -18,7 +18,8 @@ _USUAL_NAMES = {
     "between": r"cond(ition)?|group|type",
 }
 _NOT_FEATURES = (
-    r".*(trial|block|time|date|phase|session|version|index|\.|this|number|corr|accura|error).*"
+    r".*(trial|block|time|date|phase|session|version|index|number|corr|accura|error"
+    r"|\.|this|display|screen|zone|procedure|running).*"
 )
 
 
@@ -53,24 +54,42 @@ def _guesses(table: Table, filled: dict[str, list[str]]) -> list[tuple[str, str]
             found[role] = max(names, key=lambda name: len(filled[name]))
     found = {"participant": FILE_NAME_COLUMN, "label": "COLUMN", "response": "COLUMN"} | found
     guesses = [(f"--{role}", name) for role, name in found.items()]
-    n_trials = len(filled.get(found["label"], ()))
+    keep, rows = _trial_rows(table, found["label"], found["response"])
+    people = table.optional_text(found["participant"])
     features: dict[str, list[str]] = {"nominal": [], "continuous": []}
-    for name, cells in filled.items():
-        distinct = set(cells)
-        if (
-            name in found.values()
-            or re.fullmatch(_NOT_FEATURES, loose(name))
-            or len(cells) < n_trials
-        ):
+    for name, cells in table.columns.items():
+        distinct = {cells[row] for row in rows}
+        varies = len({(people[row], cells[row]) for row in rows}) > len(
+            {people[row] for row in rows}
+        )
+        if name in found.values() or re.fullmatch(_NOT_FEATURES, loose(name)) or not varies:
             continue
         if len(distinct) > 5 and not any(math.isnan(number_in(cell)) for cell in distinct):
             features["continuous"].append(name)
-        elif len(distinct) > 1:
+        elif not any(map(is_missing, distinct)):
             features["nominal"].append(name)
     guesses += [(f"--{kind}", ",".join(names[:8])) for kind, names in features.items() if names]
     times = sorted(filter(math.isfinite, map(number_in, filled.get(found.get("rt", ""), []))))
     if times and times[len(times) // 2] > 50:
         guesses.append(("--rt-unit", "ms"))
-    if n_trials and any(len(filled[name]) < len(table) for name in features["nominal"]):
-        guesses.append(("--keep", found["label"]))
-    return guesses
+    return guesses + [("--keep", keep)] * bool(keep)
+
+
+def _trial_rows(table: Table, label: str, response: str) -> tuple[str, list[int]]:
+    """The narrowest test that keeps every row whose response is a label, and the rows it keeps."""
+    everything = list(range(len(table)))
+    labels = {cell for cell in table.optional_text(label) if not is_missing(cell)}
+    responses = table.optional_text(response)
+    answered = [row for row in everything if responses[row] in labels]
+    answered = answered or [row for row in everything if not is_missing(responses[row])]
+    tests = {"": everything}
+    for name, cells in table.columns.items():
+        values = {cells[row] for row in answered}
+        # A column that is filled only when there is a response would drop the misses.
+        if not values or any(map(is_missing, values)) or name == response or ".rt" in name.lower():
+            continue
+        if len(values) == 1:
+            tests[f"{name}={min(values)}"] = [row for row in everything if cells[row] in values]
+        elif not re.fullmatch(_USUAL_NAMES["rt"], loose(name)):
+            tests[name] = [row for row in everything if not is_missing(cells[row])]
+    return min(tests.items(), key=lambda test: len(test[1]))

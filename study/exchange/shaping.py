@@ -4,7 +4,7 @@ import ast
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..errors import SortalError, listed
@@ -40,6 +40,7 @@ class Shaped:
     rt: list[float] | None = None
     order: list[list[float]] = field(default_factory=list)
     source: list[str] | None = None
+    skipped_responses: Counter[str] = field(default_factory=Counter)
 
 
 def shape_file(path: Path, mapping: ImportMapping, items: Table | None) -> Shaped:
@@ -57,14 +58,16 @@ def shape_file(path: Path, mapping: ImportMapping, items: Table | None) -> Shape
     for name, value in from_name.items():
         if name != FILE_NAME_COLUMN or (name in mapping.needed_columns and not table.find(name)):
             table.columns[name] = [value] * len(table)
+    responses = Counter(table.optional_text(mapping.response or ""))
     table, skipped = _kept_rows(table, mapping)
+    responses -= Counter(table.optional_text(mapping.response or ""))
     if not len(table):
         return Shaped(table, skipped)
     if items and mapping.item:
         _join(table, items, mapping.item, sorted(joined))
     for split in mapping.split:
         _split(table, *parse_split(split))
-    return _trials(table, skipped, mapping)
+    return replace(_trials(table, skipped, mapping), skipped_responses=responses)
 
 
 def _kept_rows(table: Table, mapping: ImportMapping) -> tuple[Table, Counter[str]]:

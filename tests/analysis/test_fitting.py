@@ -51,6 +51,7 @@ def test_every_phase_with_a_criterion_is_scored(tmp_path, sortal):
     )
     sit(folder, "1", right_from=3)
     (person,) = fit(folder, ["guess"], jobs=1).participants.itertuples()
+    assert (person.accuracy_first, person.accuracy_again) == (13 / 16, 1)
     assert (person.ttc, person.model_ttc, person.ttc_again, person.model_ttc_again) == (
         16,
         16,

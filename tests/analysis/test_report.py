@@ -109,7 +109,7 @@ def test_the_transfer_anova_is_that_of_the_logs(simulated, tmp_path):
         (
             ["I", "II"],
             [{}],
-            ["all 1 participant.", "one condition, so there is nothing to compare"],
+            ["covers 1 participant.", "one condition, so there is nothing to compare"],
         ),
         (
             ["I"],

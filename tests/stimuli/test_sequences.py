@@ -131,5 +131,6 @@ def test_the_preview_gives_the_length_and_warns_of_lookalikes(tmp_path, sortal):
         "data:image/png"
     ) == 24
     warnings = sortal("preview", edit(folder, {"stimulus.features.colour": None})).err
+    assert "No feature shows the dimension 'colour'" in warnings
     assert "(by_colour)" in warnings
     assert "(by_shape)" not in warnings

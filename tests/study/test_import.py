@@ -9,6 +9,7 @@ import pytest
 from helpers import log_of, snapshot
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sortal.analysis import report
 from sortal.study import SortalError, import_files
 from sortal.study.folder import Study
 from sortal.study.roster import read_roster
@@ -222,6 +223,10 @@ def test_with_no_mapping_it_proposes_a_command_that_works(tmp_path, sortal):
         ("".join([*LINES[:4], LINES[3], *LINES[4:]]), {}, "duplicates"),
         (TABLE.assign(rt=TABLE["rt"] * 1000), {}, "--rt-unit"),
         (CSV.replace("blue", "blue.", 1), {}, "look alike"),
+        (TABLE, {"no_feedback": "group=test"}, "No row passes"),
+        (TABLE, {"keep": "category"}, "skipped 2 rows with a response"),
+        (TABLE.assign(age=TABLE["id"]), {"nominal": "code,age"}, "never varies"),
+        (TABLE.assign(answer=["A", ""] * 12), {}, "12 of 24 trials have no response"),
         (CSV.replace("Zoë", "7"), {}, "look alike"),
     ],
 )
@@ -288,3 +293,25 @@ def test_a_mangled_file_is_refused_or_its_untouched_rows_are_read_right(tmp_path
         for line, row in zip(LINES[1:], TABLE.itertuples(), strict=True):
             if b"\n" + line.encode() in data:
                 assert (row.code, row.category, row.answer, row.rt) in read
+
+
+def test_the_proposal_keeps_transfer_trials_and_takes_no_fact_about_people_as_a_feature(
+    tmp_path, sortal
+):
+    trials = TABLE.rename(columns={"answer": "response"}).assign(
+        kind="stimulus", years=np.repeat([19, 23], 12)
+    )
+    pd.concat([trials, trials.assign(kind="fixation", response="")]).to_csv(
+        tmp_path / "data.csv", index=False
+    )
+    command = sortal(
+        "import", tmp_path / "study", tmp_path / "data.csv", status=2
+    ).err.splitlines()[-1]
+    assert "years" not in command
+    assert "Training (with feedback): 22. Transfer: 2." in sortal(*command.split()[1:]).out
+
+
+def test_a_dimension_can_be_a_factor_at_transfer(tmp_path):
+    imported(tmp_path, CSV, transfer_by="colour")
+    assert list(log_of(tmp_path / "study", "007")[0]).count("colour") == 1
+    assert "share of A responses" in report(tmp_path / "study", jobs=1).read_text(encoding="utf-8")
