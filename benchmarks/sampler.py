@@ -48,10 +48,8 @@ def main() -> None:
                 * (setup.values["burn_in"] + samples * setup.values["lag"])
                 * count
             )
-            ours, peer = (
-                partial(final_samples, trials, setup.values, 1),
-                pylace(trials, 400_000 // count),
-            )
+            ours = partial(final_samples, trials, setup.values, 1)
+            peer = pylace(trials, 400_000 // count)
             seconds = cpu_seconds(*filter(None, [ours, peer]))
             r_hat, effective = ours()[1].convergence()
             rate = updates / seconds[0]

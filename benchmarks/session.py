@@ -5,7 +5,6 @@ is how far each logged onset + rt lies from its press, once the window's opening
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 import threading
@@ -18,6 +17,7 @@ from measuring import ROOT
 
 sys.path.insert(0, str(ROOT / "tests"))
 from helpers import log_of, study_from
+from lab import virtual_screen
 
 N_TRIALS = 2000
 
@@ -85,35 +85,11 @@ def measure(folder: Path) -> None:
 
 
 def main() -> None:
-    reading, writing = os.pipe()
-    command = [
-        "Xvfb",
-        "-displayfd",
-        str(writing),
-        "-screen",
-        "0",
-        "1280x800x24",
-        "-nolisten",
-        "tcp",
-        "-noreset",
-    ]
-    with (
-        subprocess.Popen(command, pass_fds=[writing]) as server,
-        tempfile.TemporaryDirectory() as folder,
-    ):
-        try:
-            with os.fdopen(reading) as pipe:
-                os.environ["DISPLAY"] = f":{pipe.readline().strip()}"
-            timing = {"timing.fixation": 0.01, "timing.feedback": 0.01, "timing.blank": 0}
-            measure(
-                study_from(
-                    "chips",
-                    Path(folder),
-                    timing | {"phases.0.max_trials": N_TRIALS, "phases.0.criterion": None},
-                )
-            )
-        finally:
-            server.terminate()
+    changes = {"timing.fixation": 0.01, "timing.feedback": 0.01, "timing.blank": 0}
+    changes |= {"phases.0.max_trials": N_TRIALS, "phases.0.criterion": None}
+    with virtual_screen() as screen, tempfile.TemporaryDirectory() as folder:
+        os.environ["DISPLAY"] = screen
+        measure(study_from("chips", Path(folder), changes))
 
 
 if __name__ == "__main__":

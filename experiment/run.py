@@ -52,11 +52,11 @@ def choose_sitting(
             sitting_for(answer).check()
             return sitting_for(answer)
         except SortalError as error:
-            entry, problem = (
-                answer,
+            entry = answer
+            problem = (
                 str(error)
                 .replace("add --resume", "tick Resume")
-                .replace("leave out --resume", "untick Resume"),
+                .replace("leave out --resume", "untick Resume")
             )
     return None
 

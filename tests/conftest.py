@@ -1,11 +1,11 @@
 import os
 import shutil
-import subprocess
 from importlib.util import find_spec
 
 import pytest
 from helpers import Ran, study_from
 from hypothesis import settings
+from lab import virtual_screen
 from sortal.analysis import simulate
 from sortal.cli import main
 
@@ -36,24 +36,8 @@ def sortal(capsys):
 def display():
     if not (shutil.which("Xvfb") and shutil.which("xdotool") and find_spec("psychopy")):
         unavailable("Window tests need Xvfb, xdotool and the lab extra")
-    reading, writing = os.pipe()
-    options = [
-        "-displayfd",
-        str(writing),
-        "-screen",
-        "0",
-        "1280x800x24",
-        "-nolisten",
-        "tcp",
-        "-noreset",
-    ]
-    with subprocess.Popen(
-        ["Xvfb", *options], pass_fds=[writing], stderr=subprocess.DEVNULL
-    ) as server:
-        os.close(writing)
-        with os.fdopen(reading) as pipe:
-            yield f":{pipe.readline().strip()}"
-        server.terminate()
+    with virtual_screen() as name:
+        yield name
 
 
 @pytest.fixture(scope="session")

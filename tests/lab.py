@@ -82,6 +82,20 @@ class Seat:
 
 
 @contextmanager
+def virtual_screen():
+    """Gives the DISPLAY of a new X server."""
+    reading, writing = os.pipe()
+    command = f"Xvfb -displayfd {writing} -screen 0 {WIDTH}x{HEIGHT}x24 -nolisten tcp -noreset"
+    with subprocess.Popen(command.split(), pass_fds=[writing], stderr=subprocess.DEVNULL) as server:
+        os.close(writing)
+        try:
+            with os.fdopen(reading) as pipe:
+                yield f":{pipe.readline().strip()}"
+        finally:
+            server.terminate()
+
+
+@contextmanager
 def at_screen(display, *arguments, log):
     environment = os.environ | {"DISPLAY": display}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

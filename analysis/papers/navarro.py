@@ -266,10 +266,8 @@ class Navarro:
                 Task(solution_shares, self._design, setup, condition, seed) for seed in range(runs)
             ]
             found = [outcome.required() for outcome in self._workers.run(tasks, "Learning γ")]
-            shares, gammas = (
-                [np.mean(each[solution]) for each in found],
-                np.concatenate([each["gamma"] for each in found]),
-            )
+            shares = [np.mean(each[solution]) for each in found]
+            gammas = np.concatenate([each["gamma"] for each in found])
             mass = np.histogram(gammas, edges)[0] / len(gammas)
             series.append(
                 {

@@ -127,11 +127,9 @@ def _add_overlays(section: Section, analysis: Analysis) -> None:
 
 
 def _parameter_section(analysis: Analysis) -> Section:
-    section, design, estimates = (
-        Section("Parameters"),
-        analysis.study.design,
-        analysis.results.parameters,
-    )
+    section = Section("Parameters")
+    design = analysis.study.design
+    estimates = analysis.results.parameters
     ranking = list(analysis.results.comparison["model"])
     for place, setup in enumerate(analysis.plan.setups if len(estimates) else (), 1):
         own = estimates[estimates["model"] == setup.name]

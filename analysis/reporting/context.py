@@ -19,11 +19,9 @@ def gamma_section(analysis: Analysis) -> Section:
     design, people = analysis.study.design, analysis.results.participants
     if "model_gamma" not in people and "person_gamma" not in people:
         return Section("")
-    section, groups, panels = (
-        Section("Context specificity (γ)"),
-        rows_by_condition(design, people),
-        [],
-    )
+    section = Section("Context specificity (γ)")
+    groups = rows_by_condition(design, people)
+    panels = []
     section.blocks.append(
         Text(
             "A small γ ties clusters to one context. The model's γ is what hierarchical-rmc "
@@ -89,11 +87,9 @@ def gamma_section(analysis: Analysis) -> Section:
 
 
 def _add_people(section: Section, analysis: Analysis) -> None:
-    design, runs, people = (
-        analysis.study.design,
-        analysis.roster.runs,
-        analysis.results.participants,
-    )
+    design = analysis.study.design
+    runs = analysis.roster.runs
+    people = analysis.results.participants
     counts = people["context_class"].value_counts()
     sensitive, insensitive, neither = (int(counts.get(kind, 0)) for kind in _CLASSES)
     section.findings.append(

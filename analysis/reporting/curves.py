@@ -30,10 +30,8 @@ def predictions_by_person(
         lengths[run.participant] = max([lengths.get(run.participant, 0), *run.numbers])
     found: dict[str, dict[str, Floats]] = {}
     if len(table):
-        values, trials = (
-            table[[f"p_{label}" for label in design.labels]].to_numpy(),
-            table["trial"].to_numpy(),
-        )
+        values = table[[f"p_{label}" for label in design.labels]].to_numpy()
+        trials = table["trial"].to_numpy()
         places: Any = table.groupby(["model", "participant"], sort=False).indices
         for (model, participant), rows in places.items():
             full = np.full((lengths[participant], len(design.labels)), np.nan)
@@ -99,10 +97,8 @@ def curve_figure(
     ]
     if not runs:
         return None
-    size, error_free = (
-        block_size(design, runs, phase),
-        design.analysis.after_criterion == "error-free",
-    )
+    size = block_size(design, runs, phase)
+    error_free = design.analysis.after_criterion == "error-free"
     panels = []
     for title, own in by_condition(design, runs).items():
         learnt = [trials_to_criterion(run.scores(phase), run.design.phase(phase)) for run in own]

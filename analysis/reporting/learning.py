@@ -45,11 +45,9 @@ def strip_panel(
 
 
 def learning_sections(analysis: Analysis) -> Iterator[Section]:
-    design, runs, people = (
-        analysis.study.design,
-        analysis.roster.runs,
-        analysis.results.participants,
-    )
+    design = analysis.study.design
+    runs = analysis.roster.runs
+    people = analysis.results.participants
     phases = criterion_phases(design, runs)
     section = Section("Learning")
     for number, phase in enumerate(design.phases, 1):
@@ -182,10 +180,8 @@ def _add_censored(
             raise SortalError("It needs independent people, and each person did several problems.")
         if not factors:
             raise SortalError("The data come from one condition.")
-        cells, reached = (
-            arrange(table, "time", factors, subject="participant"),
-            table["reached"].to_numpy(),
-        )
+        cells = arrange(table, "time", factors, subject="participant")
+        reached = table["reached"].to_numpy()
         tests, (medians, _) = censored_tests(cells, reached), censored_cells(cells, reached)
     except SortalError as reason:
         section.blocks.append(Text(f"There is no censored regression. {reason}"))

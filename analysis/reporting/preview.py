@@ -31,10 +31,8 @@ def preview(folder: Folder) -> Preview:
     checked_images(study, design)
     checked_font(design, study.folder)
     check_model_tables(design)
-    length, warnings = (
-        session_length(design),
-        [*oversights(design), *lookalikes(design, appearance)],
-    )
+    length = session_length(design)
+    warnings = [*oversights(design), *lookalikes(design, appearance)]
     about = (
         f"Under each picture are its values on {', '.join(design.dimensions)}, and any context. "
         "Names and colours are shown as listed in the design; counterbalancing swaps them "

@@ -413,10 +413,8 @@ def _list_options(
 @step
 def _keep(options: Options, option: int, as_number: int, weight: float) -> None:
     options.weight[as_number] = weight
-    options.parent[as_number], options.place[as_number] = (
-        options.parent[option],
-        options.place[option],
-    )
+    options.parent[as_number] = options.parent[option]
+    options.place[as_number] = options.place[option]
 
 
 @step

@@ -232,10 +232,8 @@ def _write_logs(
     for participant in people:
         stem = free_stem(participant, taken)
         taken.add(stem.casefold())
-        cells, rows = (
-            _log_cells(participant, pool, mapping, design, source),
-            pool.rows_of[participant],
-        )
+        cells = _log_cells(participant, pool, mapping, design, source)
+        rows = pool.rows_of[participant]
         record = SessionRecord(
             participant=participant,
             source=source,

@@ -32,10 +32,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(simulated, tmp_pat
             stack.callback(process.kill)
             return process
 
-        dask, local = (
-            [sys.executable, "-m", "dask"],
-            ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
-        )
+        dask = [sys.executable, "-m", "dask"]
+        local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         scheduler = start(*dask, "scheduler", *local, "--port", "0", "--scheduler-file", about)
         wait_for(lambda: about.exists() and about.read_text().rstrip().endswith("}"))
         address = json.loads(about.read_text())["address"]

@@ -32,11 +32,9 @@ def observer(x, labels, sizes, parents, n_labels, retention=1, encoding=1, print
 
 def alcove(x, labels, n_labels, c, phi, lambda_w, lambda_a):
     nodes = np.unique(x[labels >= 0], axis=0)
-    attention, weights, beliefs = (
-        np.full(x.shape[1], 1 / x.shape[1]),
-        np.zeros((n_labels, len(nodes))),
-        [],
-    )
+    attention = np.full(x.shape[1], 1 / x.shape[1])
+    weights = np.zeros((n_labels, len(nodes)))
+    beliefs = []
     for item, label in zip(x, labels, strict=True):
         gaps = np.minimum(np.abs(nodes - item), 1)
         hidden = np.exp(-c * gaps @ attention)
@@ -88,10 +86,8 @@ def sustain(x, labels, sizes, n_labels, r, beta, d, eta, recompute=False):
             if len(twins):
                 learner, out = twins[0], out * (twins[0] == learner)
             else:
-                positions, weights = (
-                    np.vstack([positions, stimulus]),
-                    np.vstack([weights, np.zeros(n_labels)]),
-                )
+                positions = np.vstack([positions, stimulus])
+                weights = np.vstack([weights, np.zeros(n_labels)])
                 recruiters.append(label)
                 learner, out, mu = compete(stimulus)
                 output = weights[learner] * out if recompute else output

@@ -61,10 +61,8 @@ def sequential(rows, alpha, beta, gamma, n_labels=2, greedy=False, **options):
     for i, label in enumerate(rows.label):
         belief, children = np.zeros(n_labels), []
         for clusters, weight in partitions:
-            pull, vote = (
-                pulls(rows, clusters, i, training, alpha, gamma, **options),
-                votes(rows, clusters, beta, n_labels),
-            )
+            pull = pulls(rows, clusters, i, training, alpha, gamma, **options)
+            vote = votes(rows, clusters, beta, n_labels)
             belief += weight * pull @ vote / pull.sum()
             for k, chance in enumerate(pull * vote[:, label]):
                 grown = [members + [i] * (j == k) for j, members in enumerate([*clusters, []])]
