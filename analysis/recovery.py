@@ -26,7 +26,7 @@ from ..study.roster import roster_to_analyse
 from ..study.seeds import derive_seed, draw_labels, random_stream
 from ..study.session import Session
 from ..study.trials import Response
-from .fit_plan import fit_task, model_names, quick_values, scored_trials
+from .fit_plan import FitOptions, fit_task, model_names, quick_values, scored_trials
 from .fit_tables import information_criteria
 from .saving import save_table
 from .simulation import refuse_batch_learner, simulate_session
@@ -36,6 +36,9 @@ logger = logging.getLogger("sortal")
 _SAVED = "recovery.json"
 _IDENTIFIED, _WELL_RECOVERED = 0.5, 0.8
 _FEWEST_PER_CONDITION = 15
+
+Truth = tuple[Setup, int, Values]  # a model, the number of a person, and their true values
+Fits = dict[str, Fit | None]  # by model
 
 
 @dataclass(frozen=True)
@@ -99,34 +102,9 @@ def recover(
             for number in range(n)
         ]
         people = _simulated(design, real, truths, seed, workers)
-        pairs = [
-            (place, candidate)
-            for place, (setup, _, _) in enumerate(truths)
-            for candidate in (setups if confusion else [setup])
-        ]
-        tasks = [
-            fit_task(design, candidate, people[place], scored, 4, hold_out=False)
-            for place, candidate in pairs
-        ]
-        outcomes = workers.run(tasks, "Fitting simulated people")
-    fits: list[dict[str, Fit | None]] = [{} for _ in truths]
-    for (place, candidate), outcome in zip(pairs, outcomes, strict=True):
-        fits[place][candidate.name] = outcome.result
-    if failures := [outcome.failure for outcome in outcomes if outcome.failure]:
-        if len(failures) == len(outcomes):
-            raise SortalError(f"Every fit failed. The first: {failures[0]}")
-        logger.warning(
-            f"{len(failures)} of {len(outcomes)} fits failed, and are left out. The first: "
-            f"{failures[0]}"
-        )
-    estimates = pd.DataFrame(
-        {"model": setup.name, "person": number + 1, "condition": condition_name(person.condition)}
-        | {"parameter": parameter.name, "log": parameter.log, "true": truth[parameter.name]}
-        | {"estimate": found["value"], "low": found["low"], "high": found["high"]}
-        for (setup, number, truth), person, own in zip(truths, people, fits, strict=True)
-        for parameter in setup.free
-        if (fit := own[setup.name]) and (found := fit["estimates"][parameter.name])
-    )
+        candidates = [setups if confusion else [setup] for setup, _, _ in truths]
+        fits = _fitted(design, people, candidates, scored, workers)
+    estimates = _estimates(truths, people, fits)
     true_models = [setup.name for setup, _, _ in truths]
     matrix = _confusion(true_models, fits) if confusion and len(setups) > 1 else pd.DataFrame()
     recovery = Recovery(_summary(estimates), matrix, estimates)
@@ -151,7 +129,7 @@ def _answer_as(setup: Setup, design: Design, run: Session, seed: int) -> Session
 def _simulated(
     design: Design,
     real: Sequence[Session],
-    truths: Sequence[tuple[Setup, int, Values]],
+    truths: Sequence[Truth],
     seed: int,
     workers: Workers,
 ) -> list[Session]:
@@ -172,6 +150,44 @@ def _simulated(
             )
             tasks.append(Task(simulate_session, design, setup.at(truth), name, slot, seed))
     return [outcome.required() for outcome in workers.run(tasks, "Simulating", cached=False)]
+
+
+def _fitted(
+    design: Design,
+    people: Sequence[Session],
+    candidates: Sequence[Sequence[Setup]],
+    scored: str,
+    workers: Workers,
+) -> list[Fits]:
+    tasks = [
+        fit_task(design, setup, person, scored, FitOptions.starts, hold_out=False)
+        for person, setups in zip(people, candidates, strict=True)
+        for setup in setups
+    ]
+    outcomes = workers.run(tasks, "Fitting simulated people")
+    failures = [outcome.failure for outcome in outcomes if outcome.failure]
+    if len(failures) == len(outcomes):
+        raise SortalError(f"Every fit failed. The first: {failures[0]}")
+    if failures:
+        logger.warning(
+            f"{len(failures)} of {len(outcomes)} fits failed, and are left out. The first: "
+            f"{failures[0]}"
+        )
+    in_order = iter(outcomes)
+    return [{setup.name: next(in_order).result for setup in setups} for setups in candidates]
+
+
+def _estimates(
+    truths: Sequence[Truth], people: Sequence[Session], fits: Sequence[Fits]
+) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"model": setup.name, "person": number + 1, "condition": condition_name(person.condition)}
+        | {"parameter": parameter.name, "log": parameter.log, "true": truth[parameter.name]}
+        | {"estimate": found["value"], "low": found["low"], "high": found["high"]}
+        for (setup, number, truth), person, own in zip(truths, people, fits, strict=True)
+        for parameter in setup.free
+        if (fit := own[setup.name]) and (found := fit["estimates"][parameter.name])
+    )
 
 
 def _summary(estimates: pd.DataFrame) -> pd.DataFrame:
@@ -206,7 +222,7 @@ def _summary(estimates: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _confusion(true_models: Sequence[str], fits: Sequence[dict[str, Fit | None]]) -> pd.DataFrame:
+def _confusion(true_models: Sequence[str], fits: Sequence[Fits]) -> pd.DataFrame:
     names = list(dict.fromkeys(true_models))
     bic = pd.DataFrame(
         [

@@ -12,7 +12,7 @@ from ...modeling.setups import Setup, set_up
 from ...modeling.tasks import Task
 from ...modeling.workers import Workers
 from ...study.creation import template_design
-from ..reporting.document import Figure, Section, Table, Text
+from ..reporting.document import Block, Figure, Section, Table, Text
 from ..reporting.formats import number
 from .claims import Claim, compared, not_checkable
 from .layout import BOUNDARY, generalization, planned, solution_shares, solutions
@@ -22,6 +22,8 @@ _GAMMAS = (0.01, 0.03, 0.1, 0.3, 1, 2, 3, 4.5, 7, 10, 30, 100)
 _ALPHAS = (0.05, 0.1, 0.2, 0.4, 0.72, 1, 2, 4)
 _STRETCHES = (0.8, 0.9, 1.0, 1.1, 1.2)
 _PERMUTATIONS = 40
+
+Shares = dict[str, list[float]]
 
 
 class Navarro:
@@ -46,9 +48,7 @@ class Navarro:
     def _setup(self, model: str, **values: Any) -> Setup:
         return set_up(self._design, [model], values)[0]
 
-    def _shares(
-        self, requests: list[tuple[dict[str, float], float]]
-    ) -> list[dict[str, list[float]]]:
+    def _shares(self, requests: list[tuple[dict[str, float], float]]) -> list[Shares]:
         tasks = [
             Task(
                 solution_shares,
@@ -63,7 +63,14 @@ class Navarro:
         return [outcome.required() for outcome in self._workers.run(tasks, "Sampling partitions")]
 
     def _solutions(self) -> Section:
-        section = Section("Navarro: the two solutions")
+        by_stretch = {
+            stretch: self._shares([({"gamma": gamma}, stretch) for gamma in _GAMMAS])
+            for stretch in _STRETCHES
+        }
+        blocks = [*self._layout(), self._probabilities(by_stretch[1]), self._geometry(by_stretch)]
+        return Section("Navarro: the two solutions", blocks)
+
+    def _layout(self) -> list[Block]:
         rows = np.unique(trial_rows(planned(self._design, "systematic", 0)), axis=0)
         training, transfer = rows[rows[:, 0] >= 0], rows[(rows[:, 0] < 0) & (rows[:, 1] == 0)]
 
@@ -92,7 +99,7 @@ class Navarro:
             for name, each in reversed(solutions(training).items())
         ]
         axes = {"x_label": "x (line)", "y_label": "y (height)"}
-        section.blocks += [
+        return [
             Text(
                 "The original coordinates are not available. This layout is a reconstruction, in "
                 "which one number, the items' distance from their boundary, was chosen so that "
@@ -116,96 +123,45 @@ class Navarro:
                 {"panels": clustered, **axes},
             ),
         ]
-        by_stretch = {
-            stretch: self._shares([({"gamma": gamma}, stretch) for gamma in _GAMMAS])
-            for stretch in _STRETCHES
-        }
+
+    def _probabilities(self, by_gamma: list[Shares]) -> Figure:
         by_alpha = self._shares([({"gamma": 10, "alpha": alpha}, 1) for alpha in _ALPHAS])
+        beyond_1 = [each for alpha, each in zip(_ALPHAS, by_alpha, strict=True) if alpha > 1]
+        ours = f"at most {max(np.mean(each['three']) for each in beyond_1):.2f}"
+        quantity, why = "P(three clusters) at α > 1", "The paper gives no number."
+        self.claims.append(not_checkable(SOURCE, quantity, "tends not to occur", why, ours))
         panels = [
-            {"title": title, "x_label": name, "log_x": True, "marker_x": published}
-            | {
-                "series": [
-                    {
-                        "name": f"{kind.capitalize()} clusters",
-                        "x": x,
-                        "y": [np.mean(each[kind]) for each in found],
-                        "markers": True,
-                    }
-                    for kind in ("four", "three")
-                ]
-            }
-            for title, name, published, x, found in (
-                ("α = 0.72", "γ", 3.7, _GAMMAS, by_stretch[1]),
-                ("γ = 10", "α", 0.72, _ALPHAS, by_alpha),
-            )
+            {"title": "α = 0.72", "x_label": "γ", "marker_x": 3.7} | _curves(_GAMMAS, by_gamma),
+            {"title": "γ = 10", "x_label": "α", "marker_x": 0.72} | _curves(_ALPHAS, by_alpha),
         ]
         caption = (
             "Figure 2c: each solution's posterior probability against γ, and against α. Dashed "
             "lines mark the published values."
         )
-        section.blocks.append(
-            Figure(
-                "navarro_2c",
-                caption,
-                "lines",
-                {
-                    "panels": panels,
-                    "x_label": "",
-                    "y_label": "Posterior probability",
-                    "y_range": (0, 1.02),
-                },
-            )
-        )
+        data = {"panels": panels, "x_label": "", "y_label": "Posterior probability"}
+        return Figure("navarro_2c", caption, "lines", data | {"y_range": (0, 1.02)})
+
+    def _geometry(self, by_stretch: dict[float, list[Shares]]) -> Table:
         crossovers = {stretch: _crossover(found) for stretch, found in by_stretch.items()}
-        geometry = pd.DataFrame(
-            {
-                "distance_from_boundary": f"{stretch:.0%}",
-                "crossover_γ": number(gamma)
-                if math.isfinite(gamma)
-                else f"none from {_GAMMAS[0]} to {_GAMMAS[-1]}",
-            }
-            for stretch, gamma in crossovers.items()
-        )
-        section.blocks.append(
-            Table(
-                "crossover_geometry",
-                "How the crossover moves when the items' distance from their boundary is scaled.",
-                geometry,
-            )
-        )
-        chains = [
-            _crossover(
-                [
-                    {kind: [each[kind][chain]] for kind in ("four", "three")}
-                    for each in by_stretch[1]
-                ]
-            )
-            for chain in range(5)
-        ]
-        three_beyond_1 = max(
-            np.mean(each["three"])
-            for alpha, each in zip(_ALPHAS, by_alpha, strict=True)
-            if alpha > 1
-        )
-        self.claims += [
+        n_chains = len(by_stretch[1][0]["four"])
+        by_chain = [_crossover(by_stretch[1], slice(n, n + 1)) for n in range(n_chains)]
+        self.claims.append(
             compared(
                 SOURCE,
                 "γ at which the solutions tie",
                 "3.7",
                 crossovers[1],
-                spread=float(np.std(chains, ddof=1) / 5**0.5),
+                spread=float(np.std(by_chain, ddof=1) / math.sqrt(n_chains)),
                 calibrated=True,
                 remark="The layout was chosen to give this.",
-            ),
-            not_checkable(
-                SOURCE,
-                "P(three clusters) at α > 1",
-                "tends not to occur",
-                "The paper gives no number.",
-                f"at most {three_beyond_1:.2f}",
-            ),
-        ]
-        return section
+            )
+        )
+        distances = [f"{stretch:.0%}" for stretch in crossovers]
+        table = pd.DataFrame(
+            {"distance_from_boundary": distances, "crossover_γ": crossovers.values()}
+        )
+        caption = "How the crossover moves when the items' distance from their boundary is scaled."
+        return Table("crossover_geometry", caption, table)
 
     def _generalization(self) -> Section:
         cases = [(gamma, solution) for gamma in (0, 10) for solution in ("four", "three")]
@@ -310,13 +266,27 @@ class Navarro:
         )
 
 
-def _crossover(shares: list[dict[str, list[float]]]) -> float:
+def _curves(x: tuple[float, ...], found: list[Shares]) -> dict[str, Any]:
+    series = [
+        {
+            "name": f"{kind.capitalize()} clusters",
+            "x": x,
+            "y": [np.mean(each[kind]) for each in found],
+            "markers": True,
+        }
+        for kind in ("four", "three")
+    ]
+    return {"series": series, "log_x": True}
+
+
+def _crossover(shares: list[Shares], chains: slice = slice(None)) -> float:
     """Where three clusters overtake four, by interpolating their log odds in log γ."""
-    odds = np.log(
-        [(np.mean(each["three"]) + 1e-4) / (np.mean(each["four"]) + 1e-4) for each in shares]
+    three, four = (
+        np.array([np.mean(each[kind][chains]) for each in shares]) for kind in ("three", "four")
     )
+    odds = np.log((three + 1e-4) / (four + 1e-4))
     rising = np.flatnonzero((odds[:-1] < 0) & (odds[1:] >= 0))
     if len(rising) == 0:
-        return math.inf
+        return math.nan
     pair = slice(rising[-1], rising[-1] + 2)
     return float(np.exp(np.interp(0, odds[pair], np.log(_GAMMAS[pair]))))
