@@ -167,7 +167,10 @@ def strips(panels: Sequence[Panel], groups: Sequence[str], columns: int | None =
             each.vlines(
                 float(np.median(values)), row - 0.4, row + 0.4, color="black", linewidth=1.2
             )
-        each.set_yticks(range(len(groups)), [textwrap.fill(group, 16) for group in groups])
+        each.set_yticks(
+            range(len(groups)),
+            [textwrap.fill(group, 16, break_long_words=False) for group in groups],
+        )
         each.set(ylim=(len(groups) - 0.5, -0.5), xlabel=panel["title"])
         if "marker_x" in panel:
             each.axvline(panel["marker_x"], color="#555555", linewidth=0.7, linestyle="--")
