@@ -87,7 +87,7 @@ def analyse(study: Study, options: FitOptions, workers: Workers) -> Analysis:
     runs = roster.runs
     tested = [run for run in runs if not all(trial.feedback for trial in run.trials)]
     plan = plan_fits(design, options, has_transfer=bool(tested))
-    warn_once(roster.notices)
+    warn_once(roster.warnings)
 
     labelled = dict.fromkeys(trial.phase for run in runs for trial in run.trials if trial.label)
     rows = [_plain_columns(run, list(labelled) if len(labelled) > 1 else []) for run in runs]

@@ -47,9 +47,7 @@ def predict(
         np.array(outcome.required(f"Participant {run.name}"))
         for run, outcome in zip(runs, outcomes, strict=True)
     ]
-    warn_once(roster.notices, outcomes)
-    if roster.simulated:
-        logger.warning("These are SIMULATED participants.")
+    warn_once(roster.warnings, outcomes)
     if setup.is_batch and all(trial.feedback for run in runs for trial in run.trials):
         logger.warning("Gibbs predicts only trials without feedback, and there are none.")
     table = prediction_table(runs, predictions, design.labels)

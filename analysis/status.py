@@ -53,10 +53,9 @@ def status(study: Study) -> Status:
         }
         for name in names
     )
-    notes = ["These participants are SIMULATED."] * roster.simulated
-    notes += [f"{len(roster.withdrawn)} withdrew, and their data was removed."] * bool(
+    notes = [f"{len(roster.withdrawn)} withdrew, and their data was removed."] * bool(
         roster.withdrawn
     )
     if not study.pilot and (pilots := Study(study.folder, pilot=True).records()):
         notes.append(f"Pilot sessions, kept apart: {len(pilots)}. See them with --pilot.")
-    return Status(people, cells, notes + roster.notices)
+    return Status(people, cells, notes + roster.warnings)

@@ -32,6 +32,7 @@ class Workers:
     scheduler: str | None = None
     cache: Path | None = None
     _client: Any = field(default=None, init=False)
+    _has_pool: bool = field(default=False, init=False)
     _used: set[str] = field(default_factory=set, init=False)
     _stack: ExitStack = field(default_factory=ExitStack, init=False)
 
@@ -75,7 +76,8 @@ class Workers:
     def _perform(self, pending: Mapping[str, Task[T]]) -> Any:
         if self._client:
             return perform_on_cluster(self._client, pending)
-        jobs = self.jobs or (joblib.cpu_count() if len(pending) >= _FEWEST_FOR_A_POOL else 1)
+        self._has_pool |= len(pending) >= _FEWEST_FOR_A_POOL
+        jobs = self.jobs or (joblib.cpu_count() if self._has_pool else 1)
         return _perform_locally(pending, jobs)
 
     def _stored(self, key: str) -> Outcome[Any] | None:

@@ -38,6 +38,10 @@ class Roster:
         return longest
 
     @property
+    def warnings(self) -> list[str]:
+        return ["These participants are SIMULATED."] * self.simulated + self.notices
+
+    @property
     def simulated(self) -> bool:
         return any(session.record.source == "simulated" for session in self.sessions)
 

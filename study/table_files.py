@@ -18,7 +18,7 @@ from .files import decode, read_bytes
 from .table_sources import MOST_COLUMNS, SEPARATORS, Rows, json_rows, sheet_rows, text_rows
 from .tables import Table, loose, rearmed
 
-MOST_ROWS = 5_000_000
+MOST_LINES = 5_000_000
 _SAMPLE_ROWS = 40
 _BATCH_ROWS = 20_000
 _SUMMARY = re.compile(r"(grand |sub)?totals?\b|sum$|mean$|average$|end of file", re.IGNORECASE)
@@ -48,6 +48,8 @@ def read_table(path: Path, reading: Reading | None = None) -> Table:
 
 
 def parse_table(text: str, path: Path, reading: Reading) -> Table:
+    if max(text.count("\n"), text.count("\r")) > MOST_LINES:
+        raise SortalError(f"{path} has over {MOST_LINES:,} lines. Split it into smaller files.")
     if re.match(r'\s*(\[\s*)?\{\s*"', text):
         return _assemble(json_rows(text, path), path, reading, is_bare=True)
     best, best_fit = ",", (0, 0, 0)
@@ -187,8 +189,6 @@ class _Builder:
             else:
                 rows.append(row)
                 self.lines.append(line)
-        if len(self.lines) > MOST_ROWS:
-            raise SortalError(f"{self._path} has over {MOST_ROWS:,} rows. Split it.")
         self.fingerprints.extend(map(hash, map(tuple, rows)))
         clean = self._cleaned.__getitem__
         for place, cells in self._kept.items():

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import json
 import re
 import warnings
@@ -23,8 +24,10 @@ _LONGEST_CELL = 10_000_000
 
 def text_rows(text: str, separator: str, path: Path) -> Rows:
     csv.field_size_limit(_LONGEST_CELL)
-    lines: Iterator[str] = (
-        match[0] for match in re.finditer(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
+    # In pieces, since a StringIO takes four bytes a character.
+    pieces = (match[0] for match in re.finditer(r"(?s).{1,100000}[^\n]*\n?", text))
+    lines: Iterator[str] = itertools.chain.from_iterable(
+        io.StringIO(piece, newline=None) for piece in pieces
     )
     if separator == " ":
         lines = (line.strip() + "\n" for line in lines)

@@ -11,6 +11,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -168,7 +169,13 @@ class Table:
 
     def numbers(self, column: str, *, optional: bool = False) -> list[float]:
         """A numeric column. If optional, a missing value is NaN."""
-        distinct = set(self.text(column))
+        cells = self.text(column)
+        if not re.search(r"[^0-9.\n-]", "\n".join(cells)):  # the usual case, without a call a cell
+            with suppress(ValueError):
+                values = [float(cell) if cell or not optional else math.nan for cell in cells]
+                if not any(map(math.isinf, values)):
+                    return values
+        distinct = set(cells)
         commas = {cell for cell in distinct if "," in cell and _NUMBER.fullmatch(cell)}
         unclear = commas and (
             all(map(_MAYBE_THOUSANDS.fullmatch, commas)) or any("." in cell for cell in distinct)
@@ -211,7 +218,7 @@ def format_rows(rows: Iterable[Iterable[str]]) -> str:
 
 def format_columns(columns: Mapping[str, Sequence[str]]) -> str:
     def safe(cells: Sequence[str]) -> Sequence[str]:
-        risky = {cell: disarmed(cell) for cell in set(cells) if cell[:1] in "'=+-@"}
-        return [risky.get(cell, cell) for cell in cells] if risky else cells
+        is_risky = re.search(r"\n['=+\-@]", "\n".join(["", *cells]))
+        return list(map(disarmed, cells)) if is_risky else cells
 
     return format_rows([safe(list(columns)), *zip(*map(safe, columns.values()), strict=True)])

@@ -1,10 +1,11 @@
 """`sortal import`: other programs' files become trial logs, or nothing changes."""
 
+import gc
 import glob
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,19 @@ class Account:
     warnings: list[str]
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """It would walk every row again and again, for a third of the time, and find nothing."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def import_files(
     folder: Folder,
     files: Iterable[Folder],

@@ -1,7 +1,6 @@
 """One file's rows, made into trials: filtered, with columns from its name, codes and items."""
 
 import ast
-import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -141,11 +140,9 @@ def _trials(table: Table, skipped: Counter[str], mapping: ImportMapping) -> Shap
         shaped.facts[column] = table.converted(
             column, lambda cell: "" if is_missing(cell) else cell
         )
-    for role in ("label", "response", "rt"):
-        if column := getattr(mapping, role):
-            table.text(column)[:] = table.converted(
-                column, lambda cell: _single(cell, mapping.several)
-            )
+    timed_in_lists = mapping.rt and re.search(r"[\[(]", "".join(table.text(mapping.rt)))
+    for column in filter(None, [mapping.label, mapping.response, timed_in_lists and mapping.rt]):
+        table.text(column)[:] = table.converted(column, lambda cell: _single(cell, mapping.several))
     if mapping.label:
         shaped.label = _by_key(table, mapping.label, mapping, is_label=True)
     if mapping.response:
@@ -157,10 +154,8 @@ def _trials(table: Table, skipped: Counter[str], mapping: ImportMapping) -> Shap
     if mapping.no_feedback:
         shaped.withheld = table.converted(*parse_test(mapping.no_feedback))
     if mapping.rt:
-        scale = 1000 if mapping.rt_unit == "ms" else 1
         times = table.numbers(mapping.rt, optional=True)
-        seconds = {rt: round(rt / scale, 9) for rt in set(times) if not math.isnan(rt)}
-        shaped.rt = [seconds.get(rt, math.nan) for rt in times]
+        shaped.rt = times if mapping.rt_unit == "s" else [round(rt / 1000, 9) for rt in times]
     shaped.order = [table.numbers(column) for column in mapping.order]
     if table.find("source") and "source" not in map(loose, mapping.needed_columns):
         shaped.source = table.text("source")

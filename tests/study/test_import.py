@@ -254,6 +254,7 @@ def test_what_looks_wrong_is_warned_of(tmp_path, content, flags, message):
         (TABLE, {"accuracy": 88, "block": 8}, "--accuracy"),
         (TABLE.assign(source="simulated"), {}, "simulated ones cannot be added"),
         (LINES[0], {}, "only a header"),
+        ("a\n" * 5_000_001, {}, "over 5,000,000 lines"),
         (b"\x89PNG\0\0\x81", {}, "not text"),
         (",".join(map(str, range(6000))), {}, "columns"),
     ],
