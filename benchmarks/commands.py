@@ -31,7 +31,7 @@ def help_(work: Path) -> None:
 def demo(work: Path) -> None:
     uncompiled = os.environ | {"NUMBA_CACHE_DIR": str(work / "kernels")}
     print("demo, compilation included:", cost_of("demo", work / "cold", env=uncompiled))
-    print("demo, compiled:", afresh(work / "warm", "demo", work / "warm", repeats=3))
+    print("demo, compiled:", afresh(work / "warm", "demo", work / "warm"))
     print("reproduce:", cost_of("reproduce", work / "papers"))
 
 

@@ -5,6 +5,7 @@ is how far each logged onset + rt lies from its press, once the window's opening
 """
 
 import os
+import subprocess
 import sys
 import tempfile
 import threading
@@ -88,9 +89,10 @@ def main() -> None:
     changes = {"timing.fixation": 0.01, "timing.feedback": 0.01, "timing.blank": 0}
     changes |= {"phases.0.max_trials": N_TRIALS, "phases.0.criterion": None}
     with virtual_screen() as screen, tempfile.TemporaryDirectory() as folder:
-        os.environ["DISPLAY"] = screen
-        measure(study_from("chips", Path(folder), changes))
+        # In a process of its own, which must end before its X server does.
+        command = [sys.executable, __file__, study_from("chips", Path(folder), changes)]
+        subprocess.run(command, env=os.environ | {"DISPLAY": screen}, check=True)
 
 
 if __name__ == "__main__":
-    main()
+    measure(Path(sys.argv[1])) if sys.argv[1:] else main()
