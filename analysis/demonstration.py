@@ -3,6 +3,11 @@
 import logging
 from pathlib import Path
 
+import joblib
+
+from ..modeling.replay import compile_rmc
+from ..modeling.tasks import Task
+from ..modeling.workers import Workers
 from ..study.creation import new_study
 from ..study.errors import SortalError
 from ..study.folder import Folder, Study
@@ -25,6 +30,11 @@ def demo(folder: Folder, *, jobs: int | None = None) -> list[Path]:
                     f"{Path(folder) / task} holds real participants. Name a new folder."
                 )
             present[task] = len(records)
+    # Left alone, every worker would compile every kernel. This way each compiles its share.
+    with Workers(jobs or joblib.cpu_count()) as workers:
+        workers.run(
+            [Task(compile_rmc, each) for each in ("particles", "gibbs")], "Compiling", cached=False
+        )
     reports = []
     for task, size in _SIZES.items():
         logger.info(f"{task}: simulating {size} participants, fitting them and writing the report")

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,7 @@ _LEARNING_COLUMNS = (
     *("status", "ttc", "censored", "model_ttc", "model_censored", "efficiency", "log_efficiency"),
     *("efficiency_lower_bound", "efficiency_upper_bound", "censored_at"),
 )
+_CONTEXT_BLIND_GAMMA = 1e12
 _WHOLE_NUMBERS = ("ttc", "model_ttc", "censored_at", "n_trials", "n_held_out", "starts_agreeing")
 
 
@@ -104,10 +105,15 @@ def analyse(study: Study, options: FitOptions, workers: Workers) -> Analysis:
     if plan.person_gamma:
         setup, scored = plan.person_gamma
         people = tested if scored == "transfer" else runs
-        pair = [setup, set_up(design, ["guess"])[0]]
-        own, guessing = _fit_everyone(plan, people, pair, scored, workers)
-        for each, baseline in zip(own, guessing, strict=True):
-            _merge(row_of[each.run.name], person_columns(setup, each.outcome, baseline.outcome))
+        accounts = [setup, set_up(design, ["guess"])[0]]
+        if scored == "training":
+            free = tuple(each for each in setup.free if each.name != "gamma")
+            accounts.append(replace(setup.at({"gamma": _CONTEXT_BLIND_GAMMA}), free=free))
+        for own, *rivals in zip(
+            *_fit_everyone(plan, people, accounts, scored, workers), strict=True
+        ):
+            outcomes = (each.outcome for each in rivals)
+            _merge(row_of[own.run.name], person_columns(setup, own.outcome, *outcomes))
 
     results = _tabulate(plan, roster, rows, fits, list(zip(tested, learnt, strict=True)))
     for name, table in vars(results).items():

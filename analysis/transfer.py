@@ -49,12 +49,16 @@ def model_columns(
     }
 
 
-def person_columns(setup: Setup, outcome: Outcome[Fit], guessing: Outcome[Fit]) -> Row:
-    if outcome.result is None or guessing.result is None:
-        return {"note": outcome.failure or guessing.failure}
+def person_columns(
+    setup: Setup, outcome: Outcome[Fit], guessing: Outcome[Fit], blind: Outcome[Fit] | None = None
+) -> Row:
+    if outcome.result is None or guessing.result is None or (blind and blind.failure):
+        return {"note": outcome.failure or guessing.failure or (blind and blind.failure)}
     gamma = next(parameter for parameter in setup.free if parameter.name == "gamma")
     estimate = outcome.result["estimates"]["gamma"]
-    name, (sensitive, insensitive, guess) = context_class(outcome.result, gamma, guessing.result)
+    name, (sensitive, insensitive, guess) = context_class(
+        outcome.result, gamma, guessing.result, blind.result if blind else None
+    )
     return {
         "person_gamma": estimate["value"],
         "person_gamma_low": estimate["low"],

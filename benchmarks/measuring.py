@@ -3,6 +3,7 @@
 import statistics
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -39,7 +40,7 @@ class Cost:
 
 
 def cost_of(*arguments: object, env: dict[str, str] | None = None) -> Cost:
-    """Memory is the peak resident size, summed over processes: shared pages count in each."""
+    """Memory is the peak over all its processes, with pages that they share counted once."""
     start, peak, cpu = time.perf_counter(), 0, {}
     process = psutil.Popen(
         [SORTAL, *map(str, arguments)],
@@ -47,14 +48,19 @@ def cost_of(*arguments: object, env: dict[str, str] | None = None) -> Cost:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     )
-    while True:
-        with suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(each.memory_info().rss for each in family))
-            cpu |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
-        with suppress(psutil.TimeoutExpired):
-            status = process.wait(0.1)
-            break
+    ended = threading.Event()
+
+    def watch() -> None:
+        nonlocal peak
+        while not ended.wait(0.5):  # looking more often would take time from the command
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(each.memory_full_info().pss for each in family))
+                cpu.update({each.pid: sum(each.cpu_times()[:2]) for each in family})
+
+    threading.Thread(target=watch).start()
+    status = process.wait()
+    ended.set()
     if status:
         raise RuntimeError(f"sortal {arguments} exited with {status}")
     return Cost(time.perf_counter() - start, sum(cpu.values()), peak / 1e6)

@@ -77,16 +77,27 @@ def _exceedance(alpha: Floats) -> Floats:
     return normalised
 
 
-def context_class(fit: Fit, gamma: Parameter, guessing: Fit) -> tuple[str, Sequence[float]]:
+def context_class(
+    fit: Fit, gamma: Parameter, guessing: Fit, blind: Fit | None = None
+) -> tuple[str, Sequence[float]]:
     """A person's class, and the probabilities of (sensitive, insensitive, guessing).
 
-    Below γ = 1 the prior favours clusters from one context, and above it mixed ones. The three
-    accounts start equally likely. A class needs 3 to 1 against the other two together.
+    At transfer, the line is γ = 1: below it the prior favours clusters from one context, above it
+    mixed ones. In training, repeats outweigh any finite γ, so insensitivity is the `blind` fit of
+    a model without contexts. The three accounts start equally likely, and a class needs 3 to 1
+    against the other two together.
     """
-    split, quantiles = gamma.to_unit(1), np.array(fit["estimates"][gamma.name]["unit_quantiles"])
-    below = float(np.interp(split, quantiles, QUANTILE_LEVELS))
-    evidence = fit["log_evidence"] + np.log([below / split, (1 - below) / (1 - split)])
-    chances: list[float] = softmax([*evidence, guessing["log_evidence"]]).tolist()
+    if blind:
+        evidence = np.array([fit["log_evidence"], blind["log_evidence"]])
+    else:
+        split = gamma.to_unit(1)
+        quantiles = np.array(fit["estimates"][gamma.name]["unit_quantiles"])
+        below = float(np.interp(split, quantiles, QUANTILE_LEVELS))
+        evidence = fit["log_evidence"] + np.log([below / split, (1 - below) / (1 - split)])
+    # Half of guessers are taken to be unbiased. Otherwise a lapse of 1 would explain them better.
+    unbiased = -fit["n_trials"] * math.log(len(fit["predictions"][0]))
+    guessed = np.logaddexp(guessing["log_evidence"], unbiased) - math.log(2)
+    chances: list[float] = softmax([*evidence, guessed]).tolist()
     for name, chance in zip(("context-sensitive", "context-insensitive"), chances, strict=False):
         if chance >= SUBSTANTIAL_ODDS * (1 - chance):
             return name, chances

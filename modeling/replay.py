@@ -3,13 +3,16 @@
 import statistics
 from typing import TypedDict
 
+import numpy as np
+
+from ..study.creation import template_design
 from ..study.criterion import trials_to_criterion
 from ..study.design import Phase
 from ..study.seeds import derive_seed
 from .compiled import Ints
 from .response import best_guess_scores
-from .setups import Setup
-from .trials import Trials
+from .setups import Setup, set_up
+from .trials import Space, Trials
 
 _SEEDS = 5
 
@@ -48,3 +51,11 @@ def learn_transfer(setup: Setup, trials: Trials, seed: int) -> Transfer:
 
     predictions = predict_trials(setup, trials, seed)
     return Transfer(predictions=predictions, posterior=batch_summary(trials, setup.values, seed))
+
+
+def compile_rmc(inference: str) -> None:
+    """Run a toy case, which leaves the kernels of one inference method in the disk cache."""
+    design = template_design("shj")
+    (setup,) = set_up(design, ["rmc"], {"inference": inference, "samples": 4, "burn_in": 1})
+    codes = np.array([0, 1, -1])
+    setup.beliefs(Trials(Space.of(design), np.eye(3), np.zeros_like(codes), codes), 0)

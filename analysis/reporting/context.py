@@ -96,12 +96,15 @@ def _add_people(section: Section, analysis: Analysis) -> None:
         f"By their responses, {sensitive} were context-sensitive, {insensitive} "
         f"context-insensitive and {neither} neither."
     )
+    accounts = "γ below 1 (sensitive) or above 1 (insensitive)"
+    if analysis.plan.person_gamma and analysis.plan.person_gamma[1] == "training":
+        accounts = "context-rmc (sensitive) or the same model blind to context (insensitive)"
     section.blocks.append(
         Text(
-            "A class needs odds of 3 to 1 for γ below 1 (sensitive) or above 1 (insensitive), "
-            "against the other and guessing together. 'Neither' holds those who guessed and "
-            "those whose responses leave it open, as most do when contexts were assigned at "
-            "random. Classes come from the responses, so they are described and not tested."
+            f"A class needs odds of 3 to 1 for {accounts}, against the other and guessing "
+            "together. 'Neither' holds those who guessed and those whose responses leave it "
+            "open, as many do when contexts were assigned at random. Classes come from the "
+            "responses, so they are described and not tested."
         )
     )
     classes = {

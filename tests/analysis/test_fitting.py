@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from helpers import SORTAL, edit, log_of, sit, snapshot, stop_at, study_from
 from sortal.analysis import fit, predict, recover, simulate
+from sortal.study import import_files
 
 
 def test_learners_non_learners_and_those_who_stopped_are_told_apart(tmp_path):
@@ -283,3 +284,26 @@ def test_set_reaches_the_observer_and_the_transfer_model_unless_meant_for_a_stra
     assert people(["guess"], observer="limited-observer", values={"encoding": 0})[
         "model_censored"
     ].all()
+
+
+def test_without_transfer_people_are_classed_against_a_model_blind_to_context(tmp_path):
+    rng = np.random.default_rng(0)
+    cue, context, coin = rng.integers(2, size=(3, 200))
+    # The cue alone is right three times in four; with the context it is always right.
+    rare = context & coin
+    answers = {
+        "uses it": cue ^ rare,
+        "ignores it": cue ^ rng.permutation(rare),
+        "guesses": rng.integers(2, size=200),
+    }
+    trials = {"cue": cue, "context": rare, "label": cue ^ rare, "source": "simulated"}
+    people = [pd.DataFrame(trials | {"id": who, "answer": given}) for who, given in answers.items()]
+    pd.concat(people).to_csv(tmp_path / "in.csv", index=False)
+    flags = {"participant": "id", "label": "label", "response": "answer", "nominal": "cue"}
+    import_files(tmp_path / "study", [tmp_path / "in.csv"], context="context", **flags)
+    classes = fit(tmp_path / "study", jobs=1).participants.set_index("participant")["context_class"]
+    assert classes[list(answers)].tolist() == [
+        "context-sensitive",
+        "context-insensitive",
+        "neither",
+    ]
