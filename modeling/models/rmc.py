@@ -28,7 +28,7 @@ class Rmc(Model):
         Setting("inference", "particles", ("particles", "local-map", "gibbs")),
         Setting("chains", 5, limits=(1, 1000)),
         Setting("particles", 40),
-        Setting("samples", 300, limits=(4, 1_000_000)),
+        Setting("samples", 500, limits=(4, 1_000_000)),
         Setting("burn_in", 1000, limits=(0, 1_000_000)),
         Setting("lag", 10, limits=(1, 10_000)),
     )
