@@ -112,7 +112,9 @@ class World:
         prior, sizes = self.prior, self.prior.n_values.astype(np.int64)
         # A model that ignores contexts has room for only one.
         codes = np.minimum(rows[:, : len(sizes)].astype(np.int64), sizes - 1)
-        x = np.ascontiguousarray((rows[:, len(sizes) :] - self.centre) @ self.whitening)
+        # Not a matrix product, whose rounding of one row depends on how many others there are.
+        deviations = (rows[:, len(sizes) :] - self.centre)[:, :, None]
+        x = np.ascontiguousarray((deviations * self.whitening).sum(axis=1))
         tail = (1 + prior.kappa0 / (prior.kappa0 + 1) * (x**2).sum(axis=1)) ** ((prior.nu0 + 1) / 2)
         cells = np.ascontiguousarray(codes.clip(min=0) + np.cumsum(sizes) - sizes, dtype=np.uint32)
         return Items(x, cells, rows[:, 0] >= 0, tail / prior.by_size[0, CONSTANT])
