@@ -3,6 +3,7 @@
 Each command imports what it needs when it runs, so that `--help` is quick.
 """
 
+import gc
 import io
 import logging
 import os
@@ -55,6 +56,7 @@ class _Notices(logging.Handler):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(20_000)  # by default, the collector keeps going over every trial in memory
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a Windows pipe is not UTF-8 by default
             stream.reconfigure(encoding="utf-8", errors="replace")

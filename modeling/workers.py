@@ -1,6 +1,8 @@
 """Running tasks on every core or on a Dask cluster, and keeping each result as it arrives."""
 
+import gc
 import json
+import os
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -94,15 +96,21 @@ class Workers:
         return outcome
 
 
-def _keyed(key: str, task: Task[T]) -> tuple[str, Outcome[T]]:
-    return key, task.perform()
+def _keyed(key: str, task: Task[T], sender: int) -> tuple[str, Outcome[T]]:
+    outcome = task.perform()
+    if os.getpid() != sender:
+        # What outlives a task is mostly libraries, which the pool would search for garbage
+        # every second.
+        gc.collect()
+        gc.freeze()
+    return key, outcome
 
 
 def _perform_locally(pending: Mapping[str, Task[T]], jobs: int) -> Iterator[tuple[str, Outcome[T]]]:
     with joblib.parallel_config(backend="loky", inner_max_num_threads=1):
         pool = joblib.Parallel(jobs, return_as="generator_unordered", max_nbytes=None, batch_size=1)
         try:
-            yield from pool(joblib.delayed(_keyed)(key, task) for key, task in pending.items())
+            yield from pool(joblib.delayed(_keyed)(*each, os.getpid()) for each in pending.items())
         except BrokenExecutor:
             raise SortalError(
                 "A worker process was killed, perhaps for lack of memory. Finished work is kept; "
