@@ -20,7 +20,7 @@ from .tables import Table, loose, rearmed
 
 MOST_LINES = 5_000_000
 _SAMPLE_ROWS = 40
-_BATCH_ROWS = 20_000
+_BATCH_ROWS = 250  # few enough to stay in the processor's cache while each column is taken
 _SUMMARY = re.compile(r"(grand |sub)?totals?\b|sum$|mean$|average$|end of file", re.IGNORECASE)
 
 Numbered = list[tuple[int, list[str]]]
