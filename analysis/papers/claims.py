@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 AGREEMENT = (
-    "Two numbers agree if they differ by no more than the published rounding plus twice the "
-    "standard deviation of our runs. A row that agrees is 'reproduced', unless it rests on the "
-    "reconstructed layout, which was calibrated: then it is 'calibrated', and is consistent with "
-    "the paper without replicating it."
+    "Two numbers agree if they differ by no more than the published rounding plus twice our ±, "
+    "which is the standard deviation of our runs unless the remark says otherwise. A row that "
+    "agrees is 'reproduced', unless it rests on the reconstructed layout, which was calibrated: "
+    "then it is 'calibrated', and is consistent with the paper without replicating it."
 )
 
 

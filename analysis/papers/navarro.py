@@ -20,7 +20,8 @@ from .layout import BOUNDARY, generalization, planned, solution_shares, solution
 SOURCE = "Navarro"
 _GAMMAS = (0.01, 0.03, 0.1, 0.3, 1, 2, 3, 4.5, 7, 10, 30, 100)
 _ALPHAS = (0.05, 0.1, 0.2, 0.4, 0.72, 1, 2, 4)
-_STRETCHES = (0.8, 0.9, 1.0, 1.1, 1.2)
+# One chain's crossover varies by 0.2, so it takes 80 to know it to half the published rounding.
+_CHAINS_BY_STRETCH = {0.8: 5, 0.9: 5, 1.0: 80, 1.1: 5, 1.2: 5}
 _PERMUTATIONS = 40
 
 Shares = dict[str, list[float]]
@@ -64,8 +65,10 @@ class Navarro:
 
     def _solutions(self) -> Section:
         by_stretch = {
-            stretch: self._shares([({"gamma": gamma}, stretch) for gamma in _GAMMAS])
-            for stretch in _STRETCHES
+            stretch: self._shares(
+                [({"gamma": gamma, "chains": chains}, stretch) for gamma in _GAMMAS]
+            )
+            for stretch, chains in _CHAINS_BY_STRETCH.items()
         }
         blocks = [*self._layout(), self._probabilities(by_stretch[1]), self._geometry(by_stretch)]
         return Section("Navarro: the two solutions", blocks)
@@ -153,7 +156,7 @@ class Navarro:
                 crossovers[1],
                 spread=float(np.std(by_chain, ddof=1) / math.sqrt(n_chains)),
                 calibrated=True,
-                remark="The layout was chosen to give this.",
+                remark="The layout was chosen to give this. The ± is a standard error.",
             )
         )
         distances = [f"{stretch:.0%}" for stretch in crossovers]
