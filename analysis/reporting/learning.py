@@ -264,6 +264,12 @@ def _efficiency_section(
             )
             section.blocks.append(warning(section.findings[-1]))
         section.blocks.append(warning(text))
+    if len(model_ttcs := table["model_ttc"].dropna()) > 1 and model_ttcs.nunique() == 1:
+        text = (
+            f"The model took {counted(int(model_ttcs.iloc[0]), 'trial')} on every sequence, so "
+            "efficiency only restates each person's trials to criterion."
+        )
+        section.blocks.append(warning(text))
     add_anova(
         section, f"log_efficiency{tag}", f"log efficiency{where}", design, table, "log_efficiency"
     )

@@ -79,6 +79,7 @@ def test_the_reports_of_both_tasks(simulated, tmp_path, browser, template, figur
     assert not re.search(r"\b(nan|None|inf)\b", text_of(path))
 
     people = pd.read_csv(path.parent / "participants.csv")
+    assert ("only restates" in text_of(path)) == (people["model_ttc"].nunique() == 1)
     for effect in anova(
         people, "log_efficiency", between=list(people.columns[1 : people.columns.get_loc("status")])
     ).itertuples():
