@@ -128,9 +128,8 @@ def _footer_start(rows: Numbered, width: int) -> int:
         row, above = rows[start - 1][1], [row for _, row in rows[: start - 1]]
         first = next((cell.strip() for cell in row if cell.strip()), "")
         is_note = _width(row) <= 1 or (len(row) < width and not all(map(_filled, above[-10:])))
-        is_total = _SUMMARY.match(first) and not any(
-            first in map(str.strip, each) for each in above
-        )
+        is_new = not any(first in map(str.strip, each) for each in above)
+        is_total = above and is_new and _SUMMARY.match(first)
         if not (is_note or is_total):
             break
         start -= 1

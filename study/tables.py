@@ -87,13 +87,15 @@ def number_in(cell: str) -> float:
 @dataclass(frozen=True)
 class Table:
     """`left_out` counts the lines that were not rows, by why. Rows that were the same in
-    every cell of the file have the same fingerprint."""
+    every cell of the file have the same fingerprint. A column taken from another table is in
+    `joined`, with that table and its rows, so that a message names the file to mend."""
 
     path: Path
     columns: dict[str, list[str]]
     lines: Sequence[int]
     left_out: Counter[str] = field(default_factory=Counter)
     fingerprints: Sequence[int] = ()
+    joined: dict[str, tuple["Table", Sequence[int]]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -103,6 +105,9 @@ class Table:
         return f"{self.path}, {unit} {self.lines[row]}"
 
     def error(self, row: int, column: str, problem: str) -> SortalError:
+        if (name := self.find(column)) in self.joined:
+            other, rows = self.joined[name]
+            return other.error(rows[row], column, problem)
         return SortalError(f"{self.place(row)}, column '{column}': {problem}")
 
     def find(self, column: str) -> str | None:

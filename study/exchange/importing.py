@@ -153,7 +153,10 @@ def _expanded(files: Iterable[Folder]) -> list[Path]:
 def _item_table(folder: Path, items: Folder | None, mapping: ImportMapping) -> Table | None:
     path = Path(items) if items else folder / ITEMS_FILE
     if mapping.item and path.exists():
-        return read_table(path, Reading(wanted=[mapping.item]))
+        table = read_table(path, Reading(wanted=[mapping.item]))
+        if not len(table):
+            raise SortalError(f"{path} lists no items. Give it a row for each.")
+        return table
     if items or mapping.item:
         raise SortalError("--items needs a file that exists, and --item the column that it shares.")
     return None

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..errors import SortalError, listed
+from ..errors import SortalError, did_you_mean, listed
 from ..naming import checked_id
 from ..table_files import Reading, read_table
 from ..tables import Table, is_missing, loose, spelling_key
@@ -63,6 +63,12 @@ def shape_file(path: Path, mapping: ImportMapping, items: Table | None) -> Shape
     if not len(table):
         return Shaped(table, skipped)
     if items and mapping.item:
+        if absent := [name for name in wanted if not table.find(name)]:
+            names = dict.fromkeys([*table.columns, *items.columns])
+            raise SortalError(
+                f"Neither {path} nor {items.path} has a column '{absent[0]}'. "
+                f"{did_you_mean(absent[0], names)}Their columns are: {listed(names)}."
+            )
         _join(table, items, mapping.item, sorted(joined))
     for split in mapping.split:
         _split(table, *parse_split(split))
@@ -105,7 +111,8 @@ def _join(table: Table, items: Table, key: str, columns: list[str]) -> None:
                     column,
                     f"it is '{own}' here but '{cell}' in {items.path}. Rename one column.",
                 )
-        table.columns[table.find(column) or column] = cells
+        name = table.find(column) or column
+        table.columns[name], table.joined[name] = cells, (items, rows)
 
 
 def _split(table: Table, column: str, names: tuple[str, ...]) -> None:
@@ -128,9 +135,8 @@ def _trials(table: Table, skipped: Counter[str], mapping: ImportMapping) -> Shap
     shaped = Shaped(table, skipped, _participants(table, mapping))
     for role in ("nominal", "context", "between", "problem"):
         for column in mapping.roles.get(role, ()):
-            shaped.facts[column] = [
-                " ".join(c.split()) if "\n" in c else c for c in _filled(table, column)
-            ]
+            _filled(table, column)
+            shaped.facts[column] = table.converted(column, _one_line)
     for column in mapping.continuous:
         texts: dict[float, str] = {}
         shaped.facts[column] = [
@@ -144,6 +150,7 @@ def _trials(table: Table, skipped: Counter[str], mapping: ImportMapping) -> Shap
     for column in filter(None, [mapping.label, mapping.response, timed_in_lists and mapping.rt]):
         table.text(column)[:] = table.converted(column, lambda cell: _single(cell, mapping.several))
     if mapping.label:
+        table.converted(mapping.label, _one_line)
         shaped.label = _by_key(table, mapping.label, mapping, is_label=True)
     if mapping.response:
         shaped.response = _by_key(table, mapping.response, mapping, is_label=False)
@@ -168,6 +175,13 @@ def _filled(table: Table, column: str) -> list[str]:
     except SortalError as error:
         hint = " Rows that are not trials are skipped with --keep." if table.find(column) else ""
         raise SortalError(f"{error}{hint}") from None
+
+
+def _one_line(cell: str) -> str:
+    text = cell if cell.isprintable() else " ".join(cell.split())
+    if re.search(r"[\x00-\x1f]", text):
+        raise ValueError(f"{cell!r} holds a control character. Type the value again.")
+    return text
 
 
 def _participants(table: Table, mapping: ImportMapping) -> list[str]:

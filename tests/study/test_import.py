@@ -13,6 +13,7 @@ from sortal.analysis import report
 from sortal.study import SortalError, import_files
 from sortal.study.folder import Study
 from sortal.study.roster import read_roster
+from sortal.study.table_files import read_table
 
 FLAGS = {
     "participant": "id",
@@ -193,6 +194,32 @@ def test_names_of_files_an_item_table_and_next_weeks_file(tmp_path, expected, so
     before = snapshot(study)
     sortal("import", study, first)
     assert snapshot(study) == before
+
+
+@pytest.mark.parametrize(
+    ("items", "message"),
+    [
+        (
+            "code,colour,size\n011,blue,1\n100,red,big\n001,red,1",
+            "items.csv, line 3, column 'size'",
+        ),
+        ("code,colour,size\n011,blue,1\n100,red,1\n001,,1", "items.csv, line 4, column 'colour'"),
+        ("code,colour,size\n011,\x1bblue,1\n100,red,1\n001,red,1", "items.csv, line 2.*control"),
+        ("code,color,size\n011,blue,1", "nor .*items.csv has a column 'colour'.*mean 'color'"),
+        ("code,colour,size\n", "items.csv lists no items"),
+    ],
+)
+def test_a_fault_in_the_item_table_is_placed_there(tmp_path, items, message):
+    (tmp_path / "items.csv").write_text(items, encoding="utf-8")
+    trials = TABLE.drop(columns=["colour", "size"])
+    with pytest.raises(SortalError, match=message):
+        imported(tmp_path, trials, items=tmp_path / "items.csv", item="code")
+    assert not (tmp_path / "study").exists()
+
+
+def test_a_first_row_is_never_taken_for_a_total(tmp_path):
+    (tmp_path / "one.csv").write_text("participant,trial\nTotal,1\n", encoding="utf-8")
+    assert read_table(tmp_path / "one.csv").columns == {"participant": ["Total"], "trial": ["1"]}
 
 
 def test_the_response_follows_from_the_accuracy(tmp_path):
