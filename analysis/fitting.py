@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..modeling.model import Values
 from ..modeling.replay import Transfer, learn_transfer
-from ..modeling.setups import Setup, set_up
+from ..modeling.setups import Setup
 from ..modeling.tasks import Outcome, Task
 from ..modeling.trials import Space, encode
 from ..modeling.workers import Workers
@@ -24,7 +24,7 @@ from .fit_plan import OPTIONS_FILE, FitOptions, FitPlan, plan_fits
 from .fit_tables import FIT_COLUMNS, Fitted, comparison_table, fit_row, parameter_rows
 from .prediction import prediction_table, warn_once
 from .saving import save_table
-from .transfer import model_columns, person_columns
+from .transfer import class_accounts, model_columns, person_columns
 
 logger = logging.getLogger("sortal")
 
@@ -32,7 +32,6 @@ _LEARNING_COLUMNS = (
     *("status", "ttc", "censored", "model_ttc", "model_censored", "efficiency", "log_efficiency"),
     *("efficiency_lower_bound", "efficiency_upper_bound", "censored_at"),
 )
-_CONTEXT_BLIND_GAMMA = 1e12
 _WHOLE_NUMBERS = ("ttc", "model_ttc", "censored_at", "n_trials", "n_held_out", "starts_agreeing")
 
 
@@ -105,10 +104,7 @@ def analyse(study: Study, options: FitOptions, workers: Workers) -> Analysis:
     if plan.person_gamma:
         setup, scored = plan.person_gamma
         people = tested if scored == "transfer" else runs
-        accounts = [setup, set_up(design, ["guess"])[0]]
-        if scored == "training":
-            free = tuple(each for each in setup.free if each.name != "gamma")
-            accounts.append(replace(setup.at({"gamma": _CONTEXT_BLIND_GAMMA}), free=free))
+        accounts = [setup, *class_accounts(design, setup, scored)]
         for own, *rivals in zip(
             *_fit_everyone(plan, people, accounts, scored, workers), strict=True
         ):

@@ -1,19 +1,23 @@
 """Transfer: the γ that the model learns from the stimuli, and a person's own."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..modeling.compiled import Floats
 from ..modeling.fit import Fit
-from ..modeling.group import context_class
+from ..modeling.group import context_class, evidence_either_side
 from ..modeling.replay import Transfer
-from ..modeling.setups import Setup
+from ..modeling.response import RESPONSE_RULES
+from ..modeling.setups import Setup, set_up
 from ..modeling.tasks import Outcome
+from ..study.design import Design
 from ..study.session import Session
 from .efficiency import Row
 
 FEWEST_FOR_R2 = 3  # items: any two lie on a line
+_CONTEXT_BLIND_GAMMA = 1e12  # in training, repeats would outweigh any γ that a fit can reach
 
 
 def transfer_r2(run: Session, predictions: Floats, labels: Sequence[str]) -> float | None:
@@ -49,16 +53,30 @@ def model_columns(
     }
 
 
-def person_columns(
-    setup: Setup, outcome: Outcome[Fit], guessing: Outcome[Fit], blind: Outcome[Fit] | None = None
-) -> Row:
-    if outcome.result is None or guessing.result is None or (blind and blind.failure):
-        return {"note": outcome.failure or guessing.failure or (blind and blind.failure)}
+def class_accounts(design: Design, setup: Setup, scored: str) -> list[Setup]:
+    """What a class needs fitted besides `setup`: guessing and, on training alone, the model with
+    contexts and without."""
+    guessing = set_up(design, ["guess"])
+    if scored != "training":
+        return guessing
+    # Contexts sharpen the model's beliefs, so unless determinism is free, someone who is merely
+    # consistent would seem to use them.
+    determinism = next(rule for rule in RESPONSE_RULES if rule.name == "determinism")
+    free = [*(each for each in setup.free if each.name != "determinism"), determinism]
+    without_gamma = tuple(each for each in free if each.name != "gamma")
+    blind = replace(setup.at({"gamma": _CONTEXT_BLIND_GAMMA}), free=without_gamma)
+    return [*guessing, replace(setup, free=tuple(free)), blind]
+
+
+def person_columns(setup: Setup, outcome: Outcome[Fit], *accounts: Outcome[Fit]) -> Row:
+    """`accounts` are the fits of `class_accounts`."""
+    if failure := next((each.failure for each in (outcome, *accounts) if each.failure), ""):
+        return {"note": failure}
+    own, guessing, *pair = (each.required() for each in (outcome, *accounts))
     gamma = next(parameter for parameter in setup.free if parameter.name == "gamma")
-    estimate = outcome.result["estimates"]["gamma"]
-    name, (sensitive, insensitive, guess) = context_class(
-        outcome.result, gamma, guessing.result, blind.result if blind else None
-    )
+    evidence = [each["log_evidence"] for each in pair] or evidence_either_side(own, gamma)
+    name, (sensitive, insensitive, guess) = context_class(evidence, guessing)
+    estimate = own["estimates"]["gamma"]
     return {
         "person_gamma": estimate["value"],
         "person_gamma_low": estimate["low"],

@@ -77,25 +77,24 @@ def _exceedance(alpha: Floats) -> Floats:
     return normalised
 
 
-def context_class(
-    fit: Fit, gamma: Parameter, guessing: Fit, blind: Fit | None = None
-) -> tuple[str, Sequence[float]]:
-    """A person's class, and the probabilities of (sensitive, insensitive, guessing).
+def evidence_either_side(fit: Fit, gamma: Parameter) -> list[float]:
+    """The log evidence for γ below 1, where the prior favours clusters from one context, and for γ
+    above 1, where it favours mixed ones."""
+    split = gamma.to_unit(1)
+    quantiles = np.array(fit["estimates"][gamma.name]["unit_quantiles"])
+    below = float(np.interp(split, quantiles, QUANTILE_LEVELS))
+    shares = (below / split, (1 - below) / (1 - split))
+    return [fit["log_evidence"] + math.log(share) for share in shares]
 
-    At transfer, the line is γ = 1: below it the prior favours clusters from one context, above it
-    mixed ones. In training, repeats outweigh any finite γ, so insensitivity is the `blind` fit of
-    a model without contexts. The three accounts start equally likely, and a class needs 3 to 1
-    against the other two together.
+
+def context_class(evidence: Sequence[float], guessing: Fit) -> tuple[str, Sequence[float]]:
+    """A person's class, and the probabilities of (sensitive, insensitive, guessing), from the log
+    evidence for the first two.
+
+    The three accounts start equally likely, and a class needs 3 to 1 against the other two.
     """
-    if blind:
-        evidence = np.array([fit["log_evidence"], blind["log_evidence"]])
-    else:
-        split = gamma.to_unit(1)
-        quantiles = np.array(fit["estimates"][gamma.name]["unit_quantiles"])
-        below = float(np.interp(split, quantiles, QUANTILE_LEVELS))
-        evidence = fit["log_evidence"] + np.log([below / split, (1 - below) / (1 - split)])
     # Half of guessers are taken to be unbiased. Otherwise a lapse of 1 would explain them better.
-    unbiased = -fit["n_trials"] * math.log(len(fit["predictions"][0]))
+    unbiased = -guessing["n_trials"] * math.log(len(guessing["predictions"][0]))
     guessed = np.logaddexp(guessing["log_evidence"], unbiased) - math.log(2)
     chances: list[float] = softmax([*evidence, guessed]).tolist()
     for name, chance in zip(("context-sensitive", "context-insensitive"), chances, strict=False):

@@ -288,13 +288,14 @@ def test_set_reaches_the_observer_and_the_transfer_model_unless_meant_for_a_stra
 
 def test_without_transfer_people_are_classed_against_a_model_blind_to_context(tmp_path):
     rng = np.random.default_rng(0)
-    cue, context, coin = rng.integers(2, size=(3, 200))
+    cue, context, coin = rng.integers(2, size=(3, 600))
     # The cue alone is right three times in four; with the context it is always right.
     rare = context & coin
     answers = {
         "uses it": cue ^ rare,
         "ignores it": cue ^ rng.permutation(rare),
-        "guesses": rng.integers(2, size=200),
+        "always follows the cue": cue,
+        "guesses": rng.integers(2, size=600),
     }
     trials = {"cue": cue, "context": rare, "label": cue ^ rare, "source": "simulated"}
     people = [pd.DataFrame(trials | {"id": who, "answer": given}) for who, given in answers.items()]
@@ -304,6 +305,7 @@ def test_without_transfer_people_are_classed_against_a_model_blind_to_context(tm
     classes = fit(tmp_path / "study", jobs=1).participants.set_index("participant")["context_class"]
     assert classes[list(answers)].tolist() == [
         "context-sensitive",
+        "context-insensitive",
         "context-insensitive",
         "neither",
     ]
