@@ -113,6 +113,8 @@ def fit(
         print(plain_table(results.comparison[shown]), end="\n\n")
     saved = folder / "pilot" / "results" if pilot else folder / "results"
     print(f"Wrote {saved / 'participants.csv'} and {saved / 'fits.csv'}.")
+    if (saved / "report.html").exists():
+        print("The report beside them is older. `sortal report` brings it up to date.")
 
 
 @commands.command()

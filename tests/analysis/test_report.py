@@ -88,6 +88,13 @@ def test_the_reports_of_both_tasks(simulated, tmp_path, browser, template, figur
     assert snapshot(report(folder, jobs=1).parent) == first
 
 
+def test_a_fit_says_when_it_outdates_the_report(simulated, tmp_path, sortal):
+    folder = simulated("shj", tmp_path / "study")
+    assert "is older" not in sortal("fit", folder, "--model", "guess").out
+    report(folder, jobs=1)
+    assert "is older" in sortal("fit", folder, "--model", "observer").out
+
+
 def test_the_transfer_anova_is_that_of_the_logs(simulated, tmp_path):
     folder = simulated("partitioning", tmp_path / "study")
     report(folder)
