@@ -78,7 +78,8 @@ def power(
             }
             learnable = all(None not in each for each in model_ttcs)
             known = [[ttc for ttc in each if ttc] for each in model_ttcs if learnable]
-            population = Population(factors, *moments, phase if measure == "ttc" else None, known)
+            timed, sliding = phase if measure == "ttc" else None, design.analysis.ttc == "sliding"
+            population = Population(factors, *moments, timed, known, sliding)
             table = simulate_power(population, sorted(set(sizes)), simulations, seed, workers)
             found = replace(found, power=table, assumed=_described(design, population))
         return replace(found, report=save_power_sheet(study, found, simulations, workers))
@@ -152,10 +153,14 @@ def _estimated(design: Design, pilot: Study, measure: str) -> tuple[list[float],
     """By censored regression, so that the pilot's non-learners do not shrink its means."""
     roster = roster_to_analyse(pilot)
     phase = next((each for each in pilot.design.phases if each.criterion), None)
-    if measure != "ttc" or phase is None or pilot.design.factors != design.factors:
+    theirs, ours = (
+        {name: set(levels) for name, levels in each.factors.items()}
+        for each in (pilot.design, design)
+    )
+    if measure != "ttc" or phase is None or theirs != ours:
         raise SortalError(
             f"Pilot data give trials to criterion, so {pilot.folder} needs a criterion and the "
-            f"same factors: {listed(design.factors)}."
+            f"same factors and levels: {listed(design.factors)}."
         )
     rows = [
         run.condition

@@ -1,6 +1,7 @@
 """What many tests need: paths, small studies, and ways to run the command."""
 
 import csv
+import re
 import shlex
 import sys
 from dataclasses import dataclass
@@ -63,6 +64,11 @@ def rows_of(path):
         return []
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def text_of(path):
+    page = re.sub(r"<style>.*</style>", "", path.read_text(encoding="utf-8"), flags=re.DOTALL)
+    return " ".join(re.sub(r"<[^>]*>", " ", page).split())
 
 
 def log_of(folder, participant):

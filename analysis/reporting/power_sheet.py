@@ -54,6 +54,11 @@ def _power_section(found: "Power", simulations: int) -> Section:
             f"{analysis}: of the sizes tried, the people per cell for 80% power: "
             f"{'; '.join(needs)}."
         )
+        if (worst := rows["untestable"].max()) >= 0.01:
+            section.findings[-1] += (
+                f" Up to {worst:.0%} of the studies could not be tested this way, mostly for want "
+                "of a learner in some cell, and count as finding nothing."
+            )
     data = {
         "panels": panels,
         "x_label": "People per cell",
@@ -78,7 +83,7 @@ def _power_section(found: "Power", simulations: int) -> Section:
         section.blocks.append(
             Text(
                 "Trials to criterion are drawn from a lognormal with this mean and SD, rounded "
-                "up to the end of a block, and cut at the cap. The intervals cover the "
+                "up as they would be scored, and cut at the cap. The intervals cover the "
                 "simulation's error only: means taken from a small pilot are far less certain."
             )
         )

@@ -3,7 +3,6 @@
 import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,10 +16,11 @@ from ...study.design import Phase
 from ...study.errors import SortalError
 from ...study.seeds import derive_seed, random_stream
 from .cells import Cells, Floats
-from .factorial import ALPHA, all_effects
+from .factorial import ALPHA, all_effects, terms
 from .survival import likelihood_ratios
 
 _BATCH = 250
+_UNTESTABLE = ""  # tallied beside the effects
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Population:
     spreads: list[float]
     phase: Phase | None
     model_ttcs: list[list[int]]
+    sliding: bool
 
 
 def count_rejections(
@@ -62,18 +63,21 @@ def count_rejections(
             record_anova("the score", drawn)
             continue
         assert phase.block and phase.criterion and phase.max_trials
-        ttc = np.maximum(np.ceil(np.exp(drawn) / phase.block), phase.criterion.streak) * phase.block
+        step = 1 if population.sliding else phase.block
+        ttc = np.maximum(step * np.ceil(np.exp(drawn) / step), phase.criterion.streak * phase.block)
         reached = ttc <= phase.max_trials
         scored = np.where(reached, ttc, phase.max_trials + 1)
         record_anova("ttc", scored)
         if population.model_ttcs:
             model = np.concatenate([rng.choice(each, size) for each in population.model_ttcs])
             record_anova("log efficiency", np.log(model / scored))
-        with suppress(SortalError):
+        try:
             tests = likelihood_ratios(cells_of(np.minimum(ttc, phase.max_trials)), reached)
-            record(
-                "Censored regression", {name: float(chdtrc(*test)) for name, test in tests.items()}
-            )
+            p_values = {name: float(chdtrc(*test)) for name, test in tests.items()}
+        except SortalError:
+            p_values = {":".join(term): 1.0 for term in terms(population.factors)[1:]}
+            p_values[_UNTESTABLE] = 0.0
+        record("Censored regression", p_values)
     return {analysis: dict(tally) for analysis, tally in tallies.items()}
 
 
@@ -95,7 +99,7 @@ def simulate_power(
     for (size, _), outcome in zip(batches, workers.run(tasks, "Simulating studies"), strict=True):
         for analysis, tally in outcome.required().items():
             totals.update({(analysis, effect, size): count for effect, count in tally.items()})
-    tests = dict.fromkeys(key[:2] for key in totals)
+    tests = dict.fromkeys(key[:2] for key in totals if key[1] != _UNTESTABLE)
     rows = []
     for (analysis, effect), size in itertools.product(tests, sizes):
         count = totals[analysis, effect, size]
@@ -108,5 +112,6 @@ def simulate_power(
                 "total": size * len(population.means),
             }
             | {"power": count / simulations, "low": low, "high": high}
+            | {"untestable": totals[analysis, _UNTESTABLE, size] / simulations}
         )
     return pd.DataFrame(rows)

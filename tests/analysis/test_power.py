@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from helpers import study_from
+from helpers import edit, study_from, text_of
 from scipy import stats
 from sortal.analysis import power
 
@@ -45,11 +45,29 @@ def test_the_cap_hides_differences_beyond_it(tmp_path):
     cells = dict(zip(CELLS, [(4000, 100), (2000, 100), (2000, 100), (2000, 100)], strict=True))
     found = power(study_from("chips", tmp_path), cells=cells, sizes=[24], simulations=50)
     assert found.power.query("analysis == 'ANOVA of ttc'")["power"].tolist() == [0, 0, 0]
+    censored = found.power.query("analysis == 'Censored regression'")
+    assert censored[["power", "untestable"]].to_numpy().tolist() == [[0, 1]] * 3
+    assert "100% of the studies could not be tested" in text_of(found.report)
+
+
+def test_a_sliding_criterion_shows_differences_within_a_block(tmp_path):
+    cells = dict(zip(CELLS, [(80, 1), (80, 1), (90, 1), (90, 1)], strict=True))
+    for ttc, expected in (("blocks", 0), ("sliding", 1)):
+        folder = study_from("chips", tmp_path / ttc, {"analysis.ttc": ttc})
+        found = power(folder, cells=cells, sizes=[8], simulations=20, jobs=1).power
+        of_type = found.query("analysis == 'ANOVA of ttc' and effect == 'type'")
+        assert of_type["power"].item() == expected
+
+
+def test_a_cell_given_twice_is_refused(tmp_path, sortal):
+    twice = ["--cell", f"{CELLS[0]}=100,10", "--cell", f"{CELLS[0]}=200,10"]
+    assert "twice" in sortal("power", study_from("chips", tmp_path), *twice, status=2).err
 
 
 def test_cells_from_pilot_data(simulated, tmp_path, sortal):
     pilot = simulated("chips", tmp_path / "pilot")
     folder = study_from("chips", tmp_path / "study")
+    edit(pilot, {"factors.type": ["featural", "relational"]})
     sortal("power", folder, "--from", pilot, "--n", "8", "--simulations", 20)
     assumed = pd.read_csv(folder / "results" / "power" / "tables" / "assumed.csv")
     lengths = (

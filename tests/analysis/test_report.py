@@ -3,15 +3,10 @@ import shutil
 
 import pandas as pd
 import pytest
-from helpers import edit, real_data, rows_of, sit, snapshot, stop_at, study_from
+from helpers import edit, real_data, rows_of, sit, snapshot, stop_at, study_from, text_of
 from sortal.analysis import anova, report, reproduce
 from sortal.analysis.reporting.formats import latex_table, p_value
 from sortal.study import import_files
-
-
-def text_of(path):
-    page = re.sub(r"<style>.*</style>", "", path.read_text(encoding="utf-8"), flags=re.DOTALL)
-    return " ".join(re.sub(r"<[^>]*>", " ", page).split())
 
 
 def check_in_browser(browser, path):
