@@ -109,7 +109,9 @@ def fit_task(
 ) -> Task[Fit]:
     trials = encode(run.trials, Space.of(design))
     responses = indices_of([response.label for response in run.responses], design.labels)
-    wanted = {"training": trials.label >= 0, "transfer": trials.label < 0}.get(scored, True)
+    taught = trials.label >= 0
+    is_pretest = (taught.cumsum() == 0) & taught.any()
+    wanted = {"training": taught, "transfer": ~taught & ~is_pretest}.get(scored, True)
     rows = np.flatnonzero((responses >= 0) & wanted)
     seed = model_seed(design.seed)
     return Task(fit_person, setup, trials, responses, rows, seed, starts, hold_out)
@@ -146,7 +148,7 @@ def scored_trials(setups: Sequence[Setup], on: str | None, has_transfer: bool) -
             "fitted to training. Use inference=particles."
         )
     if on == "transfer" and not has_transfer:
-        raise SortalError("This study has no trials without feedback. Fit on training instead.")
+        raise SortalError("This study has no transfer trials. Fit on training instead.")
     return on or ("transfer" if batch else "both" if has_transfer else "training")
 
 

@@ -85,12 +85,13 @@ def fit(
 def analyse(study: Study, options: FitOptions, workers: Workers) -> Analysis:
     design, roster = study.design, roster_to_analyse(study)
     runs = roster.runs
-    tested = [run for run in runs if not all(trial.feedback for trial in run.trials)]
+    tested = [run for run in runs if run.transfer_rows]
     plan = plan_fits(design, options, has_transfer=bool(tested))
     warn_once(roster.warnings)
 
     labelled = dict.fromkeys(trial.phase for run in runs for trial in run.trials if trial.label)
-    rows = [_plain_columns(run, list(labelled) if len(labelled) > 1 else []) for run in runs]
+    phases = list(labelled) if len(labelled) > 1 else []
+    rows = [_plain_columns(run, phases, roster.finished(run)) for run in runs]
     row_of = {run.name: row for run, row in zip(runs, rows, strict=True)}
     for row, learning in zip(
         rows, efficiency_rows(design, roster, plan.observer, workers), strict=True
@@ -119,11 +120,11 @@ def analyse(study: Study, options: FitOptions, workers: Workers) -> Analysis:
     return Analysis(study, roster, plan, results)
 
 
-def _plain_columns(run: Session, phases: Sequence[str]) -> Row:
+def _plain_columns(run: Session, phases: Sequence[str], finished: bool) -> Row:
     return {
         **run.identity,
         **run.condition,
-        "status": "complete" if run.finished else "stopped",
+        "status": "complete" if finished else "stopped",
         "n_trials": len(run.trials),
         "n_misses": run.n_misses,
         "accuracy": run.accuracy(),

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -31,8 +30,6 @@ from .fit_tables import information_criteria
 from .saving import save_table
 from .simulation import refuse_batch_learner, simulate_session
 
-logger = logging.getLogger("sortal")
-
 _SAVED = "recovery.json"
 _IDENTIFIED, _WELL_RECOVERED = 0.5, 0.8
 _FEWEST_PER_CONDITION = 15
@@ -44,11 +41,12 @@ Fits = dict[str, Fit | None]  # by model
 @dataclass(frozen=True)
 class Recovery:
     """parameters: a row for each parameter. confusion: a row for each true model. estimates: a
-    row for each simulated person and parameter."""
+    row for each simulated person and parameter. notes: the flags and failures behind them."""
 
     parameters: pd.DataFrame
     confusion: pd.DataFrame
     estimates: pd.DataFrame
+    notes: Sequence[str] = ()
 
     @property
     def unidentified(self) -> list[str]:
@@ -84,9 +82,7 @@ def recover(
     if design.runnable:
         checked_appearance(study)
     real = [] if design.runnable else [run for run in roster_to_analyse(study).runs if run.trials]
-    has_transfer = not all(
-        each.feedback for each in [t for run in real for t in run.trials] or design.phases
-    )
+    has_transfer = any(run.transfer_rows for run in real) if real else bool(design.transfer)
     names = [models] if isinstance(models, str) else list(map(str, models))
     shared = (
         dict(values or {}) if names else quick_values(design, has_transfer, on) | dict(values or {})
@@ -103,11 +99,14 @@ def recover(
         ]
         people = _simulated(design, real, truths, seed, workers)
         candidates = [setups if confusion else [setup] for setup, _, _ in truths]
-        fits = _fitted(design, people, candidates, scored, workers)
+        fits, failures = _fitted(design, people, candidates, scored, workers)
     estimates = _estimates(truths, people, fits)
     true_models = [setup.name for setup, _, _ in truths]
     matrix = _confusion(true_models, fits) if confusion and len(setups) > 1 else pd.DataFrame()
-    recovery = Recovery(_summary(estimates), matrix, estimates)
+    flags = [f"--set {name}={value}" for name, value in (values or {}).items()]
+    flags += [f"--free {name}" for name in free] + [f"--on {on}"] * bool(on)
+    notes = [f"Recovery was run with {' '.join(flags)}."] * bool(flags) + failures
+    recovery = Recovery(_summary(estimates, setups), matrix, estimates, notes)
     _save(study, recovery)
     return recovery
 
@@ -158,7 +157,8 @@ def _fitted(
     candidates: Sequence[Sequence[Setup]],
     scored: str,
     workers: Workers,
-) -> list[Fits]:
+) -> tuple[list[Fits], list[str]]:
+    """Each person's fits, and a note if any failed."""
     tasks = [
         fit_task(design, setup, person, scored, FitOptions.starts, hold_out=False)
         for person, setups in zip(people, candidates, strict=True)
@@ -168,13 +168,12 @@ def _fitted(
     failures = [outcome.failure for outcome in outcomes if outcome.failure]
     if len(failures) == len(outcomes):
         raise SortalError(f"Every fit failed. The first: {failures[0]}")
-    if failures:
-        logger.warning(
-            f"{len(failures)} of {len(outcomes)} fits failed, and are left out. The first: "
-            f"{failures[0]}"
-        )
+    notes = [
+        f"{len(failures)} of {len(outcomes)} fits failed, and are left out. The first: {first}"
+        for first in failures[:1]
+    ]
     in_order = iter(outcomes)
-    return [{setup.name: next(in_order).result for setup in setups} for setups in candidates]
+    return [{setup.name: next(in_order).result for setup in setups} for setups in candidates], notes
 
 
 def _estimates(
@@ -190,7 +189,7 @@ def _estimates(
     )
 
 
-def _summary(estimates: pd.DataFrame) -> pd.DataFrame:
+def _summary(estimates: pd.DataFrame, setups: Sequence[Setup]) -> pd.DataFrame:
     rows = []
     for (model, parameter), everyone in (
         estimates.groupby(["model", "parameter"], sort=False) if len(estimates) else ()
@@ -219,6 +218,14 @@ def _summary(estimates: pd.DataFrame) -> pd.DataFrame:
                 {"model": model, "parameter": parameter, "condition": condition, "n": len(own)}
                 | {"rank_correlation": correlation, "coverage": covered.mean(), "verdict": verdict}
             )
+    fitted = {row["model"] for row in rows}
+    rows += [
+        {"model": setup.name, "parameter": parameter.name, "condition": "all", "n": 0}
+        | {"rank_correlation": np.nan, "coverage": np.nan, "verdict": "not identified"}
+        for setup in setups
+        if setup.name not in fitted
+        for parameter in setup.free
+    ]
     return pd.DataFrame(rows)
 
 
@@ -247,12 +254,12 @@ def _stamp(study: Study) -> list[Any]:
 
 def _save(study: Study, recovery: Recovery) -> None:
     files = {"parameters": "recovery", "confusion": "confusion", "estimates": "recovery_estimates"}
-    for name, table in vars(recovery).items():
-        save_table(table, study.results_folder / f"{files[name]}.csv", simulated=True)
-    tables = {name: table.to_dict("list") for name, table in vars(recovery).items()}
+    for name, stem in files.items():
+        save_table(getattr(recovery, name), study.results_folder / f"{stem}.csv", simulated=True)
+    tables = {name: getattr(recovery, name).to_dict("list") for name in files}
     write_atomically(
         study.results_folder / _SAVED,
-        json.dumps({"stamp": _stamp(study), "tables": tables}),
+        json.dumps({"stamp": _stamp(study), "tables": tables, "notes": recovery.notes}),
         sync=False,
     )
 
@@ -262,6 +269,6 @@ def saved_recovery(study: Study) -> Recovery | None:
     try:
         saved = json.loads((study.results_folder / _SAVED).read_bytes())
         tables = {name: pd.DataFrame(columns) for name, columns in saved["tables"].items()}
-        return Recovery(**tables) if saved["stamp"] == _stamp(study) else None
+        return Recovery(**tables, notes=saved["notes"]) if saved["stamp"] == _stamp(study) else None
     except (OSError, ValueError, KeyError, TypeError):
         return None

@@ -20,7 +20,8 @@ def status(study: Study) -> Status:
     roster = read_roster(study)
     entries = []
     for session in roster.sessions:
-        state, rule = session_state(study, session), broken_rule(session, study.design.exclude)
+        state = session_state(study, roster, session)
+        rule = broken_rule(roster, session, study.design.exclude)
         entries.append(
             (session, state, f"Not analysed. {rule}" if rule and state != "running" else "")
         )

@@ -26,8 +26,9 @@ def transfer_r2(run: Session, predictions: Floats, labels: Sequence[str]) -> flo
     Undefined if either does not vary. With more than two labels, they are pooled after centring.
     """
     by_item: dict[object, list[int]] = {}
-    for row, (trial, response) in enumerate(zip(run.trials, run.responses, strict=True)):
-        if response.label and not trial.feedback:
+    for row in run.transfer_rows:
+        if run.responses[row].label:
+            trial = run.trials[row]
             by_item.setdefault((*trial.features.values(), trial.context), []).append(row)
     if len(by_item) < FEWEST_FOR_R2:
         return None

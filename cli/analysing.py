@@ -150,7 +150,7 @@ def recover(
     )
     tables = [plain_table(table) for table in (found.parameters, found.confusion) if len(table)]
     verdict = f"Not identified by this design: {', '.join(found.unidentified) or 'none'}."
-    print("Recovery, from simulated participants:", *tables, verdict, sep="\n\n")
+    print("Recovery, from simulated participants:", *tables, verdict, *found.notes, sep="\n\n")
 
 
 @commands.command()
@@ -171,7 +171,7 @@ def anova(
     dv: Annotated[str, option("The dependent variable.", "COL")],
     between: Annotated[list[str] | None, option("Between-subjects factors.", "COL,...")] = None,
     within: Annotated[list[str] | None, option("Within-subject factors.", "COL,...")] = None,
-    subject: Annotated[str | None, option("The person; needed with --within.", "COL")] = None,
+    subject: Annotated[str | None, option("The person, if each has several rows.", "COL")] = None,
     sheet: Annotated[str | None, option("The sheet of a workbook.", "NAME")] = None,
     csv: Annotated[bool, switch("--csv", "Print CSV at full precision.")] = False,
 ) -> None:
@@ -226,9 +226,12 @@ def power(
 
     if not all(size.isdecimal() for size in split_names([n])):
         raise typer.BadParameter("give whole numbers, such as 12,24,48.", param_hint="--n")
+    stated = dict(map(_cell, cells or ()))
+    if len(stated) < len(cells or ()):
+        raise typer.BadParameter("a cell is given twice. Give each once.", param_hint="--cell")
     found = power(
         folder,
-        cells=dict(map(_cell, cells or ())),
+        cells=stated,
         pilot=source or pilot,
         measure=measure,
         sizes=list(map(int, split_names([n]))),

@@ -108,10 +108,7 @@ def import_(
     print(f"Would add {added}. Nothing was written." if dry_run else f"Added {added} to {folder}.")
     if account.n_trials:
         with_feedback = account.n_trials - account.n_without_feedback
-        print(
-            f"Training (with feedback): {with_feedback:,}. Transfer: "
-            f"{account.n_without_feedback:,}."
-        )
+        print(f"With feedback: {with_feedback:,}. Without: {account.n_without_feedback:,}.")
     for why, count in account.skipped.items():
         print(f"Skipped {counted(count, 'row')}: {why}.")
 

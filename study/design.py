@@ -210,6 +210,19 @@ class Design(Section):
         """The factors, but for the one that names each person's several problems."""
         return [factor for factor in self.factors if factor != self.problem]
 
+    @property
+    def tests(self) -> list[tuple[str, ...]]:
+        """The names in each stretch of phases without feedback."""
+        stretches = itertools.groupby(self.phases, lambda phase: phase.feedback)
+        return [tuple(phase.name for phase in own) for taught, own in stretches if not taught]
+
+    @property
+    def transfer(self) -> tuple[str, ...]:
+        """The phases of the last test, unless that is a pretest."""
+        is_pretest = len(self.tests) == 1 and not self.phases[0].feedback
+        trains = any(phase.feedback for phase in self.phases)
+        return () if not self.tests or (is_pretest and trains) else self.tests[-1]
+
     def dimensions_of(self, kind: Literal["nominal", "continuous"]) -> list[str]:
         return [name for name, dimension in self.dimensions.items() if dimension.kind == kind]
 

@@ -1,13 +1,15 @@
 """Who is in a study, and who enters its analysis."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from .design import ExclusionRules
+from .criterion import trials_to_criterion
+from .design import Design, ExclusionRules, Phase
 from .design_changes import change_notices
-from .errors import SortalError, listed
+from .errors import SortalError, counted, listed
 from .exclusions import Exclusion, all_exclusions, exclusion_of
 from .folder import Study
 from .locks import refuse_if_running
@@ -21,6 +23,7 @@ class Roster:
     excluded: list[tuple[Session, Exclusion]]
     withdrawn: list[Slot]
     notices: list[str]
+    longest: Counter[str]  # by phase, before the rules of exclusion
 
     @cached_property
     def runs(self) -> list[Session]:
@@ -28,14 +31,49 @@ class Roster:
 
     def cap(self, run: Session, phase: str) -> int:
         """The most trials allowed in a phase. For imported data, by default the longest log's."""
-        return run.design.phase(phase).max_trials or self._longest[phase]
+        return run.design.phase(phase).max_trials or self.longest[phase]
 
-    @cached_property
-    def _longest(self) -> Counter[str]:
-        longest: Counter[str] = Counter()
-        for run in [*self.runs, *(run for session, _ in self.excluded for run in session.runs())]:
-            longest |= Counter(trial.phase for trial in run.trials)
-        return longest
+    def finished(self, session: Session) -> bool:
+        """An imported session is known to be cut short only by a criterion or a cap."""
+        if session.design.runnable:
+            return session.finished
+        return not any(
+            self._stopped_in(run, phase)
+            for run in session.runs()
+            for phase in session.design.phases
+        )
+
+    def _stopped_in(self, run: Session, phase: Phase) -> bool:
+        if not (phase.criterion or phase.max_trials):
+            return False
+        scores, sliding = run.scores(phase.name), run.design.analysis.ttc == "sliding"
+        reached = trials_to_criterion(scores, phase, sliding=sliding)
+        return not reached and len(scores) < self.cap(run, phase.name)
+
+    def doubts(self, design: Design) -> Iterator[str]:
+        """What the analysis of imported data must assume, for want of a cap."""
+        if design.runnable:
+            return
+        if design.exclude.unfinished and not any(
+            p.criterion or p.max_trials for p in design.phases
+        ):
+            yield (
+                "The rule `unfinished` excludes nobody, since no phase says when it ends. Give one "
+                "max_trials or a criterion in study.toml."
+            )
+        for phase in (each for each in design.phases if each.criterion and not each.max_trials):
+            ends = [
+                len(run.scores(phase.name)) for run in self.runs if self._stopped_in(run, phase)
+            ]
+            if ends:
+                length, count = Counter(ends).most_common(1)[0]
+                yield (
+                    f"With no cap given, it is taken to be the longest log, "
+                    f"{counted(self.longest[phase.name], 'trial')}. So {len(ends)} who ended "
+                    "sooner without reaching the criterion count as stopped, not as non-learners"
+                    + f" ({count} of them at trial {length})" * (count > 1)
+                    + ". Set max_trials in study.toml."
+                )
 
     @property
     def warnings(self) -> list[str]:
@@ -63,7 +101,12 @@ def read_roster(study: Study) -> Roster:
         else:
             excluded.append((_readable_part(study, path, record), exclusion))
     withdrawn = [exclusion.slot for exclusion in all_exclusions(study) if exclusion.withdrawn]
-    return Roster(sessions, excluded, withdrawn, notices)
+    longest: Counter[str] = Counter()
+    for run in (
+        run for session in sessions if not session.design.runnable for run in session.runs()
+    ):
+        longest |= Counter(trial.phase for trial in run.trials)
+    return Roster(sessions, excluded, withdrawn, notices, longest)
 
 
 def _readable_part(study: Study, path: Path, record: SessionRecord) -> Session:
@@ -79,7 +122,7 @@ def roster_to_analyse(study: Study) -> Roster:
     roster = read_roster(study)
     kept, excluded = [], list(roster.excluded)
     for session in roster.sessions:
-        if reason := broken_rule(session, study.design.exclude):
+        if reason := broken_rule(roster, session, study.design.exclude):
             excluded.append(
                 (session, Exclusion(reason=reason, recorded="", slot=session.record.slot))
             )
@@ -96,11 +139,12 @@ def roster_to_analyse(study: Study) -> Roster:
             f"{study.root} has no trials yet. Add participants with `sortal run`, "
             "`sortal import` or `sortal simulate`."
         )
-    return replace(roster, sessions=kept, excluded=excluded)
+    notices = [*roster.notices, *roster.doubts(study.design)]
+    return replace(roster, sessions=kept, excluded=excluded, notices=notices)
 
 
-def broken_rule(session: Session, rules: ExclusionRules) -> str | None:
-    if rules.unfinished and not session.finished:
+def broken_rule(roster: Roster, session: Session, rules: ExclusionRules) -> str | None:
+    if rules.unfinished and not roster.finished(session):
         return "Rule: did not finish"
     accuracy, median_rt = session.accuracy(), session.median_rt
     if rules.min_accuracy and accuracy is not None and accuracy < rules.min_accuracy:
@@ -112,9 +156,9 @@ def broken_rule(session: Session, rules: ExclusionRules) -> str | None:
     return None
 
 
-def session_state(study: Study, session: Session) -> str:
+def session_state(study: Study, roster: Roster, session: Session) -> str:
     """'done', 'running' or 'interrupted'."""
-    if session.finished:
+    if roster.finished(session):
         return "done"
     try:
         refuse_if_running(study, session.participant)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 from statistics import median
 
@@ -67,6 +68,17 @@ class Session:
         table = Table(self.path.with_suffix(".json"), cells, [row + 1 for row in rows])
         return parse_trials(table, self.design) if rows else []
 
+    @property
+    def transfer_rows(self) -> list[int]:
+        phases = self.design.transfer
+        return [row for row, trial in enumerate(self.trials) if trial.phase in phases]
+
+    @property
+    def is_interleaved(self) -> bool:
+        """Whether a phase comes back after another, as imported trials without feedback can."""
+        stretches = [phase for phase, _ in groupby(trial.phase for trial in self.trials)]
+        return len(stretches) > len(set(stretches))
+
     def cells(self) -> dict[str, list[str]]:
         """The log's columns, as they are written."""
         return session_cells(self.record, self.trials, self.responses)
@@ -80,10 +92,9 @@ class Session:
 
     @property
     def finished(self) -> bool:
-        """Judged by the log, since a crash can come between the last trial and the record."""
-        return not self.design.runnable or all(
-            phase_is_over(self.scores(phase.name), phase) for phase in self.design.phases
-        )
+        """Judged by the log, since a crash can come between the last trial and the record. For
+        imported data, ask the roster."""
+        return all(phase_is_over(self.scores(phase.name), phase) for phase in self.design.phases)
 
     def accuracy(self, phase: str | None = None) -> float | None:
         """Over the trials that have a label. A miss is wrong."""

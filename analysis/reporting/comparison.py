@@ -24,9 +24,10 @@ def model_sections(analysis: Analysis) -> Iterator[Section]:
     failed = fits["log_likelihood"].isna()
     if failed.any():
         reasons = fits[failed].groupby(["model", "note"]).size().reset_index(name="people")
+        whom = "A person's problem" if analysis.study.design.problem else "Anyone"
         section.blocks += [
             warning(
-                f"{counted(int(failed.sum()), 'fit')} failed. Anyone with a failed fit is left "
+                f"{counted(int(failed.sum()), 'fit')} failed. {whom} with a failed fit is left "
                 "out of the comparison."
             ),
             Table("failed_fits", "Why fits failed.", reasons),
@@ -188,6 +189,7 @@ def recovery_section(recovery: Recovery) -> Section:
             )
         ],
     )
+    section.blocks += map(warning, recovery.notes)
     if len(recovery.parameters):
         caption = (
             "Rank correlation of true and fitted values, and how often the 95% interval held the "
@@ -195,7 +197,9 @@ def recovery_section(recovery: Recovery) -> Section:
         )
         section.blocks.append(Table("recovery", caption, recovery.parameters, simulated=True))
         if poor := recovery.unidentified:
-            section.findings.append(f"In simulation, this design did not identify {series(poor)}.")
+            finding = f"In simulation, this design did not identify {series(poor)}."
+            section.findings.append(" ".join([finding, *recovery.notes]))
+    if len(recovery.estimates):
         panels = [
             {"title": f"{model}: {parameter}", "log": bool(rows["log"].iloc[0])}
             | {"series": [{"name": "", "x": rows["true"].tolist(), "y": rows["estimate"].tolist()}]}

@@ -126,7 +126,7 @@ def curve_figure(
         faint = [] if models else [curve.tolist() for curve in curves]
         panels.append({"title": f"{title}\n(n = {len(own)})", "series": series, "faint": faint})
     whose = (
-        "People who have reached the criterion count as error-free in later blocks."
+        "Learners count as error-free in the blocks after their phase ended."
         if error_free
         else (
             "A block's mean covers only the people still in the phase, so it can fall as "

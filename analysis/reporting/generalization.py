@@ -1,19 +1,20 @@
 """The report's section on transfer: maps, agreement with the model, and the ANOVA."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...study.design import Design
+from ...study.errors import counted
 from ...study.session import Session
 from ..fitting import Analysis
 from ..statistics.cells import Floats
 from ..transfer import FEWEST_FOR_R2
 from .curves import by_condition, predictions_by_person
-from .document import Figure, Section, Table, warning
-from .formats import share
+from .document import Figure, Section, Table, Text, warning
+from .formats import series, share
 from .inference import add_anova
 from .learning import rows_by_condition
 from .maps import item_means, map_figure, mapped_labels
@@ -25,6 +26,7 @@ def transfer_section(analysis: Analysis) -> Section:
     if setup is None:
         return Section("")
     section, groups = Section("Transfer"), by_condition(design, runs)
+    section.blocks += _scope(design, runs)
     model = predictions_by_person(analysis.results.transfer, design, runs).get(setup.name, {})
     if not model:
         section.blocks.append(
@@ -52,8 +54,31 @@ def transfer_section(analysis: Analysis) -> Section:
         section.blocks += filter(None, [figure])
     if model:
         _add_agreement(section, design, groups, model, people, setup.name)
-    _add_transfer_anovas(section, design, runs)
+    _add_test_anovas(section, design, runs, design.transfer, "transfer", "at transfer")
+    for number, phases in enumerate(design.tests[:-1], 1):
+        _add_test_anovas(section, design, runs, phases, f"test{number}", f"in {series(phases)}")
     return section
+
+
+def _scope(design: Design, runs: Sequence[Session]) -> Iterator[Text]:
+    """Which trials count as transfer, and who is missing from its ANOVA."""
+    if len(design.tests) > 1:
+        yield Text(
+            f"Transfer here is the last test ({series(design.transfer)}). The maps and R² leave "
+            "out earlier ones."
+        )
+    if any(run.is_interleaved for run in runs):
+        yield warning(
+            "Trials without feedback came at several points in training, and are pooled here. To "
+            "tell them apart, import into a new folder with their column under --transfer-by."
+        )
+    for name in design.analysis.transfer_by:
+        lacking = [run for run in runs if name not in (*run.design.dimensions, *run.design.tags)]
+        if lacking:
+            yield warning(
+                f"The logs of {counted(len(lacking), 'participant')} have no '{name}', which was "
+                "added to the design after they ran. The ANOVAs here leave them out."
+            )
 
 
 def _add_agreement(
@@ -65,7 +90,7 @@ def _add_agreement(
     name: str,
 ) -> None:
     rows: list[dict[str, Any]] = []
-    series, own_r2 = [], rows_by_condition(design, people)
+    points, own_r2 = [], rows_by_condition(design, people)
     for group, runs in groups.items():
         by_label = [
             np.array(list(item_means(runs, label, design, model).values()))
@@ -85,12 +110,12 @@ def _add_agreement(
                 }
             )
             observed, predicted = np.concatenate(by_label).T.tolist()
-            series.append({"name": group, "x": predicted, "y": observed})
+            points.append({"name": group, "x": predicted, "y": observed})
     if not rows:
         return
     if len(design.dimensions) != 2:
         data = {
-            "panels": [{"title": "", "series": series}],
+            "panels": [{"title": "", "series": points}],
             "x_label": f"Predicted by {name}",
             "y_label": "Share of responses",
         }
@@ -122,7 +147,14 @@ def _add_agreement(
         )
 
 
-def _add_transfer_anovas(section: Section, design: Design, runs: Sequence[Session]) -> None:
+def _add_test_anovas(
+    section: Section,
+    design: Design,
+    runs: Sequence[Session],
+    phases: Sequence[str],
+    stem: str,
+    where: str,
+) -> None:
     within = [*design.analysis.transfer_by, *["context"] * (len(design.contexts) > 1)]
     rows = [
         {
@@ -135,8 +167,10 @@ def _add_transfer_anovas(section: Section, design: Design, runs: Sequence[Sessio
         }
         for run in runs
         for trial, response in zip(run.trials, run.responses, strict=True)
-        if not trial.feedback
-        and all(trial.tags.get(name) != "" for name in design.analysis.transfer_by)
+        if trial.phase in phases
+        and all(
+            name in trial.features or trial.tags.get(name) for name in design.analysis.transfer_by
+        )
     ]
     if not rows:
         return
@@ -163,12 +197,12 @@ def _add_transfer_anovas(section: Section, design: Design, runs: Sequence[Sessio
         place = design.labels.index(label) + 1
         if varying:
             section.blocks.append(
-                _profile_figure(f"transfer_{place}_profile", design, cells, varying, label)
+                _profile_figure(f"{stem}_{place}_profile", design, cells, varying, label, where)
             )
         add_anova(
             section,
-            f"transfer_{place}",
-            f"the share of {label} responses at transfer",
+            f"{stem}_{place}",
+            f"the share of {label} responses {where}",
             design,
             cells,
             "response",
@@ -177,16 +211,16 @@ def _add_transfer_anovas(section: Section, design: Design, runs: Sequence[Sessio
 
 
 def _profile_figure(
-    name: str, design: Design, cells: pd.DataFrame, within: Sequence[str], label: str
+    name: str, design: Design, cells: pd.DataFrame, within: Sequence[str], label: str, where: str
 ) -> Figure:
     along, by = within[0], within[-1] if len(within) > 1 else None
     ticks = [level for level in cells[along].cat.categories if level in set(cells[along])]
     panels = []
     for group, rows in rows_by_condition(design, cells).items():
-        series = []
+        lines = []
         for level, own in rows.groupby(by, observed=True) if by else [("", rows)]:
             means = own.groupby(along, observed=True)["response"].mean().reindex(ticks)
-            series.append(
+            lines.append(
                 {
                     "name": f"{by}: {level}",
                     "x": list(range(len(ticks))),
@@ -194,6 +228,6 @@ def _profile_figure(
                     "markers": True,
                 }
             )
-        panels.append({"title": group, "series": series, "ticks": ticks})
+        panels.append({"title": group, "series": lines, "ticks": ticks})
     data = {"panels": panels, "x_label": along, "y_label": f"P({label})", "y_range": (-0.03, 1.03)}
-    return Figure(name, f"Mean share of {label} responses at transfer.", "lines", data)
+    return Figure(name, f"Mean share of {label} responses {where}.", "lines", data)

@@ -17,9 +17,10 @@ def item_means(
     """For each (context, *features): the share of people's responses, and the model's mean."""
     pairs: dict[tuple[Any, ...], list[tuple[float, float]]] = {}
     for run in (run for run in runs if run.participant in model):
-        for trial, response, place in zip(run.trials, run.responses, run.numbers, strict=True):
-            predicted = model[run.participant][place - 1, label]
-            if response.label and not trial.feedback and not np.isnan(predicted):
+        for row in run.transfer_rows:
+            trial, response = run.trials[row], run.responses[row]
+            predicted = model[run.participant][run.numbers[row] - 1, label]
+            if response.label and not np.isnan(predicted):
                 item = (trial.context, *_coordinates(design, trial.features))
                 pairs.setdefault(item, []).append(
                     (response.label == design.labels[label], predicted)

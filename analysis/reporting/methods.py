@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import product
 
 from ...stimuli.appearance import Appearance
 from ...stimuli.checks import checked_images
@@ -10,6 +10,7 @@ from ...study.criterion import passing_score
 from ...study.design import Design, Phase
 from ...study.design_checks import DesignError
 from ...study.errors import SortalError, counted
+from ...study.items import items_for
 from ..efficiency import criterion_phases
 from ..fitting import Analysis
 from .document import Section, Text, warning
@@ -140,7 +141,8 @@ def _procedure(analysis: Analysis, design: Design) -> Iterator[str]:
             f"A trial had a fixation cross for {timing.fixation:g} s, the stimulus until a key "
             f"({series([key.upper() for key in design.keys], 'or')}) was pressed{limit}, any "
             f"feedback for {timing.feedback:g} s, and a blank of {timing.blank:g} s. Each block "
-            "showed the items equally often, in random order."
+            f"showed the items {'in fixed proportions' if _repeats(design) else 'equally often'}, "
+            "in random order."
         )
     for phase in design.phases:
         runs = [run for run in analysis.roster.runs if run.scores(phase.name)]
@@ -151,10 +153,7 @@ def _procedure(analysis: Analysis, design: Design) -> Iterator[str]:
                 if not design.runnable
                 else phase.max_trials or 0,
             )
-    changes = (
-        sum(a.phase != b.phase for a, b in pairwise(run.trials)) for run in analysis.roster.runs
-    )
-    if max(changes) >= len(design.phases):
+    if any(run.is_interleaved for run in analysis.roster.runs):
         yield (
             "Trials with and without feedback were interleaved; blocks and the criterion count "
             "only the former."
@@ -164,6 +163,16 @@ def _procedure(analysis: Analysis, design: Design) -> Iterator[str]:
         {str(display["psychopy"]) for display in displays if "psychopy" in display}
     ):
         yield f"Sessions ran in PsychoPy {series(versions)}."
+
+
+def _repeats(design: Design) -> bool:
+    """Whether some items are listed more often than others."""
+    for phase, condition in product(design.phases, design.conditions) if design.items else ():
+        items = items_for(design, phase, condition)
+        counts = Counter((*item.features.values(), item.context) for item in items)
+        if len(set(counts.values())) > 1:
+            return True
+    return False
 
 
 def _phase(phase: Phase, cap: int) -> str:

@@ -78,7 +78,7 @@ def flow_section(analysis: Analysis) -> Section:
             "checks the display."
         )
         section.blocks.append(Text(text, is_warning=late > 0.05 * len(timed)))
-    unfinished = sum(not session.finished for session in roster.sessions)
+    unfinished = sum(not roster.finished(session) for session in roster.sessions)
     resumed = sum(bool(session.record.interruptions) for session in roster.sessions)
     if unfinished or resumed:
         section.blocks.append(

@@ -10,7 +10,8 @@ cells and an orthonormal M over the within cells. With D = diag(1 / n) and resid
 import itertools
 import logging
 import math
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -21,6 +22,7 @@ from scipy.optimize import brentq
 from scipy.special import fdtrc, ncfdtr
 
 from ...study.design import Condition
+from ...study.tables import loose
 from .cells import Cells, Floats, Levels, arrange
 
 logger = logging.getLogger("sortal")
@@ -120,6 +122,12 @@ def anova_table(cells: Cells) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def id_columns(names: Iterable[object]) -> list[str]:
+    """The columns whose names say that they identify people."""
+    pattern = r"(participant|subject|subj|person|pp) ?(id|nr|number)?|id|pid"
+    return [name for name in names if isinstance(name, str) and re.fullmatch(pattern, loose(name))]
+
+
 def anova(
     data: pd.DataFrame,
     dv: str,
@@ -133,6 +141,12 @@ def anova(
     cells = arrange(data, dv, between, within, subject)
     for note in cells.notes:
         logger.warning(note)
+    for name in id_columns(data.columns) if subject is None else ():
+        if data[name].duplicated().any():
+            logger.warning(
+                f"Every row counts as another person, but '{name}' repeats. If those rows are one "
+                f"person's, the p values are wrong: add --subject {name}."
+            )
     return anova_table(cells)
 
 

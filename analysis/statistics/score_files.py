@@ -9,7 +9,7 @@ import pandas as pd
 from ...study.errors import SortalError
 from ...study.table_files import Reading, read_table
 from ...study.tables import one_spelling, spelling_notices
-from .factorial import anova
+from .factorial import anova, id_columns
 
 logger = logging.getLogger("sortal")
 
@@ -25,6 +25,7 @@ def anova_of_file(
     people = [subject] if subject else []
     table = read_table(path, Reading(wanted=[dv, *between, *within, *people], sheet=sheet))
     columns: dict[str, Sequence[object]] = {name: table.filled_text(name) for name in people}
+    columns |= {name: table.text(name) for name in id_columns(table.columns) if not people}
     notices = table.omissions()
     for factor in (*between, *within):
         cells = table.filled_text(factor)

@@ -42,6 +42,8 @@ def name_in_design(column: str) -> str:
 def known_spellings(design: Design, mapping: ImportMapping) -> dict[str, list[str]]:
     """By the files' column names; the labels are under the empty name."""
     _require_same(design, mapping)
+    if not {"training", "transfer"} <= {phase.name for phase in design.phases}:
+        raise SortalError("Importing needs the phases training and transfer. Restore study.toml's.")
     known = {"": design.labels, mapping.context or "context": design.contexts}
     known |= {name: design.dimensions[name_in_design(name)].values for name in mapping.nominal}
     known |= {name: design.factors[name_in_design(name)] for name in _factors(mapping)}
@@ -103,7 +105,11 @@ def design_text(
             "context" if p == mapping.context else name_in_design(p) for p in names_in(parents)
         ]
         widen(document["dimensions"][name_in_design(child)], "depends_on", named)
-    _set_scoring(document["phases"][0], scoring)
+    phases = {str(phase["name"]): phase for phase in document["phases"]}
+    if "pretest" not in phases and any(map(pool.pretest_rows, pool.rows_of)):
+        pretest = tomlkit.item({"name": "pretest", "feedback": False}).add(tomlkit.nl())
+        document["phases"].insert(0, pretest)
+    _set_scoring(phases["training"], scoring)
     return tomlkit.dumps(document)
 
 

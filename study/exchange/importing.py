@@ -173,8 +173,12 @@ def _log_cells(
         for column, values in pool.facts.items()
     }
     label, response = [pool.label[row] for row in rows], [pool.response[row] for row in rows]
-    phases = ["training" if pool.feedback[row] else "transfer" for row in rows]
-    size, seen, blocks = design.phases[0].block, Counter[tuple[str, str]](), []
+    pretest = pool.pretest_rows(participant, certain=len(design.tests) > 1)
+    phases = [
+        "training" if pool.feedback[row] else "pretest" if row in pretest else "transfer"
+        for row in rows
+    ]
+    size, seen, blocks = design.phase("training").block, Counter[tuple[str, str]](), []
     for run in zip(
         cells[design.problem] if design.problem else [""] * len(rows), phases, strict=True
     ):
@@ -217,7 +221,7 @@ def _newcomers(
             for name, cells in _log_cells(participant, pool, mapping, design, source).items():
                 old = stored.optional_text(name)
                 if (
-                    name != "block"
+                    name not in ("phase", "block")
                     and old != cells
                     and [*map(spelling_key, old)] != [*map(spelling_key, cells)]
                 ):

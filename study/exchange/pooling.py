@@ -56,6 +56,22 @@ class Pool:
     def file_name(self, row: int) -> str:
         return self._file_of(row)[0].table.path.name
 
+    def pretest_rows(self, participant: str, *, certain: bool = False) -> set[int]:
+        """The rows before a problem's first feedback. If none follows, they count only where the
+        study is `certain` to begin with a pretest."""
+        problems = self.facts[self._mapping.problem] if self._mapping.problem else None
+        early: dict[str, list[int]] = {}
+        begun: set[str] = set()
+        for row in self.rows_of[participant]:
+            problem = problems[row] if problems else ""
+            if self.feedback[row]:
+                begun.add(problem)
+                if not problems:
+                    break
+            elif problem not in begun:
+                early.setdefault(problem, []).append(row)
+        return {row for name, rows in early.items() if certain or name in begun for row in rows}
+
     def _respelled(self, cells: list[str], settled: Sequence[str], what: str) -> list[str]:
         if self._mapping.exact_case:
             return cells
@@ -201,9 +217,9 @@ class Pool:
             repeats += self._repeats(rows)
         if repeats:
             self.warnings.append(
-                f"{counted(len(repeats), 'trial')} repeat an earlier one exactly and may be "
-                f"duplicates, first at {self.place(repeats[0])}. They are kept; --order would "
-                "skip duplicates."
+                f"Found {counted(len(repeats), 'exact repeat')} of an earlier trial, first at "
+                f"{self.place(repeats[0])}. All are kept; if they are duplicates, --order would "
+                "skip them."
             )
         return rows_of
 

@@ -6,8 +6,8 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import SORTAL, edit, log_of, sit, snapshot, stop_at, study_from
-from sortal.analysis import fit, predict, recover, simulate
+from helpers import SORTAL, edit, log_of, sit, snapshot, stop_at, study_from, text_of
+from sortal.analysis import fit, predict, recover, report, simulate
 from sortal.study import import_files
 
 
@@ -241,6 +241,17 @@ def test_a_users_model_fails_row_by_row_and_is_never_run_by_a_report(simulated, 
         pd.read_csv(folder / "results" / "fits.csv")["log_likelihood"].notna().sum()
         == 24 - failed.sum()
     )
+
+
+def test_recovery_owns_up_to_its_flags_and_failed_fits(tmp_path, sortal):
+    folder = study_from("custom", tmp_path)
+    flags = ["--model", "guess", "--model", "gcm", "--n", 4, "--on", "transfer", "--jobs", 1]
+    said = sortal("recover", folder, *flags).out
+    assert "gcm's c" in said
+    assert "8 of 16 fits failed" in said
+    simulate(folder, 2, jobs=1)
+    text = text_of(report(folder, jobs=1))
+    assert "Recovery was run with --on transfer. 8 of 16 fits failed" in text
 
 
 def test_recovery_names_what_the_design_cannot_identify(tmp_path, sortal):

@@ -161,6 +161,16 @@ def test_the_censored_analysis_matches_survival():
     )
 
 
+def test_rows_that_may_be_one_persons_are_warned_of(sortal, tmp_path):
+    path, flags = tmp_path / "long.csv", ["--dv", "y", "--between", "g"]
+    rows = [f"{n // 2},{n // 4},{n * n % 7}" for n in range(8)]
+    path.write_text("\n".join(["Subject_ID,g,y", *rows]), encoding="utf-8")
+    assert "add --subject Subject_ID" in sortal("anova", path, *flags).err
+    assert "repeats" not in sortal("anova", path, *flags, "--subject", "Subject_ID").err
+    path.write_text("\n".join(["Subject_ID,g,y", *rows[::2]]), encoding="utf-8")
+    assert sortal("anova", path, *flags).err == ""
+
+
 def test_someone_with_an_empty_within_cell_is_left_out_by_name(sortal, tmp_path):
     data = pd.read_csv(REFERENCE / "anova_mixed.csv")
     data.drop(index=9).to_csv(tmp_path / "gap.csv", index=False)

@@ -336,7 +336,7 @@ def test_the_proposal_keeps_transfer_trials_and_takes_no_fact_about_people_as_a_
         "import", tmp_path / "study", tmp_path / "data.csv", status=2
     ).err.splitlines()[-1]
     assert "years" not in command
-    assert "Training (with feedback): 22. Transfer: 2." in sortal(*command.split()[1:]).out
+    assert "With feedback: 22. Without: 2." in sortal(*command.split()[1:]).out
 
 
 def test_a_dimension_can_be_a_factor_at_transfer(tmp_path):
