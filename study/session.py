@@ -112,5 +112,5 @@ class Session:
 
     @property
     def median_rt(self) -> float | None:
-        times = [response.rt for response in self.responses if response.rt is not None]
+        times = [each.rt for each in self.responses if each.label and each.rt is not None]
         return median(times) if times else None

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ from .mapping import ITEMS_FILE, MAPPING_FILE, ImportMapping, mapping_from, name
 from .pooling import Pool
 from .proposal import propose
 from .shaping import Shaped, shape_file
+from .suspicions import suspicions
 
 COMMA_LISTS = (
     "participant",
@@ -113,6 +115,7 @@ def import_files(
             f"No row of {listed(paths, 3)} is a trial ({why}). Check the files and --keep."
         )
     pool = Pool(shaped, mapping, known)
+    pool.warnings += suspicions(pool, shaped, mapping)
     old_text = read_text(study.design_path) if study else None
     text = design_text(old_text, folder.resolve().name.strip() or "Study", pool, mapping, scoring)
     design = parse_design(text, folder / "study.toml")
@@ -209,6 +212,7 @@ def _newcomers(
     if study:
         study.check_can_hold(list(records.values()), adding=source)
     logs = {record.participant: path for path, record in records.items()}
+    cells_of = partial(_log_cells, pool=pool, mapping=mapping, design=design, source=source)
     new, earlier = [], Counter[str]()
     for participant, rows in pool.rows_of.items():
         exclusion = exclusion_of(study, participant) if study else None
@@ -216,28 +220,54 @@ def _newcomers(
             earlier["the participant withdrew"] += len(rows)
         elif participant not in logs:
             new.append(participant)
+        elif difference := _difference(logs[participant], cells_of(participant)):
+            raise SortalError(
+                f"{pool.place(rows[0])}: participant '{participant}' is already in the study, with "
+                f"other trials ({difference}). Recorded trials are never replaced. To correct an "
+                "import, do it again into a new folder; another person needs another ID."
+            )
         else:
-            stored = read_table(logs[participant], Reading(wanted=("participant", "trial")))
-            for name, cells in _log_cells(participant, pool, mapping, design, source).items():
-                old = stored.optional_text(name)
-                if (
-                    name not in ("phase", "block")
-                    and old != cells
-                    and [*map(spelling_key, old)] != [*map(spelling_key, cells)]
-                ):
-                    difference = (
-                        f"'{name}' differs"
-                        if len(old) == len(cells)
-                        else f"{len(old)} there, {len(cells)} here"
-                    )
-                    raise SortalError(
-                        f"{pool.place(rows[0])}: participant '{participant}' is already in the "
-                        f"study, with other trials ({difference}). Recorded trials are never "
-                        "replaced. To correct an import, do it again into a new folder; another "
-                        "person needs another ID."
-                    )
             earlier["already in the study"] += len(rows)
+    for participant in new if study else ():
+        for twin in (each for each in _same_number(participant) if each not in pool.rows_of):
+            exclusion = exclusion_of(study, twin) if study else None
+            if (exclusion and exclusion.withdrawn) or (
+                twin in logs and not _difference(logs[twin], cells_of(participant))
+            ):
+                raise SortalError(
+                    f"{pool.place(pool.rows_of[participant][0])}: participant '{participant}' "
+                    f"seems to be '{twin}', who is in the study or withdrew. Spreadsheets drop "
+                    "leading zeros: restore the IDs, and format the column as text."
+                )
+            if twin in logs:
+                pool.warnings.append(
+                    f"'{participant}' and the study's '{twin}' look alike, and count as different "
+                    "people."
+                )
     return new, earlier
+
+
+def _same_number(participant: str) -> list[str]:
+    """The other ways to write an ID that is a number."""
+    bare = participant.lstrip("0") or "0"
+    padded = (bare.zfill(width) for width in range(len(bare), len(bare) + 5))
+    return [each for each in padded if each != participant] if bare.isdigit() else []
+
+
+def _difference(log: Path, columns: dict[str, list[str]]) -> str:
+    """How a stored log's trials differ from these, if they do."""
+    stored = read_table(log, Reading(wanted=("participant", "trial")))
+    for name, cells in columns.items():
+        old = stored.optional_text(name)
+        if len(old) != len(cells):
+            return f"{len(old)} there, {len(cells)} here"
+        if (
+            name not in ("participant", "phase", "block")
+            and old != cells
+            and [*map(spelling_key, old)] != [*map(spelling_key, cells)]
+        ):
+            return f"'{name}' differs"
+    return ""
 
 
 def _write_logs(
@@ -287,6 +317,7 @@ def _account(
     changed = [name for name in pool.facts if name_in_design(name) != name != context]
     renamed = [f"'{name}' is called '{name_in_design(name)}' in the study." for name in changed]
     empty = [f"{file.table.path} gave no trials." for file in shaped if not len(file.table)]
+    absent = [notice for file in shaped for notice in file.notices]
     notes = [
         f"{file.table.path}: skipped a {why}."
         for file in shaped
@@ -300,5 +331,5 @@ def _account(
         n_without_feedback=sum(not pool.feedback[row] for row in rows),
         accuracy=sum(scores) / len(scores) if scores else None,
         skipped=dict(sum((file.skipped for file in shaped), earlier)),
-        warnings=[*pool.warnings, *empty, *notes, *renamed],
+        warnings=[*pool.warnings, *absent, *empty, *notes, *renamed],
     )

@@ -3,14 +3,13 @@
 import bisect
 import itertools
 import math
-import statistics
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from ..errors import SortalError, counted, listed
 from ..tables import natural_order, one_spelling, spelling_key, spelling_notices
-from .mapping import ImportMapping, parse_keys
+from .mapping import ImportMapping
 from .shaping import Shaped
 
 _MOST_LABELS, _MOST_VALUES = 100, 10_000
@@ -36,8 +35,7 @@ class Pool:
         self.simulated = "simulated" in self._joined(lambda file: file.source, "")
         self._fingerprints = self._joined(lambda file: file.table.fingerprints, 0)
         self.rows_of = self._rows_by_person()
-        self._check_times()
-        self._check_selection(any(withheld))
+        self.any_withheld = any(withheld)
 
     def _joined(
         self, column: Callable[[Shaped], Sequence[Any] | None], absent: object
@@ -111,7 +109,7 @@ class Pool:
         if mapping.label and mapping.response:
             self._check_scoring(correct)
         elif mapping.label:
-            self.response = self._worked_out(self.label, correct, "response")
+            self.response = self._worked_out(self.label, self._but_time_outs(correct), "response")
         else:
             self.label = self._worked_out(self.response, correct, "label")
             self._label_the_misses(correct)
@@ -148,6 +146,19 @@ class Pool:
             "" if right is None else cell if right else other[cell]
             for cell, right in zip(given, correct, strict=True)
         ]
+
+    def _but_time_outs(self, correct: list[bool | None]) -> list[bool | None]:
+        """Programs score a time-out as wrong, and give it no response time, or 0."""
+        untimed = {
+            row for row, right in enumerate(correct) if right is False and not self.rt[row] > 0
+        }
+        if not untimed or not any(rt > 0 for rt in self.rt):
+            return correct
+        self.warnings.append(
+            f"{counted(len(untimed), 'wrong trial')} had no response time, and became misses, "
+            f"first at {self.place(min(untimed))}."
+        )
+        return [None if row in untimed else right for row, right in enumerate(correct)]
 
     def _stimuli(self) -> Iterable[tuple[str, ...]]:
         return zip(self.participant, *self.facts.values(), strict=True)
@@ -190,14 +201,6 @@ class Pool:
                 "An item's label varies more than the response to it does. Are --label and "
                 "--response swapped?"
             )
-        elif len(self.labels) == 2 and len(sample) >= 50:
-            scored = [
-                a == b for a, b in zip(self.label[:50_000], self.response, strict=False) if a and b
-            ]
-            if sum(scored) < 0.5 * len(scored) - 2 * math.sqrt(len(scored)):
-                self.warnings.append(
-                    "Accuracy is far below chance. Are the keys mapped the wrong way?"
-                )
 
     def _rows_by_person(self) -> dict[str, list[int]]:
         rows_of: dict[str, list[int]] = {}
@@ -257,10 +260,12 @@ class Pool:
 
     def _sorted(self, rows: list[int], order: list[list[float]]) -> list[int]:
         problem = self.facts[self._mapping.problem] if self._mapping.problem else None
-        ranks: dict[str, int] = {}
+        in_order = sorted(rows, key=lambda row: [column[row] for column in order])
+        names = dict.fromkeys(problem[row] for row in in_order) if problem else {}
+        ranks = {name: rank for rank, name in enumerate(names)}
         by_position: dict[tuple[float, ...], int] = {}
         for row in rows:
-            rank = ranks.setdefault(problem[row], len(ranks)) if problem else 0
+            rank = ranks[problem[row]] if problem else 0
             first = by_position.setdefault((rank, *(column[row] for column in order)), row)
             if first != row and self._content(first) != self._content(row):
                 raise SortalError(
@@ -285,47 +290,3 @@ class Pool:
             for row, each in zip(rows, prints, strict=True)
             if first.setdefault(each, row) != row
         ]
-
-    def _check_times(self) -> None:
-        timed = [
-            rt
-            for rt, response in zip(self.rt, self.response, strict=True)
-            if response and not math.isnan(rt)
-        ]
-        if not timed:
-            return
-        typical = statistics.median(timed[:: len(timed) // 10_000 + 1])
-        if not 0.05 < typical < 50:
-            self.warnings.append(f"The median response time is {typical:g} s. Check --rt-unit.")
-        elif odd := sum(not 0.1 <= rt <= 120 for rt in timed):
-            self.warnings.append(
-                f"{counted(odd, 'response time')} under 0.1 s or over 120 s; all are kept."
-            )
-
-    def _check_selection(self, any_withheld: bool) -> None:
-        """Signs that the wrong rows or columns were chosen."""
-        mapping, misses = self._mapping, self.response.count("")
-        if mapping.no_feedback and not any_withheld:
-            self.warnings.append(
-                f"No row passes --no-feedback {mapping.no_feedback}. Check its value."
-            )
-        if misses > 0.2 * len(self.response):
-            self.warnings.append(
-                f"{misses:,} of {len(self.response):,} trials have no response. If they are not "
-                "trials, skip them with --keep."
-            )
-        answers = {*self.labels, *(key for text in mapping.keys for key in parse_keys(text)[1])}
-        if answered := sum(
-            file.skipped_responses[each] for file in self._files for each in answers
-        ):
-            self.warnings.append(
-                f"--keep skipped {counted(answered, 'row')} with a response. Check that none is a "
-                "trial."
-            )
-        for name in (*mapping.nominal, *mapping.continuous) if len(self.rows_of) > 1 else ():
-            cells = self.facts[name]
-            if all(cells[row] == cells[rows[0]] for rows in self.rows_of.values() for row in rows):
-                self.warnings.append(
-                    f"'{name}' never varies within a person. If it describes people and not "
-                    "stimuli, leave it out: it would be exported."
-                )

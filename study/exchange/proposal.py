@@ -53,8 +53,13 @@ def _guesses(table: Table, filled: dict[str, list[str]]) -> list[tuple[str, str]
         if names:
             found[role] = max(names, key=lambda name: len(filled[name]))
     found = {"participant": FILE_NAME_COLUMN, "label": "COLUMN", "response": "COLUMN"} | found
-    guesses = [(f"--{role}", name) for role, name in found.items()]
-    keep, rows = _trial_rows(table, found["label"], found["response"])
+    answering = _answering_columns(table, found["label"], found["response"])
+    keep, rows = _trial_rows(table, found["label"], answering)
+    flags = found | {"response": ",".join(answering)}
+    timing = [table.find(re.sub(r"\.\w+$", ".rt", name)) for name in answering if "." in name]
+    if timing and all(timing):
+        flags["rt"] = ",".join(filter(None, timing))
+    guesses = [(f"--{role}", name) for role, name in flags.items()]
     people = table.optional_text(found["participant"])
     features: dict[str, list[str]] = {"nominal": [], "continuous": []}
     for name, cells in table.columns.items():
@@ -75,21 +80,44 @@ def _guesses(table: Table, filled: dict[str, list[str]]) -> list[tuple[str, str]
     return guesses + [("--keep", keep)] * bool(keep)
 
 
-def _trial_rows(table: Table, label: str, response: str) -> tuple[str, list[int]]:
-    """The narrowest test that keeps every row whose response is a label, and the rows it keeps."""
-    everything = list(range(len(table)))
+def _label_rows(table: Table, label: str, column: str) -> set[int]:
+    """The rows in which a column holds one of the labels."""
     labels = {cell for cell in table.optional_text(label) if not is_missing(cell)}
-    responses = table.optional_text(response)
-    answered = [row for row in everything if responses[row] in labels]
-    answered = answered or [row for row in everything if not is_missing(responses[row])]
+    return {row for row, cell in enumerate(table.optional_text(column)) if cell in labels}
+
+
+def _answering_columns(table: Table, label: str, response: str) -> list[str]:
+    """The response column, and any that answer other trials, as a second loop's keyboard does."""
+    names, covered = [response], _label_rows(table, label, response)
+    for name in table.columns:
+        if re.fullmatch(_USUAL_NAMES["response"], loose(name)):
+            rows = _label_rows(table, label, name)
+            if covered and rows and not rows & covered:
+                names.append(name)
+                covered |= rows
+    return names
+
+
+def _trial_rows(table: Table, label: str, answering: list[str]) -> tuple[str, list[int]]:
+    """The narrowest test that keeps every answer and known time-out, and the rows it keeps."""
+    everything = list(range(len(table)))
+    responses = table.optional_text(answering[0])
+    trials = {row for name in answering for row in _label_rows(table, label, name)}
+    trials = trials or {row for row in everything if not is_missing(responses[row])}
+    for name, cells in table.columns.items():
+        if re.fullmatch(r"timed? ?out", loose(name)):
+            trials |= {row for row in everything if cells[row].lower() in ("1", "1.0", "true")}
     tests = {"": everything}
     for name, cells in table.columns.items():
-        values = {cells[row] for row in answered}
+        values = {cells[row] for row in trials}
         # A column that is filled only when there is a response would drop the misses.
-        if not values or any(map(is_missing, values)) or name == response or ".rt" in name.lower():
+        of_answers = any(
+            re.fullmatch(_USUAL_NAMES[role], loose(name)) for role in ("response", "rt")
+        )
+        if not values or any(map(is_missing, values)) or of_answers or name in answering:
             continue
-        if len(values) == 1:
+        if len(values) == 1 and not re.search(r"corr|acc", loose(name)):
             tests[f"{name}={min(values)}"] = [row for row in everything if cells[row] in values]
-        elif not re.fullmatch(_USUAL_NAMES["rt"], loose(name)):
+        else:
             tests[name] = [row for row in everything if not is_missing(cells[row])]
     return min(tests.items(), key=lambda test: len(test[1]))

@@ -14,6 +14,7 @@ from .mapping import (
     FILE_NAME_COLUMN,
     ImportMapping,
     fields_of_name,
+    names_in,
     parse_keys,
     parse_split,
     parse_test,
@@ -39,7 +40,8 @@ class Shaped:
     rt: list[float] | None = None
     order: list[list[float]] = field(default_factory=list)
     source: list[str] | None = None
-    skipped_responses: Counter[str] = field(default_factory=Counter)
+    skipped_outcomes: Counter[tuple[str, str]] = field(default_factory=Counter)  # label, response
+    notices: list[str] = field(default_factory=list)
 
 
 def shape_file(path: Path, mapping: ImportMapping, items: Table | None) -> Shaped:
@@ -49,17 +51,19 @@ def shape_file(path: Path, mapping: ImportMapping, items: Table | None) -> Shape
     joined = {name for name in mapping.needed_columns if items and items.find(name)} - {
         mapping.item
     }
-    wanted = [name for name in mapping.needed_columns if name not in made | joined]
-    optional = ["source", *joined]
+    merged = {name: names_in(name) for name in mapping.needed_columns if "," in name}
+    wanted = [name for name in mapping.needed_columns if name not in {*made, *joined, *merged}]
+    optional = ["source", *joined, *merged, *(part for each in merged.values() for part in each)]
     table = read_table(
         path, Reading(wanted, optional, mapping.columns, mapping.sheet, mapping.encoding)
     )
     for name, value in from_name.items():
         if name != FILE_NAME_COLUMN or (name in mapping.needed_columns and not table.find(name)):
             table.columns[name] = [value] * len(table)
-    responses = Counter(table.optional_text(mapping.response or ""))
+    notices = [notice for name, parts in merged.items() for notice in _merge(table, name, parts)]
+    outcomes = _outcomes(table, mapping)
     table, skipped = _kept_rows(table, mapping)
-    responses -= Counter(table.optional_text(mapping.response or ""))
+    outcomes -= _outcomes(table, mapping)
     if not len(table):
         return Shaped(table, skipped)
     if items and mapping.item:
@@ -72,7 +76,33 @@ def shape_file(path: Path, mapping: ImportMapping, items: Table | None) -> Shape
         _join(table, items, mapping.item, sorted(joined))
     for split in mapping.split:
         _split(table, *parse_split(split))
-    return replace(_trials(table, skipped, mapping), skipped_responses=responses)
+    return replace(_trials(table, skipped, mapping), skipped_outcomes=outcomes, notices=notices)
+
+
+def _merge(table: Table, name: str, parts: tuple[str, ...]) -> list[str]:
+    """Make one column of several that are filled on different rows. Gives notices of any absent."""
+    present = [part for part in parts if table.find(part)]
+    if table.find(name) or not present:
+        return []
+    cells = [""] * len(table)
+    for part in present:
+        for row, cell in enumerate(table.text(part)):
+            if not is_missing(cell):
+                if cells[row] not in ("", cell):
+                    raise table.error(row, part, f"another of {name} is filled too. Name only one.")
+                cells[row] = cell
+    table.columns[name] = cells
+    return [f"{table.path} has no column '{part}'." for part in parts if part not in present]
+
+
+def _outcomes(table: Table, mapping: ImportMapping) -> Counter[tuple[str, str]]:
+    counts: Counter[tuple[str, str]] = Counter()
+    columns = (table.optional_text(name or "") for name in (mapping.label, mapping.response))
+    for (label, response), count in Counter(
+        zip(*columns, strict=True) if mapping.keep else ()
+    ).items():
+        counts[label, "" if is_missing(response) else response] += count
+    return counts
 
 
 def _kept_rows(table: Table, mapping: ImportMapping) -> tuple[Table, Counter[str]]:
