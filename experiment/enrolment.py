@@ -26,12 +26,14 @@ def slots_to_fill(
 def new_record(
     design: Design, participant: str, source: Source, slot: Slot, study_seed: int
 ) -> SessionRecord:
+    # A sequence that followed from the ID would let anyone find that person in an export.
+    whose = [source, slot.station, *sorted(map(":".join, slot.condition.items())), str(slot.place)]
     record = SessionRecord(
         participant=participant,
         source=source,
         slot=slot,
         assignment=counterbalance(design, study_seed, slot),
-        seed=derive_seed(study_seed, participant),
+        seed=derive_seed(study_seed, *([participant] if source == "simulated" else whose)),
         versions=software_versions(),
         design=design,
     )

@@ -12,14 +12,14 @@ from pydantic import JsonValue
 
 from ..stimuli.checks import checked_appearance, checked_images
 from ..study.design import Design
-from ..study.design_changes import change_notices, design_changes
+from ..study.design_changes import change_notices, design_changes, image_notices
 from ..study.errors import SortalError, counted, did_you_mean, listed
 from ..study.exclusions import exclusion_of
 from ..study.folder import Study
 from ..study.locks import holding_enrolment, holding_session, refuse_if_running
 from ..study.log import check_appendable, open_log, split_torn_row
 from ..study.metadata import write_description
-from ..study.record import Interruption, SessionRecord, Source, now, write_stored
+from ..study.record import Interruption, Source, now, write_stored
 from ..study.session import Session
 from .enrolment import new_record, slots_to_fill
 from .loop import Responder, SessionStopped, run_trials
@@ -67,7 +67,8 @@ class Sitting:
             study.check_can_hold(records, adding=self._source)
             for notice in change_notices(records, design):
                 logger.warning(notice)
-        _warn_of_changed_images(checked_images(study, design), records)
+        for notice in image_notices(records, checked_images(study, design)):
+            logger.warning(notice)
         check_disk(study.data_folder)
         return design
 
@@ -141,6 +142,7 @@ class Sitting:
             resumed=now(),
             display=display,
             torn_row=torn.rstrip(b"\0").decode("utf-8", errors="replace"),
+            images=checked_images(self.study, session.design),
         )
         changes = {"status": "started", "stop_cause": "", "n_trials": None}
         record = record.model_copy(
@@ -192,14 +194,3 @@ def check_disk(folder: Path) -> int:
             f"The disk of {existing} has only {counted(free, 'byte')} free. Free at least 5 MB."
         )
     return free
-
-
-def _warn_of_changed_images(images: dict[str, str], records: list[SessionRecord]) -> None:
-    changed = {
-        name
-        for record in records
-        for name, digest in record.images.items()
-        if images.get(name, digest) != digest
-    }
-    if changed:
-        logger.warning(f"Images have changed since earlier sessions: {listed(sorted(changed))}.")

@@ -1,6 +1,7 @@
 """Naming the differences between the design that a session ran with and today's."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from .design import Design
@@ -61,6 +62,20 @@ def change_notices(records: Iterable[SessionRecord], design: Design) -> list[str
         f"The design has changed since {listed(who, 8)} ran: {changes}."
         for changes, who in people.items()
     ]
+
+
+def image_notices(records: Iterable[SessionRecord], now: Mapping[str, str] = {}) -> list[str]:
+    """Names the images whose content differed between sittings, or differs `now`."""
+    sittings = [
+        images
+        for record in records
+        for images in (record.images, *(each.images for each in record.interruptions))
+    ]
+    versions = Counter(
+        name for name, _ in {pair for each in (*sittings, now) for pair in each.items()}
+    )
+    changed = sorted(name for name, count in versions.items() if count > 1)
+    return [f"Images have changed during the study: {listed(changed)}."] * bool(changed)
 
 
 def incompatibility(old: Design, new: Design) -> str | None:

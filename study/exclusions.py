@@ -24,8 +24,9 @@ class Exclusion(Stored):
     slot: Slot
 
 
-def exclusion_path(root: Path, participant: str) -> Path:
-    return root / "exclusions" / f"{id_digest(participant)}.json"
+def exclusion_path(root: Path, participant: str, *, withdrawn: bool = False) -> Path:
+    """A withdrawal has its own name, so that a copy of an older exclusion cannot overwrite it."""
+    return root / "exclusions" / f"{id_digest(participant)}{'-withdrawn' * withdrawn}.json"
 
 
 def all_exclusions(study: Study) -> list[Exclusion]:
@@ -34,8 +35,8 @@ def all_exclusions(study: Study) -> list[Exclusion]:
 
 
 def exclusion_of(study: Study, participant: str) -> Exclusion | None:
-    path = exclusion_path(study.root, participant)
-    return read_stored(path, Exclusion) if path.exists() else None
+    paths = (exclusion_path(study.root, participant, withdrawn=each) for each in (True, False))
+    return next((read_stored(path, Exclusion) for path in paths if path.exists()), None)
 
 
 def exclude(study: Study, participant: str, reason: str) -> None:
@@ -67,7 +68,8 @@ def withdraw(study: Study, participant: str) -> None:
     with holding_session(study, participant), holding_enrolment(study):
         # The record goes last, so a withdrawal that is cut short can be run again.
         withdrawal = Exclusion(withdrawn=True, recorded=now(), slot=record.slot)
-        write_stored(exclusion_path(study.root, participant), withdrawal)
+        write_stored(exclusion_path(study.root, participant, withdrawn=True), withdrawal)
+        exclusion_path(study.root, participant).unlink(missing_ok=True)
         if study.results_folder.exists():
             shutil.rmtree(study.results_folder)
         for draft in study.data_folder.glob(".*.tmp"):  # left by a crash

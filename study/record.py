@@ -43,6 +43,7 @@ class Interruption(Stored):
     resumed: str
     display: dict[str, JsonValue]
     torn_row: str = ""
+    images: dict[str, str] = {}
 
 
 class SessionRecord(Stored):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .criterion import trials_to_criterion
 from .design import Design, ExclusionRules, Phase
-from .design_changes import change_notices
+from .design_changes import change_notices, image_notices
 from .errors import SortalError, counted, listed
 from .exclusions import Exclusion, all_exclusions, exclusion_of
 from .folder import Study
@@ -88,7 +88,7 @@ def read_roster(study: Study) -> Roster:
     records = study.records()
     study.check_can_hold(list(records.values()))
     sessions, excluded = [], []
-    notices = change_notices(records.values(), study.design)
+    notices = change_notices(records.values(), study.design) + image_notices(records.values())
     for path, record in records.items():
         exclusion = exclusion_of(study, record.participant)
         if exclusion is None:
@@ -96,7 +96,8 @@ def read_roster(study: Study) -> Roster:
         elif exclusion.withdrawn:
             notices.append(
                 "The files of someone who withdrew are back in the data folder. They are not "
-                f"analysed; delete {path.stem}.* or run `sortal withdraw` again."
+                "analysed. To delete them, run `sortal withdraw` again for the ID in "
+                f"{path.name}."
             )
         else:
             excluded.append((_readable_part(study, path, record), exclusion))

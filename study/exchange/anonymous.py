@@ -50,7 +50,7 @@ def _scrubbed(session: Session, participant: str) -> SessionRecord:
             "started": None,
             "stop_cause": "",
             "slot": Slot(condition=record.slot.condition),
-            "seed": 0,  # it is a hash of the ID, which a search could undo
+            "seed": 0,  # it is a hash of the station and the place
             "interruptions": tuple(each.model_copy(update=blank) for each in record.interruptions),
             "origin": {name: value for name, value in record.origin.items() if name != "files"},
         }
@@ -82,5 +82,5 @@ def copy_study(study: Study, roster: Roster, sessions: dict[str, Session], targe
             write_stored(exclusion_path(target, session.participant), exclusion, sync=False)
     for number, slot in enumerate(roster.withdrawn):
         withdrawal = Exclusion(withdrawn=True, recorded="", slot=Slot(condition=slot.condition))
-        write_stored(exclusion_path(target, f"withdrawn {number}"), withdrawal, sync=False)
+        write_stored(exclusion_path(target, str(number), withdrawn=True), withdrawal, sync=False)
     write_description(target, designs, simulated=roster.simulated)

@@ -166,6 +166,12 @@ def test_faults_are_found_before_the_participant_sits_down(tmp_path, sortal, cap
     edit(folder, {"texts.thanks": "ありがとう"})
     assert "cannot show あ" in refusal()
     assert "Images have changed" in caplog.text
+    edit(folder, {"texts.thanks": "Thanks"})
+    assert "Images have changed" not in "".join(sortal("status", folder)[1:])
+    sit(folder, "2")
+    assert "Images have changed during the study: pictures/a.png" in "".join(
+        sortal("status", folder)[1:]
+    )
 
 
 def test_real_and_simulated_participants_never_mix(tmp_path, sortal, simulated):
@@ -255,7 +261,8 @@ def test_withdrawing_asks_and_then_leaves_no_trace(tmp_path, sortal):
     for participant in ("stays", "leaver"):
         sit(folder, participant)
     sortal("report", folder, "--jobs", 1)
-    before, backup = snapshot(folder), shutil.copytree(folder / "data", tmp_path / "backup")
+    sortal("exclude", folder, "leaver", "--reason", "Unwell")
+    before, backup = snapshot(folder), shutil.copytree(folder, tmp_path / "backup")
     for answer in ("n", "y"):
         assert snapshot(folder) == before
         subprocess.run(
@@ -268,10 +275,22 @@ def test_withdrawing_asks_and_then_leaves_no_trace(tmp_path, sortal):
         b"leaver" in content or "leaver" in str(path) for path, content in snapshot(folder).items()
     )
     assert not (folder / "results").exists()
-    shutil.copytree(backup, folder / "data", dirs_exist_ok=True)
+    for name in ("data", "exclusions"):
+        shutil.copytree(backup / name, folder / name, dirs_exist_ok=True)
     ran = sortal("predict", folder, "--model", "guess")
     assert "leaver" not in ran.out
     assert "withdrew" in ran.err
+    sortal("export", folder, tmp_path / "all.csv", "--format", "long")
+    assert len({row["participant"] for row in rows_of(tmp_path / "all.csv")}) == 1
+
+
+def test_a_sequence_does_not_give_away_the_id(tmp_path):
+    plans = {}
+    for first in ("jsmith", "17"):
+        folder = study_from("shj", tmp_path / first, {"phases.0.max_trials": 64})
+        plans[first] = [enrol(folder, name).plan for name in (first, *"abcdef")]
+    assert plans["jsmith"] == plans["17"]
+    assert len({repr(plan) for plan in plans["17"]}) == 7
 
 
 def test_pilots_stay_apart(tmp_path, sortal):
