@@ -90,7 +90,8 @@ def _answering_columns(table: Table, label: str, response: str) -> list[str]:
     """The response column, and any that answer other trials, as a second loop's keyboard does."""
     names, covered = [response], _label_rows(table, label, response)
     for name in table.columns:
-        if re.fullmatch(_USUAL_NAMES["response"], loose(name)):
+        is_practice = re.search(r"prac|warm|example", loose(name))
+        if re.fullmatch(_USUAL_NAMES["response"], loose(name)) and not is_practice:
             rows = _label_rows(table, label, name)
             if covered and rows and not rows & covered:
                 names.append(name)
@@ -107,6 +108,8 @@ def _trial_rows(table: Table, label: str, answering: list[str]) -> tuple[str, li
     for name, cells in table.columns.items():
         if re.fullmatch(r"timed? ?out", loose(name)):
             trials |= {row for row in everything if cells[row].lower() in ("1", "1.0", "true")}
+        elif name in answering and name.endswith(".keys"):  # PsychoPy writes a time-out as None
+            trials |= {row for row in everything if cells[row]}
     tests = {"": everything}
     for name, cells in table.columns.items():
         values = {cells[row] for row in trials}

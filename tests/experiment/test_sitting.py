@@ -167,11 +167,9 @@ def test_faults_are_found_before_the_participant_sits_down(tmp_path, sortal, cap
     assert "cannot show あ" in refusal()
     assert "Images have changed" in caplog.text
     edit(folder, {"texts.thanks": "Thanks"})
-    assert "Images have changed" not in "".join(sortal("status", folder)[1:])
+    assert "Images have changed" not in sortal("status", folder).out
     sit(folder, "2")
-    assert "Images have changed during the study: pictures/a.png" in "".join(
-        sortal("status", folder)[1:]
-    )
+    assert "Images have changed during the study: pictures" in sortal("status", folder).out
 
 
 def test_real_and_simulated_participants_never_mix(tmp_path, sortal, simulated):

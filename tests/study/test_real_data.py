@@ -129,6 +129,13 @@ JSPSYCH = {
 JSPSYCH |= {"nominal": "target,foil", "rt": "rt", "rt_unit": "ms", "keep": "trial_kind=response"}
 
 
+@pytest.mark.parametrize(("pattern", "count"), [("builder*", 6), ("04*", 192), ("800*", 63)])
+def test_the_proposed_command_keeps_every_trial(tmp_path, sortal, pattern, count):
+    (path,) = real_data("lab_files").glob(pattern)
+    command = sortal("import", tmp_path / "study", path, status=2).err.splitlines()[-1]
+    assert f"add {count} trials" in sortal(*command.split()[1:], "--dry-run").out
+
+
 @pytest.mark.parametrize(
     ("pattern", "flags", "counts", "accuracies"),
     [
