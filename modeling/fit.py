@@ -12,7 +12,7 @@ from .compiled import Floats, Ints
 from .likelihood import Likelihood
 from .model import Parameter
 from .response import log_likelihood, response_probabilities
-from .search import Peak, climb, find_peaks
+from .search import Peak, climb
 from .setups import Setup
 from .trials import Trials
 from .uncertainty import QUANTILE_LEVELS, Cloud, explore
@@ -58,15 +58,15 @@ def fit_person(
         setup.beliefs(trials, seed)  # a user's model is checked before a kernel indexes its output
     likelihood = Likelihood(setup, trials, responses, seed)
     objective = partial(likelihood, rows=rows)
-    smooth = setup.model.is_smooth(setup.values)
     guess = [parameter.to_unit(setup.values[parameter.name]) for parameter in setup.free]
     peaks, cloud = [Peak([], 0, True)], None
     if setup.free:
-        peaks = find_peaks(objective, setup.free, guess, starts=starts, smooth=smooth)
+        peaks = likelihood.peaks(rows, guess, starts)
         cloud = explore(
             objective, peaks[0].point, random_stream(seed, "uncertainty", *responses.tolist())
         )
-        if cloud.heights.max() > peaks[0].height + 0.01:  # the draws found what the starts missed
+        # The draws may find what the starts missed.
+        if not likelihood.is_coarse and cloud.heights.max() > peaks[0].height + 0.01:
             start = cloud.points[cloud.heights.argmax()].tolist()
             peaks.insert(0, climb(objective, setup.free, start, smooth=False, reach=0.05))
     best = peaks[0]
@@ -78,10 +78,7 @@ def fit_person(
     if hold_out and len(later) and len(earlier) > len(setup.free):
         point = guess
         if setup.free:  # searched afresh: the full fit has seen the later trials
-            on_earlier = partial(likelihood, rows=earlier)
-            point = find_peaks(
-                on_earlier, setup.free, guess, starts=-(-starts // 2), smooth=smooth
-            )[0].point
+            point = likelihood.peaks(earlier, guess, -(-starts // 2))[0].point
         held_out = likelihood(point, later)
     return Fit(
         n_trials=len(rows),

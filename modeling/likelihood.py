@@ -1,18 +1,21 @@
 """One person's likelihood, as a function on the unit cube of the free parameters."""
 
-import itertools
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from .compiled import Floats, Ints
-from .model import Parameter, Values
-from .response import LEAST_PROBABILITY, RESPONSE_RULES, log_likelihood
+from .model import Values
+from .response import RESPONSE_RULES, log_likelihood
+from .search import Peak, climb, find_peaks
 from .setups import Setup
+from .surrogate import Surrogate
 from .trials import Trials
 
 _RULE_NAMES = {rule.name for rule in RESPONSE_RULES}
-_GRID_SIDE = {1: 16, 2: 6, 3: 4}
+_CHECKS_PER_PARAMETER = 4
+_CLOSE_ENOUGH = 1.0  # in log likelihood
 
 
 class Likelihood:
@@ -20,12 +23,19 @@ class Likelihood:
         self._setup, self._responses = setup, responses
         self._own = [each for each in setup.free if each.name not in _RULE_NAMES]
         self._latest: tuple[list[float], Floats] | None = None
-        model = setup.model
-        self._predict: Callable[[Values], Floats] = lambda values: model.predict(
-            trials, values, seed
-        )
+        self._predict: Callable[[Values], Floats]
+        self._coarse: Surrogate | None = None
         if setup.is_sampled and self._own:
-            self._predict = _smoothed(setup, self._own, trials, seed)
+            self._predict = surrogate = Surrogate(setup, self._own, trials, seed)
+            self._coarse = surrogate if len(self._own) > 1 else None
+        else:
+            model = setup.model
+            self._predict = lambda values: model.predict(trials, values, seed)
+
+    @property
+    def is_coarse(self) -> bool:
+        """Whether it rests on a grid so sparse that it may have peaks which the model lacks."""
+        return self._coarse is not None
 
     def values_at(self, point: Sequence[float]) -> dict[str, float]:
         free = zip(self._setup.free, point, strict=True)
@@ -37,33 +47,34 @@ class Likelihood:
         # A change to a response rule alone needs no new run of the model.
         if self._latest is None or self._latest[0] != own:
             self._latest = own, np.ascontiguousarray(self._predict(values), dtype=float)
+        return self._height(self._latest[1], values, rows)
+
+    def peaks(self, rows: Ints, guess: Sequence[float], starts: int) -> list[Peak]:
+        """Highest first. A coarse spline's peak is checked against the sampler, which mends it."""
+        smooth = self._setup.model.is_smooth(self._setup.values)
+        objective = partial(self, rows=rows)
+        for _ in range(_CHECKS_PER_PARAMETER * len(self._own) or 1):
+            peaks = find_peaks(objective, self._setup.free, guess, starts=starts, smooth=smooth)
+            if self._coarse is None:
+                return peaks
+            values, self._latest = self._setup.values | self.values_at(peaks[0].point), None
+            sampled = self._height(self._coarse.sample(values), values, rows)
+            if sampled > peaks[0].height - _CLOSE_ENOUGH:
+                return peaks
+        assert self._coarse is not None
+        runs = zip(self._coarse.points, self._coarse.runs, strict=True)
+        return [max((self._best_rules(*run, rows) for run in runs), key=lambda p: p.height)]
+
+    def _best_rules(self, own: Sequence[float], beliefs: Floats, rows: Ints) -> Peak:
+        """The best point that one run of the sampler offers. It does not count as converged."""
+        free, beliefs = self._setup.free, np.ascontiguousarray(beliefs, dtype=float)
+
+        def height(rules: Sequence[float]) -> float:  # the rules come last among the parameters
+            return self._height(beliefs, self._setup.values | self.values_at([*own, *rules]), rows)
+
+        found = climb(height, free[len(own) :], [0.5] * (len(free) - len(own)), smooth=True)
+        return Peak([*own, *found.point], found.height, converged=False)
+
+    def _height(self, beliefs: Floats, values: Values, rows: Ints) -> float:
         rules = values["determinism"], values["lapse"]
-        return log_likelihood(self._latest[1], rows, self._responses, *rules)
-
-
-def _smoothed(
-    setup: Setup, parameters: Sequence[Parameter], trials: Trials, seed: int
-) -> Callable[[Values], Floats]:
-    """A sampler's predictions jitter from one parameter value to the next, which defeats an
-    optimiser. So it is run on a grid, and a smoothing spline through the grid stands in for it."""
-    from scipy.interpolate import RBFInterpolator
-
-    first, *others = parameters
-    side = np.linspace(0, 1, _GRID_SIDE.get(len(parameters), 3))
-    along = [first.from_unit(unit) for unit in side.tolist()]
-    points, runs = [], []
-    for rest in itertools.product(side.tolist(), repeat=len(others)):
-        values = setup.values | {p.name: p.from_unit(u) for p, u in zip(others, rest, strict=True)}
-        runs += list(setup.model.predict_along(trials, values, seed, first.name, along))
-        points += [(unit, *rest) for unit in side]
-    logs = np.log(np.nan_to_num(runs, nan=1).clip(min=LEAST_PROBABILITY)).reshape(len(runs), -1)
-    spline = RBFInterpolator(np.array(points), logs, kernel="cubic", smoothing=0.2 * side[1] ** 3)
-    ones = np.ones((trials.n_labels, 1))
-
-    def predict(values: Values) -> Floats:
-        point = np.array([[parameter.to_unit(values[parameter.name]) for parameter in parameters]])
-        odds = np.exp(spline(point)).reshape(len(trials), trials.n_labels)
-        beliefs: Floats = odds / (odds @ ones)
-        return beliefs
-
-    return predict
+        return log_likelihood(beliefs, rows, self._responses, *rules)
