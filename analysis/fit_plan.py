@@ -134,7 +134,8 @@ def model_names(design: Design, named: Sequence[str]) -> list[str]:
 def quick_values(design: Design, has_transfer: bool, on: str | None) -> dict[str, Any]:
     """Transfer in contexts is fitted by the paper's method, for which its calibrations hold."""
     as_in_paper = len(design.contexts) > 1 and has_transfer and on in (None, "transfer")
-    return {"inference": "gibbs"} if as_in_paper else {}
+    is_chosen = "inference" in design.models.get("context-rmc", {})
+    return {"inference": "gibbs"} if as_in_paper and not is_chosen else {}
 
 
 def scored_trials(setups: Sequence[Setup], on: str | None, has_transfer: bool) -> str:
@@ -179,16 +180,18 @@ def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPla
     if len({setup.name for setup in setups}) < len(setups):
         raise SortalError("Two of the models have the same name. Rename one in its file.")
 
-    def unfitted(name: str, **settings: str) -> Setup:
+    def as_helper(name: str, *, but: str = "", **settings: str) -> Setup:
         """It takes the shared values, but for those that only another family's fit was given."""
         family = taking_its_share(name, {}).family
         takers = {key: {each.family for each in setups if key in each.values} for key in shared}
         meant = [
-            key for key in shared if key != "inference" and family in (takers[key] or [family])
+            key
+            for key in shared
+            if key not in ("inference", but) and family in (takers[key] or [family])
         ]
         return taking_its_share(name, {key: shared[key] for key in meant} | settings)
 
-    scored, observer = scored_trials(setups, options.on, has_transfer), unfitted(observer_name)
+    scored, observer = scored_trials(setups, options.on, has_transfer), as_helper(observer_name)
     if observer.is_batch:
         raise SortalError(
             f"Efficiency needs trial-by-trial answers, which '{observer.name}' does not give with "
@@ -197,7 +200,7 @@ def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPla
     # The user's own fit of γ if there is one, and otherwise the paper's method on transfer.
     candidates = [(setup, scored) for setup in setups if setup.model_name == "context-rmc"]
     if contexts and has_transfer:
-        candidates.append((set_up(design, ["context-rmc"], {"inference": "gibbs"})[0], "transfer"))
+        candidates.append((as_helper("context-rmc", but="gamma", inference="gibbs"), "transfer"))
     with_gamma = (each for each in candidates if "gamma" in (free.name for free in each[0].free))
     everyone = {observer_name: observer, **dict(zip(names, setups, strict=True))}
     return FitPlan(
@@ -206,6 +209,6 @@ def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPla
         setups,
         scored,
         observer,
-        unfitted(transfer_name, inference="gibbs") if has_transfer else None,
+        as_helper(transfer_name, inference="gibbs") if has_transfer else None,
         next(with_gamma, None),
     )

@@ -1,6 +1,7 @@
 """Fits as tidy tables: a row per fit, a row per estimate, and a row per model."""
 
 import json
+import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from ..modeling.tasks import Outcome
 from ..study.session import Session
 from .efficiency import Row
 from .transfer import transfer_r2
+
+logger = logging.getLogger("sortal")
 
 _ROUGH_INTERVAL = 20  # effective draws
 _FEWEST_TO_SHRINK = 5
@@ -48,6 +51,8 @@ def fit_row(fitted: Fitted, scored: str, study_seed: int, labels: Sequence[str])
     notes = list(fitted.outcome.warnings)
     if not fit["converged"]:
         notes.append("The search did not converge; try more starts.")
+    elif fit["starts_agreeing"] == 1 and len(fit["estimates"]) > 1:
+        notes.append("Only one start found this peak; more might find a higher one.")
     if (fit["interval_ess"] or math.inf) < _ROUGH_INTERVAL:
         notes.append("The intervals are rough.")
     estimates = fit["estimates"]
@@ -74,6 +79,10 @@ def fit_row(fitted: Fitted, scored: str, study_seed: int, labels: Sequence[str])
 def parameter_rows(setup: Setup, fits: Sequence[Fitted], shrunk: bool) -> list[Row]:
     done = [(each.run, each.outcome.result) for each in fits if each.outcome.result]
     rows = []
+    if shrunk and len(done) < _FEWEST_TO_SHRINK:
+        logger.warning(
+            f"Shrinking needs {_FEWEST_TO_SHRINK} fits, so {setup.name}'s are as they were."
+        )
     for parameter in setup.free:
         estimates = [fit["estimates"][parameter.name] for _, fit in done]
         extras: list[Row] = [{} for _ in done]

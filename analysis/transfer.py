@@ -17,6 +17,7 @@ from ..study.session import Session
 from .efficiency import Row
 
 FEWEST_FOR_R2 = 3  # items: any two lie on a line
+LEAST_SPREAD = 0.005  # of probabilities: less may be a sampler's noise alone
 _CONTEXT_BLIND_GAMMA = 1e12  # in training, repeats would outweigh any γ that a fit can reach
 
 
@@ -36,7 +37,7 @@ def transfer_r2(run: Session, predictions: Floats, labels: Sequence[str]) -> flo
     observed = np.array([chosen[rows].mean(axis=0) for rows in by_item.values()])
     predicted = np.array([predictions[rows].mean(axis=0) for rows in by_item.values()])
     observed, predicted = observed - observed.mean(axis=0), predicted - predicted.mean(axis=0)
-    if min(np.abs(observed).max(), np.abs(predicted).max()) < 1e-12:
+    if min(np.abs(observed).max(), np.abs(predicted).max()) < LEAST_SPREAD:
         return None
     return float((observed * predicted).sum() ** 2 / (observed**2).sum() / (predicted**2).sum())
 

@@ -178,6 +178,11 @@ class _Request:
         self.parameters = [*self.model.parameters_for(space, self.settings), *rules]
         self.freeable = [each.name for each in self.parameters if not each.replaces]
         self.known = [*(each.name for each in self.parameters), *self.settings]
+        for name in {name for name in self.known if self.known.count(name) > 1}:
+            raise SortalError(
+                f"'{self.name}' has two parameters or settings named '{name}'. Every model is "
+                "given determinism and lapse, so rename or remove your own."
+            )
         for place, layer in (self.layers[0], self.layers[2]):
             for name in set(layer) - set(self.known):
                 cure = choose_from(name, self.known)
@@ -215,6 +220,11 @@ class _Request:
                 for way in given:
                     chosen = {way.name: _number(way, layer[way.name], place)}
                     fixed = number > 0 or way is not parameter
+            if parameter.name in freed and parameter.name not in chosen:
+                raise SortalError(
+                    f"{parameter.name} cannot be free while {listed(chosen)} sets it. Remove that "
+                    "value."
+                )
             values |= chosen
             varies = parameter.search[0] < parameter.search[1]
             if (parameter.free or parameter.name in freed) and varies and not fixed:

@@ -140,8 +140,23 @@ def roster_to_analyse(study: Study) -> Roster:
             f"{study.root} has no trials yet. Add participants with `sortal run`, "
             "`sortal import` or `sortal simulate`."
         )
-    notices = [*roster.notices, *roster.doubts(study.design)]
+    notices = [*roster.notices, *roster.doubts(study.design), *_untaught(kept, study.design)]
     return replace(roster, sessions=kept, excluded=excluded, notices=notices)
+
+
+def _untaught(sessions: list[Session], design: Design) -> Iterator[str]:
+    """A notice of people whose task seems to have had fewer labels than the study has."""
+    lacking = []
+    for run in (run for session in sessions for run in session.runs()):
+        taught = [trial.label for trial in run.trials if trial.feedback]
+        if len(taught) >= 5 * len(design.labels) and len(set(taught)) < len(design.labels):
+            lacking.append(run.name)
+    if lacking:
+        yield (
+            f"Some of the labels were never taught to {listed(lacking, 5)}. The models still count "
+            "them as choices, and the observers and gcm only guess until they have seen every "
+            "label. Put conditions with different labels in separate studies."
+        )
 
 
 def broken_rule(roster: Roster, session: Session, rules: ExclusionRules) -> str | None:

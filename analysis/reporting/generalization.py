@@ -11,7 +11,7 @@ from ...study.errors import counted
 from ...study.session import Session
 from ..fitting import Analysis
 from ..statistics.cells import Floats
-from ..transfer import FEWEST_FOR_R2
+from ..transfer import FEWEST_FOR_R2, LEAST_SPREAD
 from .curves import by_condition, predictions_by_person
 from .document import Figure, Section, Table, Text, warning
 from .formats import series, share
@@ -98,7 +98,7 @@ def _add_agreement(
         ]
         if len(by_label[0]) >= FEWEST_FOR_R2:
             centred = np.concatenate([means - means.mean(axis=0) for means in by_label])
-            varies = np.abs(centred).max(axis=0).min() > 1e-12
+            varies = np.abs(centred).max(axis=0).min() >= LEAST_SPREAD
             r2 = np.corrcoef(centred.T)[0, 1] ** 2 if varies else np.nan
             typical = own_r2[group]["transfer_r2"].astype(float).dropna()
             rows.append(

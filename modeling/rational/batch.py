@@ -106,6 +106,11 @@ def batch_beliefs(trials: Trials, values: Values, seed: int) -> Floats:
     for stage in stages(trials):
         by_probe, summary = _posterior(stage, values, seed)
         beliefs[stage.trials] = by_probe[stage.probe_of_trial]
+        if len(np.unique(stage.training[:, 1:], axis=0)) < len(stage.training):
+            logger.warning(
+                "An item was taught with several labels. Gibbs counts each once, however often it "
+                "came, so use inference=particles."
+            )
         if summary["rhat"] > GOOD_R_HAT:
             logger.warning(
                 f"The Gibbs chains disagree (R-hat above {GOOD_R_HAT}). Raise `samples` or `lag`."

@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 from helpers import SORTAL, edit, log_of, sit, snapshot, stop_at, study_from, text_of
 from sortal.analysis import fit, predict, recover, report, simulate
-from sortal.study import import_files
+from sortal.analysis.fit_plan import FitOptions, plan_fits
+from sortal.study import SortalError, import_files
+from sortal.study.folder import Study
 
 
 def test_learners_non_learners_and_those_who_stopped_are_told_apart(tmp_path):
@@ -252,6 +254,43 @@ def test_recovery_owns_up_to_its_flags_and_failed_fits(tmp_path, sortal):
     simulate(folder, 2, jobs=1)
     text = text_of(report(folder, jobs=1))
     assert "Recovery was run with --on transfer. 8 of 16 fits failed" in text
+
+
+def imported_answers(folder, rows, **flags):
+    columns = ["id", "cue", "label", "answer"]
+    pd.DataFrame(rows, columns=columns).assign(source="simulated").to_csv(
+        folder / "in.csv", index=False
+    )
+    flags |= {"participant": "id", "label": "label", "response": "answer", "nominal": "cue"}
+    import_files(folder / "study", [folder / "in.csv"], **flags)
+    return folder / "study"
+
+
+def test_a_person_with_fewer_labels_than_the_study_is_named(tmp_path, sortal):
+    rows = [(f"of{k}", n % k, "ABC"[n % k], "A") for k in (2, 3) for n in range(18)]
+    warned = sortal("fit", imported_answers(tmp_path, rows), "--model", "gcm", "--shrink").err
+    assert "never taught to of2." in warned
+    assert "Shrinking needs 5 fits" in warned
+
+
+def test_gibbs_says_that_it_cannot_weigh_probabilistic_labels(tmp_path):
+    rows = [("x", n % 3, "AB"[(n % 3 == 0) ^ (n % 5 == 0)], "A") for n in range(30)]
+    rows += [("x", n, "", "AB"[n == 0]) for n in range(3)]
+    person = fit(imported_answers(tmp_path, rows), ["guess"], jobs=1).participants.iloc[0]
+    assert "several labels" in person["note"]
+    assert pd.isna(person["transfer_r2"])
+
+
+def test_values_reach_the_fit_of_a_persons_gamma_and_settings_are_not_overruled(tmp_path):
+    design = Study(study_from("partitioning", tmp_path)).design
+    options = FitOptions(("guess",), {"alpha": "10"})
+    setup, _ = plan_fits(design, options, has_transfer=True).person_gamma
+    assert (setup.values["alpha"], setup.inference) == (10, "gibbs")
+    design = Study(edit(tmp_path, {"models.context-rmc.inference": "local-map"})).design
+    assert plan_fits(design, FitOptions(), has_transfer=True).setups[-1].inference == "local-map"
+    design = Study(edit(tmp_path, {"models.rmc.coupling": 0.3})).design
+    with pytest.raises(SortalError, match="while coupling sets it"):
+        plan_fits(design, FitOptions(("rmc",), free=("alpha",)), has_transfer=True)
 
 
 def test_recovery_names_what_the_design_cannot_identify(tmp_path, sortal):

@@ -9,6 +9,7 @@ from sortal.modeling.group import random_effects_selection, shrink
 from sortal.modeling.likelihood import Likelihood
 from sortal.modeling.setups import set_up
 from sortal.modeling.uncertainty import QUANTILE_LEVELS, explore
+from sortal.study import SortalError
 from sortal.study.seeds import draw_labels
 from statsmodels.discrete.discrete_model import Probit
 
@@ -105,6 +106,41 @@ def test_a_sampled_likelihood_is_smooth_and_close_to_the_real_one():
     for place in (90, 210, 330):
         direct = setup.at(likelihood.values_at([place / 400]) | {"chains": 40}).predict(trials, 5)
         assert heights[place] == pytest.approx(np.log(direct[rows, trials.label]).sum(), abs=0.75)
+
+
+ONLY_ON_THE_GRID = """
+import numpy as np
+from sortal.modeling.model import Model, Parameter, Setting
+
+class Spiky(Model):
+    name = "spiky"
+    parameters = [Parameter("a", 0.5, (0, 1)), Parameter("b", 0.5, (0, 1))]
+    settings = [Setting("chains", 2)]
+
+    def inference(self, settings):
+        return "particles"
+
+    def predict(self, trials, values, seed):
+        off = sum(abs(5 * values[name] - round(5 * values[name])) for name in "ab")
+        p = 0.9 - abs(values["a"] - 0.5) - abs(values["b"] - 0.5) if off < 1e-9 else 0.5
+        return np.tile([max(p, 0.5), 1 - max(p, 0.5)], (len(trials), 1))
+"""
+
+
+def test_a_peak_of_the_spline_alone_is_not_reported(tmp_path):
+    (tmp_path / "spiky.py").write_text(ONLY_ON_THE_GRID, encoding="utf-8")
+    design, trials = type_two(60, 0)
+    (setup,) = set_up(design, [str(tmp_path / "spiky.py")])
+    fit = fitted(setup, trials, np.zeros(60, dtype=np.int64))
+    assert fit["log_likelihood"] == pytest.approx(60 * np.log(0.7), abs=1e-3)
+    assert not fit["converged"]
+
+
+def test_a_model_cannot_declare_a_response_rule_again(tmp_path):
+    source = ONLY_ON_THE_GRID.replace('Parameter("a"', 'Parameter("lapse"')
+    (tmp_path / "own.py").write_text(source, encoding="utf-8")
+    with pytest.raises(SortalError, match="named 'lapse'"):
+        set_up(type_two(8, 0)[0], [str(tmp_path / "own.py")])
 
 
 def test_importance_sampling_on_a_known_posterior():
