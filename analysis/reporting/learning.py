@@ -266,8 +266,8 @@ def _efficiency_section(
         section.blocks.append(warning(text))
     if len(model_ttcs := table["model_ttc"].dropna()) > 1 and model_ttcs.nunique() == 1:
         text = (
-            f"The model took {counted(int(model_ttcs.iloc[0]), 'trial')} on every sequence, so "
-            "efficiency only restates each person's trials to criterion."
+            f"The model's trials to criterion are {int(model_ttcs.iloc[0]):,} wherever it has "
+            "them, so efficiency only restates each person's."
         )
         section.blocks.append(warning(text))
     add_anova(
