@@ -168,10 +168,12 @@ def _fitted(
     failures = [outcome.failure for outcome in outcomes if outcome.failure]
     if len(failures) == len(outcomes):
         raise SortalError(f"Every fit failed. The first: {failures[0]}")
-    notes = [
-        f"{len(failures)} of {len(outcomes)} fits failed, and are left out. The first: {first}"
-        for first in failures[:1]
-    ]
+    notes = []
+    if failures:
+        notes.append(
+            f"{len(failures)} of {len(outcomes)} fits failed, and are left out. The first: "
+            f"{failures[0]}"
+        )
     in_order = iter(outcomes)
     return [{setup.name: next(in_order).result for setup in setups} for setups in candidates], notes
 

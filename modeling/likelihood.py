@@ -52,16 +52,23 @@ class Likelihood:
     def peaks(self, rows: Ints, guess: Sequence[float], starts: int) -> list[Peak]:
         """Highest first. A coarse spline's peak is checked against the sampler, which mends it."""
         smooth = self._setup.model.is_smooth(self._setup.values)
-        objective = partial(self, rows=rows)
-        for _ in range(_CHECKS_PER_PARAMETER * len(self._own) or 1):
-            peaks = find_peaks(objective, self._setup.free, guess, starts=starts, smooth=smooth)
-            if self._coarse is None:
-                return peaks
-            values, self._latest = self._setup.values | self.values_at(peaks[0].point), None
+        search = partial(
+            find_peaks,
+            partial(self, rows=rows),
+            self._setup.free,
+            guess,
+            starts=starts,
+            smooth=smooth,
+        )
+        if self._coarse is None:
+            return search()
+        for _ in range(_CHECKS_PER_PARAMETER * len(self._own)):
+            peaks = search()
+            values = self._setup.values | self.values_at(peaks[0].point)
             sampled = self._height(self._coarse.sample(values), values, rows)
+            self._latest = None  # the spline has moved
             if sampled > peaks[0].height - _CLOSE_ENOUGH:
                 return peaks
-        assert self._coarse is not None
         runs = zip(self._coarse.points, self._coarse.runs, strict=True)
         return [max((self._best_rules(*run, rows) for run in runs), key=lambda p: p.height)]
 

@@ -178,9 +178,9 @@ class _Request:
         self.parameters = [*self.model.parameters_for(space, self.settings), *rules]
         self.freeable = [each.name for each in self.parameters if not each.replaces]
         self.known = [*(each.name for each in self.parameters), *self.settings]
-        for name in {name for name in self.known if self.known.count(name) > 1}:
+        if twice := [name for name in self.known if self.known.count(name) > 1]:
             raise SortalError(
-                f"'{self.name}' has two parameters or settings named '{name}'. Every model is "
+                f"'{self.name}' has two parameters or settings named '{twice[0]}'. Every model is "
                 "given determinism and lapse, so rename or remove your own."
             )
         for place, layer in (self.layers[0], self.layers[2]):

@@ -37,11 +37,8 @@ class Roster:
         """An imported session is known to be cut short only by a criterion or a cap."""
         if session.design.runnable:
             return session.finished
-        return not any(
-            self._stopped_in(run, phase)
-            for run in session.runs()
-            for phase in session.design.phases
-        )
+        runs = session.runs() if session.design.problem else [session]
+        return not any(self._stopped_in(run, phase) for run in runs for phase in run.design.phases)
 
     def _stopped_in(self, run: Session, phase: Phase) -> bool:
         if not (phase.criterion or phase.max_trials):
@@ -140,14 +137,16 @@ def roster_to_analyse(study: Study) -> Roster:
             f"{study.root} has no trials yet. Add participants with `sortal run`, "
             "`sortal import` or `sortal simulate`."
         )
-    notices = [*roster.notices, *roster.doubts(study.design), *_untaught(kept, study.design)]
-    return replace(roster, sessions=kept, excluded=excluded, notices=notices)
+    notices = [*roster.notices, *roster.doubts(study.design)]
+    analysed = replace(roster, sessions=kept, excluded=excluded, notices=notices)
+    analysed.notices.extend(_untaught(analysed.runs, study.design))
+    return analysed
 
 
-def _untaught(sessions: list[Session], design: Design) -> Iterator[str]:
+def _untaught(runs: list[Session], design: Design) -> Iterator[str]:
     """A notice of people whose task seems to have had fewer labels than the study has."""
     lacking = []
-    for run in (run for session in sessions for run in session.runs()):
+    for run in runs:
         taught = [trial.label for trial in run.trials if trial.feedback]
         if len(taught) >= 5 * len(design.labels) and len(set(taught)) < len(design.labels):
             lacking.append(run.name)

@@ -20,6 +20,7 @@ from .factorial import ALPHA, all_effects, terms
 from .survival import likelihood_ratios
 
 _BATCH = 250
+_CENSORED = "Censored regression"
 _UNTESTABLE = ""  # tallied beside the effects
 
 
@@ -73,11 +74,11 @@ def count_rejections(
             record_anova("log efficiency", np.log(model / scored))
         try:
             tests = likelihood_ratios(cells_of(np.minimum(ttc, phase.max_trials)), reached)
-            p_values = {name: float(chdtrc(*test)) for name, test in tests.items()}
         except SortalError:
-            p_values = {":".join(term): 1.0 for term in terms(population.factors)[1:]}
-            p_values[_UNTESTABLE] = 0.0
-        record("Censored regression", p_values)
+            record(_CENSORED, {":".join(term): 1.0 for term in terms(population.factors)[1:]})
+            tallies[_CENSORED][_UNTESTABLE] += 1
+        else:
+            record(_CENSORED, {name: float(chdtrc(*test)) for name, test in tests.items()})
     return {analysis: dict(tally) for analysis, tally in tallies.items()}
 
 

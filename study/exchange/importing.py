@@ -4,7 +4,7 @@ import gc
 import glob
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -228,23 +228,35 @@ def _newcomers(
             )
         else:
             earlier["already in the study"] += len(rows)
-    for participant in new if study else ():
-        for twin in (each for each in _same_number(participant) if each not in pool.rows_of):
-            exclusion = exclusion_of(study, twin) if study else None
-            if (exclusion and exclusion.withdrawn) or (
-                twin in logs and not _difference(logs[twin], cells_of(participant))
-            ):
-                raise SortalError(
-                    f"{pool.place(pool.rows_of[participant][0])}: participant '{participant}' "
-                    f"seems to be '{twin}', who is in the study or withdrew. Spreadsheets drop "
-                    "leading zeros: restore the IDs, and format the column as text."
-                )
-            if twin in logs:
-                pool.warnings.append(
-                    f"'{participant}' and the study's '{twin}' look alike, and count as different "
-                    "people."
-                )
+    if study:
+        for participant in new:
+            _check_twins(participant, study, pool, logs, cells_of)
     return new, earlier
+
+
+def _check_twins(
+    participant: str,
+    study: Study,
+    pool: Pool,
+    logs: dict[str, Path],
+    cells_of: Callable[[str], dict[str, list[str]]],
+) -> None:
+    """Refuse a newcomer who is someone known under more or fewer leading zeros."""
+    for twin in (each for each in _same_number(participant) if each not in pool.rows_of):
+        exclusion = exclusion_of(study, twin)
+        if (exclusion and exclusion.withdrawn) or (
+            twin in logs and not _difference(logs[twin], cells_of(participant))
+        ):
+            raise SortalError(
+                f"{pool.place(pool.rows_of[participant][0])}: participant '{participant}' seems to "
+                f"be '{twin}', who is in the study or withdrew. Spreadsheets drop leading zeros: "
+                "restore the IDs, and format the column as text."
+            )
+        if twin in logs:
+            pool.warnings.append(
+                f"'{participant}' and the study's '{twin}' look alike, and count as different "
+                "people."
+            )
 
 
 def _same_number(participant: str) -> list[str]:

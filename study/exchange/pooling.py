@@ -260,9 +260,10 @@ class Pool:
 
     def _sorted(self, rows: list[int], order: list[list[float]]) -> list[int]:
         problem = self.facts[self._mapping.problem] if self._mapping.problem else None
-        in_order = sorted(rows, key=lambda row: [column[row] for column in order])
-        names = dict.fromkeys(problem[row] for row in in_order) if problem else {}
-        ranks = {name: rank for rank, name in enumerate(names)}
+        ranks: dict[str, int] = {}
+        if problem:
+            for row in sorted(rows, key=lambda row: [column[row] for column in order]):
+                ranks.setdefault(problem[row], len(ranks))
         by_position: dict[tuple[float, ...], int] = {}
         for row in rows:
             rank = ranks[problem[row]] if problem else 0

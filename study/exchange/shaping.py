@@ -96,13 +96,14 @@ def _merge(table: Table, name: str, parts: tuple[str, ...]) -> list[str]:
 
 
 def _outcomes(table: Table, mapping: ImportMapping) -> Counter[tuple[str, str]]:
-    counts: Counter[tuple[str, str]] = Counter()
-    columns = (table.optional_text(name or "") for name in (mapping.label, mapping.response))
-    for (label, response), count in Counter(
-        zip(*columns, strict=True) if mapping.keep else ()
-    ).items():
-        counts[label, "" if is_missing(response) else response] += count
-    return counts
+    """How often each label and response occur together, to tell what --keep skips."""
+    if not mapping.keep:
+        return Counter()
+    labels, responses = (
+        table.optional_text(name or "") for name in (mapping.label, mapping.response)
+    )
+    missing = dict.fromkeys(filter(is_missing, set(responses)), "")
+    return Counter(zip(labels, map(missing.get, responses, responses), strict=True))
 
 
 def _kept_rows(table: Table, mapping: ImportMapping) -> tuple[Table, Counter[str]]:
