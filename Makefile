@@ -3,14 +3,17 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo test check check-install bench lock
+.PHONY: demo test quick check check-install check-wheels bench lock
 
 demo: .venv/base.done
 	$(BIN)/sortal demo demo
 
 test: .venv/dev.done
 	@sh .ci/system-packages
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+quick: .venv/dev.done
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -q -m "not (slow or window or browser)"
 
 check: .venv/dev.done
 	$(BIN)/ruff check .
@@ -19,6 +22,9 @@ check: .venv/dev.done
 
 check-install: .venv/base.done
 	sh .ci/check-install $(BIN)
+
+check-wheels: $(BIN)/uv
+	sh .ci/check-wheels $(BIN)
 
 # pylace needs an older pyarrow than PsychoPy brings, so the comparison has its own environment.
 bench: .venv/dev.done

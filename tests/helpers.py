@@ -21,6 +21,7 @@ from sortal.study.trials import Response
 
 ROOT = Path(__file__).resolve().parent.parent
 REFERENCE = ROOT / "tests" / "reference"
+FIXTURES = ROOT / "tests" / "fixtures"
 SORTAL = str(Path(sys.executable).with_name("sortal"))
 
 
@@ -62,7 +63,7 @@ def study_from(template, folder, changes=None):
 def rows_of(path):
     if not path.exists():
         return []
-    with path.open(encoding="utf-8", newline="") as file:
+    with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 

@@ -1,13 +1,12 @@
 import json
 import re
-import shutil
 
 import pandas as pd
 import pytest
-from helpers import ROOT, log_of, rows_of
+from helpers import log_of
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from sortal.analysis import fit, predict
+from sortal.analysis import predict
 from sortal.study import SortalError
 from sortal.study.design import Design, Dimension, Phase
 from sortal.study.folder import Study
@@ -153,13 +152,3 @@ def test_the_description_lists_exactly_the_columns_and_marks_simulation(simulate
         log_of(folder, "sim001")[0]
     )
     assert description["description"].startswith("SIMULATED")
-
-
-@pytest.mark.parametrize(
-    "study", sorted((ROOT / "tests" / "fixtures").glob("format*")), ids=lambda path: path.name
-)
-def test_stored_studies_of_every_format_still_open(study, tmp_path):
-    people = fit(shutil.copytree(study, tmp_path / "study"), ["guess"], jobs=1).participants
-    expected = rows_of(study / "expected.csv")
-    assert len(expected) > 1
-    assert people[list(expected[0])].astype("string").fillna("").to_dict("records") == expected
