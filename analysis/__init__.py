@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .fitting import fit
-    from .papers.reproduction import reproduce
-    from .planning import power
-    from .prediction import predict
-    from .recovery import recover
-    from .reporting.report import report
-    from .sharing import export
-    from .simulation import simulate
+    from .commands.export import export
+    from .commands.power import power
+    from .commands.predict import predict
+    from .commands.recover import recover
+    from .commands.report import report
+    from .commands.reproduce import reproduce
+    from .commands.simulate import simulate
+    from .pipeline import fit
     from .statistics.factorial import anova
 
 __all__ = [
@@ -29,14 +29,14 @@ __all__ = [
 # Imported on first use, so that worker processes do not load pandas and the reports.
 _HOMES = {
     "anova": "statistics.factorial",
-    "export": "sharing",
-    "fit": "fitting",
-    "power": "planning",
-    "predict": "prediction",
-    "recover": "recovery",
-    "report": "reporting.report",
-    "reproduce": "papers.reproduction",
-    "simulate": "simulation",
+    "export": "commands.export",
+    "fit": "pipeline",
+    "power": "commands.power",
+    "predict": "commands.predict",
+    "recover": "commands.recover",
+    "report": "commands.report",
+    "reproduce": "commands.reproduce",
+    "simulate": "commands.simulate",
 }
 
 

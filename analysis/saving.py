@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..study.files import write_atomically
-from ..study.tables import disarmed
+from ..study.tables.table import disarmed
 
 
 def csv_text(table: pd.DataFrame) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 from measuring import ROOT, cpu_seconds
 from sortal.modeling.setups import set_up
 from sortal.modeling.trials import Space, encode
-from sortal.stimuli.sequence import plan_trials
-from sortal.study.creation import template_design
+from sortal.stimuli.ordering import plan_trials
+from sortal.study.storage.creation import template_design
 
 sys.path.insert(0, str(ROOT / "tests"))
 from oracles import networks

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from measuring import ROOT, cpu_seconds
 from sortal.analysis.papers.layout import planned
-from sortal.modeling.rational.batch import final_samples
+from sortal.modeling.models.rmc.batch import final_samples
 from sortal.modeling.setups import set_up
 from sortal.modeling.trials import Trials
-from sortal.study.creation import template_design
+from sortal.study.storage.creation import template_design
 
 sys.path.insert(0, str(ROOT / "tests"))
 from oracles import rational

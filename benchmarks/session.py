@@ -45,12 +45,12 @@ def press_keys(
 
 
 def measure(folder: Path) -> None:
-    from sortal.experiment.person import Person
-    from sortal.experiment.run import window_for
-    from sortal.experiment.sitting import Sitting, conduct
+    from sortal.experiment.frontends.psychopy.person import Person
+    from sortal.experiment.frontends.psychopy.run import window_for
+    from sortal.experiment.launch import Sitting, conduct
     from sortal.experiment.wording import Wording
     from sortal.stimuli.appearance import Appearance
-    from sortal.study.folder import Study
+    from sortal.study.storage.folder import Study
 
     sitting, done, presses, memory = Sitting(Study(folder), "1"), threading.Event(), [], {}
     design = sitting.check()

@@ -42,7 +42,7 @@ def simulate(
     jobs: Jobs = None,
 ) -> None:
     """Add simulated participants to a study."""
-    from ..analysis.simulation import simulate
+    from ..analysis.commands.simulate import simulate
     from ..study.errors import counted
 
     people = simulate(folder, n, seed=seed, model=model, values=_values(values), jobs=jobs)
@@ -59,7 +59,7 @@ def predict(
     jobs: Jobs = None,
 ) -> None:
     """Print a model's probabilities for every trial."""
-    from ..analysis.prediction import predict
+    from ..analysis.commands.predict import predict
     from ..analysis.saving import csv_text
 
     sys.stdout.write(csv_text(predict(folder, model, values=_values(values), seed=seed, jobs=jobs)))
@@ -84,7 +84,7 @@ def fit(
     scheduler: Scheduler = None,
 ) -> None:
     """Compute efficiencies, and fit models to each person."""
-    from ..analysis.fitting import fit
+    from ..analysis.pipeline import fit
     from ..analysis.reporting.formats import plain_table
 
     results = fit(
@@ -133,7 +133,7 @@ def recover(
     scheduler: Scheduler = None,
 ) -> None:
     """Test whether the design identifies parameters and models."""
-    from ..analysis.recovery import recover
+    from ..analysis.commands.recover import recover
     from ..analysis.reporting.formats import plain_table
 
     found = recover(
@@ -158,7 +158,7 @@ def report(
     folder: StudyFolder, pilot: Pilot = False, jobs: Jobs = None, scheduler: Scheduler = None
 ) -> None:
     """Bring the results up to date, and write the report."""
-    from ..analysis.reporting.report import report
+    from ..analysis.commands.report import report
 
     print(f"Report: {report(folder, pilot=pilot, jobs=jobs, scheduler=scheduler)}")
 
@@ -221,7 +221,7 @@ def power(
     scheduler: Scheduler = None,
 ) -> None:
     """Estimate power, and each condition's difficulty."""
-    from ..analysis.planning import power
+    from ..analysis.commands.power import power
     from ..analysis.reporting.formats import plain_table
 
     if not all(size.isdecimal() for size in split_names([n])):
@@ -257,7 +257,7 @@ def reproduce(
     scheduler: Scheduler = None,
 ) -> None:
     """Recompute the papers' figures and numbers."""
-    from ..analysis.papers.reproduction import REPORT_NAME, reproduce
+    from ..analysis.commands.reproduce import REPORT_NAME, reproduce
     from ..analysis.reporting.formats import plain_table
 
     table = reproduce(folder, nosofsky=nosofsky, jobs=jobs, scheduler=scheduler)

@@ -88,7 +88,7 @@ def import_(
 ) -> None:
     """Bring in trials that other software saved."""
     from ..study.errors import counted
-    from ..study.exchange.importing import COMMA_LISTS, import_files
+    from ..study.importing.importer import COMMA_LISTS, import_files
 
     flags = {
         name: value
@@ -126,6 +126,6 @@ def export(
     jobs: Jobs = None,
 ) -> None:
     """Make an anonymous copy to share."""
-    from ..analysis.sharing import export
+    from ..analysis.commands.export import export
 
     print(f"Exported to {export(folder, target, format=format, key=key, jobs=jobs)}")

@@ -16,7 +16,7 @@ Who = Annotated[str | None, typer.Argument(metavar="[ID]", help="The same as --p
 @commands.command()
 def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")], jobs: Jobs = None) -> None:
     """Simulate, fit and report both tasks."""
-    from ..analysis.demonstration import demo
+    from ..analysis.commands.demo import demo
 
     for path in demo(folder, jobs=jobs):
         print(f"Report (simulated data): {path}")
@@ -30,7 +30,7 @@ def new(
     folder: StudyFolder,
 ) -> None:
     """Start a study from a template."""
-    from ..study.creation import new_study
+    from ..study.storage.creation import new_study
 
     print(
         f"Wrote {new_study(template, folder) / 'study.toml'}. Edit it, then check it with `sortal "
@@ -41,7 +41,7 @@ def new(
 @commands.command()
 def preview(folder: StudyFolder) -> None:
     """Show the stimuli and the length of a session."""
-    from ..analysis.reporting.preview import preview
+    from ..analysis.commands.preview import preview
 
     found = preview(folder)
     for warning in found.warnings:
@@ -58,7 +58,7 @@ def doctor(
     screen: Screen = None,
 ) -> None:
     """Check the display, keyboard, fonts and disk."""
-    from ..experiment.doctor import examine
+    from ..experiment.frontends.psychopy.doctor import examine
 
     failed = False
     for finding in examine(folder, windowed=windowed, screen=screen):
@@ -85,7 +85,7 @@ def run(
     screen: Screen = None,
 ) -> None:
     """Run one participant's session."""
-    from ..experiment.run import choose_sitting, run_session
+    from ..experiment.frontends.psychopy.run import choose_sitting, run_session
 
     sitting = choose_sitting(folder, participant, pilot=pilot, resume=resume, station=station)
     if sitting is None:
@@ -110,9 +110,9 @@ def status(
     conditions: Annotated[bool, switch("--conditions", "Show each person's condition.")] = False,
 ) -> None:
     """Show who is done, and how full the cells are."""
+    from ..analysis.commands.status import status
     from ..analysis.reporting.formats import plain_table
-    from ..analysis.status import status
-    from ..study.folder import Study
+    from ..study.storage.folder import Study
 
     found = status(Study(folder, pilot=pilot))
     people = found.people if conditions else found.people.drop(columns="condition")
@@ -124,7 +124,7 @@ def status(
 
 def _one_id(who: str | None, participant: str | None) -> str:
     from ..study.errors import SortalError
-    from ..study.naming import checked_id
+    from ..study.storage.naming import checked_id
 
     if (who is None) == (participant is None):
         raise SortalError("Name one participant, with --participant ID.")
@@ -141,8 +141,9 @@ def exclude(
     pilot: Pilot = False,
 ) -> None:
     """Leave someone out of the analysis; delete nothing."""
-    from ..study import exclusions
-    from ..study.folder import Study
+    pass
+    from ..study.storage import exclusions
+    from ..study.storage.folder import Study
 
     study, name = Study(folder, pilot=pilot), _one_id(who, participant)
     if undo:
@@ -165,8 +166,9 @@ def withdraw(
     pilot: Pilot = False,
 ) -> None:
     """Delete someone's data, and all results, for good."""
-    from ..study import exclusions
-    from ..study.folder import Study
+    pass
+    from ..study.storage import exclusions
+    from ..study.storage.folder import Study
 
     study, name = Study(folder, pilot=pilot), _one_id(who, participant)
     study.require(name)

@@ -10,9 +10,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from ..study.design import Design
-from ..study.record import Assignment, Slot
+from ..study.design.schema import Design
 from ..study.seeds import random_stream
+from ..study.storage.record import Assignment, Slot
 
 T = TypeVar("T")
 

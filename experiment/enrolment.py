@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..stimuli.sequence import plan_trials
-from ..study.columns import plan_cells
-from ..study.design import Design
-from ..study.exclusions import all_exclusions, exclusion_of
-from ..study.folder import Study
-from ..study.record import SessionRecord, Slot, Source
+from ..stimuli.ordering import plan_trials
+from ..study.design.schema import Design
 from ..study.seeds import derive_seed
+from ..study.storage.columns import plan_cells
+from ..study.storage.exclusions import all_exclusions, exclusion_of
+from ..study.storage.folder import Study
+from ..study.storage.record import SessionRecord, Slot, Source
 from ..study.versions import software_versions
 from .allocation import counterbalance, free_slots
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from matplotlib import font_manager, ft2font
 
-from ..study.design import Design
+from ..study.design.items import path_in_study
+from ..study.design.schema import Design
 from ..study.errors import SortalError, listed
-from ..study.items import path_in_study
-from ..study.record import Assignment
-from ..study.trials import Response, Trial
+from ..study.storage.record import Assignment
+from ..study.trial import Response, Trial
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from .model import Model
 _BUILT_IN = {
     "observer": "observer.Observer",
     "limited-observer": "observer.LimitedObserver",
-    "rmc": "rmc.Rmc",
-    "context-rmc": "rmc.ContextRmc",
-    "hierarchical-rmc": "rmc.HierarchicalRmc",
+    "rmc": "rmc.model.Rmc",
+    "context-rmc": "rmc.model.ContextRmc",
+    "hierarchical-rmc": "rmc.model.HierarchicalRmc",
     "alcove": "alcove.Alcove",
     "atrium": "atrium.Atrium",
     "gcm": "gcm.Gcm",
@@ -37,7 +37,7 @@ def built_in(name: str) -> Model:
             f"There is no model '{name}'. {choose_from(name, _BUILT_IN)} "
             "A model of your own is named by its .py file."
         )
-    module, kind = _BUILT_IN[name].split(".")
+    module, kind = _BUILT_IN[name].rsplit(".", 1)
     model: Model = getattr(importlib.import_module(f".models.{module}", __package__), kind)()
     return model
 

@@ -5,10 +5,10 @@ from typing import TypedDict
 
 import numpy as np
 
-from ..study.creation import template_design
-from ..study.criterion import trials_to_criterion
-from ..study.design import Phase
+from ..study.design.criterion import trials_to_criterion
+from ..study.design.schema import Phase
 from ..study.seeds import derive_seed
+from ..study.storage.creation import template_design
 from .compiled import Ints
 from .response import best_guess_scores
 from .setups import Setup, set_up
@@ -47,7 +47,7 @@ def model_ttc(
 
 def learn_transfer(setup: Setup, trials: Trials, seed: int) -> Transfer:
     """What the batch RMC learns from the stimuli alone, and what it then predicts."""
-    from .rational.batch import batch_summary
+    from .models.rmc.batch import batch_summary
 
     predictions = predict_trials(setup, trials, seed)
     return Transfer(predictions=predictions, posterior=batch_summary(trials, setup.values, seed))

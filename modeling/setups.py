@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..study.design import Design
+from ..study.design.schema import Design
 from ..study.errors import SortalError, choose_from, listed
 from ..study.files import read_text
 from .compiled import Floats

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from ..study.design import Design, Dimension
-from ..study.trials import Trial
+from ..study.design.schema import Design, Dimension
+from ..study.trial import Trial
 
 T = TypeVar("T")
 

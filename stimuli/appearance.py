@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from PIL import ImageColor
 
-from ..study.design import Design, Dimension, FeatureMap, Features
-from ..study.design_checks import DesignError, require_known
-from ..study.items import path_in_study
+from ..study.design.checks import DesignError, require_known
+from ..study.design.items import path_in_study
+from ..study.design.schema import Design, Dimension, FeatureMap, Features
 from .drawings import DRAWINGS, Amount, Choice
 from .scene import Picture, Scene
 

@@ -1,13 +1,13 @@
 """Finding faults in the stimuli before anyone sits down."""
 
-from ..study.design import Design, Item, condition_name
-from ..study.design_checks import DesignError
+from ..study.design.checks import DesignError
+from ..study.design.items import items_for, path_in_study
+from ..study.design.schema import Design, Item, condition_name
 from ..study.errors import SortalError
 from ..study.files import file_hash
-from ..study.folder import Study
-from ..study.items import items_for, path_in_study
+from ..study.storage.folder import Study
 from .appearance import Appearance
-from .chips import check_chips
+from .generators.chips import check_chips
 from .raster import pixels_of, render
 from .scene import Picture, Scene
 

@@ -1,7 +1,7 @@
 """The design, the trial log and the study folder."""
 
-from .creation import new_study
 from .errors import SortalError
-from .exchange.importing import import_files
+from .importing.importer import import_files
+from .storage.creation import new_study
 
 __all__ = ["SortalError", "import_files", "new_study"]

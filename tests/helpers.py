@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tomlkit
-from sortal.experiment.loop import SessionStopped
-from sortal.experiment.sitting import Sitting, conduct
+from sortal.experiment.launch import Sitting, conduct
+from sortal.experiment.timeline import SessionStopped
 from sortal.modeling.setups import set_up
 from sortal.modeling.trials import Space, Trials
 from sortal.study import new_study
-from sortal.study.design import Design, Dimension, Phase
-from sortal.study.folder import Study
-from sortal.study.trials import Response
+from sortal.study.design.schema import Design, Dimension, Phase
+from sortal.study.storage.folder import Study
+from sortal.study.trial import Response
 
 ROOT = Path(__file__).resolve().parent.parent
 REFERENCE = ROOT / "tests" / "reference"

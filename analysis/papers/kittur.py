@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
+from ...modeling.parallel.workers import Workers
 from ...modeling.setups import set_up
-from ...modeling.workers import Workers
-from ...study.creation import template_design
-from ...study.design import condition_name
-from ..difficulty import observer_ttcs
-from ..reporting.document import Figure, Section, Table
+from ...study.design.schema import condition_name
+from ...study.storage.creation import template_design
+from ..measures.difficulty import observer_ttcs
+from ..reporting.document import Chart, ReportTable, Section
 from .claims import Claim, not_checkable
 
 SOURCE = "Kittur et al."
@@ -58,15 +58,15 @@ def kittur(workers: Workers) -> tuple[Section, list[Claim]]:
     section = Section(
         "Kittur et al.: the ideal observer",
         [
-            Figure(
+            Chart(
                 "kittur_2b",
                 "Figure 2b: the observer's trials to criterion, on 96 sequences a condition. "
                 "Bars are medians.",
                 "strips",
                 {"panels": [{"title": "Trials to criterion", "values": ideal}], "groups": names},
             ),
-            Table("kittur_2b", "The observer's trials to criterion.", table),
-            Figure(
+            ReportTable("kittur_2b", "The observer's trials to criterion.", table),
+            Chart(
                 "kittur_limits",
                 "The observer under each limit, over 24 sequences a point. A sequence that is "
                 "not learnt scores 601. The paper proposes these limits; their equations are "

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from ...modeling.compiled import Floats, Ints
-from ...modeling.rational.batch import final_samples, stages
-from ...modeling.rational.diagnostics import adjusted_rand_index
-from ...modeling.rational.gibbs import Samples, mean_beliefs
+from ...modeling.models.rmc.batch import final_samples, stages
+from ...modeling.models.rmc.diagnostics import adjusted_rand_index
+from ...modeling.models.rmc.gibbs import Samples, mean_beliefs
 from ...modeling.setups import Setup
 from ...modeling.trials import Space, Trials, encode
-from ...stimuli.sequence import plan_trials
-from ...study.design import Design
+from ...stimuli.ordering import plan_trials
+from ...study.design.schema import Design
 
 BOUNDARY = 20  # the categories change at y = x ± 20
 MATCH = 0.9  # the adjusted Rand index above which a partition counts as a solution

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...modeling.rational.priors import alpha_for_clusters, lambda_for_crossover, trial_rows
+from ...modeling.models.rmc.priors import alpha_for_clusters, lambda_for_crossover, trial_rows
+from ...modeling.parallel.tasks import Task
+from ...modeling.parallel.workers import Workers
 from ...modeling.setups import Setup, set_up
-from ...modeling.tasks import Task
-from ...modeling.workers import Workers
-from ...study.creation import template_design
-from ..reporting.document import Block, Figure, Section, Table, Text
+from ...study.storage.creation import template_design
+from ..reporting.document import Block, Chart, ReportTable, Section, Text
 from ..reporting.formats import number
 from .claims import Claim, compared, not_checkable
 from .layout import BOUNDARY, generalization, planned, solution_shares, solutions
@@ -108,7 +108,7 @@ class Navarro:
                 "which one number, the items' distance from their boundary, was chosen so that "
                 "the two solutions tie near γ = 3.7."
             ),
-            Figure(
+            Chart(
                 "navarro_1a",
                 "Figure 1a: the training and transfer items.",
                 "scatters",
@@ -119,7 +119,7 @@ class Navarro:
                     **axes,
                 },
             ),
-            Figure(
+            Chart(
                 "navarro_2ab",
                 "Figure 2a and b: the two solutions.",
                 "scatters",
@@ -127,7 +127,7 @@ class Navarro:
             ),
         ]
 
-    def _probabilities(self, by_gamma: list[Shares]) -> Figure:
+    def _probabilities(self, by_gamma: list[Shares]) -> Chart:
         by_alpha = self._shares([({"gamma": 10, "alpha": alpha}, 1) for alpha in _ALPHAS])
         beyond_1 = [each for alpha, each in zip(_ALPHAS, by_alpha, strict=True) if alpha > 1]
         ours = f"at most {max(np.mean(each['three']) for each in beyond_1):.2f}"
@@ -142,9 +142,9 @@ class Navarro:
             "lines mark the published values."
         )
         data = {"panels": panels, "x_label": "", "y_label": "Posterior probability"}
-        return Figure("navarro_2c", caption, "lines", data | {"y_range": (0, 1.02)})
+        return Chart("navarro_2c", caption, "lines", data | {"y_range": (0, 1.02)})
 
-    def _geometry(self, by_stretch: dict[float, list[Shares]]) -> Table:
+    def _geometry(self, by_stretch: dict[float, list[Shares]]) -> ReportTable:
         crossovers = {stretch: _crossover(found) for stretch, found in by_stretch.items()}
         n_chains = len(by_stretch[1][0]["four"])
         by_chain = [_crossover(by_stretch[1], slice(n, n + 1)) for n in range(n_chains)]
@@ -164,7 +164,7 @@ class Navarro:
             {"distance_from_boundary": distances, "crossover_γ": crossovers.values()}
         )
         caption = "How the crossover moves when the items' distance from their boundary is scaled."
-        return Table("crossover_geometry", caption, table)
+        return ReportTable("crossover_geometry", caption, table)
 
     def _generalization(self) -> Section:
         cases = [(gamma, solution) for gamma in (0, 10) for solution in ("four", "three")]
@@ -205,7 +205,7 @@ class Navarro:
         return Section(
             "Navarro: generalization",
             [
-                Figure(
+                Chart(
                     "navarro_3",
                     "Figure 3: generalization under each solution, at γ = 0 and γ = 10.",
                     "maps",
@@ -259,7 +259,7 @@ class Navarro:
         return Section(
             "Navarro: the learnt γ",
             [
-                Figure(
+                Chart(
                     "navarro_4",
                     "Figure 4: the posterior over γ. The dashed line is the prior's median.",
                     "lines",

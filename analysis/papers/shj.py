@@ -5,17 +5,17 @@ from pathlib import Path
 import numpy as np
 
 from ...modeling.compiled import Floats
+from ...modeling.parallel.tasks import Task
+from ...modeling.parallel.workers import Workers
 from ...modeling.setups import Setup, set_up
-from ...modeling.tasks import Task
 from ...modeling.trials import Space, Trials, encode
-from ...modeling.workers import Workers
-from ...stimuli.sequence import plan_trials
-from ...study.creation import template_design
-from ...study.design import Design
+from ...stimuli.ordering import plan_trials
+from ...study.design.schema import Design
 from ...study.errors import SortalError
 from ...study.seeds import random_stream
-from ...study.table_files import Reading, read_table
-from ..reporting.document import Figure, Section
+from ...study.storage.creation import template_design
+from ...study.tables.reader import Reading, read_table
+from ..reporting.document import Chart, Section
 from .claims import Claim, compared, not_checkable
 
 _BLOCKS, _BLOCK, _RUNS, _ORDERS = 16, 16, 5, 100
@@ -116,5 +116,5 @@ def shj(workers: Workers, observed: Floats | None) -> tuple[Section, list[Claim]
     }
     return Section(
         "The six types",
-        [Figure("six_types", "Each model at its published parameters." + credit, "lines", data)],
+        [Chart("six_types", "Each model at its published parameters." + credit, "lines", data)],
     ), claims

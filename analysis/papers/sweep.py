@@ -4,11 +4,11 @@ import itertools
 
 import pandas as pd
 
+from ...modeling.parallel.tasks import Task
+from ...modeling.parallel.workers import Workers
 from ...modeling.setups import set_up
-from ...modeling.tasks import Task
-from ...modeling.workers import Workers
-from ...study.creation import template_design
-from ..reporting.document import Figure, Folded, Section, Table
+from ...study.storage.creation import template_design
+from ..reporting.document import Chart, Folded, ReportTable, Section
 from ..reporting.formats import number
 from .claims import Claim
 from .layout import context_effect
@@ -71,8 +71,8 @@ def sweep(workers: Workers) -> tuple[Section, list[Claim]]:
     section = Section(
         "Rival models and context",
         [
-            Figure("context_sweep", caption, "strips", {"panels": [panel], "groups": list(SWEEPS)}),
-            Folded("Every setting", [Table("context_sweep", "The sweep.", table)]),
+            Chart("context_sweep", caption, "strips", {"panels": [panel], "groups": list(SWEEPS)}),
+            Folded("Every setting", [ReportTable("context_sweep", "The sweep.", table)]),
         ],
     )
     return section, [claim]

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ...study.errors import counted
-from ..fitting import Analysis
-from ..recovery import Recovery, saved_recovery
-from .curves import by_condition, curve_figure, predictions_by_person
-from .document import Figure, Folded, Section, Table, Text, warning
+from ..commands.recover import Recovery, saved_recovery
+from ..figures.curves import by_condition, curve_figure, predictions_by_person
+from ..figures.maps import map_figure, mapped_labels
+from ..pipeline import Analysis
+from .document import Chart, Folded, ReportTable, Section, Text, warning
 from .formats import number, series, share
 from .learning import rows_by_condition, strip_panel
-from .maps import map_figure, mapped_labels
 
 _OVERLAID = 3
 
@@ -30,7 +30,7 @@ def model_sections(analysis: Analysis) -> Iterator[Section]:
                 f"{counted(int(failed.sum()), 'fit')} failed. {whom} with a failed fit is left "
                 "out of the comparison."
             ),
-            Table("failed_fits", "Why fits failed.", reasons),
+            ReportTable("failed_fits", "Why fits failed.", reasons),
         ]
     if len(comparison):
         caption = (
@@ -41,7 +41,9 @@ def model_sections(analysis: Analysis) -> Iterator[Section]:
             "random-effects selection on BIC."
         )
         section.blocks.append(
-            Table("model_comparison", caption, comparison.drop(columns=["n_people", "n_trials"]))
+            ReportTable(
+                "model_comparison", caption, comparison.drop(columns=["n_people", "n_trials"])
+            )
         )
         if len(comparison) > 1:
             section.findings.append(_comparison_finding(comparison, trials))
@@ -92,7 +94,7 @@ def _add_flags(section: Section, fits: pd.DataFrame) -> None:
         for model, rows in fits.groupby("model", sort=False)
     )
     section.blocks.append(
-        Table(
+        ReportTable(
             "fit_flags",
             "Counts of flagged fits, and the Monte Carlo error of a log likelihood.",
             flags,
@@ -159,7 +161,7 @@ def _parameter_section(analysis: Analysis) -> Section:
                         else {}
                     )
                 )
-        table = Table(
+        table = ReportTable(
             f"parameters_{place}",
             f"Estimates for {setup.name}; parameters.csv has each person's, with intervals.",
             pd.DataFrame(rows),
@@ -174,7 +176,7 @@ def _parameter_section(analysis: Analysis) -> Section:
                 "groups": list(groups),
                 "columns": 4 if len(panels) in (4, 7, 8) else 3,
             }
-            section.blocks.append(Figure(f"parameters_{place}", caption, "strips", data))
+            section.blocks.append(Chart(f"parameters_{place}", caption, "strips", data))
         section.blocks.append(Folded(f"{setup.name} by condition", [table]))
     return section
 
@@ -195,7 +197,7 @@ def recovery_section(recovery: Recovery) -> Section:
             "Rank correlation of true and fitted values, and how often the 95% interval held the "
             "true one."
         )
-        section.blocks.append(Table("recovery", caption, recovery.parameters, simulated=True))
+        section.blocks.append(ReportTable("recovery", caption, recovery.parameters, simulated=True))
         if poor := recovery.unidentified:
             finding = f"In simulation, this design did not identify {series(poor)}."
             section.findings.append(" ".join([finding, *recovery.notes]))
@@ -209,7 +211,7 @@ def recovery_section(recovery: Recovery) -> Section:
         ]
         data = {"panels": panels, "x_label": "True (simulated)", "y_label": "Fitted", "columns": 4}
         section.blocks.append(
-            Figure(
+            Chart(
                 "recovery",
                 "Parameter recovery from simulated participants.",
                 "scatters",
@@ -222,5 +224,5 @@ def recovery_section(recovery: Recovery) -> Section:
             "Model confusion: of the people simulated from each row's model, the share whom each "
             "column's model fitted best by BIC."
         )
-        section.blocks.append(Table("confusion", caption, recovery.confusion, simulated=True))
+        section.blocks.append(ReportTable("confusion", caption, recovery.confusion, simulated=True))
     return section

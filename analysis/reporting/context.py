@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from ...modeling.rational.diagnostics import GOOD_R_HAT
-from ..fitting import Analysis
-from .curves import predictions_by_person
-from .document import Figure, Section, Table, Text, warning
+from ...modeling.models.rmc.diagnostics import GOOD_R_HAT
+from ..figures.curves import predictions_by_person
+from ..figures.maps import map_figure
+from ..pipeline import Analysis
+from .document import Chart, ReportTable, Section, Text, warning
 from .formats import number
 from .inference import add_anova
 from .learning import rows_by_condition, strip_panel
-from .maps import map_figure
 
 _CLASSES = ("context-sensitive", "context-insensitive", "neither")
 
@@ -43,7 +43,7 @@ def gamma_section(analysis: Analysis) -> Section:
         "the search."
     )
     section.blocks.append(
-        Figure("gamma", caption, "strips", {"panels": panels, "groups": list(groups)})
+        Chart("gamma", caption, "strips", {"panels": panels, "groups": list(groups)})
     )
     columns = {
         "model_gamma": "model's_γ",
@@ -65,7 +65,9 @@ def gamma_section(analysis: Analysis) -> Section:
         for name, rows in groups.items()
     )
     section.blocks.append(
-        Table("gamma_by_condition", "Medians, and the number of people in each class.", summary)
+        ReportTable(
+            "gamma_by_condition", "Medians, and the number of people in each class.", summary
+        )
     )
     if "model_gamma" in people:
         learnt = (

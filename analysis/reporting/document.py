@@ -11,11 +11,11 @@ import jinja2
 import pandas as pd
 from PIL import Image
 
-from ...modeling.tasks import Task
-from ...modeling.workers import Workers
+from ...modeling.parallel.tasks import Task
+from ...modeling.parallel.workers import Workers
 from ...study.files import write_atomically
+from ..figures.chart import FORMATS, draw
 from ..saving import save_table
-from .drawing import FORMATS, draw
 from .formats import heading, latex_table, shown_rows
 
 
@@ -31,7 +31,7 @@ class Lines:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     name: str
     caption: str
     frame: pd.DataFrame
@@ -39,7 +39,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Figure:
+class Chart:
     """`plot` names a function in `plots`, and `data` holds its arguments as plain values."""
 
     name: str
@@ -77,7 +77,7 @@ class Folded:
     blocks: Sequence["Block"]
 
 
-Block = Text | Lines | Table | Figure | Gallery | Cards | Folded
+Block = Text | Lines | ReportTable | Chart | Gallery | Cards | Folded
 
 
 @dataclass
@@ -114,8 +114,8 @@ def save_document(
     """Figures go to `assets`/figures as SVG, PDF and PNG, and tables to `assets`/tables."""
     sections = [section for section in sections if section.blocks]
     blocks = list(_flattened([block for section in sections for block in section.blocks]))
-    figures = [block for block in blocks if isinstance(block, Figure)]
-    tables = [block for block in blocks if isinstance(block, Table)]
+    figures = [block for block in blocks if isinstance(block, Chart)]
+    tables = [block for block in blocks if isinstance(block, ReportTable)]
     outcomes = workers.run(
         [Task(draw, each.plot, each.data, simulated or each.simulated) for each in figures],
         "Drawing",

@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...study.design import Design
+from ...study.design.schema import Design
 from ...study.errors import counted
-from ...study.session import Session
-from ..fitting import Analysis
+from ...study.storage.session import Session
+from ..figures.curves import by_condition, predictions_by_person
+from ..figures.maps import item_means, map_figure, mapped_labels
+from ..measures.transfer import FEWEST_FOR_R2, LEAST_SPREAD
+from ..pipeline import Analysis
 from ..statistics.cells import Floats
-from ..transfer import FEWEST_FOR_R2, LEAST_SPREAD
-from .curves import by_condition, predictions_by_person
-from .document import Figure, Section, Table, Text, warning
+from .document import Chart, ReportTable, Section, Text, warning
 from .formats import series, share
 from .inference import add_anova
 from .learning import rows_by_condition
-from .maps import item_means, map_figure, mapped_labels
 
 
 def transfer_section(analysis: Analysis) -> Section:
@@ -120,7 +120,7 @@ def _add_agreement(
             "y_label": "Share of responses",
         }
         section.blocks.append(
-            Figure(
+            Chart(
                 "generalization",
                 "Each transfer item's responses against the model's prediction.",
                 "scatters",
@@ -128,7 +128,7 @@ def _add_agreement(
             )
         )
     section.blocks.append(
-        Table(
+        ReportTable(
             "transfer_r2",
             f"Squared correlations of {name}'s predictions with the mean responses to the "
             "transfer items. No parameter was fitted.",
@@ -212,7 +212,7 @@ def _add_test_anovas(
 
 def _profile_figure(
     name: str, design: Design, cells: pd.DataFrame, within: Sequence[str], label: str, where: str
-) -> Figure:
+) -> Chart:
     along, by = within[0], within[-1] if len(within) > 1 else None
     ticks = [level for level in cells[along].cat.categories if level in set(cells[along])]
     panels = []
@@ -230,4 +230,4 @@ def _profile_figure(
             )
         panels.append({"title": group, "series": lines, "ticks": ticks})
     data = {"panels": panels, "x_label": along, "y_label": f"P({label})", "y_range": (-0.03, 1.03)}
-    return Figure(name, f"Mean share of {label} responses {where}.", "lines", data)
+    return Chart(name, f"Mean share of {label} responses {where}.", "lines", data)

@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from ...study.design import Design
+from ...study.design.schema import Design
 from ...study.errors import SortalError
 from ..statistics.assumptions import assumption_checks, cautions
 from ..statistics.cells import arrange
 from ..statistics.contrasts import cell_means, pairwise, planned, simple_effects
 from ..statistics.factorial import ALPHA, anova_table, partial_eta2_interval
-from .document import Block, Folded, Lines, Section, Table, Text, warning
+from .document import Block, Folded, Lines, ReportTable, Section, Text, warning
 from .formats import degrees, effect_name, number, p_statement, series, share
 
 
@@ -56,26 +56,30 @@ def add_anova(
     ]
     lines += [_contrast(row) for row in contrasts.to_dict("records")]
     details = [
-        Table(f"{name}_means", "Cell means, with 95% intervals from the pooled error.", means),
-        Table(f"{name}_planned", "Planned contrasts.", contrasts),
-        Table(
+        ReportTable(
+            f"{name}_means", "Cell means, with 95% intervals from the pooled error.", means
+        ),
+        ReportTable(f"{name}_planned", "Planned contrasts.", contrasts),
+        ReportTable(
             f"{name}_simple_effects",
             "Simple effects, Holm-corrected within each factor.",
             simple_effects(cells),
         ),
-        Table(
+        ReportTable(
             f"{name}_pairwise",
             "Pairwise contrasts, Holm-corrected within each factor.",
             pairwise(cells),
         ),
-        Table(
+        ReportTable(
             f"{name}_assumptions",
             "Assumption checks; a small p speaks against the assumption.",
             checks,
         ),
     ]
     blocks: list[Block] = [
-        Table(f"{name}_anova", f"Type III ANOVA of {what} ({len(cells.scores)} people).", shown),
+        ReportTable(
+            f"{name}_anova", f"Type III ANOVA of {what} ({len(cells.scores)} people).", shown
+        ),
         Lines(lines),
         *(warning(text) for text in [*cells.notes, " ".join(cautions(cells, checks))] if text),
         Folded(

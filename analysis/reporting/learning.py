@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...study.design import Design, condition_name
+from ...study.design.schema import Design, condition_name
 from ...study.errors import SortalError, counted
-from ..efficiency import criterion_phases
-from ..fitting import Analysis
+from ..figures.curves import curve_figure
+from ..measures.efficiency import criterion_phases
+from ..pipeline import Analysis
 from ..statistics.cells import arrange
 from ..statistics.factorial import ALPHA
 from ..statistics.survival import (
@@ -18,8 +19,7 @@ from ..statistics.survival import (
     censored_tests,
     kaplan_meier,
 )
-from .curves import curve_figure
-from .document import Figure, Lines, Section, Table, Text, warning
+from .document import Chart, Lines, ReportTable, Section, Text, warning
 from .formats import effect_name, p_statement, series
 from .inference import add_anova, with_factors
 
@@ -125,7 +125,7 @@ def _ttc_section(
         strip_panel(groups, "Efficiency", "efficiency", "censored") | {"log": True},
     ]
     section.blocks += [
-        Figure(
+        Chart(
             f"ttc_and_efficiency{tag}",
             f"Trials to criterion (ttc) for each person, for the model ({observer}) on the same "
             "sequence, and their ratio. Bars are medians. Open circles ran out of trials, and "
@@ -133,7 +133,7 @@ def _ttc_section(
             "strips",
             {"panels": panels, "groups": list(groups)},
         ),
-        Table(
+        ReportTable(
             f"ttc{tag}_by_condition", "Trials to criterion and efficiency by condition.", summary
         ),
     ]
@@ -173,7 +173,7 @@ def _add_censored(
         "Kaplan-Meier curves. Non-learners are censored at the cap, and people who stopped early "
         "where they stopped."
     )
-    section.blocks.append(Figure(f"kaplan_meier{tag}", caption, "lines", data))
+    section.blocks.append(Chart(f"kaplan_meier{tag}", caption, "lines", data))
     table, factors = with_factors(design, table)
     try:
         if design.problem:
@@ -187,7 +187,7 @@ def _add_censored(
         section.blocks.append(Text(f"There is no censored regression. {reason}"))
         return
     section.blocks += [
-        Table(
+        ReportTable(
             f"ttc{tag}_censored",
             "Censored regression on log trials to criterion: Type III likelihood-ratio tests.",
             tests,
@@ -201,7 +201,7 @@ def _add_censored(
                 for row in tests.to_dict("records")
             ]
         ),
-        Table(
+        ReportTable(
             f"ttc{tag}_censored_medians",
             "Median trials to criterion that the regression estimates.",
             medians,

@@ -6,13 +6,13 @@ from itertools import product
 
 from ...stimuli.appearance import Appearance
 from ...stimuli.checks import checked_images
-from ...study.criterion import passing_score
-from ...study.design import Design, Phase
-from ...study.design_checks import DesignError
+from ...study.design.checks import DesignError
+from ...study.design.criterion import passing_score
+from ...study.design.items import items_for
+from ...study.design.schema import Design, Phase
 from ...study.errors import SortalError, counted
-from ...study.items import items_for
-from ..efficiency import criterion_phases
-from ..fitting import Analysis
+from ..measures.efficiency import criterion_phases
+from ..pipeline import Analysis
 from .document import Section, Text, warning
 from .formats import series
 from .pictures import examples

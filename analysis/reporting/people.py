@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from ...study.design import condition_name
+from ...study.design.schema import condition_name
 from ...study.errors import counted
-from ..fitting import Analysis
-from .curves import accuracy_curve, block_size
-from .document import Card, Cards, Folded, Section, Table, Text, warning
+from ..figures.curves import accuracy_curve, block_size
+from ..pipeline import Analysis
+from .document import Card, Cards, Folded, ReportTable, Section, Text, warning
 from .formats import number, share
 
 _MOST_UNFOLDED = 24
@@ -56,7 +56,7 @@ def flow_section(analysis: Analysis) -> Section:
     )
     section.blocks += [
         *map(warning, roster.notices),
-        Table("participant_flow", "From enrolment to analysis.", pd.DataFrame(rows)),
+        ReportTable("participant_flow", "From enrolment to analysis.", pd.DataFrame(rows)),
     ]
     if roster.excluded:
         excluded = pd.DataFrame(
@@ -64,7 +64,9 @@ def flow_section(analysis: Analysis) -> Section:
             for session, each in roster.excluded
         )
         section.blocks.append(
-            Folded("Who was excluded", [Table("exclusions", "Excluded participants.", excluded)])
+            Folded(
+                "Who was excluded", [ReportTable("exclusions", "Excluded participants.", excluded)]
+            )
         )
     timed = [
         each.late_frames

@@ -6,10 +6,10 @@ from typing import Any
 from PIL import Image, ImageOps
 
 from ...stimuli.appearance import Appearance
+from ...stimuli.ordering import plan_trials
 from ...stimuli.raster import render
-from ...stimuli.sequence import plan_trials
-from ...study.design import Condition, Design, condition_name
-from ...study.trials import Trial
+from ...study.design.schema import Condition, Design, condition_name
+from ...study.trial import Trial
 from .document import Gallery
 
 _PIXELS = 208

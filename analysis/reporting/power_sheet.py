@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...modeling.workers import Workers
-from ...study.folder import Study
+from ...modeling.parallel.workers import Workers
+from ...study.storage.folder import Study
 from ..saving import save_table
-from .document import Figure, Folded, Section, Table, Text, save_document
+from .document import Chart, Folded, ReportTable, Section, Text, save_document
 from .formats import effect_name
 
 if TYPE_CHECKING:
-    from ..planning import Power
+    from ..commands.power import Power
 
 _TARGET = 0.8
 
@@ -25,7 +25,9 @@ def save_power_sheet(study: Study, found: "Power", simulations: int, workers: Wo
             "scores the cap plus one."
         )
         sections.append(
-            Section("How hard each condition is", [Table("difficulty", caption, found.difficulty)])
+            Section(
+                "How hard each condition is", [ReportTable("difficulty", caption, found.difficulty)]
+            )
         )
     save_table(found.power, results / "power.csv", simulated=True)
     title = f"Planning: {study.design.name}"
@@ -67,16 +69,17 @@ def _power_section(found: "Power", simulations: int) -> Section:
         "level": _TARGET,
     }
     section.blocks += [
-        Figure(
+        Chart(
             "power",
             f"Power at α = .05, from {simulations:,} simulated studies of each size. Bands are "
             "95% Monte Carlo intervals.",
             "lines",
             data,
         ),
-        Table("assumed", "The population that was assumed.", found.assumed),
+        ReportTable("assumed", "The population that was assumed.", found.assumed),
         Folded(
-            "All figures", [Table("power", "Power, with 95% Monte Carlo intervals.", found.power)]
+            "All figures",
+            [ReportTable("power", "Power, with 95% Monte Carlo intervals.", found.power)],
         ),
     ]
     if "share_beyond_the_cap" in found.assumed:

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...study.design import Condition
+from ...study.design.schema import Condition
 from ...study.errors import SortalError, did_you_mean, listed
-from ...study.tables import natural_order
+from ...study.tables.table import natural_order
 
 Floats = NDArray[np.float64]
 Levels = dict[str, list[str]]

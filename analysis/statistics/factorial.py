@@ -21,8 +21,8 @@ from scipy.linalg import helmert
 from scipy.optimize import brentq
 from scipy.special import fdtrc, ncfdtr
 
-from ...study.design import Condition
-from ...study.tables import loose
+from ...study.design.schema import Condition
+from ...study.tables.table import loose
 from .cells import Cells, Floats, Levels, arrange
 
 logger = logging.getLogger("sortal")

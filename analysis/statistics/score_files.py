@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from ...study.errors import SortalError
-from ...study.table_files import Reading, read_table
-from ...study.tables import one_spelling, spelling_notices
+from ...study.tables.reader import Reading, read_table
+from ...study.tables.table import one_spelling, spelling_notices
 from .factorial import anova, id_columns
 
 logger = logging.getLogger("sortal")

@@ -10,9 +10,9 @@ import pandas as pd
 from scipy.special import chdtrc
 from scipy.stats import binomtest
 
-from ...modeling.tasks import Task
-from ...modeling.workers import Workers
-from ...study.design import Phase
+from ...modeling.parallel.tasks import Task
+from ...modeling.parallel.workers import Workers
+from ...study.design.schema import Phase
 from ...study.errors import SortalError
 from ...study.seeds import derive_seed, random_stream
 from .cells import Cells, Floats

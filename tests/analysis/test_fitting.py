@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from helpers import SORTAL, edit, log_of, sit, snapshot, stop_at, study_from, text_of
 from sortal.analysis import fit, predict, recover, report, simulate
-from sortal.analysis.fit_plan import FitOptions, plan_fits
+from sortal.analysis.plan import FitOptions, plan_fits
 from sortal.study import SortalError, import_files
-from sortal.study.folder import Study
+from sortal.study.storage.folder import Study
 
 
 def test_learners_non_learners_and_those_who_stopped_are_told_apart(tmp_path):

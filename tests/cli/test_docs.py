@@ -14,8 +14,8 @@ from sortal import analysis, modeling, study
 from sortal.cli import app
 from sortal.modeling.registry import MODEL_NAMES, built_in
 from sortal.modeling.trials import Space
-from sortal.study.creation import template_design
-from sortal.study.design import Design, Section
+from sortal.study.design.schema import Design, Settings
+from sortal.study.storage.creation import template_design
 
 PAGES = {
     path.name: path.read_text(encoding="utf-8")
@@ -68,7 +68,7 @@ def test_every_command_and_flag_is_documented():
 def test_every_setting_model_and_public_name_is_documented():
     sections = [
         each
-        for each in Section.__subclasses__()
+        for each in Settings.__subclasses__()
         if each.__module__ == Design.__module__ and each.__name__ != "Item"
     ]
     settings = {name for section in sections for name in section.model_fields} - {"rows"}

@@ -14,9 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from sortal.experiment.allocation import balanced_combination
-from sortal.experiment.sitting import Sitting
+from sortal.experiment.launch import Sitting
 from sortal.study import SortalError
-from sortal.study.folder import Study
+from sortal.study.storage.folder import Study
 
 
 class PowerCut(BaseException):

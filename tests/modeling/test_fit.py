@@ -4,11 +4,11 @@ from helpers import make_trials
 from scipy import stats
 from scipy.optimize import differential_evolution
 from scipy.special import logsumexp
-from sortal.modeling.fit import fit_person
-from sortal.modeling.group import random_effects_selection, shrink
-from sortal.modeling.likelihood import Likelihood
+from sortal.modeling.estimation.likelihood import Likelihood
+from sortal.modeling.estimation.maximum_likelihood import fit_person
+from sortal.modeling.estimation.population import random_effects_selection, shrink
+from sortal.modeling.estimation.uncertainty import QUANTILE_LEVELS, explore
 from sortal.modeling.setups import set_up
-from sortal.modeling.uncertainty import QUANTILE_LEVELS, explore
 from sortal.study import SortalError
 from sortal.study.seeds import draw_labels
 from statsmodels.discrete.discrete_model import Probit

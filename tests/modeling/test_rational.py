@@ -7,12 +7,12 @@ from helpers import REFERENCE, make_trials, predictions, real_data
 from oracles import rational
 from sortal.analysis.papers.layout import solution_shares
 from sortal.analysis.papers.shj import MODELS, error_curves, read_means
-from sortal.modeling.rational.batch import batch_summary, final_samples
-from sortal.modeling.rational.diagnostics import adjusted_rand_index, effective_size, r_hat
-from sortal.modeling.rational.priors import alpha_for_clusters
+from sortal.modeling.models.rmc.batch import batch_summary, final_samples
+from sortal.modeling.models.rmc.diagnostics import adjusted_rand_index, effective_size, r_hat
+from sortal.modeling.models.rmc.priors import alpha_for_clusters
 from sortal.modeling.setups import set_up
 from sortal.study import SortalError
-from sortal.study.creation import template_design
+from sortal.study.storage.creation import template_design
 
 EXACT = json.loads((REFERENCE / "rmc_exact.json").read_text())
 SEQUENTIAL = json.loads((REFERENCE / "rmc_sequential.json").read_text())

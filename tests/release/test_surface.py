@@ -17,8 +17,8 @@ from sortal.analysis import fit, power, recover
 from sortal.cli import app
 from sortal.modeling.setups import names_taken
 from sortal.study import SortalError, import_files, new_study
-from sortal.study.creation import template_design
-from sortal.study.exchange.mapping import ImportMapping
+from sortal.study.importing.mapping import ImportMapping
+from sortal.study.storage.creation import template_design
 
 RELEASES = [
     json.loads(path.read_text(encoding="utf-8")) for path in Path(__file__).parent.glob("*.json")
@@ -85,7 +85,9 @@ def test_models_keep_their_parameters_and_settings(template, models):
         assert set(names) <= set(names_taken(template_design(template), model)), model
 
 
-@pytest.mark.parametrize(("study", "changes"), [case for one in RELEASES for case in one["designs"]])
+@pytest.mark.parametrize(
+    ("study", "changes"), [case for one in RELEASES for case in one["designs"]]
+)
 def test_every_setting_is_still_accepted(study, changes, tmp_path, sortal):
     """Between them, these designs use every setting of the release."""
     folder = shutil.copytree(

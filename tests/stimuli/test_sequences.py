@@ -7,11 +7,11 @@ import pytest
 from helpers import edit, study_from
 from PIL import Image
 from sortal.stimuli.appearance import Appearance
-from sortal.stimuli.chips import FEATURES, RELATIONS
+from sortal.stimuli.generators.chips import FEATURES, RELATIONS
+from sortal.stimuli.ordering import plan_trials
 from sortal.stimuli.raster import pixels_of, render
 from sortal.stimuli.scene import Gabor, Picture
-from sortal.stimuli.sequence import plan_trials
-from sortal.study.creation import template_design
+from sortal.study.storage.creation import template_design
 
 CHIPS, PARTITIONING = template_design("chips"), template_design("partitioning")
 

@@ -5,10 +5,10 @@ import pytest
 from helpers import edit, snapshot, study_from
 from hypothesis import given
 from hypothesis import strategies as st
-from sortal.study.creation import TEMPLATES
-from sortal.study.criterion import passing_score, trials_to_criterion
-from sortal.study.design import Criterion, Phase
-from sortal.study.folder import Study
+from sortal.study.design.criterion import passing_score, trials_to_criterion
+from sortal.study.design.schema import Criterion, Phase
+from sortal.study.storage.creation import TEMPLATES
+from sortal.study.storage.folder import Study
 
 
 @pytest.mark.parametrize("template", TEMPLATES)

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sortal.analysis import report
 from sortal.study import SortalError, import_files
-from sortal.study.folder import Study
-from sortal.study.roster import read_roster
-from sortal.study.table_files import read_table
+from sortal.study.storage.folder import Study
+from sortal.study.storage.roster import read_roster
+from sortal.study.tables.reader import read_table
 
 FLAGS = {
     "participant": "id",

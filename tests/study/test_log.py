@@ -8,13 +8,13 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from sortal.analysis import predict
 from sortal.study import SortalError
-from sortal.study.design import Design, Dimension, Phase
-from sortal.study.folder import Study
-from sortal.study.log import open_log, read_log
-from sortal.study.naming import checked_id, free_stem
-from sortal.study.record import SessionRecord, Slot
-from sortal.study.tables import is_missing
-from sortal.study.trials import Response, Trial
+from sortal.study.design.schema import Design, Dimension, Phase
+from sortal.study.storage.folder import Study
+from sortal.study.storage.log import open_log, read_log
+from sortal.study.storage.naming import checked_id, free_stem
+from sortal.study.storage.record import SessionRecord, Slot
+from sortal.study.tables.table import is_missing
+from sortal.study.trial import Response, Trial
 
 awkward = st.one_of(
     st.sampled_from(

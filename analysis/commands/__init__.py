@@ -1,0 +1,1 @@
+"""A file for each command: it loads a study, computes, and saves."""

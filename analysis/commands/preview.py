@@ -1,0 +1,109 @@
+"""`sortal preview`: the stimuli, the category structure and a session's length, with no window."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from ...experiment.wording import checked_font
+from ...modeling.parallel.workers import Workers
+from ...modeling.setups import check_model_tables
+from ...stimuli.checks import checked_appearance, checked_images, lookalikes, oversights
+from ...stimuli.generators.chips import FEATURES, RELATIONS, exemplar_types
+from ...study.design.schema import Condition, Design, condition_name
+from ...study.storage.folder import Folder, Study
+from ..reporting.document import Folded, ReportTable, Section, Text, save_document, warning
+from ..reporting.pictures import distinct_trials, every_item
+
+_RESPONSE_SECONDS, _PAGE_SECONDS = 1.5, 30
+
+
+@dataclass(frozen=True)
+class Preview:
+    path: Path
+    length: str
+    warnings: list[str]
+
+
+def preview(folder: Folder) -> Preview:
+    study = Study(folder)
+    design, appearance = study.design, checked_appearance(study)
+    checked_images(study, design)
+    checked_font(design, study.folder)
+    check_model_tables(design)
+    length = session_length(design)
+    warnings = [*oversights(design), *lookalikes(design, appearance)]
+    about = (
+        f"Under each picture are its values on {', '.join(design.dimensions)}, and any context. "
+        "Names and colours are shown as listed in the design; counterbalancing swaps them "
+        "between people."
+    )
+    sections = [Section("The session", [*map(warning, warnings), Text(length), Text(about)])]
+    for number, condition in enumerate(design.conditions, 1):
+        table = ReportTable(
+            f"structure_{number}", "The category structure.", _structure(design, condition)
+        )
+        blocks = [
+            *every_item(design, appearance, condition),
+            Folded("The category structure", [table]) if len(table.frame) > 16 else table,
+        ]
+        sections.append(Section(condition_name(condition), list(blocks)))
+    results = study.results_folder
+    with Workers(1) as workers:
+        path = save_document(
+            results / "preview.html",
+            f"Preview: {design.name}",
+            sections,
+            workers,
+            simulated=False,
+            assets=results / "preview",
+        )
+    return Preview(path, length, warnings)
+
+
+def _structure(design: Design, condition: Condition) -> pd.DataFrame:
+    if design.chips:
+        names = RELATIONS if condition["type"] == "relational" else FEATURES
+        types = exemplar_types(design, condition, design.chips.diagnostic[0])
+        return pd.DataFrame(
+            {"label": label, **dict(zip(names, values, strict=True))} for label, values in types
+        )
+    return pd.DataFrame(
+        {
+            "phase": trial.phase,
+            "label": trial.label,
+            **trial.features,
+            **({"context": trial.context} if design.contexts else {}),
+            **trial.tags,
+        }
+        for trials in distinct_trials(design, condition).values()
+        for trial in trials
+    )
+
+
+def session_length(design: Design) -> str:
+    timing, totals = design.timing, []
+    for fastest in (True, False):
+        trials, seconds = 0, 2.0 * _PAGE_SECONDS
+        for phase in design.phases:
+            assert phase.block is not None and phase.max_trials is not None
+            count = (
+                phase.block * phase.criterion.streak
+                if fastest and phase.criterion
+                else phase.max_trials
+            )
+            breaks = (count - 1) // (phase.block * phase.break_every) if phase.break_every else 0
+            response = min(_RESPONSE_SECONDS, timing.deadline or _RESPONSE_SECONDS)
+            trials += count
+            seconds += count * (
+                timing.fixation + response + timing.feedback * phase.feedback + timing.blank
+            )
+            seconds += _PAGE_SECONDS * (1 + breaks)
+        totals.append((trials, max(1, round(seconds / 60))))
+    n_trials, minutes = (
+        " to ".join(map(str, dict.fromkeys(pair))) for pair in zip(*totals, strict=True)
+    )
+    return (
+        f"A session has {n_trials} trials and takes about {minutes} minutes, allowing "
+        f"{_RESPONSE_SECONDS:g} s for a response and {_PAGE_SECONDS} s for a text screen."
+    )

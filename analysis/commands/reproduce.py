@@ -1,0 +1,68 @@
+"""The whole reproduction, as one document."""
+
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+
+from ...modeling.parallel.workers import Workers
+from ...study.storage.folder import Folder
+from ..papers.claims import AGREEMENT
+from ..papers.kittur import kittur
+from ..papers.navarro import Navarro
+from ..papers.shj import read_means, shj
+from ..papers.sweep import sweep
+from ..reporting.document import ReportTable, Section, Text, save_document
+from ..reporting.formats import series
+
+REPORT_NAME = "reproduction.html"
+
+
+def reproduce(
+    folder: Folder = "reproduction",
+    *,
+    nosofsky: Folder | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> pd.DataFrame:
+    """Write `reproduction.html` into a folder, and give its table of published numbers and ours."""
+    folder = Path(folder)
+    observed = read_means(Path(nosofsky)) if nosofsky else None
+    assets = folder / "reproduction_files"
+    with Workers(jobs, scheduler, assets / "cache") as workers:
+        navarro = Navarro(workers)
+        sections = navarro.sections()
+        rivals, rival_claims = sweep(workers)
+        chips, chip_claims = kittur(workers)
+        six_types, six_claims = shj(workers, observed)
+        table = pd.DataFrame(
+            map(asdict, [*navarro.claims, *rival_claims, *chip_claims, *six_claims])
+        )
+        counts = series(
+            f"{count} {verdict}" for verdict, count in Counter(table["verdict"]).items()
+        )
+        summary = Section(
+            "Published and ours",
+            [
+                Text(
+                    (
+                        "Everything of ours here is computed from the models, and no participant "
+                        "is involved. "
+                    )
+                    + AGREEMENT
+                ),
+                ReportTable("published", "Published numbers beside ours.", table),
+            ],
+            [f"Of {len(table)} published results: {counts}."],
+        )
+        title = "The published results, recomputed"
+        save_document(
+            folder / REPORT_NAME,
+            title,
+            [summary, *sections, rivals, chips, six_types],
+            workers,
+            simulated=False,
+            assets=assets,
+        )
+    return table

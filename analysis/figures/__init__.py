@@ -1,0 +1,1 @@
+"""Figures as plain data, and drawing them with Matplotlib."""

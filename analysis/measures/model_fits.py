@@ -1,0 +1,140 @@
+"""Fits as tidy tables: a row per fit, a row per estimate, and a row per model."""
+
+import json
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...modeling.estimation.maximum_likelihood import Fit
+from ...modeling.estimation.population import random_effects_selection, shrink
+from ...modeling.parallel.tasks import Outcome
+from ...modeling.setups import Setup
+from ...study.storage.session import Session
+from .efficiency import Row
+from .transfer import transfer_r2
+
+logger = logging.getLogger("sortal")
+
+_ROUGH_INTERVAL = 20  # effective draws
+_FEWEST_TO_SHRINK = 5
+
+FIT_COLUMNS = (
+    *("model", "inference", "n_trials", "log_likelihood", "aic", "bic", "converged", "parameters"),
+    *("n_free", "at_bound", "starts_agreeing", "mc_error", "held_out", "n_held_out", "r2"),
+    *("fitted_on", "seed", "note"),
+)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    run: Session
+    setup: Setup
+    outcome: Outcome[Fit]
+
+
+def information_criteria(fit: Fit) -> tuple[float, float]:
+    """AIC and BIC."""
+    deviance, k = -2 * fit["log_likelihood"], len(fit["estimates"])
+    return deviance + 2 * k, deviance + k * math.log(fit["n_trials"])
+
+
+def fit_row(fitted: Fitted, scored: str, study_seed: int, labels: Sequence[str]) -> Row:
+    run, setup, fit = fitted.run, fitted.setup, fitted.outcome.result
+    row: Row = {**run.identity, "model": setup.name, "inference": setup.inference}
+    row |= {"fitted_on": scored, "seed": study_seed, "n_free": len(setup.free)}
+    if fit is None:
+        return row | {"converged": False, "note": f"Failed: {fitted.outcome.failure}"}
+    notes = list(fitted.outcome.warnings)
+    if not fit["converged"]:
+        notes.append("The search did not converge; try more starts.")
+    elif fit["starts_agreeing"] == 1 and len(fit["estimates"]) > 1:
+        notes.append("Only one start found this peak; more might find a higher one.")
+    if (fit["interval_ess"] or math.inf) < _ROUGH_INTERVAL:
+        notes.append("The intervals are rough.")
+    estimates = fit["estimates"]
+    aic, bic = information_criteria(fit)
+    return row | {
+        "n_trials": fit["n_trials"],
+        "log_likelihood": fit["log_likelihood"],
+        "aic": aic,
+        "bic": bic,
+        "converged": fit["converged"] and not fitted.outcome.warnings,
+        "parameters": json.dumps(
+            setup.values | {name: each["value"] for name, each in estimates.items()}
+        ),
+        "at_bound": " ".join(name for name, each in estimates.items() if each["at_bound"]),
+        "starts_agreeing": fit["starts_agreeing"],
+        "mc_error": fit["mc_error"],
+        "held_out": fit["held_out"],
+        "n_held_out": fit["n_held_out"],
+        "r2": transfer_r2(run, np.array(fit["predictions"]), labels),
+        "note": " ".join(notes),
+    }
+
+
+def parameter_rows(setup: Setup, fits: Sequence[Fitted], shrunk: bool) -> list[Row]:
+    done = [(each.run, each.outcome.result) for each in fits if each.outcome.result]
+    rows = []
+    if shrunk and len(done) < _FEWEST_TO_SHRINK:
+        logger.warning(
+            f"Shrinking needs {_FEWEST_TO_SHRINK} fits, so {setup.name}'s are as they were."
+        )
+    for parameter in setup.free:
+        estimates = [fit["estimates"][parameter.name] for _, fit in done]
+        extras: list[Row] = [{} for _ in done]
+        if shrunk and len(done) >= _FEWEST_TO_SHRINK and not parameter.integer:
+            means, a, b = shrink(np.array([estimate["unit_quantiles"] for estimate in estimates]))
+            population = parameter.from_unit(a / (a + b))
+            extras = [
+                {"shrunk": parameter.from_unit(mean), "population": population} for mean in means
+            ]
+        rows += [
+            {**run.identity, **run.condition, "model": setup.name, "parameter": parameter.name}
+            | {"estimate": each["value"], "low": each["low"], "high": each["high"]}
+            | {"at_bound": each["at_bound"], **extra}
+            for (run, _), each, extra in zip(done, estimates, extras, strict=True)
+        ]
+    return rows
+
+
+def comparison_table(fits: pd.DataFrame, identity: Sequence[str]) -> pd.DataFrame:
+    """Over the people whom every model fitted, so that all totals cover the same trials."""
+    failed = (
+        fits["log_likelihood"].isna().groupby([fits[name] for name in identity]).transform("any")
+    )
+    complete, models = fits[~failed], list(dict.fromkeys(fits["model"]))
+    if complete.empty:
+        return pd.DataFrame(columns=["model", "n_people"])
+
+    def by_person(column: str) -> pd.DataFrame:
+        values = complete.astype({column: float}).groupby(["participant", "model"])[column]
+        return values.sum(min_count=1).unstack()[models]
+
+    bic, aic, held_out = by_person("bic"), by_person("aic"), by_person("held_out").dropna()
+    share, exceedance = random_effects_selection(-bic.to_numpy() / 2)
+    table = pd.DataFrame(
+        {
+            "n_people": len(bic),
+            "n_trials": by_person("n_trials").sum().astype(int),
+            "log_likelihood": by_person("log_likelihood").sum(),
+            "aic": aic.sum(),
+            "bic": bic.sum(),
+            "held_out": held_out.sum(min_count=1),
+            "best_by_aic": _wins(-aic),
+            "best_by_bic": _wins(-bic),
+            "best_by_held_out": _wins(held_out),
+            "population_share": share,
+            "protected_exceedance": exceedance,
+        }
+    )
+    return table.rename_axis("model").reset_index().sort_values("bic", ignore_index=True)
+
+
+def _wins(scores: pd.DataFrame) -> "pd.Series[float]":
+    """Models that tie for a person share them."""
+    best = scores.ge(scores.max(axis=1) - 1e-6, axis=0)
+    return best.div(best.sum(axis=1), axis=0).sum()

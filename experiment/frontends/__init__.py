@@ -1,0 +1,1 @@
+"""What shows the timeline's screens, and returns an input."""

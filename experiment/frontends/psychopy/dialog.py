@@ -1,0 +1,60 @@
+"""The small dialog in which an assistant types the participant's ID.
+
+It runs in a process of its own: Qt aborts when a system library is missing, and an open dialog
+changes the screen size that PsychoPy's window is then told.
+"""
+
+import json
+import subprocess
+import sys
+from dataclasses import asdict, dataclass
+from html import escape
+
+from ....study.errors import SortalError
+
+
+@dataclass(frozen=True)
+class Entry:
+    participant: str = ""
+    resume: bool = False
+    pilot: bool = False
+
+
+def ask(title: str, entry: Entry, problem: str = "") -> Entry | None:
+    """Show the dialog, filled in with `entry`. None means that it was cancelled."""
+    request = json.dumps({"title": title, "problem": problem, "entry": asdict(entry)})
+    # -P keeps the user's own modules, in the current folder, from being imported.
+    command = [sys.executable, "-P", "-m", __name__]
+    done = subprocess.run(command, input=request.encode(), capture_output=True, check=False)
+    if done.returncode != 0:
+        raise SortalError(
+            "The dialog could not open. Give the ID with --participant instead. On Debian or "
+            "Ubuntu, the dialog needs the packages libxcb-icccm4, libxcb-keysyms1 and libegl1."
+        )
+    answer = json.loads(done.stdout.splitlines()[-1])
+    return Entry(**answer) if answer else None
+
+
+def _show() -> None:
+    from psychopy import gui
+
+    request = json.load(sys.stdin)
+    entry = Entry(**request["entry"])
+    dialog = gui.Dlg(title=f"sortal: {request['title']}")
+    if request["problem"]:
+        dialog.addText(f"<p>{escape(request['problem'])}</p>", color="#b00020").setWordWrap(True)
+    field = dialog.addField("participant", entry.participant, label="Participant ID")
+    dialog.addField("resume", entry.resume, label="Resume an unfinished session")
+    dialog.addField("pilot", entry.pilot, label="Pilot (kept apart from the data)")
+    dialog.requiredMsg.hide()  # a note about asterisks, of which there are none
+    field.setFocus()
+    field.selectAll()
+    values = dialog.show()
+    answer = None
+    if dialog.OK:
+        answer = asdict(Entry(field.text(), bool(values["resume"]), bool(values["pilot"])))
+    print(json.dumps(answer))
+
+
+if __name__ == "__main__":
+    _show()

@@ -1,0 +1,78 @@
+"""A session with a person, in a real window."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from ....stimuli.appearance import Appearance
+from ....study.design.schema import Design
+from ....study.errors import SortalError
+from ....study.storage.folder import Study
+from ....study.storage.naming import checked_id
+from ....study.storage.record import Slot
+from ...allocation import counterbalance
+from ...launch import Ending, Sitting, conduct
+from ...wording import Wording, checked_font
+from .dialog import Entry, ask
+from .person import Person, check_fit
+from .window import Window, require_psychopy_and_display
+
+
+@contextmanager
+def window_for(
+    design: Design, folder: Path, *, windowed: bool, screen: int | None
+) -> Iterator[Window]:
+    """An open window in which the design is known to fit."""
+    font = checked_font(design, folder)
+    display = design.display.model_copy(update={"screen": screen or design.display.screen})
+    with closing(Window(display, font, windowed=windowed)) as window:
+        anyone = counterbalance(design, design.seed, Slot(condition=design.conditions[0]))
+        check_fit(window, Wording(design, anyone))
+        yield window
+
+
+def choose_sitting(
+    folder: Path, participant: str | None, *, pilot: bool, resume: bool, station: str
+) -> Sitting | None:
+    """With no participant, ask in a dialog until the answer can be run. None if it is cancelled."""
+
+    def sitting_for(entry: Entry) -> Sitting:
+        study = Study(folder, pilot=entry.pilot)
+        return Sitting(
+            study, checked_id(entry.participant), entry.resume, station.strip().casefold()
+        )
+
+    entry = Entry(participant or "", resume, pilot)
+    if participant is not None:
+        return sitting_for(entry)
+    name, problem = Study(folder).design.name, ""
+    require_psychopy_and_display()
+    while answer := ask(name, entry, problem):
+        try:
+            sitting_for(answer).check()
+            return sitting_for(answer)
+        except SortalError as error:
+            entry = answer
+            problem = (
+                str(error)
+                .replace("add --resume", "tick Resume")
+                .replace("leave out --resume", "untick Resume")
+            )
+    return None
+
+
+def run_session(sitting: Sitting, *, windowed: bool = False, screen: int | None = None) -> Ending:
+    design, folder = sitting.check(), sitting.study.folder
+    screen = screen or sitting.study.design.display.screen  # today's, also for a resumed session
+    # The window opens first, so a failure to open it uses up no ID and no slot.
+    with (
+        window_for(design, folder, windowed=windowed, screen=screen) as window,
+        sitting.begin(window.facts()) as session,
+    ):
+        person = Person(
+            window, Wording(design, session.record.assignment), Appearance(design, folder)
+        )
+        outcome = conduct(session, person)
+        if not outcome.stop_cause:
+            person.thank()
+    return outcome

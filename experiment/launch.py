@@ -1,0 +1,196 @@
+"""One sitting of a participant: the checks before it, its record, and how it ended."""
+
+import logging
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from ..stimuli.checks import checked_appearance, checked_images
+from ..study.design.changes import change_notices, design_changes, image_notices
+from ..study.design.schema import Design
+from ..study.errors import SortalError, counted, did_you_mean, listed
+from ..study.storage.description import write_description
+from ..study.storage.exclusions import exclusion_of
+from ..study.storage.folder import Study
+from ..study.storage.locks import holding_enrolment, holding_session, refuse_if_running
+from ..study.storage.log import check_appendable, open_log, split_torn_row
+from ..study.storage.record import Interruption, Source, now, write_stored
+from ..study.storage.session import Session
+from .enrolment import new_record, slots_to_fill
+from .timeline import Responder, SessionStopped, run_trials
+
+logger = logging.getLogger("sortal")
+
+_LEAST_FREE_BYTES = 5_000_000
+
+
+@dataclass(frozen=True)
+class Ending:
+    n_trials: int
+    stop_cause: str  # empty if the session is complete
+
+
+@dataclass(frozen=True)
+class Sitting:
+    study: Study
+    participant: str
+    resume: bool = False
+    station: str = ""
+
+    @property
+    def _source(self) -> Source:
+        return "pilot" if self.study.pilot else "human"
+
+    def check(self) -> Design:
+        """Refuse, writing nothing, if the sitting cannot go ahead. Gives the design to run."""
+        study = self.study
+        refuse_if_running(study, self.participant)
+        earlier = self._earlier_session()
+        if earlier:
+            changes = design_changes(earlier.design, study.design)
+            if changes:
+                logger.warning(
+                    f"The design has changed ({'; '.join(changes)}). This session goes on with "
+                    "the one that it began with."
+                )
+            design, records = earlier.design, [earlier.record]
+        else:
+            checked_appearance(study)
+            design, records = study.design, list(study.records().values())
+            if study.pilot:
+                records = []  # pilots are for trying changes out
+            study.check_can_hold(records, adding=self._source)
+            for notice in change_notices(records, design):
+                logger.warning(notice)
+        for notice in image_notices(records, checked_images(study, design)):
+            logger.warning(notice)
+        check_disk(study.data_folder)
+        return design
+
+    def _earlier_session(self) -> Session | None:
+        study, participant = self.study, self.participant
+        exclusion = exclusion_of(study, participant)
+        if exclusion:
+            raise SortalError(
+                f"Participant '{participant}' "
+                f"{'withdrew' if exclusion.withdrawn else 'is excluded'}, so the ID cannot be "
+                "used. Give the next person a new ID."
+            )
+        found = study.find(participant)
+        if found is None and self.resume:
+            unfinished = [
+                each.participant for each in study.records().values() if each.status != "complete"
+            ]
+            raise SortalError(
+                f"Participant '{participant}' has no session to resume. "
+                f"{did_you_mean(participant, unfinished)}Unfinished sessions: "
+                f"{listed(unfinished) or 'none'}. For a new person, leave out --resume."
+            )
+        if found is None:
+            return None
+        path, record = found
+        if record.source != self._source or record.status == "complete":
+            raise SortalError(
+                f"Participant '{participant}' is already complete in {study.root}. "
+                "Give the next person a new ID."
+            )
+        if not self.resume:
+            raise SortalError(
+                f"Participant '{participant}' has an unfinished session in {study.root}. To go on "
+                "with it, add --resume. For another person, use a new ID."
+            )
+        check_appendable(path, record)
+        return study.read_session(path, record)
+
+    @contextmanager
+    def begin(self, display: dict[str, JsonValue]) -> Iterator[Session]:
+        """Hold the participant's ID, and enrol them or note that they are back."""
+        with holding_session(self.study, self.participant):
+            with holding_enrolment(self.study):
+                session = self._resumed(display) if self.resume else self._enrolled(display)
+            yield session
+
+    def _enrolled(self, display: dict[str, JsonValue]) -> Session:
+        study, design = self.study, self.study.design
+        if study.find(self.participant):
+            raise SortalError(
+                f"Another computer has just used the ID '{self.participant}'. Choose another."
+            )
+        records = study.records().values()
+        slot = next(slots_to_fill(study, records, design.seed, self.station))
+        record = new_record(design, self.participant, self._source, slot, design.seed).model_copy(
+            update={"started": now(), "display": display, "images": checked_images(study, design)}
+        )
+        path = study.new_log_path(self.participant)
+        write_description(study.root, [*(earlier.design for earlier in records), design])
+        write_stored(path.with_suffix(".json"), record)
+        return Session(path, record, design)
+
+    def _resumed(self, display: dict[str, JsonValue]) -> Session:
+        session = self._earlier_session()  # again, now that nobody else can be writing
+        assert session is not None
+        record = session.record
+        torn = split_torn_row(session.path, record)[1]
+        interruption = Interruption(
+            after_trial=len(session.trials),
+            cause=record.stop_cause or "the program or the computer stopped",
+            resumed=now(),
+            display=display,
+            torn_row=torn.rstrip(b"\0").decode("utf-8", errors="replace"),
+            images=checked_images(self.study, session.design),
+        )
+        changes = {"status": "started", "stop_cause": "", "n_trials": None}
+        record = record.model_copy(
+            update=changes | {"interruptions": (*record.interruptions, interruption)}
+        )
+        write_stored(session.path.with_suffix(".json"), record)
+        return Session(session.path, record, session.design, session.trials, session.responses)
+
+
+def conduct(session: Session, responder: Responder) -> Ending:
+    """Run a session's remaining trials, and record how it ended."""
+    record, n_trials, cause = session.record, len(session.trials), ""
+    try:
+        with open_log(session.path, record, n_trials) as log:
+            try:
+                run_trials(session, responder, log.append)
+            finally:
+                n_trials = log.n_trials
+    except (SessionStopped, SortalError) as stop:
+        cause = str(stop)
+    except KeyboardInterrupt:
+        cause = "Ctrl-C was pressed"
+    except OSError as error:
+        cause = f"the log could not be written ({error.strerror}): free some space or reconnect"
+    ending = {"status": "interrupted" if cause else "complete", "stop_cause": cause}
+    # The log alone says how far the session got, so a full disk loses nothing here.
+    with suppress(OSError):
+        write_stored(
+            session.path.with_suffix(".json"),
+            record.model_copy(update=ending | {"n_trials": n_trials}),
+        )
+    return Ending(n_trials, cause)
+
+
+def check_disk(folder: Path) -> int:
+    """Refuse a folder that cannot take a session's files. Gives its free bytes."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    try:
+        with tempfile.TemporaryFile(dir=existing, buffering=0) as probe:
+            probe.write(b"probe")
+    except OSError as error:
+        raise SortalError(
+            f"Trials cannot be saved in {existing} ({error.strerror}). Check its permissions and "
+            "free space, or move the study to a folder of your own."
+        ) from None
+    free = shutil.disk_usage(existing).free
+    if free < _LEAST_FREE_BYTES:
+        raise SortalError(
+            f"The disk of {existing} has only {counted(free, 'byte')} free. Free at least 5 MB."
+        )
+    return free

@@ -1,0 +1,1 @@
+"""From responses to parameters, for one person and for a group."""

@@ -1,0 +1,85 @@
+"""The spread of a likelihood over the unit cube, by adaptive importance sampling.
+
+Curvature at the peak would mislead: these likelihoods have plateaus, jumps and peaks on a bound.
+The prior is flat on the cube. Draws are made on the logit scale from Student's t, each round
+fitted to the weighted draws so far, and all are weighted against the mixture of the rounds.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, gammaln, log_expit, logit, ndtr, softmax
+
+from ..compiled import Floats
+from .search import Objective
+
+_ROUNDS, _TAIL = 6, 5
+
+# A posterior is kept as these quantiles, which reach far into its tails, and the mass around each.
+_NORMAL_SCORES = np.linspace(-3.5, 3.5, 41)
+QUANTILE_LEVELS, QUANTILE_MASS = ndtr(_NORMAL_SCORES), softmax(-0.5 * _NORMAL_SCORES**2)
+
+
+@dataclass(frozen=True)
+class Cloud:
+    points: Floats  # (draws, parameters) in the unit cube
+    heights: Floats  # the log likelihood of each
+    weights: Floats  # sum to 1
+    log_evidence: float
+
+    @property
+    def effective_size(self) -> float:
+        return float(1 / (self.weights**2).sum())
+
+    def quantiles(self, axis: int, levels: Floats) -> Floats:
+        order = np.argsort(self.points[:, axis])
+        mass = np.cumsum(self.weights[order]) - self.weights[order] / 2
+        return np.asarray(np.interp(levels, mass, self.points[order, axis]), dtype=float)
+
+
+def explore(objective: Objective, peak: Sequence[float], rng: np.random.Generator) -> Cloud:
+    k = len(peak)
+    count = 20 + 20 * k
+    near_peak = logit(np.clip(peak, 0.03, 0.97))
+    proposals = [(np.zeros(k), 1.6 * np.eye(k)), (near_peak, 0.4 * np.eye(k))]
+    draws, heights = np.empty((0, k)), np.empty(0)
+    for number in range(_ROUNDS):
+        centre, root = proposals[number]
+        scale = np.sqrt(_TAIL / rng.chisquare(_TAIL, size=(count, 1)))
+        fresh = centre + scale * rng.standard_normal((count, k)) @ root.T
+        draws = np.vstack([draws, fresh])
+        heights = np.append(heights, [objective(point) for point in expit(fresh).tolist()])
+        mixture = np.logaddexp.reduce([_log_t(draws, *each) for each in proposals[: number + 1]])
+        prior = (log_expit(draws) + log_expit(-draws)).sum(axis=1)
+        log_weights = heights + prior - mixture + np.log(number + 1)
+        if number:
+            proposals.append(_fitted_proposal(draws, log_weights))
+    total = np.logaddexp.reduce(log_weights)
+    return Cloud(
+        expit(draws), heights, np.exp(log_weights - total), float(total - np.log(len(draws)))
+    )
+
+
+def _log_t(draws: Floats, centre: Floats, root: Floats) -> Floats:
+    k = len(centre)
+    squared = (((draws - centre) @ np.linalg.inv(root).T) ** 2).sum(axis=1)
+    constant = gammaln((_TAIL + k) / 2) - gammaln(_TAIL / 2) - k / 2 * np.log(_TAIL * np.pi)
+    density: Floats = (
+        constant - np.log(np.diag(root)).sum() - (_TAIL + k) / 2 * np.log1p(squared / _TAIL)
+    )
+    return density
+
+
+def _fitted_proposal(draws: Floats, log_weights: Floats) -> tuple[Floats, Floats]:
+    """Weights are flattened until enough draws count to give a covariance."""
+    k = draws.shape[1]
+    weights = np.exp(log_weights - log_weights.max())
+    for flattening in 0.7 ** np.arange(1, 40):
+        if weights.sum() ** 2 / (weights**2).sum() >= 4 + 3 * k:
+            break
+        weights = np.exp(flattening * (log_weights - log_weights.max()))
+    weights /= weights.sum()
+    centre = weights @ draws
+    covariance = (draws - centre).T * weights @ (draws - centre)
+    return centre, np.asarray(np.linalg.cholesky(covariance + 1e-6 * np.eye(k)), dtype=float)

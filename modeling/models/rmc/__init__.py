@@ -1,0 +1,1 @@
+"""The rational model of categorization. Start at `model.py`."""

@@ -1,0 +1,143 @@
+"""The RMC's priors, and trials put in the form that its kernels take."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import gammaln
+
+from ....study.errors import SortalError, listed
+from ...compiled import Floats
+from ...model import Values
+from ...trials import Space, Trials
+from .kernels import CONSTANT, Clusters, Items, Prior, Workspace
+
+
+def alpha_for_clusters(clusters: float, n_items: int) -> float:
+    """The α at which `n_items` are expected to form `clusters` clusters: Σ α / (α + k).
+
+    The paper prints this sum without its division.
+    """
+    if not 1 < clusters < n_items:
+        raise SortalError(
+            f"{n_items} items cannot be expected to form {clusters:g} clusters. "
+            f"Give a number above 1 and below {n_items}."
+        )
+
+    def excess(log_alpha: float) -> float:
+        return float((1 / (1 + np.arange(n_items) / math.exp(log_alpha))).sum() - clusters)
+
+    return math.exp(brentq(excess, -60, 60, xtol=1e-13))
+
+
+def lambda_for_crossover(crossover: float) -> float:
+    """The λ whose prior on γ has its median at the γ where two solutions tie."""
+    return math.log(2) / crossover
+
+
+def gamma_rate(values: Values) -> float:
+    """λ, or 0 for a model whose γ is fixed."""
+    if "crossover" in values:
+        return lambda_for_crossover(values["crossover"])
+    return float(values.get("lambda", 0))
+
+
+def trial_rows(trials: Trials) -> Floats:
+    """A row for each trial: its label, its context, its nominal and its continuous features."""
+    space = trials.space
+    features = trials.columns([*space.nominal, *space.continuous])
+    rows: Floats = np.column_stack([trials.label, trials.context, features]) + 0.0  # no -0.0
+    return rows
+
+
+def training_stimuli(trials: Trials) -> Floats:
+    """The distinct training items, told apart without their labels, which may lie in the future."""
+    rows = trial_rows(trials)[trials.label >= 0]
+    rows[:, 0] = 0
+    return np.unique(rows, axis=0)
+
+
+def can_set_scale(space: Space, rows: Floats) -> bool:
+    """Whether the rows' continuous features have a covariance that can be inverted."""
+    x = rows[:, 2 + len(space.nominal) :]
+    if x.shape[1] == 0:
+        return True
+    if len(x) <= x.shape[1] or (np.ptp(x, axis=0) == 0).any():
+        return False
+    return bool(np.linalg.eigvalsh(np.atleast_2d(np.corrcoef(x, rowvar=False)))[0] > 1e-10)
+
+
+@dataclass(frozen=True)
+class World:
+    """The prior for one set of training items."""
+
+    prior: Prior
+    centre: Floats
+    whitening: Floats
+
+    @classmethod
+    def of(cls, space: Space, values: Values, training: Floats, most_items: int) -> "World":
+        """μ₀ and Λ₀ are the mean and covariance of the `training` rows."""
+        d = len(space.continuous)
+        if not can_set_scale(space, training):
+            raise SortalError(
+                f"The RMC takes its prior from the spread of the training items, and these "
+                f"{len(training)} do not vary independently on {listed(space.continuous)}. Leave "
+                "out a constant or redundant dimension, or declare it nominal."
+            )
+        x = training[:, training.shape[1] - d :]
+        covariance = np.atleast_2d(np.cov(x, rowvar=False)) if d else np.empty((0, 0))
+        kappa0, nu0 = float(values.get("kappa0", 1)), float(values.get("nu0", d + 1))
+        kappa, nu = kappa0 + np.arange(most_items + 1), nu0 + np.arange(most_items + 1)
+        # Eq. 11, with ν₀ + n − d + 1 degrees of freedom in Eq. 12 too, which misprints them.
+        log_constant = gammaln((nu + 1) / 2) - gammaln((nu + 1 - d) / 2)
+        log_constant += d / 2 * np.log(kappa / (kappa + 1))
+        sees_context = "gamma" in values or gamma_rate(values) > 0
+        n_values = [len(space.labels), len(space.contexts) if sees_context else 1]
+        n_values += [len(space.dimensions[name].values) for name in space.nominal]
+        prior = Prior(
+            _alpha(values, len(training)),
+            kappa0,
+            nu0,
+            float(values["beta"]),
+            float(values.get("beta_features", 1)),
+            np.array(n_values, dtype=float),
+            np.column_stack([np.exp(log_constant), kappa / (kappa + 1), (kappa + 1) / kappa]),
+        )
+        centre = x.mean(axis=0) if d else np.empty(0)
+        return cls(prior, centre, np.linalg.inv(np.linalg.cholesky(covariance)).T)
+
+    def items(self, rows: Floats) -> Items:
+        prior, sizes = self.prior, self.prior.n_values.astype(np.int64)
+        # A model that ignores contexts has room for only one.
+        codes = np.minimum(rows[:, : len(sizes)].astype(np.int64), sizes - 1)
+        # Not a matrix product, whose rounding of one row depends on how many others there are.
+        deviations = (rows[:, len(sizes) :] - self.centre)[:, :, None]
+        x = np.ascontiguousarray((deviations * self.whitening).sum(axis=1))
+        tail = (1 + prior.kappa0 / (prior.kappa0 + 1) * (x**2).sum(axis=1)) ** ((prior.nu0 + 1) / 2)
+        cells = np.ascontiguousarray(codes.clip(min=0) + np.cumsum(sizes) - sizes, dtype=np.uint32)
+        return Items(x, cells, rows[:, 0] >= 0, tail / prior.by_size[0, CONSTANT])
+
+    def clusters(self, slots: int) -> Clusters:
+        d, n_cells = len(self.centre), int(self.prior.n_values.sum())
+        shapes: list[tuple[int, ...]] = [
+            (slots, n_cells),
+            (slots, d),
+            (slots, d, d),
+            (slots,),
+            (d,),
+        ]
+        return Clusters(np.zeros(slots, dtype=np.uint32), *(np.empty(shape) for shape in shapes))
+
+
+def workspace(n_clusters: int, n_gammas: int) -> Workspace:
+    return Workspace(np.empty(n_clusters), np.empty((n_clusters, n_gammas)), np.empty(n_gammas))
+
+
+def _alpha(values: Values, n_items: int) -> float:
+    if "coupling" in values:
+        return float((1 - values["coupling"]) / values["coupling"])
+    if "clusters" in values:
+        return alpha_for_clusters(values["clusters"], n_items)
+    return float(values["alpha"])

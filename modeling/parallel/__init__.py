@@ -1,0 +1,1 @@
+"""Running work on every core or on a cluster, and never twice."""

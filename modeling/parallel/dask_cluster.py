@@ -1,0 +1,76 @@
+"""Tasks on a Dask cluster. Each carries all that it needs, so workers share no disk."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from ...study.errors import SortalError
+from .tasks import Outcome, Task, code_digest
+
+logger = logging.getLogger("sortal")
+
+T = TypeVar("T")
+
+_CONNECT_SECONDS = 5
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Any]:
+    try:
+        import distributed
+    except ImportError:
+        raise SortalError(
+            "--scheduler needs Dask, which is not installed. In sortal's folder, run: "
+            'python -m pip install ".[cluster]"'
+        ) from None
+    dask: Any = distributed
+    try:
+        client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise SortalError(
+            f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`, "
+            "and give the address that it prints."
+        ) from None
+    with client:
+        if not client.nthreads():
+            logger.warning(f"The scheduler at {address} has no workers yet. Waiting for one.")
+        yield client
+
+
+def _perform_alike(task: Task[T], expected_code: str) -> Outcome[T]:
+    if code_digest() != expected_code:
+        raise SortalError(
+            "A Dask worker has another version of sortal, numpy, scipy, numba or matplotlib, so "
+            "its results could differ. Install the same versions there."
+        )
+    return task.perform()
+
+
+def perform_on_cluster(
+    client: Any, pending: Mapping[str, Task[T]]
+) -> Iterator[tuple[str, Outcome[T]]]:
+    import distributed
+
+    dask: Any = distributed
+    futures = client.map(
+        _perform_alike, list(pending.values()), expected_code=code_digest(), pure=False
+    )
+    keys = {future.key: key for future, key in zip(futures, pending, strict=True)}
+    try:
+        for future in dask.as_completed(futures, loop=client.loop):
+            try:
+                yield keys[future.key], future.result()
+            except dask.KilledWorker:
+                yield keys[future.key], Outcome(None, "Every worker that tried this died.")
+            except SortalError:
+                raise
+            except Exception as error:
+                raise SortalError(
+                    f"The cluster failed ({type(error).__name__}: {error}). Check that it is up "
+                    "and that its workers have sortal, then run this again; finished work is "
+                    "kept."
+                ) from None
+    finally:
+        if client.status == "running":
+            client.cancel(futures)

@@ -1,0 +1,41 @@
+"""The learning criterion. The session, the people's scores and the models all use this one."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import accumulate
+
+from .schema import Phase
+
+
+def passing_score(accuracy: float, block: int) -> int:
+    """ceil(accuracy × block), without the float error that makes 0.28 × 25 exceed 7."""
+    return math.ceil(Fraction(accuracy).limit_denominator(10**9) * block)
+
+
+def trials_to_criterion(
+    scores: Sequence[float], phase: Phase, *, sliding: bool = False
+) -> int | None:
+    """The last trial of the first streak of passing blocks, or None if there is no such streak.
+
+    A score is 1 or 0 for a person, and a fraction where a model ties. With `sliding`, the
+    streak may end on any trial rather than at the end of a block.
+    """
+    if phase.criterion is None or phase.block is None:
+        return None
+    block, span = phase.block, phase.block * phase.criterion.streak
+    needed = passing_score(phase.criterion.accuracy, block) - 1e-9  # thirds must add up to one
+    totals = [0.0, *accumulate(scores[: phase.max_trials])]
+    for last in range(span, len(totals), 1 if sliding else block):
+        ends = range(last, last - span, -block)
+        if all(totals[end] - totals[end - block] >= needed for end in ends):
+            return last
+    return None
+
+
+def phase_is_over(scores: Sequence[float], phase: Phase) -> bool:
+    """Whether a session that has just scored these trials leaves the phase."""
+    if len(scores) == phase.max_trials:
+        return True
+    at_block_end = len(scores) % (phase.block or 1) == 0
+    return at_block_end and trials_to_criterion(scores, phase) is not None

@@ -1,1 +1,0 @@
-"""Bringing other programs' files in, and sending a study out."""

@@ -1,0 +1,1 @@
+"""Sending a study out, with its IDs replaced."""

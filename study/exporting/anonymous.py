@@ -1,0 +1,86 @@
+"""A copy of a study with its IDs replaced, and its dates, stations and notes dropped."""
+
+import hashlib
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+
+import tomlkit
+
+from ..design.items import materials_of, path_in_study
+from ..files import read_bytes, read_text, write_atomically
+from ..storage.description import write_description
+from ..storage.exclusions import Exclusion, exclusion_of, exclusion_path
+from ..storage.folder import Study
+from ..storage.log import write_session
+from ..storage.record import SessionRecord, Slot, write_stored
+from ..storage.roster import Roster
+from ..storage.session import Session
+
+
+def renamed(roster: Roster) -> dict[str, Session]:
+    """Everyone's session by their old ID. New IDs follow a hash of the trials, which tells nothing
+    of the old IDs or of who came first."""
+
+    def content(session: Session) -> str:
+        return hashlib.sha256(
+            repr((session.condition, session.trials, session.responses)).encode()
+        ).hexdigest()
+
+    sessions = sorted([*roster.sessions, *(session for session, _ in roster.excluded)], key=content)
+    width = max(3, len(str(len(sessions))))
+    prefix = "p"
+    while any(session.participant.casefold().startswith(prefix) for session in sessions):
+        prefix += "x"  # a new ID must not be mistaken for an old one
+    return {
+        session.participant: replace(
+            session, record=_scrubbed(session, f"{prefix}{number:0{width}}")
+        )
+        for number, session in enumerate(sessions, 1)
+    }
+
+
+def _scrubbed(session: Session, participant: str) -> SessionRecord:
+    record, blank = session.record, {"cause": "", "resumed": "", "torn_row": ""}
+    return record.model_copy(
+        update={
+            "participant": participant,
+            "design": session.design,
+            "n_trials": len(session.trials),
+            "started": None,
+            "stop_cause": "",
+            "slot": Slot(condition=record.slot.condition),
+            "seed": 0,  # it is a hash of the station and the place
+            "interruptions": tuple(each.model_copy(update=blank) for each in record.interruptions),
+            "origin": {name: value for name, value in record.origin.items() if name != "files"},
+        }
+    )
+
+
+def copy_study(study: Study, roster: Roster, sessions: dict[str, Session], target: Path) -> None:
+    # Comments are notes, and may name people.
+    write_atomically(
+        target / "study.toml",
+        tomlkit.dumps(tomllib.loads(read_text(study.design_path))),
+        sync=False,
+    )
+    designs = [*(session.design for session in sessions.values()), study.design]
+    for name in {name for design in designs for name in materials_of(design)}:
+        source = path_in_study(study.folder, name)
+        if source.is_file() and source.resolve().is_relative_to(study.folder.resolve()):
+            write_atomically(path_in_study(target, name), read_bytes(source), sync=False)
+    for old_id, session in sessions.items():
+        path = target / "data" / f"subject-{session.participant}_data.csv"
+        write_session(replace(session, path=path))
+        if exclusion_of(study, old_id):
+            exclusion = Exclusion(
+                participant=session.participant,
+                reason="By the experimenter",
+                recorded="",
+                slot=session.record.slot,
+            )
+            write_stored(exclusion_path(target, session.participant), exclusion, sync=False)
+    for number, slot in enumerate(roster.withdrawn):
+        withdrawal = Exclusion(withdrawn=True, recorded="", slot=Slot(condition=slot.condition))
+        write_stored(exclusion_path(target, str(number), withdrawn=True), withdrawal, sync=False)
+    write_description(target, designs, simulated=roster.simulated)

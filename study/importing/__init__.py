@@ -1,0 +1,1 @@
+"""Bringing other programs' trials in."""

@@ -1,0 +1,1 @@
+"""A study on disk: its folder, logs, records, exclusions and locks."""

@@ -1,0 +1,96 @@
+"""The session record: the JSON file beside each log, with all that is not a trial."""
+
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
+
+from ..design.schema import Condition, Design
+from ..errors import SortalError
+from ..files import read_text, write_atomically
+
+RECORD_FORMAT = 1
+
+Source = Literal["human", "pilot", "imported", "simulated"]
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Slot(Stored):
+    """A place in a cell of the design. The place decides the counterbalancing."""
+
+    condition: Condition
+    station: str = ""
+    place: int = 0
+
+
+class Assignment(Stored):
+    """How one person met the design: each label's name and key, and each context's colour."""
+
+    names: dict[str, str] = {}
+    keys: dict[str, str] = {}
+    colours: dict[str, str] = {}
+    diagnostic: int | None = None
+
+
+class Interruption(Stored):
+    after_trial: int
+    cause: str
+    resumed: str
+    display: dict[str, JsonValue]
+    torn_row: str = ""
+    images: dict[str, str] = {}
+
+
+class SessionRecord(Stored):
+    format: int = RECORD_FORMAT
+    participant: str
+    source: Source
+    status: Literal["started", "interrupted", "complete"] = "started"
+    stop_cause: str = ""
+    n_trials: int | None = None
+    started: str | None = None
+    slot: Slot
+    assignment: Assignment = Assignment()
+    seed: int
+    versions: dict[str, str]
+    display: dict[str, JsonValue] = {}
+    interruptions: tuple[Interruption, ...] = ()
+    origin: dict[str, JsonValue] = {}
+    images: dict[str, str] = {}
+    design: Design
+    plan: dict[str, list[str]] = {}
+
+
+StoredT = TypeVar("StoredT", bound=Stored)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def write_stored(path: Path, content: Stored, *, sync: bool = True) -> None:
+    # One key a line: readable at the top, without a line for every cell of the plan.
+    lines = [
+        f'  "{key}": {json.dumps(value, ensure_ascii=False)}'
+        for key, value in content.model_dump(mode="json").items()
+    ]
+    write_atomically(path, "{\n" + ",\n".join(lines) + "\n}\n", sync=sync)
+
+
+def read_stored(path: Path, kind: type[StoredT]) -> StoredT:
+    try:
+        content = json.loads(read_text(path))
+        if isinstance(content, dict) and content.get("format") != RECORD_FORMAT:
+            raise SortalError(
+                f"{path} has format {content.get('format')!r}, and this sortal reads format "
+                f"{RECORD_FORMAT}. Upgrade sortal."
+            )
+        return kind.model_validate(content)
+    except (json.JSONDecodeError, ValidationError) as error:
+        cause = " ".join(str(error).splitlines()[:2])
+        raise SortalError(f"{path} is damaged ({cause}). Restore it from a backup.") from None

@@ -1,0 +1,1 @@
+"""Tables of text, read from files as people save them."""
