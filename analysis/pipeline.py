@@ -24,7 +24,7 @@ from .measures.efficiency import Row, criterion_phases, efficiency_rows
 from .measures.model_fits import FIT_COLUMNS, Fitted, comparison_table, fit_row, parameter_rows
 from .measures.transfer import class_accounts, model_columns, person_columns
 from .plan import OPTIONS_FILE, FitOptions, FitPlan, plan_fits
-from .saving import save_table
+from .saving import Files, cache_of, holding_fit, save_results, table_file
 
 logger = logging.getLogger("sortal")
 
@@ -76,9 +76,10 @@ def fit(
     names = (models,) if isinstance(models, str) else tuple(map(str, models))
     given = {name: str(value) for name, value in (values or {}).items()}
     options = FitOptions(names, given, tuple(free), on, starts, observer, shrink)
-    with Workers(jobs, scheduler, study.results_folder / "cache") as workers:
+    with holding_fit(study), Workers(jobs, scheduler, cache_of(study)) as workers:
         analysis = analyse(study, options, workers)
-    analysis.plan.options.save(study.results_folder / OPTIONS_FILE)
+        remembered = {study.results_folder / OPTIONS_FILE: analysis.plan.options.as_json()}
+        save_results(study, result_files(analysis) | remembered)
     return analysis.results
 
 
@@ -113,11 +114,17 @@ def analyse(study: Study, options: FitOptions, workers: Workers) -> Analysis:
             _merge(row_of[own.run.name], person_columns(setup, own.outcome, *outcomes))
 
     results = _tabulate(plan, roster, rows, fits, list(zip(tested, learnt, strict=True)))
-    for name, table in vars(results).items():
-        save_table(table, study.results_folder / f"{name}.csv", simulated=roster.simulated)
     _warn_of_flags(results)
     workers.forget_unused()
     return Analysis(study, roster, plan, results)
+
+
+def result_files(analysis: Analysis) -> Files:
+    folder, simulated = analysis.study.results_folder, analysis.roster.simulated
+    return {
+        folder / f"{name}.csv": table_file(table, simulated=simulated)
+        for name, table in vars(analysis.results).items()
+    }
 
 
 def _plain_columns(run: Session, phases: Sequence[str], finished: bool) -> Row:

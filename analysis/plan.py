@@ -17,12 +17,12 @@ from ..modeling.setups import Setup, check_model_tables, names_taken, set_up, su
 from ..modeling.trials import Space, encode, indices_of
 from ..study.design.schema import Design
 from ..study.errors import SortalError, choose_from
-from ..study.files import write_atomically
 from ..study.seeds import model_seed
 from ..study.storage.session import Session
 from .measures.efficiency import default_observer
 
 OPTIONS_FILE = "fit_options.json"
+_MOST_STARTS = 10_000
 _SCORED = ("training", "transfer", "both")
 
 
@@ -66,11 +66,11 @@ class FitOptions:
         words += [word for flag, value in named.items() if value for word in (flag, value)]
         return shlex.join(words + ["--shrink"] * self.shrink)
 
-    def save(self, path: Path) -> None:
+    def as_json(self) -> str:
         stored = asdict(self)
         for setup in stored["own_models"].values():
             del setup["source"]
-        write_atomically(path, json.dumps(stored, indent=2) + "\n", sync=False)
+        return json.dumps(stored, indent=2) + "\n"
 
     @classmethod
     def load(cls, path: Path) -> "FitOptions":
@@ -155,8 +155,10 @@ def scored_trials(setups: Sequence[Setup], on: str | None, has_transfer: bool) -
 
 def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPlan:
     check_model_tables(design)
-    if options.starts < 1:
-        raise SortalError(f"A fit cannot have {options.starts} starts. Give 1 or more.")
+    if not 1 <= options.starts <= _MOST_STARTS:
+        raise SortalError(
+            f"A fit cannot have {options.starts:,} starts. Give 1 to {_MOST_STARTS:,}."
+        )
     contexts = len(design.contexts) > 1
     quick = {} if options.models else quick_values(design, has_transfer, options.on)
     shared, own = quick | options.values, options.own_models

@@ -1,14 +1,24 @@
-"""Tables as CSV that is safe to open in a spreadsheet."""
+"""Saving a command's results: all of its files at once, or none of them."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import pandas as pd
 
-from ..study.files import write_atomically
-from ..study.tables.table import disarmed
+from ..modeling.parallel.cache import Cache
+from ..study.storage.folder import Study
+from ..study.storage.locks import LOCKS, holding
+from ..study.storage.transaction import Transaction
+from ..study.tables.table import disarmed, for_spreadsheets
+
+Files = dict[Path, str | bytes | None]
+"""What each file will hold. None deletes it."""
+
+_ASSETS = ("figures/*.svg", "figures/*.pdf", "figures/*.png", "tables/*.csv", "tables/*.tex")
 
 
 def csv_text(table: pd.DataFrame) -> str:
+    """It is safe to open in a spreadsheet."""
     safe = table.rename(columns=disarmed)
     for name in safe.columns:
         if not pd.api.types.is_numeric_dtype(safe[name]):
@@ -17,10 +27,32 @@ def csv_text(table: pd.DataFrame) -> str:
     return safe.to_csv(index=False, lineterminator="\n")
 
 
-def save_table(table: pd.DataFrame, path: Path, *, simulated: bool) -> None:
+def table_file(table: pd.DataFrame, *, simulated: bool) -> bytes | None:
     """An empty table removes the file, so that an earlier one cannot pass for it."""
     if table.empty:
-        path.unlink(missing_ok=True)
-        return
-    marked = table.assign(source="simulated") if simulated else table
-    write_atomically(path, csv_text(marked), sync=False)
+        return None
+    return for_spreadsheets(csv_text(table.assign(source="simulated") if simulated else table))
+
+
+def save(transaction: Transaction, files: Files, assets: Path | None = None) -> None:
+    """Other figures and tables under `assets` are deleted: they could pass for part of this."""
+    found = [path for kind in _ASSETS for path in assets.glob(kind)] if assets else []
+    for path, content in (dict.fromkeys(found) | files).items():
+        if content is None:
+            transaction.delete(path)
+        else:
+            transaction.write(path, content)
+
+
+def save_results(study: Study, files: Files, assets: Path | None = None) -> None:
+    with study.changing_results() as transaction:
+        save(transaction, files, assets)
+
+
+def cache_of(study: Study) -> Cache:
+    return Cache(study.results_folder / "cache", study.changing_results)
+
+
+def holding_fit(study: Study) -> AbstractContextManager[bool]:
+    """A report repeats the last fit, so it must not overtake one that is under way."""
+    return holding(study.root / LOCKS / "fit", f"Another fit or report is running in {study.root}.")

@@ -93,6 +93,8 @@ def run(
         return
     outcome = run_session(sitting, windowed=windowed, screen=screen)
     saved = f"{outcome.n_trials} trials of participant {sitting.participant} are saved"
+    if outcome.n_trials is None:
+        saved = "The log cannot be read now: see `sortal status` for what is saved"
     if outcome.stop_cause:
         print(
             f"The session stopped: {outcome.stop_cause}. {saved}. To go on, run it again with "
@@ -141,7 +143,6 @@ def exclude(
     pilot: Pilot = False,
 ) -> None:
     """Leave someone out of the analysis; delete nothing."""
-    pass
     from ..study.storage import exclusions
     from ..study.storage.folder import Study
 
@@ -166,20 +167,21 @@ def withdraw(
     pilot: Pilot = False,
 ) -> None:
     """Delete someone's data, and all results, for good."""
-    pass
-    from ..study.storage import exclusions
+    from ..study.errors import listed
+    from ..study.storage import withdrawal
     from ..study.storage.folder import Study
 
     study, name = Study(folder, pilot=pilot), _one_id(who, participant)
-    study.require(name)
+    files = withdrawal.find_traces(study, name).own
     if not yes:
         typer.confirm(
-            f"Delete participant {name}'s data for good, and the folder {study.results_folder}?",
+            f"Delete participant {name}'s data for good ({listed(files) or 'no file is left'}), "
+            f"and all results ({study.results_folder})?",
             abort=True,
             err=True,
         )
-    exclusions.withdraw(study, name)
+    withdrawal.withdraw(study, name)
     print(
         f"Participant {name}'s data is deleted. Delete any copies too: backups, exports, other "
-        "stations and imported files."
+        "stations, imported files, and a sync service's deleted files and earlier versions."
     )

@@ -2,9 +2,8 @@
 
 import logging
 import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,13 +13,18 @@ from ..stimuli.checks import checked_appearance, checked_images
 from ..study.design.changes import change_notices, design_changes, image_notices
 from ..study.design.schema import Design
 from ..study.errors import SortalError, counted, did_you_mean, listed
-from ..study.storage.description import write_description
+from ..study.files import try_writing, write_atomically
+from ..study.storage.copies import copies_in
+from ..study.storage.description import describe_data
 from ..study.storage.exclusions import exclusion_of
 from ..study.storage.folder import Study
-from ..study.storage.locks import holding_enrolment, holding_session, refuse_if_running
-from ..study.storage.log import check_appendable, open_log, split_torn_row
-from ..study.storage.record import Interruption, Source, now, write_stored
+from ..study.storage.locks import holding_session, refuse_if_running
+from ..study.storage.log import check_appendable, read_log, split_torn_row
+from ..study.storage.log_writer import LogWriter
+from ..study.storage.naming import free_log_paths
+from ..study.storage.record import Interruption, Source, now
 from ..study.storage.session import Session
+from ..study.storage.transaction import alone_in, changing
 from .enrolment import new_record, slots_to_fill
 from .timeline import Responder, SessionStopped, run_trials
 
@@ -31,7 +35,7 @@ _LEAST_FREE_BYTES = 5_000_000
 
 @dataclass(frozen=True)
 class Ending:
-    n_trials: int
+    n_trials: int | None  # None if the log cannot be read
     stop_cause: str  # empty if the session is complete
 
 
@@ -49,7 +53,7 @@ class Sitting:
     def check(self) -> Design:
         """Refuse, writing nothing, if the sitting cannot go ahead. Gives the design to run."""
         study = self.study
-        refuse_if_running(study, self.participant)
+        refuse_if_running(study.root, self.participant)
         earlier = self._earlier_session()
         if earlier:
             changes = design_changes(earlier.design, study.design)
@@ -104,20 +108,23 @@ class Sitting:
                 f"Participant '{participant}' has an unfinished session in {study.root}. To go on "
                 "with it, add --resume. For another person, use a new ID."
             )
+        for copy in copies_in(study, {path: record}):
+            if copy.is_disputed:
+                raise SortalError(copy.explanation)
         check_appendable(path, record)
         return study.read_session(path, record)
 
     @contextmanager
     def begin(self, display: dict[str, JsonValue]) -> Iterator[Session]:
         """Hold the participant's ID, and enrol them or note that they are back."""
-        with holding_session(self.study, self.participant):
-            with holding_enrolment(self.study):
+        with holding_session(self.study.root, self.participant):
+            with alone_in(self.study.folder):
                 session = self._resumed(display) if self.resume else self._enrolled(display)
             yield session
 
     def _enrolled(self, display: dict[str, JsonValue]) -> Session:
         study, design = self.study, self.study.design
-        if study.find(self.participant):
+        if study.find(self.participant) or study.has_withdrawn(self.participant):
             raise SortalError(
                 f"Another computer has just used the ID '{self.participant}'. Choose another."
             )
@@ -126,9 +133,10 @@ class Sitting:
         record = new_record(design, self.participant, self._source, slot, design.seed).model_copy(
             update={"started": now(), "display": display, "images": checked_images(study, design)}
         )
-        path = study.new_log_path(self.participant)
-        write_description(study.root, [*(earlier.design for earlier in records), design])
-        write_stored(path.with_suffix(".json"), record)
+        (path,) = free_log_paths(study.data_folder, [self.participant])
+        with changing(study.folder) as transaction:
+            describe_data(transaction, study.root, [*(each.design for each in records), design])
+            transaction.write(path.with_suffix(".json"), record.as_json(), sync=True)
         return Session(path, record, design)
 
     def _resumed(self, display: dict[str, JsonValue]) -> Session:
@@ -148,32 +156,43 @@ class Sitting:
         record = record.model_copy(
             update=changes | {"interruptions": (*record.interruptions, interruption)}
         )
-        write_stored(session.path.with_suffix(".json"), record)
+        write_atomically(session.path.with_suffix(".json"), record.as_json())
         return Session(session.path, record, session.design, session.trials, session.responses)
 
 
-def conduct(session: Session, responder: Responder) -> Ending:
+def conduct(
+    session: Session, responder: Responder, farewell: Callable[[], None] = lambda: None
+) -> Ending:
     """Run a session's remaining trials, and record how it ended."""
-    record, n_trials, cause = session.record, len(session.trials), ""
+    cause = ""
     try:
-        with open_log(session.path, record, n_trials) as log:
-            try:
-                run_trials(session, responder, log.append)
-            finally:
-                n_trials = log.n_trials
+        with closing(LogWriter(session.path, session.record, len(session.trials))) as log:
+            run_trials(session, responder, log.append)
+            _record_ending(session, "")
+            with suppress(KeyboardInterrupt):
+                farewell()
     except (SessionStopped, SortalError) as stop:
         cause = str(stop)
     except KeyboardInterrupt:
         cause = "Ctrl-C was pressed"
     except OSError as error:
         cause = f"the log could not be written ({error.strerror}): free some space or reconnect"
-    ending = {"status": "interrupted" if cause else "complete", "stop_cause": cause}
+    return _record_ending(session, cause)
+
+
+def _record_ending(session: Session, cause: str) -> Ending:
+    """The trials are counted in the file, so that none is called saved which is not there."""
+    changes: dict[str, object] = {
+        "status": "interrupted" if cause else "complete",
+        "stop_cause": cause,
+    }
+    n_trials = None
+    with suppress(OSError, SortalError):
+        n_trials = len(read_log(session.path, session.record, session.design)[0])
+    record = session.record.model_copy(update=changes | {"n_trials": n_trials})
     # The log alone says how far the session got, so a full disk loses nothing here.
     with suppress(OSError):
-        write_stored(
-            session.path.with_suffix(".json"),
-            record.model_copy(update=ending | {"n_trials": n_trials}),
-        )
+        write_atomically(session.path.with_suffix(".json"), record.as_json())
     return Ending(n_trials, cause)
 
 
@@ -181,8 +200,7 @@ def check_disk(folder: Path) -> int:
     """Refuse a folder that cannot take a session's files. Gives its free bytes."""
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     try:
-        with tempfile.TemporaryFile(dir=existing, buffering=0) as probe:
-            probe.write(b"probe")
+        try_writing(existing)
     except OSError as error:
         raise SortalError(
             f"Trials cannot be saved in {existing} ({error.strerror}). Check its permissions and "

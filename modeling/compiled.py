@@ -7,11 +7,16 @@ together.
 """
 
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+import platformdirs
 from numpy.typing import NDArray
+
+from ..study.files import try_writing
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -24,16 +29,31 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS: Any = {
     "error_model": "numpy",
     "_nrt": False,
+    "nogil": True,  # progress is shown from another thread
     "fastmath": {"contract", "reassoc", "nsz", "arcp"},
 }
 
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls, and keep the machine code on disk."""
+    config: Any = numba.config
+    users_choice, folder = config.CACHE_DIR, _cache_folder(config.CACHE_DIR)
+    config.CACHE_DIR = folder
     try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # neither the install nor the user's cache folder is writable
-        return cast(F, numba.njit(**_OPTIONS)(function))
+        return cast(F, numba.njit(cache=bool(folder), **_OPTIONS)(function))
+    finally:
+        config.CACHE_DIR = users_choice
+
+
+@cache
+def _cache_folder(users_choice: str) -> str:
+    """One that takes files, if any: on Windows, numba's own probe hangs in one that does not."""
+    folder = Path(users_choice) if users_choice else platformdirs.user_cache_path("sortal", False)
+    try:
+        try_writing(folder)
+    except OSError:
+        return ""
+    return str(folder)
 
 
 def step(function: F) -> F:

@@ -3,13 +3,15 @@
 from ..study.design.checks import DesignError
 from ..study.design.items import items_for, path_in_study
 from ..study.design.schema import Design, Item, condition_name
-from ..study.errors import SortalError
+from ..study.errors import SortalError, listed
 from ..study.files import file_hash
 from ..study.storage.folder import Study
 from .appearance import Appearance
 from .generators.chips import check_chips
-from .raster import pixels_of, render
-from .scene import Picture, Scene
+from .raster import render, thumbnail_of
+from .scene import Scene
+
+_LONG_BLOCK = 500
 
 
 def checked_appearance(study: Study) -> Appearance:
@@ -34,7 +36,7 @@ def checked_images(study: Study, design: Design) -> dict[str, str]:
     hashes = {}
     for name in sorted({item.tags["image"] for item in design.items.rows}):
         path = path_in_study(study.folder, name)
-        pixels_of(Picture(path))
+        thumbnail_of(path)
         hashes[name] = file_hash(path)
     return hashes
 
@@ -76,6 +78,13 @@ def oversights(design: Design) -> list[str]:
         )
     if design.items is None or design.stimulus is None:
         return warnings
+    for phase in design.phases:
+        counts = sorted({len(items_for(design, phase, each)) for each in design.conditions})
+        if len(counts) > 1 and phase.block and phase.block > max(_LONG_BLOCK, counts[-1]):
+            warnings.append(
+                f"A block of {phase.name} has {phase.block:,} trials, so that conditions of "
+                f"{listed(counts, 8)} items all show theirs equally often. Even them out."
+            )
     rows, shown = design.items.rows, {each.dimension for each in design.stimulus.features.values()}
     for name in design.dimensions if design.stimulus.kind != "images" else ():
         if name not in shown and len({item.features[name] for item in rows}) > 1:

@@ -1,5 +1,9 @@
 """Scenes as pixels."""
 
+import warnings
+from functools import lru_cache
+from pathlib import Path
+
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
@@ -7,26 +11,52 @@ from ..study.errors import SortalError
 from .scene import Gabor, Picture, Polygon, Scene
 
 _GABOR_PIXELS = 512
-_LARGEST_PICTURE = 2048
+_THUMBNAIL_PIXELS, _LARGEST_PICTURE, _LONGEST_SIDE = 256, 2048, 8192
 
 
 def pixels_of(shape: Gabor | Picture) -> Image.Image:
     """An RGBA image, top row first."""
-    if isinstance(shape, Gabor):
-        return _gabor(shape)
-    if not shape.path.is_file():
-        raise SortalError(f"The image {shape.path} is missing. Add it, or correct the item table.")
+    return _gabor(shape) if isinstance(shape, Gabor) else _read(shape.path)
+
+
+def _read(path: Path) -> Image.Image:
+    if not path.is_file():
+        raise SortalError(f"The image {path} is missing. Add it, or correct the item table.")
+    too_large = SortalError(
+        f"The image {path} is over {_LONGEST_SIDE:,} pixels wide or high. Shrink it: no more than "
+        f"{_LARGEST_PICTURE:,} are shown."
+    )
     try:
-        with Image.open(shape.path, formats=["PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP"]) as file:
+        with (
+            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            Image.open(path, formats=["PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP"]) as file,
+        ):
+            if max(file.size) > _LONGEST_SIDE:
+                raise too_large
             upright = ImageOps.exif_transpose(file)
             if upright.mode.startswith("I"):  # converting 16-bit grey directly clips it to white
                 upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
             image = upright.convert("RGBA")
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, SyntaxError) as error:
         raise SortalError(
-            f"The image {shape.path} cannot be read ({error}). Save it again as PNG or JPEG."
+            f"The image {path} cannot be read ({error}). Save it again as PNG or JPEG."
         ) from None
     image.thumbnail((_LARGEST_PICTURE, _LARGEST_PICTURE))
+    return image
+
+
+def thumbnail_of(path: Path) -> Image.Image:
+    """A small copy. The file is read once, however many items show it, until it changes."""
+    facts = path.stat() if path.exists() else None
+    return _thumbnail(path, facts and (facts.st_mtime_ns, facts.st_size))
+
+
+@lru_cache(maxsize=1000)
+def _thumbnail(path: Path, version: object) -> Image.Image:
+    image = _read(path)
+    image.thumbnail((_THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS))
     return image
 
 
@@ -51,6 +81,10 @@ def render(scene: Scene, background: str, size: int) -> Image.Image:
             corners = [((0.5 + x) * full, (0.5 - y) * full) for x, y in shape.points]
             pen.polygon(corners, fill=shape.fill)
         else:
-            image = ImageOps.contain(pixels_of(shape), (full, full))
+            if isinstance(shape, Picture) and size <= _THUMBNAIL_PIXELS:
+                source = thumbnail_of(shape.path)
+            else:
+                source = pixels_of(shape)
+            image = ImageOps.contain(source, (full, full))
             canvas.paste(image, ((full - image.width) // 2, (full - image.height) // 2), image)
     return canvas.resize((size, size), Image.Resampling.LANCZOS)

@@ -4,7 +4,6 @@ import codecs
 import hashlib
 import os
 import secrets
-import shutil
 import sys
 import time
 import unicodedata
@@ -70,33 +69,66 @@ def sync_to_disk(file: BinaryIO) -> None:
             fcntl.fcntl(file.fileno(), fcntl.F_FULLFSYNC)
 
 
-def write_atomically(path: Path, content: str | bytes, *, sync: bool = True) -> None:
-    """Replace a file so that a crash leaves either the old content or the new."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(6)}.tmp")
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Make an error name the file that the user knows, and not its draft."""
     try:
-        with draft.open("xb") as file:
-            file.write(content.encode("utf-8") if isinstance(content, str) else content)
-            if sync:
-                sync_to_disk(file)
-        _replace(draft, path)
+        yield
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
-    finally:
+
+
+def as_bytes(content: str | bytes) -> bytes:
+    return content.encode("utf-8") if isinstance(content, str) else content
+
+
+def write_new(path: Path, content: str | bytes, *, sync: bool = False) -> None:
+    """Write a file that does not exist yet."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("xb") as file:
+        file.write(as_bytes(content))
+        if sync:
+            sync_to_disk(file)
+
+
+def write_atomically(path: Path, content: str | bytes, *, sync: bool = True) -> None:
+    """Replace a file so that a crash leaves either the old content or the new."""
+    draft = _draft_in(path.parent)
+    try:
+        with blaming(path):
+            write_new(draft, content, sync=sync)
+            move(draft, path)
+    except BaseException:
         with suppress(OSError):
             draft.unlink()
+        raise
     if sync:
         _sync_folder(path.parent)
 
 
-def _replace(draft: Path, path: Path) -> None:
+def _draft_in(folder: Path) -> Path:
+    return folder / f".{secrets.token_hex(6)}.tmp"
+
+
+def try_writing(folder: Path) -> None:
+    """Raise an OSError if the folder takes no file. On Windows, `tempfile` would retry for ever."""
+    probe = _draft_in(folder)
+    try:
+        write_new(probe, b"probe")
+    finally:
+        with suppress(OSError):
+            probe.unlink()
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename a file or folder, replacing any file of that name."""
     # Windows refuses while a virus scanner or another station is reading the file.
     for _ in range(10):
         with suppress(PermissionError):
-            draft.replace(path)
+            source.replace(target)
             return
         time.sleep(0.05)
-    draft.replace(path)
+    source.replace(target)
 
 
 def _sync_folder(folder: Path) -> None:
@@ -107,20 +139,3 @@ def _sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-@contextmanager
-def staged(folder: Path) -> Iterator[Path]:
-    """A draft folder whose files move into `folder` on success, and vanish on failure."""
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    draft = existing / f".draft-{secrets.token_hex(6)}"
-    draft.mkdir()
-    try:
-        yield draft
-        # Backwards, so that the design comes before the data, and a record before its log.
-        for path in sorted(filter(Path.is_file, draft.rglob("*")), reverse=True):
-            target = folder / path.relative_to(draft)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            _replace(path, target)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)

@@ -4,6 +4,7 @@ import csv
 import re
 import shlex
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -162,3 +163,10 @@ def stop_at(trial):
             raise SessionStopped("the quit key was pressed")
 
     return at_trial
+
+
+def wait_for(condition):
+    end = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < end
+        time.sleep(0.02)

@@ -10,7 +10,7 @@ from ...modeling.parallel.workers import Workers
 from ...modeling.replay import compile_rmc
 from ...study.errors import SortalError
 from ...study.storage.creation import new_study
-from ...study.storage.folder import Folder, Study
+from ...study.storage.folder import Folder, Study, has_study
 from .report import report
 from .simulate import simulate
 
@@ -23,7 +23,7 @@ def demo(folder: Folder, *, jobs: int | None = None) -> list[Path]:
     """Run again in the same folder, it finishes what is missing and overwrites no data."""
     present = {}
     for task in _SIZES:
-        if (Path(folder) / task / "study.toml").exists():
+        if has_study(Path(folder) / task):
             records = Study(Path(folder) / task).records().values()
             if any(record.source != "simulated" for record in records):
                 raise SortalError(

@@ -2,7 +2,8 @@
 
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from html import escape
 from importlib.metadata import version
 from pathlib import Path
@@ -12,12 +13,14 @@ import pandas as pd
 from ...study.errors import SortalError, choose_from, listed
 from ...study.exporting.anonymous import copy_study, renamed
 from ...study.exporting.bids import write_bids
-from ...study.files import staged, write_atomically
+from ...study.files import write_new
 from ...study.storage.columns import log_columns
 from ...study.storage.folder import Folder, Study
+from ...study.storage.locks import LOCKS
 from ...study.storage.roster import Roster, roster_to_analyse
 from ...study.storage.session import Session
-from ...study.tables.table import format_columns, format_rows
+from ...study.storage.transaction import already_there, creating
+from ...study.tables.table import for_spreadsheets, format_columns, format_rows
 from ...study.versions import ANALYSIS_PACKAGES, software_versions
 from ..plan import OPTIONS_FILE, FitOptions
 from ..saving import csv_text
@@ -41,15 +44,12 @@ def export(
     if format not in FORMATS:
         raise SortalError(f"There is no format '{format}'. {choose_from(format, FORMATS)}")
     study, target = Study(folder), Path(target)
-    for path in map(Path, filter(None, [target, key])):
-        if path.is_file() or (path.is_dir() and (any(path.iterdir()) or format == "long")):
-            raise SortalError(
-                f"{path} exists already, and an export replaces nothing. Name a new one."
-            )
     if key and Path(key).resolve().is_relative_to(target.resolve()):
         raise SortalError(
             "The key undoes the replacement of IDs, so it must lie outside the export."
         )
+    if format == "long" and target.is_dir():
+        raise already_there(target)
     roster = roster_to_analyse(study)
     by_old_id = renamed(roster)
     sessions = list(by_old_id.values())
@@ -57,21 +57,37 @@ def export(
         if session.record.n_trials and not session.trials:
             logger.warning(f"{session.path} cannot be read, so the export lacks its trials.")
     excluded = {by_old_id[session.participant].participant for session, _ in roster.excluded}
-    if format == "long":
-        write_atomically(target, _long_table(sessions, excluded))
-    else:
-        with staged(target) as draft:
-            if format == "bids":
+    with ExitStack() as until_in_place:
+        if key:
+            until_in_place.enter_context(_key_file(Path(key), by_old_id))
+        with creating(target) as draft:
+            if format == "long":
+                write_new(draft, for_spreadsheets(_long_table(sessions, excluded)))
+            elif format == "bids":
                 write_bids(study.design, sessions, excluded, roster.simulated, draft)
             else:
                 _write_bundle(study, roster, by_old_id, draft, jobs)
-    if key:
-        links = {
-            "participant": list(by_old_id),
-            "exported_as": [each.participant for each in sessions],
-        }
-        write_atomically(Path(key), format_columns(links))
+            until_in_place.enter_context(study.unless_someone_withdrew())
     return target
+
+
+@contextmanager
+def _key_file(path: Path, by_old_id: dict[str, Session]) -> Iterator[None]:
+    """The key comes first, so that no export lacks its own. One that a killed run left is kept."""
+    new_ids = [each.participant for each in by_old_id.values()]
+    links = for_spreadsheets(format_columns({"participant": [*by_old_id], "exported_as": new_ids}))
+    if path.is_file() and path.read_bytes() == links:
+        yield
+        return
+    if path.exists():
+        raise already_there(path)
+    with creating(path) as draft:
+        write_new(draft, links, sync=True)
+    try:
+        yield
+    except BaseException:
+        path.unlink()
+        raise
 
 
 def _long_table(sessions: Sequence[Session], excluded: set[str]) -> str:
@@ -99,11 +115,12 @@ def _write_bundle(
             f"({listed(each.name for each in own.values())}). Share their files beside it."
         )
         options = options.without_own_models(study.design)
-    options.save(target / "results" / OPTIONS_FILE)
+    write_new(target / "results" / OPTIONS_FILE, options.as_json())
     if (study.results_folder / "cache").is_dir():  # results are keyed by trials, not by IDs
         shutil.copytree(study.results_folder / "cache", target / "results" / "cache")
     report(target, jobs=jobs)
     shutil.rmtree(target / "results" / "cache")
+    shutil.rmtree(target / LOCKS)
 
     columns = {
         column.name: column.description
@@ -122,10 +139,10 @@ def _write_bundle(
         {"column": name, "description": text, "values": "; ".join(values.get(name, ()))}
         for name, text in columns.items()
     )
-    write_atomically(target / "codebook.csv", csv_text(codebook))
+    write_new(target / "codebook.csv", for_spreadsheets(csv_text(codebook)))
     pins = "".join(f"{name}=={version(name)}\n" for name in ("numpy", *ANALYSIS_PACKAGES))
-    write_atomically(target / "requirements.txt", pins)
-    write_atomically(target / "README.md", _readme(study, roster, options))
+    write_new(target / "requirements.txt", pins)
+    write_new(target / "README.md", _readme(study, roster, options))
 
 
 def _readme(study: Study, roster: Roster, options: FitOptions) -> str:

@@ -19,9 +19,14 @@ from ...study.storage.roster import roster_to_analyse
 from ...study.tables.table import spelling_key
 from ..measures.difficulty import difficulty_table, observer_ttcs
 from ..measures.efficiency import default_observer, person_ttc
+from ..reporting.document import document_files
+from ..reporting.power_sheet import power_sections
+from ..saving import cache_of, save_results, table_file
 from ..statistics.cells import arrange
 from ..statistics.simulated_power import Population, simulate_power
 from ..statistics.survival import censored_cells
+
+_MOST_SIMULATIONS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -47,8 +52,6 @@ def power(
     """`cells` gives each condition's (mean, sd), as in {"relational,family": (300, 150)}. `pilot`
     takes them from a study's data instead; True means this study's pilot sessions. `sizes` are
     people per cell. With neither, only the conditions' difficulty is given."""
-    from ..reporting.power_sheet import save_power_sheet
-
     study = Study(folder)
     design = study.design
     seed = design.seed if seed is None else seed
@@ -64,7 +67,7 @@ def power(
         moments = _estimated(
             design, Study(folder, pilot=True) if pilot is True else Study(pilot), measure
         )
-    with Workers(jobs, scheduler, study.results_folder / "cache") as workers:
+    with Workers(jobs, scheduler, cache_of(study)) as workers:
         observer = set_up(design, [design.analysis.observer or default_observer(design)])[0]
         model_ttcs = (
             observer_ttcs(design, observer, phase, workers) if phase and design.runnable else []
@@ -82,7 +85,19 @@ def power(
             population = Population(factors, *moments, timed, known, sliding)
             table = simulate_power(population, sorted(set(sizes)), simulations, seed, workers)
             found = replace(found, power=table, assumed=_described(design, population))
-        return replace(found, report=save_power_sheet(study, found, simulations, workers))
+        results, title = study.results_folder, f"Planning: {design.name}"
+        sections = power_sections(found.power, found.assumed, found.difficulty, simulations)
+        files = document_files(
+            results / "power.html",
+            title,
+            sections,
+            workers,
+            simulated=True,
+            assets=results / "power",
+        )
+    files[results / "power.csv"] = table_file(found.power, simulated=True)
+    save_results(study, files, assets=results / "power")
+    return replace(found, report=results / "power.html")
 
 
 def _check(
@@ -101,8 +116,14 @@ def _check(
         )
     if stated and pilot:
         raise SortalError("Cells can be stated or taken from pilot data, not both. Choose one.")
-    if not sizes or min(sizes) < 2 or max(sizes) > 10_000 or simulations < 20:
-        raise SortalError("Ask for 2 to 10,000 people in each cell, and 20 or more simulations.")
+    if not sizes or min(sizes) < 2 or max(sizes) > 10_000:
+        raise SortalError(
+            "Power cannot be simulated at that size. Ask for 2 to 10,000 in each cell."
+        )
+    if not 20 <= simulations <= _MOST_SIMULATIONS:
+        raise SortalError(
+            f"{simulations:,} simulations cannot be run. Ask for 20 to {_MOST_SIMULATIONS:,}."
+        )
     if ".py" in (design.analysis.observer or ""):
         raise SortalError("study.toml, analysis.observer: only a built-in model can be named here.")
     if measure == "ttc" and phase is None:

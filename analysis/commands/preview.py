@@ -5,6 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from ...experiment.frontends.psychopy.systems import (
+    keys_that_move_on_windows,
+    undrawable_on_windows,
+)
 from ...experiment.wording import checked_font
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import check_model_tables
@@ -12,8 +16,9 @@ from ...stimuli.checks import checked_appearance, checked_images, lookalikes, ov
 from ...stimuli.generators.chips import FEATURES, RELATIONS, exemplar_types
 from ...study.design.schema import Condition, Design, condition_name
 from ...study.storage.folder import Folder, Study
-from ..reporting.document import Folded, ReportTable, Section, Text, save_document, warning
+from ..reporting.document import Folded, ReportTable, Section, Text, document_files, warning
 from ..reporting.pictures import distinct_trials, every_item
+from ..saving import save_results
 
 _RESPONSE_SECONDS, _PAGE_SECONDS = 1.5, 30
 
@@ -33,6 +38,7 @@ def preview(folder: Folder) -> Preview:
     check_model_tables(design)
     length = session_length(design)
     warnings = [*oversights(design), *lookalikes(design, appearance)]
+    warnings += filter(None, [undrawable_on_windows(design), keys_that_move_on_windows(design)])
     about = (
         f"Under each picture are its values on {', '.join(design.dimensions)}, and any context. "
         "Names and colours are shown as listed in the design; counterbalancing swaps them "
@@ -50,7 +56,7 @@ def preview(folder: Folder) -> Preview:
         sections.append(Section(condition_name(condition), list(blocks)))
     results = study.results_folder
     with Workers(1) as workers:
-        path = save_document(
+        files = document_files(
             results / "preview.html",
             f"Preview: {design.name}",
             sections,
@@ -58,7 +64,8 @@ def preview(folder: Folder) -> Preview:
             simulated=False,
             assets=results / "preview",
         )
-    return Preview(path, length, warnings)
+    save_results(study, files, assets=results / "preview")
+    return Preview(results / "preview.html", length, warnings)
 
 
 def _structure(design: Design, condition: Condition) -> pd.DataFrame:

@@ -18,7 +18,6 @@ from ...modeling.trials import Space, encode
 from ...stimuli.checks import checked_appearance
 from ...study.design.schema import Design, condition_name
 from ...study.errors import SortalError
-from ...study.files import write_atomically
 from ...study.seeds import derive_seed, draw_labels, random_stream
 from ...study.storage.folder import Folder, Study
 from ...study.storage.record import Slot
@@ -27,8 +26,8 @@ from ...study.storage.session import Session
 from ...study.trial import Response
 from ..measures.model_fits import information_criteria
 from ..plan import FitOptions, fit_task, model_names, quick_values, scored_trials
-from ..saving import save_table
-from .simulate import refuse_batch_learner, simulate_session
+from ..saving import Files, cache_of, save_results, table_file
+from .simulate import MOST_SIMULATED, refuse_batch_learner, simulate_session
 
 _SAVED = "recovery.json"
 _IDENTIFIED, _WELL_RECOVERED = 0.5, 0.8
@@ -76,8 +75,10 @@ def recover(
     """Simulate `n` people from each model, spread over the conditions. Adds nothing to the data."""
     study = Study(folder)
     design = study.design
-    if n < 3:
-        raise SortalError(f"Recovery cannot be judged on {n} simulated people. Ask for 3 or more.")
+    if not 3 <= n <= MOST_SIMULATED:
+        raise SortalError(
+            f"Recovery cannot be run on {n:,} simulated people. Ask for 3 to {MOST_SIMULATED:,}."
+        )
     check_model_tables(design)
     if design.runnable:
         checked_appearance(study)
@@ -91,7 +92,7 @@ def recover(
     scored = scored_trials(setups, on, has_transfer)
     seed = design.seed if seed is None else seed
 
-    with Workers(jobs, scheduler, study.results_folder / "cache") as workers:
+    with Workers(jobs, scheduler, cache_of(study)) as workers:
         truths = [
             (setup, number, _true_values(setup, seed, number))
             for setup in setups
@@ -255,15 +256,14 @@ def _stamp(study: Study) -> list[Any]:
 
 
 def _save(study: Study, recovery: Recovery) -> None:
-    files = {"parameters": "recovery", "confusion": "confusion", "estimates": "recovery_estimates"}
-    for name, stem in files.items():
-        save_table(getattr(recovery, name), study.results_folder / f"{stem}.csv", simulated=True)
-    tables = {name: getattr(recovery, name).to_dict("list") for name in files}
-    write_atomically(
-        study.results_folder / _SAVED,
-        json.dumps({"stamp": _stamp(study), "tables": tables, "notes": recovery.notes}),
-        sync=False,
-    )
+    stems = {"parameters": "recovery", "confusion": "confusion", "estimates": "recovery_estimates"}
+    files: Files = {
+        study.results_folder / f"{stem}.csv": table_file(getattr(recovery, name), simulated=True)
+        for name, stem in stems.items()
+    }
+    tables = {name: getattr(recovery, name).to_dict("list") for name in stems}
+    saved = json.dumps({"stamp": _stamp(study), "tables": tables, "notes": recovery.notes})
+    save_results(study, files | {study.results_folder / _SAVED: saved})
 
 
 def saved_recovery(study: Study) -> Recovery | None:

@@ -11,15 +11,16 @@ from ...study.files import file_hash
 from ...study.seeds import model_seed
 from ...study.storage.folder import Folder, Study
 from ...study.versions import ANALYSIS_PACKAGES, software_versions
-from ..pipeline import Analysis, analyse
+from ..pipeline import Analysis, analyse, result_files
 from ..plan import OPTIONS_FILE, FitOptions
 from ..reporting.comparison import model_sections
 from ..reporting.context import gamma_section
-from ..reporting.document import Folded, ReportTable, Section, Text, save_document
+from ..reporting.document import Folded, ReportTable, Section, Text, document_files
 from ..reporting.generalization import transfer_section
 from ..reporting.learning import learning_sections
 from ..reporting.methods import methods_section
 from ..reporting.people import flow_section, panel_section
+from ..saving import cache_of, holding_fit, save_results
 
 
 def report(
@@ -28,7 +29,7 @@ def report(
     """Write `results/report.html`, using the models of the last fit, and give its path."""
     study = Study(folder, pilot=pilot)
     results = study.results_folder
-    with Workers(jobs, scheduler, results / "cache") as workers:
+    with holding_fit(study), Workers(jobs, scheduler, cache_of(study)) as workers:
         analysis = analyse(study, FitOptions.load(results / OPTIONS_FILE), workers)
         sections = [
             flow_section(analysis),
@@ -41,7 +42,7 @@ def report(
             _provenance(analysis),
         ]
         title = study.design.name + " (pilot)" * pilot
-        return save_document(
+        files = document_files(
             results / "report.html",
             title,
             sections,
@@ -49,6 +50,8 @@ def report(
             simulated=analysis.roster.simulated,
             assets=results,
         )
+        save_results(study, result_files(analysis) | files, assets=results)
+    return results / "report.html"
 
 
 def _provenance(analysis: Analysis) -> Section:

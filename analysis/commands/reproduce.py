@@ -6,15 +6,18 @@ from pathlib import Path
 
 import pandas as pd
 
+from ...modeling.parallel.cache import Cache
 from ...modeling.parallel.workers import Workers
 from ...study.storage.folder import Folder
+from ...study.storage.transaction import changing
 from ..papers.claims import AGREEMENT
 from ..papers.kittur import kittur
 from ..papers.navarro import Navarro
 from ..papers.shj import read_means, shj
 from ..papers.sweep import sweep
-from ..reporting.document import ReportTable, Section, Text, save_document
+from ..reporting.document import ReportTable, Section, Text, document_files
 from ..reporting.formats import series
+from ..saving import save
 
 REPORT_NAME = "reproduction.html"
 
@@ -30,7 +33,7 @@ def reproduce(
     folder = Path(folder)
     observed = read_means(Path(nosofsky)) if nosofsky else None
     assets = folder / "reproduction_files"
-    with Workers(jobs, scheduler, assets / "cache") as workers:
+    with Workers(jobs, scheduler, Cache(assets / "cache")) as workers:
         navarro = Navarro(workers)
         sections = navarro.sections()
         rivals, rival_claims = sweep(workers)
@@ -57,7 +60,7 @@ def reproduce(
             [f"Of {len(table)} published results: {counts}."],
         )
         title = "The published results, recomputed"
-        save_document(
+        files = document_files(
             folder / REPORT_NAME,
             title,
             [summary, *sections, rivals, chips, six_types],
@@ -65,4 +68,6 @@ def reproduce(
             simulated=False,
             assets=assets,
         )
+    with changing(folder) as transaction:
+        save(transaction, files, assets)
     return table

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from ...experiment.enrolment import new_record, slots_to_fill
@@ -17,16 +16,19 @@ from ...modeling.trials import Space, encode
 from ...stimuli.checks import checked_appearance
 from ...study.design.schema import Design
 from ...study.errors import SortalError
-from ...study.files import staged
 from ...study.seeds import derive_seed, model_seed, random_stream
-from ...study.storage.description import write_description
+from ...study.storage.description import describe_data
 from ...study.storage.exclusions import exclusion_of
 from ...study.storage.folder import Folder, Study
-from ...study.storage.locks import holding_enrolment
-from ...study.storage.log import write_session
+from ...study.storage.locks import LOCKS, holding
+from ...study.storage.log import files_of_session
+from ...study.storage.naming import free_log_paths
 from ...study.storage.record import SessionRecord, Slot
 from ...study.storage.session import Session
+from ...study.storage.transaction import changing
 from ...study.trial import Response, Trial
+
+MOST_SIMULATED = 10_000
 
 # How people vary when no model is named. The ranges are plausible, and were fitted to nobody.
 _POPULATIONS = {
@@ -53,45 +55,51 @@ def simulate(
     """Add `n` simulated participants to a study, and give their IDs."""
     study = Study(folder)
     design, values = study.design, values or {}
-    if n < 1:
-        raise SortalError(f"{n} participants cannot be simulated. Ask for 1 or more.")
+    if not 1 <= n <= MOST_SIMULATED:
+        raise SortalError(
+            f"{n:,} participants cannot be simulated. Ask for 1 to {MOST_SIMULATED:,}."
+        )
     checked_appearance(study)
     check_model_tables(design)
     (setup,) = set_up(design, [model or _default_model(design)], values)
     refuse_batch_learner(setup, design)
-    records = list(study.records().values())
-    study.check_can_hold(records, adding="simulated")
     seed = design.seed if seed is None else seed
-
-    used = {record.participant for record in records}
-    names = (f"sim{number:03}" for number in itertools.count(1))
-    people = list(
-        itertools.islice(
-            (name for name in names if name not in used and not exclusion_of(study, name)), n
-        )
-    )
     varying = [] if model else _POPULATIONS[setup.name]
     varying = [each for each in varying if each.name in setup.values and each.name not in values]
-    tasks = []
-    for person, slot in zip(people, slots_to_fill(study, records, seed), strict=False):
-        rng = random_stream(seed, person, "parameters")
-        own = setup.at({parameter.name: parameter.from_unit(rng.random()) for parameter in varying})
-        tasks.append(Task(simulate_session, design, own, person, slot, seed))
-    with Workers(jobs) as workers:
-        sessions = [
-            outcome.required() for outcome in workers.run(tasks, "Simulating", cached=False)
-        ]
-    with holding_enrolment(study), staged(study.data_folder) as draft:
-        if list(study.records().values()) != records:
-            raise SortalError(f"Participants were added to {study.folder} meanwhile. Try again.")
-        for session in sessions:
-            write_session(
-                replace(session, path=draft / study.new_log_path(session.participant).name)
-            )
-    write_description(
-        study.folder, [*(record.design for record in records), design], simulated=True
-    )
+
+    # IDs and places follow from who is there already, so a second simulation waits for this one.
+    rival = f"Another simulation is running in {study.folder}."
+    with holding(study.folder / LOCKS / "simulation", rival):
+        records = list(study.records().values())
+        study.check_can_hold(records, adding="simulated")
+        people, tasks = _free_names(study, records, n), []
+        for person, slot in zip(people, slots_to_fill(study, records, seed), strict=False):
+            rng = random_stream(seed, person, "parameters")
+            own = setup.at({each.name: each.from_unit(rng.random()) for each in varying})
+            tasks.append(Task(simulate_session, design, own, person, slot, seed))
+        with Workers(jobs) as workers:
+            outcomes = workers.run(tasks, "Simulating", cached=False)
+        _store(study, [outcome.required() for outcome in outcomes])
     return people
+
+
+def _free_names(study: Study, records: Sequence[SessionRecord], count: int) -> list[str]:
+    used = {record.participant for record in records}
+    names = (f"sim{number:03}" for number in itertools.count(1))
+    free = (name for name in names if name not in used and not exclusion_of(study, name))
+    return list(itertools.islice(free, count))
+
+
+def _store(study: Study, sessions: Sequence[Session]) -> None:
+    with changing(study.folder) as transaction:
+        records = list(study.records().values())
+        study.check_can_hold(records, adding="simulated")  # a real person may have begun meanwhile
+        paths = free_log_paths(study.data_folder, [each.participant for each in sessions])
+        for session, log in zip(sessions, paths, strict=True):
+            for path, content in files_of_session(session, log).items():
+                transaction.write(path, content)
+        designs = [*(record.design for record in records), study.design]
+        describe_data(transaction, study.folder, designs, simulated=True)
 
 
 def _default_model(design: Design) -> str:

@@ -1,9 +1,18 @@
-"""Turning a plot into SVG, PDF and PNG files, the same bytes each time."""
+"""A figure as plain data, drawn for a notebook or as files that have the same bytes each time."""
 
 import base64
 import io
+import json
 import warnings
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from .fonts import families_of, fonts_for
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _STYLE: Any = {
     "font.size": 8,
@@ -22,22 +31,50 @@ _METADATA: Any = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {
 FORMATS = tuple(_METADATA)
 
 
-def draw(plot: str, data: dict[str, Any], simulated: bool) -> dict[str, str]:
-    """Each format's file, in base 64."""
+@dataclass(frozen=True)
+class Chart:
+    """`plot` names a function in `plots`, and `data` holds its arguments as plain values."""
+
+    name: str
+    caption: str
+    plot: str
+    data: dict[str, Any]
+    simulated: bool = False
+
+    @property
+    def fonts(self) -> list[str]:
+        return fonts_for(json.dumps(self.data, ensure_ascii=False))
+
+
+@contextmanager
+def _plotted(
+    plot: str, data: dict[str, Any], simulated: bool, fonts: Sequence[str]
+) -> Iterator["Figure"]:
     import matplotlib.style
 
     from . import plots
 
-    pass
-
-    files = {}
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings(action="ignore"):
+    style = _STYLE | {"font.family": families_of(fonts)}
+    with matplotlib.style.context(["default", style]), warnings.catch_warnings(action="ignore"):
         figure = getattr(plots, plot)(**data)
         if simulated:
             figure.suptitle("SIMULATED DATA", x=0.995, ha="right", size=7, color="#a33b00")
+        yield figure
+
+
+def figure_of(chart: Chart, *, simulated: bool) -> "Figure":
+    with _plotted(chart.plot, chart.data, simulated or chart.simulated, chart.fonts) as figure:
+        figure.draw_without_rendering()  # ticks take their style when they are first drawn
+    return figure
+
+
+def draw(plot: str, data: dict[str, Any], simulated: bool, fonts: Sequence[str]) -> dict[str, str]:
+    """Each format's file, in base 64."""
+    files = {}
+    with _plotted(plot, data, simulated, fonts) as figure:
         for suffix, metadata in _METADATA.items():
             buffer = io.BytesIO()
-            options = {"pil_kwargs": {"compress_level": 2}} if suffix == "png" else {}
+            options: Any = {"pil_kwargs": {"compress_level": 2}} if suffix == "png" else {}
             figure.savefig(buffer, format=suffix, dpi=300, metadata=metadata, **options)
             figure.set_layout_engine(None)  # laid out once; doing so is most of the time
             files[suffix] = base64.b64encode(buffer.getvalue()).decode()

@@ -12,8 +12,8 @@ from ...study.design.schema import Design, condition_name
 from ...study.errors import counted
 from ...study.seeds import random_stream
 from ...study.storage.session import Session
-from ..reporting.document import Chart
 from ..statistics.cells import Floats
+from .chart import Chart
 
 Predictions = Mapping[str, Mapping[str, Floats]]
 """By model and participant: P(label), with a row for each trial of their log."""

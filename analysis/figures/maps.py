@@ -7,8 +7,8 @@ import numpy as np
 
 from ...study.design.schema import Design, Features
 from ...study.storage.session import Session
-from ..reporting.document import Chart
 from ..statistics.cells import Floats
+from .chart import Chart
 
 
 def item_means(

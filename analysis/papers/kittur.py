@@ -8,8 +8,9 @@ from ...modeling.parallel.workers import Workers
 from ...modeling.setups import set_up
 from ...study.design.schema import condition_name
 from ...study.storage.creation import template_design
+from ..figures.chart import Chart
 from ..measures.difficulty import observer_ttcs
-from ..reporting.document import Chart, ReportTable, Section
+from ..reporting.document import ReportTable, Section
 from .claims import Claim, not_checkable
 
 SOURCE = "Kittur et al."

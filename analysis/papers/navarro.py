@@ -12,7 +12,8 @@ from ...modeling.parallel.tasks import Task
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import Setup, set_up
 from ...study.storage.creation import template_design
-from ..reporting.document import Block, Chart, ReportTable, Section, Text
+from ..figures.chart import Chart
+from ..reporting.document import Block, ReportTable, Section, Text
 from ..reporting.formats import number
 from .claims import Claim, compared, not_checkable
 from .layout import BOUNDARY, generalization, planned, solution_shares, solutions

@@ -15,7 +15,8 @@ from ...study.errors import SortalError
 from ...study.seeds import random_stream
 from ...study.storage.creation import template_design
 from ...study.tables.reader import Reading, read_table
-from ..reporting.document import Chart, Section
+from ..figures.chart import Chart
+from ..reporting.document import Section
 from .claims import Claim, compared, not_checkable
 
 _BLOCKS, _BLOCK, _RUNS, _ORDERS = 16, 16, 5, 100

@@ -8,7 +8,8 @@ from ...modeling.parallel.tasks import Task
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import set_up
 from ...study.storage.creation import template_design
-from ..reporting.document import Chart, Folded, ReportTable, Section
+from ..figures.chart import Chart
+from ..reporting.document import Folded, ReportTable, Section
 from ..reporting.formats import number
 from .claims import Claim
 from .layout import context_effect

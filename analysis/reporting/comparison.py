@@ -7,10 +7,11 @@ import pandas as pd
 
 from ...study.errors import counted
 from ..commands.recover import Recovery, saved_recovery
+from ..figures.chart import Chart
 from ..figures.curves import by_condition, curve_figure, predictions_by_person
 from ..figures.maps import map_figure, mapped_labels
 from ..pipeline import Analysis
-from .document import Chart, Folded, ReportTable, Section, Text, warning
+from .document import Folded, ReportTable, Section, Text, warning
 from .formats import number, series, share
 from .learning import rows_by_condition, strip_panel
 

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from ...modeling.models.rmc.diagnostics import GOOD_R_HAT
+from ..figures.chart import Chart
 from ..figures.curves import predictions_by_person
 from ..figures.maps import map_figure
 from ..pipeline import Analysis
-from .document import Chart, ReportTable, Section, Text, warning
+from .document import ReportTable, Section, Text, warning
 from .formats import number
 from .inference import add_anova
 from .learning import rows_by_condition, strip_panel

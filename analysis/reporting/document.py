@@ -1,11 +1,10 @@
-"""A document as data, and saving it as one self-contained HTML file with its figures and tables."""
+"""A document as data, rendered as one self-contained HTML file with its figures and tables."""
 
 import base64
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import jinja2
 import pandas as pd
@@ -13,9 +12,8 @@ from PIL import Image
 
 from ...modeling.parallel.tasks import Task
 from ...modeling.parallel.workers import Workers
-from ...study.files import write_atomically
-from ..figures.chart import FORMATS, draw
-from ..saving import save_table
+from ..figures.chart import FORMATS, Chart, draw
+from ..saving import Files, table_file
 from .formats import heading, latex_table, shown_rows
 
 
@@ -35,17 +33,6 @@ class ReportTable:
     name: str
     caption: str
     frame: pd.DataFrame
-    simulated: bool = False
-
-
-@dataclass(frozen=True)
-class Chart:
-    """`plot` names a function in `plots`, and `data` holds its arguments as plain values."""
-
-    name: str
-    caption: str
-    plot: str
-    data: dict[str, Any]
     simulated: bool = False
 
 
@@ -102,7 +89,7 @@ def _png_address(image: Image.Image) -> str:
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
-def save_document(
+def document_files(
     path: Path,
     title: str,
     sections: Sequence[Section],
@@ -110,36 +97,33 @@ def save_document(
     *,
     simulated: bool,
     assets: Path,
-) -> Path:
+) -> Files:
     """Figures go to `assets`/figures as SVG, PDF and PNG, and tables to `assets`/tables."""
     sections = [section for section in sections if section.blocks]
     blocks = list(_flattened([block for section in sections for block in section.blocks]))
     figures = [block for block in blocks if isinstance(block, Chart)]
     tables = [block for block in blocks if isinstance(block, ReportTable)]
     outcomes = workers.run(
-        [Task(draw, each.plot, each.data, simulated or each.simulated) for each in figures],
+        [
+            Task(draw, each.plot, each.data, simulated or each.simulated, each.fonts)
+            for each in figures
+        ],
         "Drawing",
     )
     drawn = {
         each.name: found.required(each.name) for each, found in zip(figures, outcomes, strict=True)
     }
 
-    # Leftovers of an earlier analysis could pass for part of this one.
-    for folder, suffixes in (("figures", FORMATS), ("tables", ("csv", "tex"))):
-        for old in [path for suffix in suffixes for path in (assets / folder).glob(f"*.{suffix}")]:
-            old.unlink()
-    for name, files in drawn.items():
-        for suffix in FORMATS:
-            write_atomically(
-                assets / "figures" / f"{name}.{suffix}", base64.b64decode(files[suffix]), sync=False
-            )
+    files: Files = {
+        assets / "figures" / f"{name}.{suffix}": base64.b64decode(formats[suffix])
+        for name, formats in drawn.items()
+        for suffix in FORMATS
+    }
     for table in tables:
         marked = simulated or table.simulated
-        save_table(table.frame, assets / "tables" / f"{table.name}.csv", simulated=marked)
-        caption = "Simulated data. " * marked + table.caption
-        write_atomically(
-            assets / "tables" / f"{table.name}.tex", latex_table(table.frame, caption), sync=False
-        )
+        caption = f"Simulated data. {table.caption}" if marked else table.caption
+        files[assets / "tables" / f"{table.name}.csv"] = table_file(table.frame, simulated=marked)
+        files[assets / "tables" / f"{table.name}.tex"] = latex_table(table.frame, caption)
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
@@ -158,5 +142,4 @@ def save_document(
         findings=[finding for section in sections for finding in section.findings],
         simulated=simulated,
     )
-    write_atomically(path, page, sync=False)
-    return path
+    return files | {path: page}

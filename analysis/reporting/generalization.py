@@ -9,12 +9,13 @@ import pandas as pd
 from ...study.design.schema import Design
 from ...study.errors import counted
 from ...study.storage.session import Session
+from ..figures.chart import Chart
 from ..figures.curves import by_condition, predictions_by_person
 from ..figures.maps import item_means, map_figure, mapped_labels
 from ..measures.transfer import FEWEST_FOR_R2, LEAST_SPREAD
 from ..pipeline import Analysis
 from ..statistics.cells import Floats
-from .document import Chart, ReportTable, Section, Text, warning
+from .document import ReportTable, Section, Text, warning
 from .formats import series, share
 from .inference import add_anova
 from .learning import rows_by_condition

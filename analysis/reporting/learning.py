@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...study.design.schema import Design, condition_name
 from ...study.errors import SortalError, counted
+from ..figures.chart import Chart
 from ..figures.curves import curve_figure
 from ..measures.efficiency import criterion_phases
 from ..pipeline import Analysis
@@ -19,7 +20,7 @@ from ..statistics.survival import (
     censored_tests,
     kaplan_meier,
 )
-from .document import Chart, Lines, ReportTable, Section, Text, warning
+from .document import Lines, ReportTable, Section, Text, warning
 from .formats import effect_name, p_statement, series
 from .inference import add_anova, with_factors
 

@@ -1,44 +1,31 @@
 """The document that `sortal power` writes."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING
+import pandas as pd
 
-from ...modeling.parallel.workers import Workers
-from ...study.storage.folder import Study
-from ..saving import save_table
-from .document import Chart, Folded, ReportTable, Section, Text, save_document
+from ..figures.chart import Chart
+from .document import Folded, ReportTable, Section, Text
 from .formats import effect_name
-
-if TYPE_CHECKING:
-    from ..commands.power import Power
 
 _TARGET = 0.8
 
 
-def save_power_sheet(study: Study, found: "Power", simulations: int, workers: Workers) -> Path:
-    results, sections = study.results_folder, []
-    if len(found.power):
-        sections.append(_power_section(found, simulations))
-    if len(found.difficulty):
+def power_sections(
+    power: pd.DataFrame, assumed: pd.DataFrame, difficulty: pd.DataFrame, simulations: int
+) -> list[Section]:
+    sections = [_power_section(power, assumed, simulations)] if len(power) else []
+    if len(difficulty):
         caption = (
             "The model's trials to criterion on planned sequences. One that it did not learn "
             "scores the cap plus one."
         )
-        sections.append(
-            Section(
-                "How hard each condition is", [ReportTable("difficulty", caption, found.difficulty)]
-            )
-        )
-    save_table(found.power, results / "power.csv", simulated=True)
-    title = f"Planning: {study.design.name}"
-    return save_document(
-        results / "power.html", title, sections, workers, simulated=True, assets=results / "power"
-    )
+        table = ReportTable("difficulty", caption, difficulty)
+        sections.append(Section("How hard each condition is", [table]))
+    return sections
 
 
-def _power_section(found: "Power", simulations: int) -> Section:
+def _power_section(power: pd.DataFrame, assumed: pd.DataFrame, simulations: int) -> Section:
     section, panels = Section("Power"), []
-    for analysis, rows in found.power.groupby("analysis", sort=False):
+    for analysis, rows in power.groupby("analysis", sort=False):
         series, needs = [], []
         for effect, own in rows.groupby("effect", sort=False):
             name, enough = effect_name(str(effect)), own.loc[own["power"] >= _TARGET, "per_cell"]
@@ -76,13 +63,13 @@ def _power_section(found: "Power", simulations: int) -> Section:
             "lines",
             data,
         ),
-        ReportTable("assumed", "The population that was assumed.", found.assumed),
+        ReportTable("assumed", "The population that was assumed.", assumed),
         Folded(
             "All figures",
-            [ReportTable("power", "Power, with 95% Monte Carlo intervals.", found.power)],
+            [ReportTable("power", "Power, with 95% Monte Carlo intervals.", power)],
         ),
     ]
-    if "share_beyond_the_cap" in found.assumed:
+    if "share_beyond_the_cap" in assumed:
         section.blocks.append(
             Text(
                 "Trials to criterion are drawn from a lognormal with this mean and SD, rounded "

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ...study.design.checks import MOST_FACTORS
 from ...study.design.schema import Condition
 from ...study.errors import SortalError, did_you_mean, listed
 from ...study.tables.table import natural_order
@@ -139,6 +140,11 @@ def _check_columns(
 ) -> None:
     if not between and not within:
         raise SortalError("An ANOVA needs a factor. Name one with --between or --within.")
+    if len(between) + len(within) > MOST_FACTORS:
+        raise SortalError(
+            f"An ANOVA takes up to {MOST_FACTORS} factors, and {len(between) + len(within)} are "
+            "named. Leave some out."
+        )
     if within and subject is None:
         raise SortalError(
             "Within-subject factors need the person's column. Name it with --subject."

@@ -1,18 +1,20 @@
 """Tasks on a Dask cluster. Each carries all that it needs, so workers share no disk."""
 
 import logging
+import math
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from ...study.errors import SortalError
+from ...study.errors import SortalError, counted
 from .tasks import Outcome, Task, code_digest
 
 logger = logging.getLogger("sortal")
 
 T = TypeVar("T")
 
-_CONNECT_SECONDS = 5
+_CONNECT_SECONDS, _CHECK_SECONDS = 5, 2
 
 
 @contextmanager
@@ -33,9 +35,28 @@ def connect(address: str) -> Iterator[Any]:
             "and give the address that it prints."
         ) from None
     with client:
-        if not client.nthreads():
-            logger.warning(f"The scheduler at {address} has no workers yet. Waiting for one.")
         yield client
+
+
+def _as_they_finish(client: Any, futures: list[Any]) -> Iterator[Any]:
+    import distributed
+
+    dask: Any = distributed
+    finishing, had_workers, checked = dask.as_completed(futures, loop=client.loop), True, -math.inf
+    while not finishing.is_empty():
+        if finishing.has_ready():
+            yield next(finishing)
+        elif time.monotonic() < checked + _CHECK_SECONDS:
+            time.sleep(0.01)
+        else:
+            has_workers, checked = bool(client.nthreads()), time.monotonic()
+            if had_workers and not has_workers:
+                logger.warning(
+                    f"The scheduler at {client.scheduler.address} has no workers, with "
+                    f"{counted(finishing.count(), 'task')} to do. Waiting for one: start it with "
+                    "`dask worker`."
+                )
+            had_workers = has_workers
 
 
 def _perform_alike(task: Task[T], expected_code: str) -> Outcome[T]:
@@ -58,19 +79,19 @@ def perform_on_cluster(
     )
     keys = {future.key: key for future, key in zip(futures, pending, strict=True)}
     try:
-        for future in dask.as_completed(futures, loop=client.loop):
+        for future in _as_they_finish(client, futures):
             try:
-                yield keys[future.key], future.result()
+                outcome = future.result()
             except dask.KilledWorker:
-                yield keys[future.key], Outcome(None, "Every worker that tried this died.")
-            except SortalError:
-                raise
-            except Exception as error:
-                raise SortalError(
-                    f"The cluster failed ({type(error).__name__}: {error}). Check that it is up "
-                    "and that its workers have sortal, then run this again; finished work is "
-                    "kept."
-                ) from None
+                outcome = Outcome(None, "Every worker that tried this died.")
+            yield keys[future.key], outcome
+    except SortalError:
+        raise
+    except Exception as error:
+        raise SortalError(
+            f"The cluster failed ({type(error).__name__}: {error}). Check that it is up and that "
+            "its workers have sortal, then run this again; finished work is kept."
+        ) from None
     finally:
         if client.status == "running":
             client.cancel(futures)

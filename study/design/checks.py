@@ -1,15 +1,16 @@
 """Checks that span several settings of a design."""
 
 import graphlib
+import math
 import re
 import string
 from collections.abc import Collection, Iterable
 
-from ..errors import choose_from, listed
+from ..errors import choose_from, counted, listed
 from ..storage.columns import RESERVED_NAMES
 from ..tables.table import is_missing
 from .items import items_for
-from .schema import Condition, Design, Phase, condition_name
+from .schema import MOST_TRIALS, Condition, Design, Phase, condition_name
 
 # Keys that PsychoPy names alike on Windows, macOS and Linux. Space and Escape are taken.
 RESPONSE_KEYS = (
@@ -17,6 +18,7 @@ RESPONSE_KEYS = (
     *string.digits,
     *("left", "right", "up", "down", "comma", "period", "slash", "semicolon"),
 )
+MOST_FACTORS, _MOST_CONDITIONS = 10, 10_000
 _PLACEHOLDERS = {
     "key_check": {"key", "label"},
     "reminder": {"key", "label"},
@@ -39,6 +41,7 @@ def require_known(setting: str, names: Iterable[str], known: Collection[str], wh
 
 
 def check_design(design: Design) -> None:
+    _check_size(design)
     _check_names(design)
     _check_dimensions(design)
     for number, phase in enumerate(design.phases, 1):
@@ -50,6 +53,17 @@ def check_design(design: Design) -> None:
         _check_source(design)
         _check_presentation(design)
         _check_texts(design)
+
+
+def _check_size(design: Design) -> None:
+    n_conditions = math.prod(map(len, design.factors.values()))
+    if len(design.factors) > MOST_FACTORS or n_conditions > _MOST_CONDITIONS:
+        raise DesignError(
+            "factors",
+            f"{counted(len(design.factors), 'factor')} make {counted(n_conditions, 'condition')}, "
+            f"and the limits are {MOST_FACTORS} and {_MOST_CONDITIONS:,}. Keep only what is "
+            "crossed between participants.",
+        )
 
 
 def _check_names(design: Design) -> None:
@@ -160,6 +174,14 @@ def check_item_use(design: Design) -> None:
         return
     for number, phase in enumerate(design.phases, 1):
         setting = f"phases[{number}]"
+        if phase.block and phase.block > MOST_TRIALS:
+            counts = sorted({len(items_for(design, phase, each)) for each in design.conditions})
+            raise DesignError(
+                f"{setting}.block",
+                f"the conditions have {listed(counts, 8)} items, so the least block that shows "
+                f"each equally often has {phase.block:,} trials, and the limit is {MOST_TRIALS:,}. "
+                "Give the conditions the same number of items.",
+            )
         _check_phase(design, phase, setting)
         for condition in design.conditions:
             items = items_for(design, phase, condition)

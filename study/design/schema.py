@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool, StrictInt
 
 DESIGN_FORMAT = 1
+MOST_TRIALS = 100_000  # in a phase
 
 Condition = dict[str, str]
 Features = dict[str, str | float]
@@ -45,7 +46,7 @@ Number = Annotated[float, Field(strict=True)]
 Positive = Annotated[float, Field(strict=True, gt=0)]
 Seconds = Annotated[float, Field(strict=True, ge=0), AfterValidator(_checked_seconds)]
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
-Count = Annotated[StrictInt, Field(ge=1, le=100_000)]
+Count = Annotated[StrictInt, Field(ge=1, le=MOST_TRIALS)]
 
 
 class Settings(BaseModel):

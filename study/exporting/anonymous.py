@@ -8,12 +8,13 @@ from pathlib import Path
 import tomlkit
 
 from ..design.items import materials_of, path_in_study
-from ..files import read_bytes, read_text, write_atomically
-from ..storage.description import write_description
-from ..storage.exclusions import Exclusion, exclusion_of, exclusion_path
+from ..files import read_bytes, read_text, write_atomically, write_new
+from ..storage.description import DESCRIPTION_FILE, description_of
+from ..storage.exclusions import Exclusion, exclusion_of
 from ..storage.folder import Study
-from ..storage.log import write_session
-from ..storage.record import SessionRecord, Slot, write_stored
+from ..storage.log import files_of_session
+from ..storage.naming import exclusion_path
+from ..storage.record import SessionRecord, Slot
 from ..storage.roster import Roster
 from ..storage.session import Session
 
@@ -59,11 +60,7 @@ def _scrubbed(session: Session, participant: str) -> SessionRecord:
 
 def copy_study(study: Study, roster: Roster, sessions: dict[str, Session], target: Path) -> None:
     # Comments are notes, and may name people.
-    write_atomically(
-        target / "study.toml",
-        tomlkit.dumps(tomllib.loads(read_text(study.design_path))),
-        sync=False,
-    )
+    write_new(target / "study.toml", tomlkit.dumps(tomllib.loads(read_text(study.design_path))))
     designs = [*(session.design for session in sessions.values()), study.design]
     for name in {name for design in designs for name in materials_of(design)}:
         source = path_in_study(study.folder, name)
@@ -71,7 +68,8 @@ def copy_study(study: Study, roster: Roster, sessions: dict[str, Session], targe
             write_atomically(path_in_study(target, name), read_bytes(source), sync=False)
     for old_id, session in sessions.items():
         path = target / "data" / f"subject-{session.participant}_data.csv"
-        write_session(replace(session, path=path))
+        for file, content in files_of_session(session, path).items():
+            write_new(file, content)
         if exclusion_of(study, old_id):
             exclusion = Exclusion(
                 participant=session.participant,
@@ -79,8 +77,9 @@ def copy_study(study: Study, roster: Roster, sessions: dict[str, Session], targe
                 recorded="",
                 slot=session.record.slot,
             )
-            write_stored(exclusion_path(target, session.participant), exclusion, sync=False)
+            write_new(exclusion_path(target, session.participant), exclusion.as_json())
     for number, slot in enumerate(roster.withdrawn):
         withdrawal = Exclusion(withdrawn=True, recorded="", slot=Slot(condition=slot.condition))
-        write_stored(exclusion_path(target, str(number), withdrawn=True), withdrawal, sync=False)
-    write_description(target, designs, simulated=roster.simulated)
+        write_new(exclusion_path(target, str(number), withdrawn=True), withdrawal.as_json())
+    path = target / DESCRIPTION_FILE
+    write_new(path, description_of(path, designs, simulated=roster.simulated))

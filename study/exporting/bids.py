@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ..design.schema import Design
-from ..files import write_atomically
+from ..files import write_new
 from ..storage.columns import log_columns
 from ..storage.session import Session
 from ..tables.table import disarmed
@@ -23,11 +23,11 @@ def _write_tsv(path: Path, rows: Iterable[Sequence[str]]) -> None:
     csv.writer(buffer, delimiter="\t", lineterminator="\n").writerows(
         [cell or "n/a" for cell in row] for row in rows
     )
-    write_atomically(path, buffer.getvalue(), sync=False)
+    write_new(path, buffer.getvalue())
 
 
 def _write_json(path: Path, content: Mapping[str, object]) -> None:
-    write_atomically(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n", sync=False)
+    write_new(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
 
 
 def write_bids(
@@ -66,4 +66,4 @@ def write_bids(
         "Each participant's file has one row for each trial of a category-learning task. "
         f"task-{task}_beh.json describes the columns. Participant IDs were replaced."
     )
-    write_atomically(target / "README", f"{name}\n\n{about}\n", sync=False)
+    write_new(target / "README", f"{name}\n\n{about}\n")

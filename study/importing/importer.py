@@ -5,23 +5,24 @@ import glob
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..design.reading import parse_design
 from ..design.schema import Design
 from ..errors import SortalError, counted, listed
-from ..files import read_text, staged, write_atomically
+from ..files import read_text
+from ..progress import progress
 from ..storage.columns import log_columns
-from ..storage.description import write_description
+from ..storage.description import DESCRIPTION_FILE, description_of
 from ..storage.exclusions import exclusion_of
-from ..storage.folder import Folder, Study
-from ..storage.locks import holding_enrolment
-from ..storage.naming import free_stem
-from ..storage.record import SessionRecord, Slot, Source, write_stored
+from ..storage.folder import Folder, Study, has_study
+from ..storage.naming import free_log_paths
+from ..storage.record import SessionRecord, Slot, Source
+from ..storage.transaction import changing, reading
 from ..tables.reader import Reading, read_table
 from ..tables.table import Table, format_columns, natural_order, spelling_key
 from ..versions import software_versions
@@ -90,9 +91,6 @@ def import_files(
     scoring.check()
     if folder.is_file():
         raise SortalError(f"{folder} is a file. Name the study's folder first, then the files.")
-    study = Study(folder) if (folder / "study.toml").exists() else None
-    if study and study.design.runnable:
-        raise SortalError(f"{folder} is a study that sortal runs itself. Import into a new folder.")
     given = {
         name: (names_in(value) if name in COMMA_LISTS else (value,))
         if _is_list(name, value)
@@ -100,37 +98,70 @@ def import_files(
         for name, value in flags.items()
         if value
     }
+    prepare = partial(_prepared, folder, paths, items, scoring, given)
+    # A refusal or a dry run must not leave even a folder behind.
+    with reading(folder):
+        prepared = prepare() if dry_run or not has_study(folder) else None
+    if prepared and dry_run:
+        return prepared.account
+    with changing(folder) as transaction:
+        if prepared is None or has_study(folder):  # another import may have made it meanwhile
+            prepared = prepare()
+        for path, content in prepared.files:
+            transaction.write(path, content)
+    return prepared.account
+
+
+class _Prepared(NamedTuple):
+    account: Account
+    files: Iterator[tuple[Path, str | bytes]]
+
+
+def _prepared(
+    folder: Path, paths: list[Path], items: Folder | None, scoring: Scoring, given: dict[str, Any]
+) -> _Prepared:
+    study = Study(folder) if has_study(folder) else None
+    if study and study.design.runnable:
+        raise SortalError(f"{folder} is a study that sortal runs itself. Import into a new folder.")
     mapping = mapping_from(saved_settings(folder) | given)
     if not any(mapping.roles.values()):
         raise SortalError(propose(folder, paths, mapping))
     mapping.check()
     item_table = _item_table(folder, items, mapping)
     known = known_spellings(study.design, mapping) if study else {}
-    shaped = [shape_file(path, mapping, item_table) for path in paths]
-    if not any(len(file.table) for file in shaped):
-        why = (
-            listed(sum((file.skipped for file in shaped), Counter[str]())) or "it has only a header"
-        )
-        raise SortalError(
-            f"No row of {listed(paths, 3)} is a trial ({why}). Check the files and --keep."
-        )
-    pool = Pool(shaped, mapping, known)
+    with progress("Reading files", len(paths)) as advance:
+        shaped = []
+        for path in paths:
+            shaped.append(shape_file(path, mapping, item_table))
+            advance()
+        _refuse_if_empty(shaped, paths)
+        pool = Pool(shaped, mapping, known)
     pool.warnings += suspicions(pool, shaped, mapping)
     old_text = read_text(study.design_path) if study else None
     text = design_text(old_text, folder.resolve().name.strip() or "Study", pool, mapping, scoring)
     design = parse_design(text, folder / "study.toml")
     source: Source = "simulated" if pool.simulated else "imported"
-    with holding_enrolment(study) if study and not dry_run else nullcontext():
-        new, earlier = _newcomers(study, pool, mapping, design, source)
-        if not dry_run:
-            with staged(folder) as draft:
-                write_atomically(draft / "study.toml", text)
-                write_atomically(draft / MAPPING_FILE, mapping.as_toml())
-                if item_table and items:
-                    write_atomically(draft / ITEMS_FILE, format_columns(item_table.columns))
-                _write_logs(folder, draft, new, pool, mapping, design, source)
-            write_description(folder, [design], simulated=pool.simulated)
-    return _account(shaped, pool, new, earlier, mapping.context)
+    new, earlier = _newcomers(study, pool, mapping, design, source)
+
+    def files() -> Iterator[tuple[Path, str | bytes]]:
+        yield folder / "study.toml", text
+        yield folder / MAPPING_FILE, mapping.as_toml()
+        if item_table and items:
+            yield folder / ITEMS_FILE, format_columns(item_table.columns)
+        description = folder / DESCRIPTION_FILE
+        yield description, description_of(description, [design], simulated=pool.simulated)
+        yield from _session_files(folder, new, pool, mapping, design, source)
+
+    return _Prepared(_account(shaped, pool, new, earlier, mapping.context), files())
+
+
+def _refuse_if_empty(shaped: list[Shaped], paths: list[Path]) -> None:
+    if not any(len(file.table) for file in shaped):
+        why = listed(sum((file.skipped for file in shaped), Counter[str]()))
+        raise SortalError(
+            f"No row of {listed(paths, 3)} is a trial ({why or 'it has only a header'}). Check the "
+            "files and --keep."
+        )
 
 
 def _is_list(name: str, value: object) -> bool:
@@ -282,19 +313,15 @@ def _difference(log: Path, columns: dict[str, list[str]]) -> str:
     return ""
 
 
-def _write_logs(
+def _session_files(
     folder: Path,
-    draft: Path,
     people: list[str],
     pool: Pool,
     mapping: ImportMapping,
     design: Design,
     source: Source,
-) -> None:
-    taken = {path.stem.casefold() for path in (folder / "data").glob("subject-*")}
-    for participant in people:
-        stem = free_stem(participant, taken)
-        taken.add(stem.casefold())
+) -> Iterator[tuple[Path, str]]:
+    for participant, log in zip(people, free_log_paths(folder / "data", people), strict=True):
         cells = _log_cells(participant, pool, mapping, design, source)
         rows = pool.rows_of[participant]
         record = SessionRecord(
@@ -310,8 +337,8 @@ def _write_logs(
             },
             design=design,
         )
-        write_stored(draft / "data" / f"{stem}.json", record, sync=False)
-        write_atomically(draft / "data" / f"{stem}.csv", format_columns(cells), sync=False)
+        yield log.with_suffix(".json"), record.as_json()
+        yield log, format_columns(cells)
 
 
 def _account(

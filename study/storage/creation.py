@@ -5,9 +5,9 @@ from pathlib import Path
 from ..design.reading import parse_design
 from ..design.schema import Design
 from ..errors import SortalError, choose_from
-from ..files import write_atomically
-from .description import write_description
+from .description import DESCRIPTION_FILE, describe_data
 from .folder import Folder
+from .transaction import changing
 
 TEMPLATES = ("chips", "partitioning", "shj", "custom")
 _TEMPLATE_FOLDER = Path(__file__).parents[1] / "templates"
@@ -30,10 +30,11 @@ def template_design(template: str) -> Design:
 def new_study(template: str, folder: Folder) -> Path:
     """Write a template's `study.toml`, and its item table if it has one, into a folder."""
     folder, files = Path(folder), _template_files(template)
-    for name in [*files, "dataset_description.json"]:
-        if (folder / name).exists():
-            raise SortalError(f"{folder} already has a {name}. Name a new folder.")
-    for name, text in files.items():
-        write_atomically(folder / name, text)
-    write_description(folder, [template_design(template)])
+    with changing(folder) as transaction:
+        for name in [*files, DESCRIPTION_FILE]:
+            if (folder / name).exists():
+                raise SortalError(f"{folder} already has a {name}. Name a new folder.")
+        for name, text in files.items():
+            transaction.write(folder / name, text, sync=True)
+        describe_data(transaction, folder, [template_design(template)])
     return folder

@@ -5,21 +5,24 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..design.schema import Design
-from ..files import read_text, write_atomically
+from ..files import read_text
 from .columns import log_columns
+from .transaction import Transaction
+
+DESCRIPTION_FILE = "dataset_description.json"
 
 _SIMULATED = "SIMULATED DATA: no person gave these responses. "
 
 
-def write_description(folder: Path, designs: Iterable[Design], *, simulated: bool = False) -> None:
-    """Describe the columns that logs of these designs have, keeping what the user has added."""
-    path = folder / "dataset_description.json"
+def description_of(path: Path, designs: Iterable[Design], *, simulated: bool = False) -> bytes:
+    """The file that describes the columns of these designs' logs, with what the user has added."""
     designs = list(designs)
     columns = {column.name: column for design in designs for column in log_columns(design)}
     try:
         old = json.loads(read_text(path)) if path.exists() else {}
     except json.JSONDecodeError:
-        return  # being edited by hand; that must neither stop a session nor be overwritten
+        # It is being edited by hand, which must neither stop a session nor be overwritten.
+        return path.read_bytes()
     description = str(old.get("description", "Trials of a category-learning study."))
     new = {
         "@context": "https://schema.org/",
@@ -32,5 +35,13 @@ def write_description(folder: Path, designs: Iterable[Design], *, simulated: boo
             for name, column in columns.items()
         ],
     }
-    if new != old:
-        write_atomically(path, json.dumps(new, indent=2, ensure_ascii=False) + "\n")
+    if new == old:
+        return path.read_bytes()
+    return (json.dumps(new, indent=2, ensure_ascii=False) + "\n").encode("utf-8")
+
+
+def describe_data(
+    transaction: Transaction, folder: Path, designs: Iterable[Design], *, simulated: bool = False
+) -> None:
+    path = folder / DESCRIPTION_FILE
+    transaction.write(path, description_of(path, designs, simulated=simulated), sync=True)

@@ -1,16 +1,15 @@
-"""Excluding people, which deletes nothing, and withdrawing them, which does.
+"""Who is left out: by an exclusion, which deletes nothing, or by a withdrawal.
 
 Each is a small file of its own, so that copying a station's folder in again cannot undo it.
 """
 
-import shutil
-from pathlib import Path
+import re
 
 from ..errors import SortalError
 from .folder import Study
-from .locks import holding_enrolment, holding_session
-from .naming import id_digest
-from .record import RECORD_FORMAT, Slot, Stored, now, read_stored, write_stored
+from .naming import exclusion_path
+from .record import RECORD_FORMAT, Slot, Stored, now, read_stored
+from .transaction import changing
 
 
 class Exclusion(Stored):
@@ -24,14 +23,11 @@ class Exclusion(Stored):
     slot: Slot
 
 
-def exclusion_path(root: Path, participant: str, *, withdrawn: bool = False) -> Path:
-    """A withdrawal has its own name, so that a copy of an older exclusion cannot overwrite it."""
-    return root / "exclusions" / f"{id_digest(participant)}{'-withdrawn' * withdrawn}.json"
-
-
 def all_exclusions(study: Study) -> list[Exclusion]:
-    paths = sorted((study.root / "exclusions").glob("[!.]*.json"))
-    return [read_stored(path, Exclusion) for path in paths]
+    """A sync client's copies have longer names, and would count a person twice."""
+    paths = sorted((study.root / "exclusions").glob("*.json"))
+    own = (path for path in paths if re.fullmatch(r"[0-9a-f]{12}(-withdrawn)?", path.stem))
+    return [read_stored(path, Exclusion) for path in own]
 
 
 def exclusion_of(study: Study, participant: str) -> Exclusion | None:
@@ -40,40 +36,29 @@ def exclusion_of(study: Study, participant: str) -> Exclusion | None:
 
 
 def exclude(study: Study, participant: str, reason: str) -> None:
-    _, record = study.require(participant)
     reason = " ".join(reason.split())
-    if not reason:
-        raise SortalError('An exclusion needs a reason. Add one, such as --reason "fell asleep".')
-    if earlier := exclusion_of(study, participant):
-        raise SortalError(
-            f"Participant '{participant}' is already excluded ({earlier.reason or 'withdrawn'}). "
-            "To change the reason, first use --undo."
+    with changing(study.folder) as transaction:
+        _, record = study.require(participant)
+        if not reason:
+            raise SortalError(
+                'An exclusion needs a reason. Add one, such as --reason "fell asleep".'
+            )
+        if earlier := exclusion_of(study, participant):
+            raise SortalError(
+                f"Participant '{participant}' is already excluded "
+                f"({earlier.reason or 'withdrawn'}). To change the reason, first use --undo."
+            )
+        exclusion = Exclusion(
+            participant=participant, reason=reason, recorded=now(), slot=record.slot
         )
-    exclusion = Exclusion(participant=participant, reason=reason, recorded=now(), slot=record.slot)
-    write_stored(exclusion_path(study.root, participant), exclusion)
+        transaction.write(exclusion_path(study.root, participant), exclusion.as_json(), sync=True)
 
 
 def undo_exclusion(study: Study, participant: str) -> None:
-    exclusion = exclusion_of(study, participant)
-    if exclusion is None or exclusion.withdrawn:
-        raise SortalError(
-            f"Participant '{participant}' has no exclusion to undo. See `sortal status`."
-        )
-    exclusion_path(study.root, participant).unlink()
-
-
-def withdraw(study: Study, participant: str) -> None:
-    """Delete a person's trials and record, and all results, since any of them may reflect those."""
-    log, record = study.require(participant)
-    with holding_session(study, participant), holding_enrolment(study):
-        # The record goes last, so a withdrawal that is cut short can be run again.
-        withdrawal = Exclusion(withdrawn=True, recorded=now(), slot=record.slot)
-        write_stored(exclusion_path(study.root, participant, withdrawn=True), withdrawal)
-        exclusion_path(study.root, participant).unlink(missing_ok=True)
-        if study.results_folder.exists():
-            shutil.rmtree(study.results_folder)
-        for draft in study.data_folder.glob(".*.tmp"):  # left by a crash
-            if f'"participant": "{participant}"'.encode() in draft.read_bytes():
-                draft.unlink()
-        log.unlink(missing_ok=True)
-        log.with_suffix(".json").unlink()
+    with changing(study.folder) as transaction:
+        exclusion = exclusion_of(study, participant)
+        if exclusion is None or exclusion.withdrawn:
+            raise SortalError(
+                f"Participant '{participant}' has no exclusion to undo. See `sortal status`."
+            )
+        transaction.delete(exclusion_path(study.root, participant))

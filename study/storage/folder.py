@@ -1,7 +1,8 @@
 """A study folder on disk."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
@@ -10,9 +11,11 @@ from ..design.reading import load_design
 from ..errors import SortalError, choose_from, listed
 from ..tables.table import natural_order
 from .log import read_log, split_torn_row
-from .naming import file_stems, free_stem
+from .naming import exclusion_path, file_stems
+from .ownership import contents_of
 from .record import SessionRecord, Source, read_stored
 from .session import Session
+from .transaction import Transaction, changing, reading
 
 logger = logging.getLogger("sortal")
 
@@ -25,40 +28,63 @@ class Study:
     def __init__(self, folder: Folder, *, pilot: bool = False) -> None:
         self.folder = Path(folder)
         self.design_path = self.folder / "study.toml"
-        if self.folder.is_file():
-            raise SortalError(
-                f"{self.folder} is a file. Name the study's folder, {self.folder.parent}."
-            )
-        if not self.design_path.is_file():
-            raise SortalError(
-                f"{self.folder} is not a study: it has no study.toml. Check the folder's name, or "
-                "start a study with `sortal new` or `sortal import`."
-            )
-        self.design = load_design(self.design_path)
         self.pilot = pilot
         self.root = self.folder / "pilot" if pilot else self.folder
         self.data_folder = self.root / "data"
         self.results_folder = self.root / "results"
+        if self.folder.is_file():
+            raise SortalError(
+                f"{self.folder} is a file. Name the study's folder, {self.folder.parent}."
+            )
+        with reading(self.folder):
+            if not self.design_path.is_file():
+                raise SortalError(
+                    f"{self.folder} is not a study: it has no study.toml. Check the folder's name, "
+                    "or start a study with `sortal new` or `sortal import`."
+                )
+            self.design = load_design(self.design_path)
+            self._withdrawals_at_first = self._withdrawals()
+
+    def _withdrawals(self) -> set[Path]:
+        return set((self.root / "exclusions").glob("*-withdrawn.json"))
+
+    @contextmanager
+    def unless_someone_withdrew(self) -> Iterator[None]:
+        """Hold the study while its data is passed on, since no copy may outlive a withdrawal."""
+        with reading(self.folder):
+            if self._withdrawals() - self._withdrawals_at_first:
+                raise SortalError(
+                    f"Someone withdrew from {self.root} while this was running, so its results are "
+                    "not kept. Run it again."
+                )
+            yield
+
+    @contextmanager
+    def changing_results(self) -> Iterator[Transaction]:
+        with changing(self.folder) as transaction, self.unless_someone_withdrew():
+            yield transaction
+
+    def has_withdrawn(self, participant: str) -> bool:
+        return exclusion_path(self.root, participant, withdrawn=True).exists()
 
     def records(self) -> dict[Path, SessionRecord]:
-        """Every session's record by the path of its log, in the order of the IDs."""
-        stems = {path.with_suffix("") for path in self.data_folder.glob("subject-*.json")}
-        for log in self.data_folder.glob("subject-*.csv"):
-            if not log.with_suffix(".json").exists():
-                raise SortalError(
-                    f"{log} has no {log.stem}.json beside it. Copy the two files together, or "
-                    "move this one out of the folder."
-                )
+        """Every session's record by the path of its log, in the order of the IDs. Of several copies
+        of one, it is the one with the session's own name."""
         found: dict[str, tuple[Path, SessionRecord]] = {}
-        for stem in sorted(stems):
-            log = stem.with_name(f"{stem.name}.csv")
-            record = read_stored(log.with_suffix(".json"), SessionRecord)
-            if record.participant in found:
-                raise SortalError(
-                    f"{found[record.participant][0]} and {log} both belong to participant "
-                    f"'{record.participant}'. Move one, with its .json, out of the folder."
-                )
-            found[record.participant] = log, record
+        with reading(self.folder):
+            for path in sorted(self.data_folder.glob("subject-*.json")):
+                record = read_stored(path, SessionRecord)
+                if record.participant not in found or path.stem in file_stems(record.participant):
+                    found[record.participant] = path.with_suffix(".csv"), record
+            for log in self.data_folder.glob("subject-*.csv"):
+                if log.with_suffix(".json").exists():
+                    continue
+                owner = contents_of(log).owner
+                if owner is None or not (owner in found or self.has_withdrawn(owner)):
+                    raise SortalError(
+                        f"{log} has no {log.stem}.json beside it. Copy the two files together, or "
+                        "move this one out of the folder."
+                    )
         return dict(found[participant] for participant in sorted(found, key=natural_order))
 
     def find(self, participant: str) -> tuple[Path, SessionRecord] | None:
@@ -78,10 +104,6 @@ class Study:
                 f"{self.root} has no participant '{participant}'. {choose_from(participant, known)}"
             )
         return found
-
-    def new_log_path(self, participant: str) -> Path:
-        taken = {path.stem.casefold() for path in self.data_folder.glob("subject-*")}
-        return self.data_folder / f"{free_stem(participant, taken)}.csv"
 
     def read_session(self, path: Path, record: SessionRecord) -> Session:
         design = record.design if record.design.runnable else self.design
@@ -129,3 +151,8 @@ class Study:
         ):
             return f"the factors do not include their condition, {condition}"
         return None
+
+
+def has_study(folder: Path) -> bool:
+    with reading(folder):
+        return (folder / "study.toml").exists()

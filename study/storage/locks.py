@@ -1,5 +1,9 @@
 """Locks between processes and computers. The system releases one when its process dies."""
 
+import logging
+import math
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -7,43 +11,51 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ..errors import SortalError
-from .folder import Study
 from .naming import id_digest
+
+logger = logging.getLogger("sortal")
+
+LOCKS = ".locks"
+
+_UNNOTICED_SECONDS = 2
+_held: set[tuple[int, Path]] = set()  # by thread
 
 
 @contextmanager
-def _holding(path: Path, seconds: float, refusal: str) -> Iterator[None]:
+def holding(path: Path, rival: str, *, seconds: float = math.inf) -> Iterator[bool]:
+    """Wait for a lock. `rival` says who else could have it. Gives False if this thread had it."""
+    claim = threading.get_ident(), path.absolute()
+    if claim in _held:
+        yield False
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path, timeout=seconds)
+    lock, deadline, announced = FileLock(path), time.monotonic() + seconds, False
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=min(seconds, _UNNOTICED_SECONDS))
+        except Timeout:
+            if time.monotonic() >= deadline:
+                raise SortalError(f"{rival} Try again when it has ended.") from None
+            if not announced:
+                logger.info(f"{rival} Waiting for it.")
+                announced = True
+    _held.add(claim)
     try:
-        lock.acquire()
-    except Timeout:
-        raise SortalError(refusal) from None
-    try:
-        yield
+        yield True
     finally:
+        _held.remove(claim)
         lock.release()
 
 
-def _session_lock(study: Study, participant: str) -> Path:
-    return study.root / ".locks" / id_digest(participant)
-
-
-def holding_enrolment(study: Study) -> AbstractContextManager[None]:
-    """Held while participants are added or removed."""
-    refusal = f"Another program is adding participants to {study.root}. Try again when it is done."
-    return _holding(study.root / ".locks" / "enrolment", 120, refusal)
-
-
-def holding_session(study: Study, participant: str) -> AbstractContextManager[None]:
-    refusal = (
+def holding_session(root: Path, participant: str) -> AbstractContextManager[bool]:
+    rival = (
         f"Participant '{participant}' is in a session now, in another window or on another "
-        "computer. End that session first."
+        "computer."
     )
-    return _holding(_session_lock(study, participant), 0.5, refusal)
+    return holding(root / LOCKS / id_digest(participant), rival, seconds=0.5)
 
 
-def refuse_if_running(study: Study, participant: str) -> None:
-    if _session_lock(study, participant).exists():
-        with holding_session(study, participant):
+def refuse_if_running(root: Path, participant: str) -> None:
+    if (root / LOCKS / id_digest(participant)).exists():
+        with holding_session(root, participant):
             pass

@@ -1,64 +1,30 @@
-"""The trial log on disk: append-only, and readable after a crash in mid-row."""
+"""The trial log on disk, which can be read after a crash in mid-row."""
 
 import logging
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO
 
 from ..design.schema import Design
 from ..errors import SortalError
-from ..files import decode, sync_to_disk, write_atomically
+from ..files import decode
 from ..tables.reader import Reading, parse_table
 from ..tables.table import Table, format_rows, spelling_key
 from ..trial import Response, Trial
-from .columns import LoggedTrial, as_cell, log_columns, parse_responses, parse_trials
-from .record import SessionRecord, write_stored
+from .columns import as_cell, log_columns, parse_responses, parse_trials
+from .record import SessionRecord
 from .session import Session
 
 logger = logging.getLogger("sortal")
 
 
-def _header(design: Design) -> bytes:
+def header_of(design: Design) -> bytes:
     return format_rows([[as_cell(column.name) for column in log_columns(design)]]).encode("utf-8")
-
-
-class LogWriter:
-    def __init__(self, file: BinaryIO, record: SessionRecord, n_trials: int) -> None:
-        self._file, self._record = file, record
-        self._columns = log_columns(record.design)
-        self.n_trials = n_trials
-
-    def append(self, trial: Trial, response: Response) -> None:
-        """Add a row. It is on the disk by the time that this returns."""
-        row = LoggedTrial(self._record, self.n_trials + 1, trial, response)
-        data = format_rows([[as_cell(column.value(row)) for column in self._columns]]).encode()
-        while data:  # a filling disk takes part of a row before it fails
-            data = data[self._file.write(data) :]
-        sync_to_disk(self._file)
-        self.n_trials += 1
-
-
-@contextmanager
-def open_log(path: Path, record: SessionRecord, n_trials: int = 0) -> Iterator[LogWriter]:
-    """Open a log that holds `n_trials` whole rows, to append to it."""
-    whole, _ = split_torn_row(path, record)
-    if not whole:
-        write_atomically(path, _header(record.design))
-    with path.open("r+b", buffering=0) as file:
-        if whole:
-            file.truncate(len(whole))
-        file.seek(0, os.SEEK_END)
-        if whole and not whole.endswith(b"\n"):
-            file.write(b"\n")
-        yield LogWriter(file, record, n_trials)
 
 
 def check_appendable(path: Path, record: SessionRecord) -> None:
     whole, _ = split_torn_row(path, record)
     first_line = whole.removeprefix(b"\xef\xbb\xbf").splitlines()[:1]
-    if whole and first_line != _header(record.design).splitlines():
+    if whole and first_line != header_of(record.design).splitlines():
         raise SortalError(
             f"{path} was saved by another program, with other columns or separators, so trials "
             "cannot be added to it. Restore the original file."
@@ -72,7 +38,7 @@ def split_torn_row(path: Path, record: SessionRecord) -> tuple[bytes, bytes]:
         return data, b""  # saved by another program, and so not torn by a crash of ours
     end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
     tail = data[end:].rstrip(b"\0")  # a power cut can leave zeros where data was due
-    has_every_cell = tail.count(b",") >= _header(record.design).count(b",")
+    has_every_cell = tail.count(b",") >= header_of(record.design).count(b",")
     if (
         has_every_cell
         and b"\0" not in tail
@@ -113,10 +79,10 @@ def _check_identity(table: Table, record: SessionRecord) -> None:
                 )
 
 
-def write_session(session: Session) -> None:
-    """Store a session that is not being run now, in one go."""
-    write_stored(session.path.with_suffix(".json"), session.record, sync=False)
+def files_of_session(session: Session, path: Path) -> dict[Path, bytes]:
+    """The record and the log of a session that is stored in one go, with its log at `path`."""
     rows = format_rows(zip(*session.cells().values(), strict=True))
-    write_atomically(
-        session.path, _header(session.record.design) + rows.encode("utf-8"), sync=False
-    )
+    return {
+        path.with_suffix(".json"): session.record.as_json().encode("utf-8"),
+        path: header_of(session.record.design) + rows.encode("utf-8"),
+    }

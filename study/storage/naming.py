@@ -3,7 +3,8 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Iterable
+from pathlib import Path
 
 from ..errors import SortalError
 
@@ -35,7 +36,18 @@ def file_stems(participant: str) -> list[str]:
     return [f"subject-{code}_data" for code in codes]
 
 
-def free_stem(participant: str, taken: Collection[str]) -> str:
-    """`taken` holds the case-folded names in use."""
-    first, *others = file_stems(participant)
-    return others[0] if others and first.casefold() in taken else first
+def free_log_paths(folder: Path, participants: Iterable[str]) -> list[Path]:
+    """Where the logs of new participants go."""
+    taken, paths = {path.stem.casefold() for path in folder.glob("subject-*")}, []
+    for participant in participants:
+        first, *others = file_stems(participant)
+        stem = others[0] if others and first.casefold() in taken else first
+        taken.add(stem.casefold())
+        paths.append(folder / f"{stem}.csv")
+    return paths
+
+
+def exclusion_path(root: Path, participant: str, *, withdrawn: bool = False) -> Path:
+    """A withdrawal has its own name, so that a copy of an older exclusion cannot overwrite it."""
+    suffix = "-withdrawn" if withdrawn else ""
+    return root / "exclusions" / f"{id_digest(participant)}{suffix}.json"

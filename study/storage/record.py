@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
 
 from ..design.schema import Condition, Design
 from ..errors import SortalError
-from ..files import read_text, write_atomically
+from ..files import read_text
 
 RECORD_FORMAT = 1
 
@@ -18,6 +18,14 @@ Source = Literal["human", "pilot", "imported", "simulated"]
 
 class Stored(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def as_json(self) -> str:
+        # One key a line: readable at the top, without a line for every cell of the plan.
+        lines = [
+            f'  "{key}": {json.dumps(value, ensure_ascii=False)}'
+            for key, value in self.model_dump(mode="json").items()
+        ]
+        return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 class Slot(Stored):
@@ -71,15 +79,6 @@ StoredT = TypeVar("StoredT", bound=Stored)
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
-
-
-def write_stored(path: Path, content: Stored, *, sync: bool = True) -> None:
-    # One key a line: readable at the top, without a line for every cell of the plan.
-    lines = [
-        f'  "{key}": {json.dumps(value, ensure_ascii=False)}'
-        for key, value in content.model_dump(mode="json").items()
-    ]
-    write_atomically(path, "{\n" + ",\n".join(lines) + "\n}\n", sync=sync)
 
 
 def read_stored(path: Path, kind: type[StoredT]) -> StoredT:

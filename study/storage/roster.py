@@ -10,11 +10,13 @@ from ..design.changes import change_notices, image_notices
 from ..design.criterion import trials_to_criterion
 from ..design.schema import Design, ExclusionRules, Phase
 from ..errors import SortalError, counted, listed
+from .copies import copies_in, left_by_a_withdrawal
 from .exclusions import Exclusion, all_exclusions, exclusion_of
 from .folder import Study
 from .locks import refuse_if_running
 from .record import SessionRecord, Slot
 from .session import Session
+from .transaction import reading
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Roster:
     withdrawn: list[Slot]
     notices: list[str]
     longest: Counter[str]  # by phase, before the rules of exclusion
+    disputes: list[str]
 
     @cached_property
     def runs(self) -> list[Session]:
@@ -82,29 +85,32 @@ class Roster:
 
 
 def read_roster(study: Study) -> Roster:
-    records = study.records()
-    study.check_can_hold(list(records.values()))
-    sessions, excluded = [], []
-    notices = change_notices(records.values(), study.design) + image_notices(records.values())
-    for path, record in records.items():
-        exclusion = exclusion_of(study, record.participant)
-        if exclusion is None:
-            sessions.append(study.read_session(path, record))
-        elif exclusion.withdrawn:
-            notices.append(
-                "The files of someone who withdrew are back in the data folder. They are not "
-                "analysed. To delete them, run `sortal withdraw` again for the ID in "
-                f"{path.name}."
-            )
-        else:
-            excluded.append((_readable_part(study, path, record), exclusion))
-    withdrawn = [exclusion.slot for exclusion in all_exclusions(study) if exclusion.withdrawn]
+    with reading(study.folder):
+        records = study.records()
+        study.check_can_hold(list(records.values()))
+        copies = copies_in(study, records)
+        disputed = {copy.participant: copy.explanation for copy in copies if copy.is_disputed}
+        sessions, excluded = [], []
+        notices = change_notices(records.values(), study.design) + image_notices(records.values())
+        notices += [copy.explanation for copy in copies]
+        for path, record in records.items():
+            exclusion = exclusion_of(study, record.participant)
+            if exclusion and exclusion.withdrawn:
+                notices.append(left_by_a_withdrawal(path))
+            elif exclusion:
+                excluded.append((_readable_part(study, path, record), exclusion))
+            elif record.participant in disputed:
+                sessions.append(_readable_part(study, path, record))
+            else:
+                sessions.append(study.read_session(path, record))
+        withdrawn = [exclusion.slot for exclusion in all_exclusions(study) if exclusion.withdrawn]
     longest: Counter[str] = Counter()
     for run in (
         run for session in sessions if not session.design.runnable for run in session.runs()
     ):
         longest |= Counter(trial.phase for trial in run.trials)
-    return Roster(sessions, excluded, withdrawn, notices, longest)
+    disputes = [disputed[each.participant] for each in sessions if each.participant in disputed]
+    return Roster(sessions, excluded, withdrawn, notices, longest, disputes)
 
 
 def _readable_part(study: Study, path: Path, record: SessionRecord) -> Session:
@@ -118,6 +124,8 @@ def _readable_part(study: Study, path: Path, record: SessionRecord) -> Session:
 def roster_to_analyse(study: Study) -> Roster:
     """The roster after the design's exclusion rules, which no file records."""
     roster = read_roster(study)
+    if roster.disputes:
+        raise SortalError(roster.disputes[0])
     kept, excluded = [], list(roster.excluded)
     for session in roster.sessions:
         if reason := broken_rule(roster, session, study.design.exclude):
@@ -176,7 +184,7 @@ def session_state(study: Study, roster: Roster, session: Session) -> str:
     if roster.finished(session):
         return "done"
     try:
-        refuse_if_running(study, session.participant)
+        refuse_if_running(study.root, session.participant)
     except SortalError:
         return "running"
     return "interrupted"

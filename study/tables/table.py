@@ -1,7 +1,7 @@
 """A table of text cells, and what the cells mean: missing values, numbers, names.
 
 Cells stay text until a caller asks for numbers, so `007` is never 7, and each row keeps its line
-number for messages. `table_files` reads the files.
+number for messages. `reader` reads the files.
 """
 
 import csv
@@ -227,3 +227,8 @@ def format_columns(columns: Mapping[str, Sequence[str]]) -> str:
         return list(map(disarmed, cells)) if is_risky else cells
 
     return format_rows([safe(list(columns)), *zip(*map(safe, columns.values()), strict=True)])
+
+
+def for_spreadsheets(text: str) -> bytes:
+    """Without a byte-order mark, Excel reads all but ASCII as Windows-1252."""
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")

@@ -1,21 +1,14 @@
 """A real Dask scheduler and workers, on this computer's loopback address."""
 
+import itertools
 import json
 import subprocess
 import sys
-import time
 from contextlib import ExitStack
 
-from helpers import SORTAL, snapshot
+from helpers import SORTAL, snapshot, wait_for
 
 MODELS = ["--model", "alcove", "--model", "rmc", "--model", "sustain"]
-
-
-def wait_for(condition):
-    end = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < end
-        time.sleep(0.02)
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_results(simulated, tmp_path, sortal):
@@ -37,14 +30,24 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(simulated, tmp_pat
         scheduler = start(*dask, "scheduler", *local, "--port", "0", "--scheduler-file", about)
         wait_for(lambda: about.exists() and about.read_text().rstrip().endswith("}"))
         address = json.loads(about.read_text())["address"]
-        workers = [
-            start(*dask, "worker", address, *local, "--nthreads", "1", "--no-nanny")
-            for _ in range(2)
-        ]
-        fitting = start(SORTAL, "fit", there, *MODELS, "--scheduler", address)
+        command = [SORTAL, "fit", there, *MODELS, "--scheduler", address]
+        fitting = stack.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+        stack.callback(fitting.kill)
+
+        def hears(words):
+            return any(words in line for line in itertools.islice(fitting.stderr, 8))
+
+        def worker():
+            return start(*dask, "worker", address, *local, "--nthreads", "1", "--no-nanny")
+
+        assert hears("has no workers")
+        assert hears("s so far")  # progress, though nothing has finished
+        first = worker()
         wait_for(lambda: len(list((there / "results" / "cache").glob("*.json"))) >= 18)
-        workers[0].kill()
+        first.kill()
         assert len(list((there / "results" / "cache").glob("*.json"))) < 48
+        assert hears("has no workers")
+        worker(), worker()
         assert fitting.wait(180) == 0
         assert snapshot(there / "results") == snapshot(here / "results")
 

@@ -94,13 +94,9 @@ def test_contrasts_match_emmeans(between, mixed):
         p="p.value",
     )
     pairs = contrasts.pairwise(mixed).query("factor == 'area'")
-    assert sorted(pairs["p_holm"]) == pytest.approx(sorted(r("mixed_pairs")["p.value"]))
-    assert sorted(pairs["estimate"].abs()) == pytest.approx(
-        sorted(r("mixed_pairs")["estimate"].abs())
-    )
-    assert sorted(pairs["high"] - pairs["low"]) == pytest.approx(
-        sorted(r("mixed_pairs").eval("`upper.CL` - `lower.CL`"))
-    )
+    theirs = r("mixed_pairs").set_index("contrast").loc[pairs["contrast"].str.replace("−", "-")]
+    assert len(theirs) == 6
+    agree(pairs, theirs, estimate="estimate", t="t.ratio", low="lower.CL", p_holm="p.value")
 
 
 def test_simple_effects_match_emmeans(between, mixed):

@@ -298,3 +298,14 @@ def test_pilots_stay_apart(tmp_path, sortal):
     sortal("fit", folder, "--pilot", "--model", "guess")
     assert (folder / "pilot" / "results" / "fits.csv").exists()
     assert enrol(folder, "1").slot.place == 0
+
+
+def test_rows_that_another_computer_put_in_the_log_are_kept_beside_it(tmp_path):
+    folder = study_from("custom", tmp_path / "here")
+    other = shutil.copytree(folder, tmp_path / "there")
+    sit(other, "1", right_from=99)
+    log, theirs = (each / "data" / "subject-1_data.csv" for each in (folder, other))
+    sit(folder, "1", at_trial=lambda count: count == 4 and shutil.copy(theirs, log))
+    (kept,) = log.parent.glob("found-*")
+    assert kept.read_bytes() == theirs.read_bytes()
+    assert [row["trial"] for row in rows_of(log)] == [str(trial) for trial in range(1, 21)]

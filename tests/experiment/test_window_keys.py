@@ -209,3 +209,32 @@ def test_a_window_that_cannot_serve_uses_up_nothing(display, folder, changes, va
     assert (ran.returncode, ran.stderr.count("\n")) == (2, 1), ran.stderr
     assert message in ran.stderr
     assert snapshot(folder) == before
+
+
+def test_a_log_that_is_replaced_rolled_back_or_deleted_ends_whole(display, folder):
+    def put_in_place(content):
+        (draft := folder / "download").write_bytes(content)
+        draft.replace(seat.log)
+
+    keys, versions = "fjjffjfj" + "jffj", []
+    meddling = {
+        1: lambda: put_in_place(versions[-1]),
+        3: lambda: put_in_place(versions[0]),
+        5: lambda: seat.log.unlink(),
+        7: lambda: seat.log.write_bytes(versions[2]),
+        9: lambda: shutil.rmtree(folder / "data"),
+    }
+    with seated(display, folder, "1") as seat:
+        seat.begin()
+        for done, key in enumerate(keys):
+            while seat.wait_for("question", "text")[0] == "text":
+                seat.leave("space")
+            meddling.get(done, lambda: None)()
+            seat.answer(key)
+            seat.wait(lambda done=done: seat.n_logged() == done + 1)
+            versions.append(seat.log.read_bytes())
+        status, said = seat.finish()
+    assert (status, "12 trials of participant 1 are saved" in said) == (0, True)
+    assert "".join(row["key"] for row in log_of(folder, "1")) == keys
+    assert all(versions[-1].startswith(each) for each in versions)
+    assert record_of(folder, "1")["n_trials"] == 12

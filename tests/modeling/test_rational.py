@@ -218,3 +218,13 @@ def test_diagnostics_on_an_autoregression_whose_effective_size_is_known():
         chains[:, step] = 0.8 * chains[:, step - 1] + noise[:, step]
     assert effective_size(chains) == pytest.approx(80_000 * 0.2 / 1.8, rel=0.1)
     assert r_hat(chains) < 1.01 < 1.1 < r_hat(chains + np.array([[0], [0], [0], [3]]))
+
+
+def test_r_hat_matches_arviz_for_chains_that_differ_in_location_or_in_spread():
+    """The expected values are from ArviZ 0.23.4."""
+    chains = np.random.default_rng(0).normal(size=(4, 500))
+    assert r_hat(chains) == pytest.approx(1.000698378871917)
+    assert r_hat(chains + np.array([[0], [0], [0], [1]])) == pytest.approx(1.0904964178580543)
+    assert r_hat(chains * np.array([[1], [1], [1], [10]])) == pytest.approx(1.3895289539549311)
+    tied = np.round(chains[:, :499] * np.array([[1], [1], [3], [3]]))
+    assert r_hat(tied) == pytest.approx(1.2068109207181006)

@@ -1,5 +1,7 @@
 import json
 import re
+from contextlib import closing
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -10,8 +12,9 @@ from sortal.analysis import predict
 from sortal.study import SortalError
 from sortal.study.design.schema import Design, Dimension, Phase
 from sortal.study.storage.folder import Study
-from sortal.study.storage.log import open_log, read_log
-from sortal.study.storage.naming import checked_id, free_stem
+from sortal.study.storage.log import read_log
+from sortal.study.storage.log_writer import LogWriter
+from sortal.study.storage.naming import checked_id, free_log_paths
 from sortal.study.storage.record import SessionRecord, Slot
 from sortal.study.tables.table import is_missing
 from sortal.study.trial import Response, Trial
@@ -75,7 +78,7 @@ def test_a_log_reads_back_whole(tmp_path_factory, participant, labels, values, d
         st.lists(st.tuples(trial, st.builds(Response, label, st.none() | numbers)), max_size=5)
     )
     path = tmp_path_factory.mktemp("log") / "log.csv"
-    with open_log(path, record) as log:
+    with closing(LogWriter(path, record)) as log:
         for pair in pairs:
             log.append(*pair)
     assert list(zip(*read_log(path, record, design), strict=True)) == pairs
@@ -91,12 +94,9 @@ def test_a_log_reads_back_whole(tmp_path_factory, participant, labels, values, d
 )
 def test_file_names_are_valid_and_distinct_on_any_disk(ids):
     assume(all(checked_id(each) == each for each in ids))
-    taken = set()
-    for each in ids:
-        stem = free_stem(each, taken)
-        assert re.fullmatch("subject-[A-Za-z0-9]+_data", stem)
-        taken.add(stem.casefold())
-    assert len(taken) == len(ids)
+    stems = [path.stem for path in free_log_paths(Path("absent"), ids)]
+    assert all(re.fullmatch("subject-[A-Za-z0-9]+_data", stem) for stem in stems)
+    assert len({stem.casefold() for stem in stems}) == len(ids)
 
 
 @pytest.mark.parametrize(

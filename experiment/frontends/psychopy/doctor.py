@@ -97,7 +97,7 @@ def _keyboard(window: Window, design: Design) -> Finding:
     return Finding(
         "keyboard",
         "warning",
-        f"No press of {listed(unseen)} arrived in {_KEY_SECONDS} s. If you did press: keys are "
-        "named by their place on a US keyboard; click the window first; and on macOS, allow "
-        "Input Monitoring for the terminal.",
+        f"No press of {listed(unseen)} arrived in {_KEY_SECONDS} s. If you did press: on macOS "
+        "and Linux, keys are named by their place on a US keyboard; click the window first; and "
+        "on macOS, allow Input Monitoring for the terminal.",
     )

@@ -15,6 +15,7 @@ from ...launch import Ending, Sitting, conduct
 from ...wording import Wording, checked_font
 from .dialog import Entry, ask
 from .person import Person, check_fit
+from .systems import check_for_this_system
 from .window import Window, require_psychopy_and_display
 
 
@@ -24,6 +25,7 @@ def window_for(
 ) -> Iterator[Window]:
     """An open window in which the design is known to fit."""
     font = checked_font(design, folder)
+    check_for_this_system(design)
     display = design.display.model_copy(update={"screen": screen or design.display.screen})
     with closing(Window(display, font, windowed=windowed)) as window:
         anyone = counterbalance(design, design.seed, Slot(condition=design.conditions[0]))
@@ -72,7 +74,4 @@ def run_session(sitting: Sitting, *, windowed: bool = False, screen: int | None 
         person = Person(
             window, Wording(design, session.record.assignment), Appearance(design, folder)
         )
-        outcome = conduct(session, person)
-        if not outcome.stop_cause:
-            person.thank()
-    return outcome
+        return conduct(session, person, person.thank)

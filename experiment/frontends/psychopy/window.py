@@ -5,7 +5,6 @@ import os
 import sys
 import time
 from importlib.metadata import version
-from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,9 +16,11 @@ from ....study.design.schema import Display
 from ....study.errors import SortalError
 from ...timeline import SessionStopped
 from ...wording import Font
+from .systems import claim_real_pixels, drop_dead_display_link, require_psychopy
 
 _WINDOWED_SIZE = (1024, 720)
 _SHORTEST_FRAME = 1 / 500
+_PYGLET_ESCAPE, _KEYBOARD_LAG = 0xFF1B, 0.25
 
 
 class Press(NamedTuple):
@@ -29,11 +30,8 @@ class Press(NamedTuple):
 
 def require_psychopy_and_display() -> None:
     """Check first, since without a display PsychoPy's keyboard crashes the process."""
-    if find_spec("psychopy") is None:
-        raise SortalError(
-            "Sessions need PsychoPy, which is not installed. In sortal's folder, with Python "
-            '3.11, run: python -m pip install ".[lab]"'
-        )
+    require_psychopy()
+    claim_real_pixels()
     no_display = "There is no display to open a window on{}. Run this at a computer with a screen."
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise SortalError(no_display.format(" (DISPLAY is not set)"))
@@ -52,6 +50,7 @@ class Window:
     def __init__(self, display: Display, font: Font, *, windowed: bool) -> None:
         require_psychopy_and_display()
         self._display, self._font, self._windowed = display, font, windowed
+        self._escapes: list[float] = []
         self._open()
         self._texts: dict[tuple[str, str, float], Any] = {}
         self._polygons: list[Any] = []
@@ -107,7 +106,11 @@ class Window:
                 f"PsychoPy could not open its window or keyboard ({error}). Update the graphics "
                 "driver; on macOS, allow Input Monitoring for the terminal."
             ) from None
+        drop_dead_display_link(self._window.backend)
+        if not self._windowed:  # off Linux, PsychoPy drops every key if it doubts that it has focus
+            self._keyboard.device.muteOutsidePsychopy = False
         handle = self._window.winHandle
+        handle.on_key_press = self._note_window_key
         handle.activate()  # on Windows and macOS, only the active window hears keys
         self.width = handle.width / handle.height
         self._height_on_screen = handle.height / screen.width  # in screen widths
@@ -115,6 +118,10 @@ class Window:
         self._backdrop = visual.Rect(
             self._window, size=(2 * self.width, 2), lineColor=None, colorSpace="hex", autoLog=False
         )
+
+    def _note_window_key(self, symbol: int, modifiers: int) -> None:
+        if symbol == _PYGLET_ESCAPE:
+            self._escapes.append(self.now())
 
     def close(self) -> None:
         self._keyboard.stop()
@@ -217,7 +224,8 @@ class Window:
 
     def text_extent(self, text: str) -> tuple[float, float]:
         width, height = self.text(text, self._display.background).boundingBox
-        return width / self._window.size[1], height / self._window.size[1]
+        points = self._window.winHandle.height  # as the box is; a Retina window's size is in pixels
+        return width / points, height / points
 
     def flip(self) -> float:
         """Show what was drawn, and give the time at which it appeared."""
@@ -239,6 +247,11 @@ class Window:
             if key.tDown > self._latest_press.get(key.name, -math.inf):
                 self._latest_press[key.name] = key.tDown
                 fresh.append(Press(key.name, float(key.tDown)))
+        # Until the keyboard is known to work, the window's own Escape is the only way out.
+        if self._latest_press:
+            self._escapes.clear()
+        elif self._escapes and self.now() > self._escapes[0] + _KEYBOARD_LAG:
+            fresh.append(Press("escape", self._escapes.pop(0)))
         # PsychoPy keeps every log message, even those that it does not print.
         self._log.flush()
         self._log.root.flushed.clear()

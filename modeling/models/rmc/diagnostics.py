@@ -1,6 +1,6 @@
 """Convergence of chains, and agreement between partitions.
 
-R-hat and the effective size use split chains and rank-normalised draws. ArviZ has both, but under
+R-hat and the effective size are those of Vehtari and colleagues (2021). ArviZ has both, but under
 different names on the Python versions that labs need.
 """
 
@@ -14,12 +14,15 @@ GOOD_R_HAT = 1.05
 LEAST_EFFECTIVE_SIZE = 100
 
 
-def _split_normal_scores(chains: Floats) -> Floats:
+def _split(chains: Floats) -> Floats:
     half = chains.shape[1] // 2
-    split = np.concatenate([chains[:, :half], chains[:, -half:]])
-    _, value, ties = np.unique(split, return_inverse=True, return_counts=True)
-    ranks = (np.cumsum(ties) - (ties - 1) / 2)[value.reshape(split.shape)]
-    scores: Floats = ndtri((ranks - 0.375) / (split.size + 0.25))
+    return np.concatenate([chains[:, :half], chains[:, -half:]])
+
+
+def _normal_scores(draws: Floats) -> Floats:
+    _, value, ties = np.unique(draws, return_inverse=True, return_counts=True)
+    ranks = (np.cumsum(ties) - (ties - 1) / 2)[value.reshape(draws.shape)]
+    scores: Floats = ndtri((ranks - 0.375) / (draws.size + 0.25))
     return scores
 
 
@@ -30,17 +33,23 @@ def _variances(scores: Floats) -> tuple[float, float]:
 
 
 def r_hat(chains: Floats) -> float:
-    """Near 1 if the chains, shaped (chains, draws), agree."""
-    if np.ptp(chains) == 0:
+    """Near 1 if the chains, shaped (chains, draws), agree in both location and spread."""
+    split = _split(chains)
+    folded = np.abs(split - np.median(split))
+    return max(_scale_reduction(split), _scale_reduction(folded))
+
+
+def _scale_reduction(draws: Floats) -> float:
+    if np.ptp(draws) == 0:
         return 1.0
-    within, overall = _variances(_split_normal_scores(chains))
+    within, overall = _variances(_normal_scores(draws))
     return float(np.sqrt(overall / within)) if within > 1e-20 else np.inf
 
 
 def effective_size(chains: Floats) -> float:
     if np.ptp(chains) == 0:
         return float(chains.size)
-    scores = _split_normal_scores(chains)
+    scores = _normal_scores(_split(chains))
     (within, overall), n = _variances(scores), scores.shape[1]
     spectrum = np.fft.rfft(scores - scores.mean(axis=1, keepdims=True), 2 * n)
     covariance = np.fft.irfft(np.abs(spectrum) ** 2)[:, :n].mean(axis=0) / (n - 1)
