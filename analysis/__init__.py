@@ -1,17 +1,18 @@
-"""Simulation, fitting, statistics and reports. Each function here is also a command."""
+"""Simulation, fitting, statistics and reports, of a study folder or of a dataset in memory."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .commands.export import export
+    from .commands.fit import fit
     from .commands.power import power
     from .commands.predict import predict
     from .commands.recover import recover
     from .commands.report import report
     from .commands.reproduce import reproduce
-    from .commands.simulate import simulate
-    from .pipeline import fit
+    from .commands.simulate import simulate, simulate_dataset
+    from .reporting.contents import report_figures, report_tables
     from .statistics.factorial import anova
 
 __all__ = [
@@ -22,21 +23,27 @@ __all__ = [
     "predict",
     "recover",
     "report",
+    "report_figures",
+    "report_tables",
     "reproduce",
     "simulate",
+    "simulate_dataset",
 ]
 
 # Imported on first use, so that worker processes do not load pandas and the reports.
 _HOMES = {
     "anova": "statistics.factorial",
     "export": "commands.export",
-    "fit": "pipeline",
+    "fit": "commands.fit",
     "power": "commands.power",
     "predict": "commands.predict",
     "recover": "commands.recover",
     "report": "commands.report",
+    "report_figures": "reporting.contents",
+    "report_tables": "reporting.contents",
     "reproduce": "commands.reproduce",
     "simulate": "commands.simulate",
+    "simulate_dataset": "commands.simulate",
 }
 
 

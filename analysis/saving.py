@@ -9,6 +9,7 @@ from ..modeling.parallel.cache import Cache
 from ..study.storage.folder import Study
 from ..study.storage.locks import LOCKS, holding
 from ..study.storage.transaction import Transaction
+from ..study.tables.names import beside
 from ..study.tables.table import disarmed, for_spreadsheets
 
 Files = dict[Path, str | bytes | None]
@@ -31,7 +32,10 @@ def table_file(table: pd.DataFrame, *, simulated: bool) -> bytes | None:
     """An empty table removes the file, so that an earlier one cannot pass for it."""
     if table.empty:
         return None
-    return for_spreadsheets(csv_text(table.assign(source="simulated") if simulated else table))
+    if simulated:
+        names = beside(["source"], table.columns, "tables of simulated data")
+        table = table.rename(columns=names).assign(source="simulated")
+    return for_spreadsheets(csv_text(table))
 
 
 def save(transaction: Transaction, files: Files, assets: Path | None = None) -> None:

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 from measuring import ROOT, cpu_seconds
+from sortal.experiment.planning import plan_trials
 from sortal.modeling.setups import set_up
 from sortal.modeling.trials import Space, encode
-from sortal.stimuli.ordering import plan_trials
 from sortal.study.storage.creation import template_design
 
 sys.path.insert(0, str(ROOT / "tests"))

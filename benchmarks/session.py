@@ -15,6 +15,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 from measuring import ROOT
+from sortal.experiment.frontends.psychopy.front_end import WindowFrontEnd
+from sortal.experiment.stage import Stage
 
 sys.path.insert(0, str(ROOT / "tests"))
 from helpers import log_of, study_from
@@ -45,7 +47,6 @@ def press_keys(
 
 
 def measure(folder: Path) -> None:
-    from sortal.experiment.frontends.psychopy.person import Person
     from sortal.experiment.frontends.psychopy.run import window_for
     from sortal.experiment.launch import Sitting, conduct
     from sortal.experiment.wording import Wording
@@ -61,12 +62,9 @@ def measure(folder: Path) -> None:
         presser = threading.Thread(target=press_keys, args=(done, session.path, presses, memory))
         presser.start()
         try:
-            conduct(
-                session,
-                Person(
-                    window, Wording(design, session.record.assignment), Appearance(design, folder)
-                ),
-            )
+            wording = Wording(design, session.record.assignment)
+            stage = Stage(wording, Appearance(design, folder).scene)
+            conduct(session, stage, WindowFrontEnd(window, design))
         finally:
             done.set()
             presser.join()

@@ -84,7 +84,7 @@ def fit(
     scheduler: Scheduler = None,
 ) -> None:
     """Compute efficiencies, and fit models to each person."""
-    from ..analysis.pipeline import fit
+    from ..analysis.commands.fit import fit
     from ..analysis.reporting.formats import plain_table
 
     results = fit(

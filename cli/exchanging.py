@@ -88,7 +88,8 @@ def import_(
 ) -> None:
     """Bring in trials that other software saved."""
     from ..study.errors import counted
-    from ..study.importing.importer import COMMA_LISTS, import_files
+    from ..study.importing.importer import import_files
+    from ..study.importing.mapping import COMMA_LISTS
 
     flags = {
         name: value

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
+from ..stimuli.generators.base import generator_of
 from ..study.design.schema import Design
 from ..study.seeds import random_stream
 from ..study.storage.record import Assignment, Slot
@@ -42,7 +43,7 @@ def free_slots(
 
 
 def counterbalance(design: Design, seed: int, slot: Slot) -> Assignment:
-    diagnostics = design.chips.diagnostic if design.chips else (None,)
+    variants = generator_of(design).variants
     sizes = {
         "keys": len(design.keys),
         "labels": len(design.labels),
@@ -51,9 +52,9 @@ def counterbalance(design: Design, seed: int, slot: Slot) -> Assignment:
     sizes = {
         name: max(size, 1) if name in design.counterbalance else 1 for name, size in sizes.items()
     }
-    counts = [len(diagnostics), sizes["keys"], sizes["labels"], sizes["colours"]]
+    counts = [len(variants), sizes["keys"], sizes["labels"], sizes["colours"]]
     rng = random_stream(seed, "counterbalance", slot.station, *sorted(slot.condition.values()))
-    diagnostic, key_turn, name_turn, colour_turn = (
+    variant, key_turn, name_turn, colour_turn = (
         int(rng.permutation(count)[choice])
         for count, choice in zip(counts, balanced_combination(slot.place, counts), strict=True)
     )
@@ -65,7 +66,7 @@ def counterbalance(design: Design, seed: int, slot: Slot) -> Assignment:
         colours=dict(
             zip(design.contexts, _turned(design.context_colours, colour_turn), strict=True)
         ),
-        diagnostic=diagnostics[diagnostic],
+        diagnostic=variants[variant],
     )
 
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..stimuli.ordering import plan_trials
 from ..study.design.schema import Design
 from ..study.seeds import derive_seed
-from ..study.storage.columns import plan_cells
 from ..study.storage.exclusions import all_exclusions, exclusion_of
 from ..study.storage.folder import Study
 from ..study.storage.record import SessionRecord, Slot, Source
+from ..study.storage.rows import plan_cells
 from ..study.versions import software_versions
 from .allocation import counterbalance, free_slots
+from .planning import plan_trials
 
 
 def slots_to_fill(
@@ -29,6 +29,7 @@ def new_record(
     # A sequence that followed from the ID would let anyone find that person in an export.
     whose = [source, slot.station, *sorted(map(":".join, slot.condition.items())), str(slot.place)]
     record = SessionRecord(
+        format=1 if design.only_classifies else 2,
         participant=participant,
         source=source,
         slot=slot,
@@ -38,4 +39,4 @@ def new_record(
         design=design,
     )
     plan = plan_trials(design, slot.condition, record.assignment.diagnostic, record.seed)
-    return record.model_copy(update={"plan": plan_cells(record, plan)})
+    return record.model_copy(update={"plan": plan_cells(design, plan)})

@@ -2,15 +2,15 @@
 
 import logging
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import JsonValue
 
-from ..stimuli.checks import checked_appearance, checked_images
-from ..study.design.changes import change_notices, design_changes, image_notices
+from ..stimuli.checks import checked_images
+from ..study.design.changes import design_changes
 from ..study.design.schema import Design
 from ..study.errors import SortalError, counted, did_you_mean, listed
 from ..study.files import try_writing, write_atomically
@@ -22,11 +22,15 @@ from ..study.storage.locks import holding_session, refuse_if_running
 from ..study.storage.log import check_appendable, read_log, split_torn_row
 from ..study.storage.log_writer import LogWriter
 from ..study.storage.naming import free_log_paths
+from ..study.storage.notices import change_notices, image_notices
 from ..study.storage.record import Interruption, Source, now
 from ..study.storage.session import Session
 from ..study.storage.transaction import alone_in, changing
 from .enrolment import new_record, slots_to_fill
-from .timeline import Responder, SessionStopped, run_trials
+from .planning import checked_appearance
+from .screen import FrontEnd, SessionStopped
+from .stage import Stage
+from .timeline import Timeline, play
 
 logger = logging.getLogger("sortal")
 
@@ -64,14 +68,14 @@ class Sitting:
                 )
             design, records = earlier.design, [earlier.record]
         else:
-            checked_appearance(study)
+            checked_appearance(study.design, study.folder)
             design, records = study.design, list(study.records().values())
             if study.pilot:
                 records = []  # pilots are for trying changes out
             study.check_can_hold(records, adding=self._source)
             for notice in change_notices(records, design):
                 logger.warning(notice)
-        for notice in image_notices(records, checked_images(study, design)):
+        for notice in image_notices(records, checked_images(design, study.folder)):
             logger.warning(notice)
         check_disk(study.data_folder)
         return design
@@ -131,7 +135,11 @@ class Sitting:
         records = study.records().values()
         slot = next(slots_to_fill(study, records, design.seed, self.station))
         record = new_record(design, self.participant, self._source, slot, design.seed).model_copy(
-            update={"started": now(), "display": display, "images": checked_images(study, design)}
+            update={
+                "started": now(),
+                "display": display,
+                "images": checked_images(design, study.folder),
+            }
         )
         (path,) = free_log_paths(study.data_folder, [self.participant])
         with changing(study.folder) as transaction:
@@ -150,7 +158,7 @@ class Sitting:
             resumed=now(),
             display=display,
             torn_row=torn.rstrip(b"\0").decode("utf-8", errors="replace"),
-            images=checked_images(self.study, session.design),
+            images=checked_images(session.design, self.study.folder),
         )
         changes = {"status": "started", "stop_cause": "", "n_trials": None}
         record = record.model_copy(
@@ -160,17 +168,15 @@ class Sitting:
         return Session(session.path, record, session.design, session.trials, session.responses)
 
 
-def conduct(
-    session: Session, responder: Responder, farewell: Callable[[], None] = lambda: None
-) -> Ending:
+def conduct(session: Session, stage: Stage, front_end: FrontEnd) -> Ending:
     """Run a session's remaining trials, and record how it ended."""
-    cause = ""
+    timeline, cause = Timeline(session, stage), ""
     try:
         with closing(LogWriter(session.path, session.record, len(session.trials))) as log:
-            run_trials(session, responder, log.append)
+            play(timeline.screens(log.append), front_end)
             _record_ending(session, "")
-            with suppress(KeyboardInterrupt):
-                farewell()
+            with suppress(KeyboardInterrupt, SessionStopped):
+                play(timeline.thanks(), front_end)
     except (SessionStopped, SortalError) as stop:
         cause = str(stop)
     except KeyboardInterrupt:

@@ -87,6 +87,8 @@ class Model(ABC):
     """Subclass this to add a model. It needs a `name`, its `parameters` and `predict`."""
 
     name: str
+    # Within a family, a parameter's name has one meaning: SUSTAIN's beta is not the RMC's.
+    family: str = ""
     parameters: Sequence[Parameter] = ()
     settings: Sequence[Setting] = ()
     fitted_response_rules: Sequence[str] = ("lapse",)
@@ -94,6 +96,10 @@ class Model(ABC):
     @abstractmethod
     def predict(self, trials: Trials, values: Values, seed: int) -> NDArray[np.float64]:
         """P(label) on each trial, shaped (trials, labels), from the labels of earlier ones only."""
+
+    def predict_plainly(self, trials: Trials, values: Values) -> NDArray[np.float64] | None:
+        """Where `predict` is compiled: the same, slowly, straight from the equations."""
+        return None
 
     def settings_for(self, space: Space) -> Sequence[Setting]:
         return self.settings

@@ -46,8 +46,7 @@ class Setup:
 
     @property
     def family(self) -> str:
-        """Within a family, a parameter's name has one meaning. SUSTAIN's beta is not the RMC's."""
-        return self.model_name.rpartition("-")[2]
+        return self.model_name if self.source_digest else self.model.family or self.model_name
 
     @property
     def is_sampled(self) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..study.design.schema import Design, Dimension
+from ..study.storage.session import Session
 from ..study.trial import Trial
 
 T = TypeVar("T")
@@ -40,18 +41,28 @@ class Space:
 
 
 @dataclass(frozen=True)
+class TrainingItems:
+    """Distinct items, without their labels, in the order in which they are first taught."""
+
+    features: NDArray[np.float64]
+    context: NDArray[np.int64]
+
+
+@dataclass(frozen=True)
 class Trials:
     """Trials in the order shown.
 
     features: (trials, dimensions). A nominal value is its index among the dimension's values.
     context: (trials,) indices; all 0 in a design without contexts.
     label: (trials,) the index of the label given as feedback, or -1 where there was none.
+    planned: what the design would teach in a whole session, if that is known.
     """
 
     space: Space
     features: NDArray[np.float64]
     context: NDArray[np.int64]
     label: NDArray[np.int64]
+    planned: TrainingItems | None = None
     _derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __len__(self) -> int:
@@ -78,26 +89,62 @@ def indices_of(names: Sequence[str], known: Sequence[str]) -> NDArray[np.int64]:
     return np.array([places[name] for name in names], dtype=np.int64)
 
 
-def encode(trials: Sequence[Trial], space: Space) -> Trials:
-    features = np.empty((len(trials), len(space.dimensions)))
-    for column, (name, dimension) in enumerate(space.dimensions.items()):
-        cells: list[Any] = [trial.features[name] for trial in trials]
-        features[:, column] = indices_of(cells, dimension.values) if dimension.values else cells
-    context = indices_of([trial.context for trial in trials], space.contexts).clip(min=0)
-    label = indices_of([trial.label if trial.feedback else "" for trial in trials], space.labels)
-    return Trials(space, features, context, label)
+def encode(trials: Sequence[Trial], space: Space, planned: TrainingItems | None = None) -> Trials:
+    columns = [[trial.features[name] for trial in trials] for name in space.dimensions]
+    features, context = _as_arrays(columns, [trial.context for trial in trials], space)
+    label = indices_of([trial.taught for trial in trials], space.labels)
+    return Trials(space, features, context, label, planned)
+
+
+def planned_items(session: Session, space: Space) -> TrainingItems | None:
+    """Imported data has no plan."""
+    items = (
+        session.items_to_be_taught([*space.dimensions, "context"]) if session.record.plan else []
+    )
+    if not items:
+        return None
+    *columns, contexts = zip(*items, strict=True)
+    return TrainingItems(*_as_arrays(columns, contexts, space))
+
+
+def _as_arrays(
+    columns: Sequence[Sequence[Any]], contexts: Sequence[str], space: Space
+) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    features = np.empty((len(contexts), len(columns)))
+    for place, (cells, dimension) in enumerate(
+        zip(columns, space.dimensions.values(), strict=True)
+    ):
+        features[:, place] = indices_of(cells, dimension.values) if dimension.values else cells
+    return features, indices_of(contexts, space.contexts).clip(min=0)
+
+
+def taught_items(trials: Trials) -> TrainingItems:
+    """The items that these trials teach."""
+    rows = np.column_stack([trials.features, trials.context])[trials.label >= 0] + 0.0  # no -0.0
+    distinct = rows[np.sort(np.unique(rows, axis=0, return_index=True)[1])]
+    return TrainingItems(distinct[:, :-1], distinct[:, -1].astype(np.int64))
+
+
+def training_items(trials: Trials) -> TrainingItems:
+    """What sets a model's nodes, scales and priors. The plan does where there is one, so that no
+    prediction depends on where the log ends."""
+    return trials.planned or trials.derived(taught_items)
 
 
 def unit_features(trials: Trials) -> NDArray[np.float64]:
     """Features scaled to 0..1: by their values or range, or else by the training items."""
-    taught = trials.features[trials.label >= 0]
-    seen = taught if len(taught) else trials.features
-    scaled = np.empty_like(trials.features)
+    return _scaled(trials.features, trials)
+
+
+def _scaled(features: NDArray[np.float64], trials: Trials) -> NDArray[np.float64]:
+    taught = training_items(trials).features
+    known = taught if len(taught) else trials.features
+    scaled = np.empty_like(features)
     for column, dimension in enumerate(trials.space.dimensions.values()):
         low, high = dimension.range or (0, len(dimension.values) - 1)
-        if not dimension.values and not dimension.range and len(seen):
-            low, high = seen[:, column].min(), seen[:, column].max()
-        scaled[:, column] = (trials.features[:, column] - low) / (high - low or 1)
+        if not dimension.values and not dimension.range and len(known):
+            low, high = known[:, column].min(), known[:, column].max()
+        scaled[:, column] = (features[:, column] - low) / (high - low or 1)
     return scaled
 
 
@@ -108,24 +155,37 @@ class Exemplars(NamedTuple):
     points: NDArray[np.float64]  # (trials, cues)
     caps: NDArray[np.float64]  # (cues,)
     nodes: NDArray[np.float64]  # (cues, distinct training items), in order of first appearance
-    node_of_trial: NDArray[np.int64]  # (trials,), -1 without feedback
+    node_of_trial: NDArray[np.int64]  # (trials,), -1 if the item is no node
+
+    def distances(self, trial: int) -> NDArray[np.float64]:
+        """From a trial's item to each node on each cue: (nodes, cues)."""
+        return np.asarray(np.minimum(np.abs(self.nodes.T - self.points[trial]), self.caps))
 
 
 def exemplars(trials: Trials) -> Exemplars:
-    nominal = np.array([bool(dimension.values) for dimension in trials.space.dimensions.values()])
-    points = np.where(nominal, trials.features, unit_features(trials))
-    if trials.space.contexts:
-        points, nominal = np.column_stack([points, trials.context]), np.append(nominal, True)
-    nodes: dict[tuple[float, ...], int] = {}
-    node_of_trial = [
-        nodes.setdefault(tuple(point), len(nodes)) if label >= 0 else -1
-        for point, label in zip(points.tolist(), trials.label, strict=True)
-    ]
+    """With a node for each training item."""
+    return _with_nodes(trials, training_items(trials))
+
+
+def exemplars_met(trials: Trials) -> Exemplars:
+    """With a node for each item that these trials teach."""
+    return _with_nodes(trials, trials.derived(taught_items))
+
+
+def _with_nodes(trials: Trials, items: TrainingItems) -> Exemplars:
+    nominal = [bool(dimension.values) for dimension in trials.space.dimensions.values()]
+
+    def as_points(each: Trials | TrainingItems) -> NDArray[np.float64]:
+        points = np.where(nominal, each.features, _scaled(each.features, trials))
+        return np.column_stack([points, each.context]) if trials.space.contexts else points
+
+    points, nodes = as_points(trials), as_points(items)
+    places = {tuple(node): place for place, node in enumerate(nodes.tolist())}
     return Exemplars(
         np.ascontiguousarray(points),
-        np.where(nominal, 1.0, np.inf),
-        np.ascontiguousarray(np.reshape(list(nodes), (len(nodes), len(nominal))).T, dtype=float),
-        np.array(node_of_trial, dtype=np.int64),
+        np.where([*nominal, True], 1.0, np.inf)[: points.shape[1]],
+        np.ascontiguousarray(nodes.T),
+        np.array([places.get(tuple(point), -1) for point in points.tolist()], dtype=np.int64),
     )
 
 

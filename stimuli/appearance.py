@@ -8,10 +8,9 @@ import numpy as np
 from PIL import ImageColor
 
 from ..study.design.checks import DesignError, require_known
-from ..study.design.items import path_in_study
 from ..study.design.schema import Design, Dimension, FeatureMap, Features
-from .drawings import DRAWINGS, Amount, Choice
-from .scene import Picture, Scene
+from .looks.base import Amount, Choice, look_of
+from .scene import Scene
 
 
 class Appearance:
@@ -19,14 +18,11 @@ class Appearance:
 
     def __init__(self, design: Design, folder: Path) -> None:
         assert design.stimulus is not None
-        self._design, self._folder = design, folder
-        self._kind, self._maps = design.stimulus.kind, design.stimulus.features
+        self._design, self._maps = design, design.stimulus.features
+        self.look = look_of(design, folder)
+        features, what = self.look.features, f"a feature of '{design.stimulus.kind}'"
+        require_known("stimulus.features", self._maps, features, what)
         self.levels: dict[str, tuple[float | str, ...]] = {}
-        if self._kind == "images":
-            self._check_images()
-            return
-        features = DRAWINGS[self._kind].features
-        require_known("stimulus.features", self._maps, features, f"a feature of '{self._kind}'")
         for name, mapping in self._maps.items():
             setting = f"stimulus.features.{name}"
             require_known(setting, [mapping.dimension], design.dimensions, "a dimension")
@@ -34,32 +30,19 @@ class Appearance:
             self.levels[name] = _levels(setting, features[name], mapping, dimension)
 
     def scene(self, features: Features, tags: Mapping[str, str]) -> Scene:
-        if self._kind == "images":
-            return (Picture(path_in_study(self._folder, tags["image"])),)
-        drawing = DRAWINGS[self._kind]
-        look: dict[str, float | str] = {
+        chosen: dict[str, float | str] = {
             name: feature.default if isinstance(feature, Amount) else feature.levels[0]
-            for name, feature in drawing.features.items()
+            for name, feature in self.look.features.items()
         }
         for name, mapping in self._maps.items():
             dimension = self._design.dimensions[mapping.dimension]
             value, levels = features[mapping.dimension], self.levels[name]
             if dimension.range:
                 ends = [float(level) for level in levels]
-                look[name] = float(np.interp(float(value), dimension.range, ends))
+                chosen[name] = float(np.interp(float(value), dimension.range, ends))
             else:
-                look[name] = levels[dimension.values.index(str(value))]
-        return drawing.draw(look)
-
-    def _check_images(self) -> None:
-        if self._maps:
-            raise DesignError("stimulus.features", "images have no features. Remove the section.")
-        rows = self._design.items.rows if self._design.items else ()
-        if not rows or not all(row.tags.get("image") for row in rows):
-            raise DesignError(
-                "stimulus.kind",
-                "'images' needs an `image` column in the item table, with a file in every row.",
-            )
+                chosen[name] = levels[dimension.values.index(str(value))]
+        return self.look.draw(chosen, tags)
 
 
 def _levels(

@@ -1,41 +1,24 @@
 """Finding faults in the stimuli before anyone sits down."""
 
-from ..study.design.checks import DesignError
+from pathlib import Path
+
 from ..study.design.items import items_for, path_in_study
 from ..study.design.schema import Design, Item, condition_name
-from ..study.errors import SortalError, listed
+from ..study.errors import listed
 from ..study.files import file_hash
-from ..study.storage.folder import Study
 from .appearance import Appearance
-from .generators.chips import check_chips
+from .looks.base import look_of
 from .raster import render, thumbnail_of
 from .scene import Scene
 
 _LONG_BLOCK = 500
 
 
-def checked_appearance(study: Study) -> Appearance:
-    if not study.design.runnable:
-        raise SortalError(
-            f"{study.design_path} describes imported data, and has no stimuli to show. Start a "
-            "study that can be run with `sortal new`."
-        )
-    try:
-        appearance = Appearance(study.design, study.folder)
-        if study.design.chips:
-            check_chips(study.design, appearance)
-    except DesignError as error:
-        raise SortalError(f"{study.design_path}, {error}") from None
-    return appearance
-
-
-def checked_images(study: Study, design: Design) -> dict[str, str]:
+def checked_images(design: Design, folder: Path) -> dict[str, str]:
     """Load every image once, and give each one's hash, by which a later change is noticed."""
-    if design.items is None or design.stimulus is None or design.stimulus.kind != "images":
-        return {}
     hashes = {}
-    for name in sorted({item.tags["image"] for item in design.items.rows}):
-        path = path_in_study(study.folder, name)
+    for name in look_of(design, folder).image_files():
+        path = path_in_study(folder, name)
         thumbnail_of(path)
         hashes[name] = file_hash(path)
     return hashes
@@ -69,7 +52,7 @@ def lookalikes(design: Design, appearance: Appearance) -> list[str]:
     return list(dict.fromkeys(warnings))
 
 
-def oversights(design: Design) -> list[str]:
+def oversights(design: Design, appearance: Appearance) -> list[str]:
     """Warnings about a design that can run, but hardly as was meant."""
     warnings = []
     if design.display.units == "height" and design.display.size + 7 * design.display.text_size > 1:
@@ -86,7 +69,7 @@ def oversights(design: Design) -> list[str]:
                 f"{listed(counts, 8)} items all show theirs equally often. Even them out."
             )
     rows, shown = design.items.rows, {each.dimension for each in design.stimulus.features.values()}
-    for name in design.dimensions if design.stimulus.kind != "images" else ():
+    for name in design.dimensions if appearance.look.features else ():
         if name not in shown and len({item.features[name] for item in rows}) > 1:
             warnings.append(
                 f"No feature shows the dimension '{name}': the models see it, and participants do "

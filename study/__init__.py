@@ -1,7 +1,11 @@
-"""The design, the trial log and the study folder."""
+"""The design, the trial log, the study folder, and a study in memory."""
 
+from .combining import combine
+from .dataset import Dataset
 from .errors import SortalError
+from .importing.data_frames import from_frame
 from .importing.importer import import_files
 from .storage.creation import new_study
+from .storage.loading import load
 
-__all__ = ["SortalError", "import_files", "new_study"]
+__all__ = ["Dataset", "SortalError", "combine", "from_frame", "import_files", "load", "new_study"]

@@ -33,3 +33,8 @@ def choose_from(name: str, choices: Iterable[str]) -> str:
     if not names:
         return "There are none to choose from."
     return f"{did_you_mean(name, names)}Choose from: {listed(names)}."
+
+
+def series(phrases: Iterable[str], joiner: str = "and") -> str:
+    *first, last = phrases
+    return f"{', '.join(first)} {joiner} {last}" if first else last

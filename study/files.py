@@ -1,6 +1,5 @@
 """Reading text as lab software saves it, and writing files that survive a crash."""
 
-import codecs
 import hashlib
 import os
 import secrets
@@ -12,9 +11,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+import chardet
+
 from .errors import SortalError
 
 MOST_BYTES = 500_000_000
+# Given more to choose from, chardet reads a Western log's one "ë" as the Baltic "ė".
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -29,22 +32,15 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
     """Decode UTF-8, UTF-16 or Windows-1252, or else the encoding that the user names."""
-    if encoding:
-        candidates = [encoding]
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        candidates = ["utf-16"]
-    elif data[:200].count(0) > 0.3 * len(data[:200]):
-        candidates = [
-            "utf-16-le" if data[1:200:2].count(0) > data[:200:2].count(0) else "utf-16-be"
-        ]
-    else:
-        candidates = ["utf-8", "cp1252"]
-    for candidate in candidates:
-        with suppress(UnicodeError, LookupError):
-            text = data.decode(candidate)
-            if "\0" not in text:
-                # \x1a ends some old Windows files. Accents are composed, as macOS may not.
-                return unicodedata.normalize("NFC", text.removeprefix("\ufeff").rstrip("\x1a"))
+    found = (
+        encoding
+        or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=MOST_BYTES)["encoding"]
+    )
+    with suppress(UnicodeError, LookupError):
+        text = data.decode(found or "utf-8")
+        if "\0" not in text:
+            # \x1a ends some old Windows files. Accents are composed, as macOS may not.
+            return unicodedata.normalize("NFC", text.removeprefix("\ufeff").rstrip("\x1a"))
     raise SortalError(
         f"{path} is not text in {encoding or 'a known encoding'}. Save it as UTF-8 "
         "(in Excel: 'CSV UTF-8')."

@@ -1,28 +1,34 @@
-"""A trial as it is shown, and the response to it."""
+"""A trial, and the response to it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from .design.schema import Features
+
+CATEGORY = "category"
 
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    """What is shown. An empty context or label means that the trial has none."""
+    """Empty text means that the trial has no such thing."""
 
     phase: str
     block: int
+    # What is shown, and what else is known of it
     features: Features
     context: str
-    label: str
-    feedback: bool
-    tags: dict[str, str] = field(default_factory=dict)
+    label: str  # the item's category
+    tags: dict[str, str]
+    # What happens
+    asked: str  # such as CATEGORY
+    answer: str  # the response that scores as right
+    taught: str  # the category that is then revealed
 
 
 @dataclass(frozen=True, slots=True)
 class Response:
-    """What was done. An empty label is a miss. Times are in seconds."""
+    """What was done. Where something was asked, an empty value is a miss. Times are in seconds."""
 
-    label: str
+    value: str
     rt: float | None = None
     onset: float | None = None
     late_frames: int | None = None
@@ -30,4 +36,4 @@ class Response:
 
 
 def is_correct(trial: Trial, response: Response) -> bool:
-    return bool(trial.label) and response.label == trial.label
+    return bool(trial.answer) and response.value == trial.answer

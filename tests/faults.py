@@ -118,6 +118,8 @@ class Saboteur:
         for fault in ["fail", "kill"] if self.n_points in self.kills else ["fail"]:
             if (child := os.fork()) == 0:
                 self.is_child = True
+                for lock in self.disk.root.rglob(".locks/*"):  # the parent goes on holding these
+                    lock.unlink()
                 if fault == "fail":
                     raise OSError(errno.ENOSPC, "No space left on device", str(path))
                 if is_write and not path.exists():

@@ -12,13 +12,14 @@ import numpy as np
 import pytest
 import tomlkit
 from sortal.experiment.launch import Sitting, conduct
-from sortal.experiment.timeline import SessionStopped
+from sortal.experiment.screen import Input, SessionStopped
+from sortal.experiment.stage import Stage
+from sortal.experiment.wording import Wording
 from sortal.modeling.setups import set_up
 from sortal.modeling.trials import Space, Trials
 from sortal.study import new_study
 from sortal.study.design.schema import Design, Dimension, Phase
 from sortal.study.storage.folder import Study
-from sortal.study.trial import Response
 
 ROOT = Path(__file__).resolve().parent.parent
 REFERENCE = ROOT / "tests" / "reference"
@@ -119,32 +120,24 @@ def documented_command(page, start):
 
 
 class Scripted:
-    """A windowless responder. Its answer depends only on the trial and how many came before."""
+    """A windowless front end. Its answer depends only on the trial and how many came before."""
 
     def __init__(self, session, right_from=0, at_trial=None):
-        self.session, self.right_from, self.at_trial = session, right_from, at_trial
-        self.count, self.screens = len(session.trials), []
+        self.right_from, self.at_trial = right_from, at_trial
+        self.count, self.pages = len(session.trials), []
 
-    def welcome(self):
-        self.screens.append("welcome")
-
-    def begin_phase(self, phase, upcoming):
-        self.screens.append(phase.name)
-
-    def rest(self):
-        self.screens.append(f"rest after {self.count}")
-
-    def respond(self, trial):
+    def show(self, screen):
+        if screen.trial is None:
+            if screen.inputs:
+                self.pages.append((self.count, screen.captions[0].text))
+            return Input(next(iter(screen.inputs), ""))
         if self.at_trial:
             self.at_trial(self.count)
-        labels, self.count = self.session.design.labels, self.count + 1
-        wrong = next(label for label in labels if label != trial.label)
-        return Response(
-            trial.label if trial.label and self.count > self.right_from else wrong, rt=0.5
-        )
-
-    def conclude_trial(self, trial, response):
-        pass
+        self.count += 1
+        is_right = bool(screen.trial.answer) and self.count > self.right_from
+        by_label = sorted(screen.inputs, key=screen.inputs.get)
+        keys = (key for key in by_label if (screen.inputs[key] == screen.trial.answer) == is_right)
+        return Input(next(keys), rt=0.5)
 
 
 def sit(folder, participant, *, resume=False, station="", pilot=False, **script):
@@ -152,9 +145,9 @@ def sit(folder, participant, *, resume=False, station="", pilot=False, **script)
     sitting = Sitting(Study(folder, pilot=pilot), participant, resume, station)
     sitting.check()
     with sitting.begin({}) as session:
-        responder = Scripted(session, **script)
-        conduct(session, responder)
-    return responder
+        front_end = Scripted(session, **script)
+        conduct(session, Stage(Wording(session.design, session.record.assignment)), front_end)
+    return front_end
 
 
 def stop_at(trial):

@@ -10,19 +10,22 @@ from pathlib import Path
 
 import pandas as pd
 
+from ...study.dataset import Dataset
 from ...study.errors import SortalError, choose_from, listed
 from ...study.exporting.anonymous import copy_study, renamed
 from ...study.exporting.bids import write_bids
 from ...study.files import write_new
 from ...study.storage.columns import log_columns
 from ...study.storage.folder import Folder, Study
+from ...study.storage.loading import load_study
 from ...study.storage.locks import LOCKS
-from ...study.storage.roster import Roster, roster_to_analyse
 from ...study.storage.session import Session
 from ...study.storage.transaction import already_there, creating
-from ...study.tables.table import for_spreadsheets, format_columns, format_rows
+from ...study.tables.names import beside
+from ...study.tables.table import disarmed, for_spreadsheets, format_columns, format_rows
 from ...study.versions import ANALYSIS_PACKAGES, software_versions
-from ..plan import OPTIONS_FILE, FitOptions
+from ..options import OPTIONS_FILE, FitOptions
+from ..plan import without_own_models
 from ..saving import csv_text
 from .report import report
 
@@ -50,13 +53,13 @@ def export(
         )
     if format == "long" and target.is_dir():
         raise already_there(target)
-    roster = roster_to_analyse(study)
-    by_old_id = renamed(roster)
+    dataset = load_study(study)
+    by_old_id = renamed(dataset)
     sessions = list(by_old_id.values())
-    for session, _ in roster.excluded:
+    for session, _ in dataset.excluded:
         if session.record.n_trials and not session.trials:
             logger.warning(f"{session.path} cannot be read, so the export lacks its trials.")
-    excluded = {by_old_id[session.participant].participant for session, _ in roster.excluded}
+    excluded = {by_old_id[session.participant].participant for session, _ in dataset.excluded}
     with ExitStack() as until_in_place:
         if key:
             until_in_place.enter_context(_key_file(Path(key), by_old_id))
@@ -64,9 +67,9 @@ def export(
             if format == "long":
                 write_new(draft, for_spreadsheets(_long_table(sessions, excluded)))
             elif format == "bids":
-                write_bids(study.design, sessions, excluded, roster.simulated, draft)
+                write_bids(study.design, sessions, excluded, dataset.simulated, draft)
             else:
-                _write_bundle(study, roster, by_old_id, draft, jobs)
+                _write_bundle(study, dataset, by_old_id, draft, jobs)
             until_in_place.enter_context(study.unless_someone_withdrew())
     return target
 
@@ -91,30 +94,27 @@ def _key_file(path: Path, by_old_id: dict[str, Session]) -> Iterator[None]:
 
 
 def _long_table(sessions: Sequence[Session], excluded: set[str]) -> str:
-    tables = [
-        session.cells()
-        | {"excluded": [str(int(session.participant in excluded))] * len(session.trials)}
-        for session in sessions
-    ]
-    names = list(dict.fromkeys(name for table in tables for name in table))
-    rows = (
-        zip(*(table.get(name) or [""] * len(table["trial"]) for name in names), strict=True)
-        for table in tables
-    )
-    return format_rows([names]) + "".join(map(format_rows, rows))
+    logs = [session.cells() for session in sessions]
+    names = beside(["excluded"], (name for log in logs for name in log), "the export")
+    text = [format_rows([[*map(disarmed, names.values()), "excluded"]])]
+    for session, log in zip(sessions, logs, strict=True):
+        columns = [log.get(name) or [""] * len(session.trials) for name in names]
+        flags = [str(int(session.participant in excluded))] * len(session.trials)
+        text.append(format_rows(zip(*columns, flags, strict=True)))
+    return "".join(text)
 
 
 def _write_bundle(
-    study: Study, roster: Roster, sessions: dict[str, Session], target: Path, jobs: int | None
+    study: Study, dataset: Dataset, sessions: dict[str, Session], target: Path, jobs: int | None
 ) -> None:
-    copy_study(study, roster, sessions, target)
+    copy_study(study, dataset, sessions, target)
     options = FitOptions.load(study.results_folder / OPTIONS_FILE)
     if own := options.own_models:
         logger.warning(
             "The export leaves out your own models "
             f"({listed(each.name for each in own.values())}). Share their files beside it."
         )
-        options = options.without_own_models(study.design)
+        options = without_own_models(options, study.design)
     write_new(target / "results" / OPTIONS_FILE, options.as_json())
     if (study.results_folder / "cache").is_dir():  # results are keyed by trials, not by IDs
         shutil.copytree(study.results_folder / "cache", target / "results" / "cache")
@@ -142,12 +142,12 @@ def _write_bundle(
     write_new(target / "codebook.csv", for_spreadsheets(csv_text(codebook)))
     pins = "".join(f"{name}=={version(name)}\n" for name in ("numpy", *ANALYSIS_PACKAGES))
     write_new(target / "requirements.txt", pins)
-    write_new(target / "README.md", _readme(study, roster, options))
+    write_new(target / "README.md", _readme(study, dataset, options))
 
 
-def _readme(study: Study, roster: Roster, options: FitOptions) -> str:
+def _readme(study: Study, dataset: Dataset, options: FitOptions) -> str:
     versions = software_versions()
-    warning = "**SIMULATED DATA: no person gave these responses.**\n\n" * roster.simulated
+    warning = "**SIMULATED DATA: no person gave these responses.**\n\n" * dataset.simulated
     return f"""# {escape(study.design.name)}
 
 {warning}A category-learning study in the Psych-DS layout. Participant IDs were replaced, and dates,

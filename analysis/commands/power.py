@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from ...experiment.planning import checked_appearance
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import check_model_tables, set_up
-from ...stimuli.checks import checked_appearance
 from ...study.design.schema import Design, Phase, condition_name
 from ...study.errors import SortalError, choose_from, listed
 from ...study.storage.folder import Folder, Study
-from ...study.storage.roster import roster_to_analyse
+from ...study.storage.loading import load_study
 from ...study.tables.table import spelling_key
 from ..measures.difficulty import difficulty_table, observer_ttcs
 from ..measures.efficiency import default_observer, person_ttc
+from ..measures.scores import conditions_of, in_design_order
 from ..reporting.document import document_files
 from ..reporting.power_sheet import power_sections
 from ..saving import cache_of, save_results, table_file
@@ -58,10 +59,10 @@ def power(
     phase = next((each for each in design.phases if each.criterion), None)
     _check(design, phase, measure, sizes, simulations, bool(cells), bool(pilot))
     if design.runnable:
-        checked_appearance(study)
+        checked_appearance(study.design, study.folder)
     elif phase:
-        roster = roster_to_analyse(study)
-        phase = phase.model_copy(update={"max_trials": roster.cap(roster.runs[0], phase.name)})
+        dataset = load_study(study)
+        phase = phase.model_copy(update={"max_trials": dataset.cap(dataset.runs[0], phase.name)})
     moments = _stated(design, cells, measure) if cells else None
     if pilot:
         moments = _estimated(
@@ -172,7 +173,7 @@ def _stated(
 
 def _estimated(design: Design, pilot: Study, measure: str) -> tuple[list[float], list[float]]:
     """By censored regression, so that the pilot's non-learners do not shrink its means."""
-    roster = roster_to_analyse(pilot)
+    dataset = load_study(pilot)
     phase = next((each for each in pilot.design.phases if each.criterion), None)
     theirs, ours = (
         {name: set(levels) for name, levels in each.factors.items()}
@@ -183,22 +184,24 @@ def _estimated(design: Design, pilot: Study, measure: str) -> tuple[list[float],
             f"Pilot data give trials to criterion, so {pilot.folder} needs a criterion and the "
             f"same factors and levels: {listed(design.factors)}."
         )
-    rows = [
-        run.condition
-        | person_ttc(run, run.design.phase(phase.name), roster.cap(run, phase.name), sliding=False)
-        for run in roster.runs
+    rows = {
+        number: person_ttc(
+            run, run.design.phase(phase.name), dataset.cap(run, phase.name), sliding=False
+        )
+        for number, run in enumerate(dataset.runs)
         if run.scores(phase.name)
-    ]
-    table = pd.DataFrame(row | {"ttc": row.get("censored_at") or row["ttc"]} for row in rows)
-    factors = [name for name, levels in design.factors.items() if len(levels) > 1]
-    table = table.assign(
-        **{name: pd.Categorical(table[name], design.factors[name]) for name in factors}
+    }
+    times = pd.Series(
+        {number: row.get("censored_at") or row["ttc"] for number, row in rows.items()}
     )
+    reached = np.array([not row["censored"] for row in rows.values()])
+    factors = [name for name, levels in design.factors.items() if len(levels) > 1]
+    table = in_design_order(design, conditions_of(dataset).loc[times.index]).assign(ttc=times)
     try:
         arranged = arrange(table, "ttc", factors)
         if len(arranged.counts) < len(design.conditions):
             raise SortalError("A condition has nobody in it.")
-        medians, scale = censored_cells(arranged, ~table["censored"].to_numpy(dtype=bool))
+        medians, scale = censored_cells(arranged, reached)
     except SortalError as reason:
         raise SortalError(
             f"The pilot data in {pilot.root} are too few to plan from. {reason}"

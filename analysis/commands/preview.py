@@ -5,15 +5,17 @@ from pathlib import Path
 
 import pandas as pd
 
+from ...experiment.fonts import checked_font
 from ...experiment.frontends.psychopy.systems import (
     keys_that_move_on_windows,
     undrawable_on_windows,
 )
-from ...experiment.wording import checked_font
+from ...experiment.planning import checked_appearance
+from ...experiment.trial_kinds.base import kinds_of
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import check_model_tables
-from ...stimuli.checks import checked_appearance, checked_images, lookalikes, oversights
-from ...stimuli.generators.chips import FEATURES, RELATIONS, exemplar_types
+from ...stimuli.checks import checked_images, lookalikes, oversights
+from ...stimuli.generators.base import generator_of
 from ...study.design.schema import Condition, Design, condition_name
 from ...study.storage.folder import Folder, Study
 from ..reporting.document import Folded, ReportTable, Section, Text, document_files, warning
@@ -32,12 +34,12 @@ class Preview:
 
 def preview(folder: Folder) -> Preview:
     study = Study(folder)
-    design, appearance = study.design, checked_appearance(study)
-    checked_images(study, design)
+    design, appearance = study.design, checked_appearance(study.design, study.folder)
+    checked_images(design, study.folder)
     checked_font(design, study.folder)
     check_model_tables(design)
     length = session_length(design)
-    warnings = [*oversights(design), *lookalikes(design, appearance)]
+    warnings = [*oversights(design, appearance), *lookalikes(design, appearance)]
     warnings += filter(None, [undrawable_on_windows(design), keys_that_move_on_windows(design)])
     about = (
         f"Under each picture are its values on {', '.join(design.dimensions)}, and any context. "
@@ -47,7 +49,10 @@ def preview(folder: Folder) -> Preview:
     sections = [Section("The session", [*map(warning, warnings), Text(length), Text(about)])]
     for number, condition in enumerate(design.conditions, 1):
         table = ReportTable(
-            f"structure_{number}", "The category structure.", _structure(design, condition)
+            f"structure_{number}",
+            "The category structure.",
+            _structure(design, condition),
+            is_verbatim=True,
         )
         blocks = [
             *every_item(design, appearance, condition),
@@ -69,12 +74,8 @@ def preview(folder: Folder) -> Preview:
 
 
 def _structure(design: Design, condition: Condition) -> pd.DataFrame:
-    if design.chips:
-        names = RELATIONS if condition["type"] == "relational" else FEATURES
-        types = exemplar_types(design, condition, design.chips.diagnostic[0])
-        return pd.DataFrame(
-            {"label": label, **dict(zip(names, values, strict=True))} for label, values in types
-        )
+    if rows := generator_of(design).structure(condition):
+        return pd.DataFrame(rows)
     return pd.DataFrame(
         {
             "phase": trial.phase,
@@ -89,7 +90,7 @@ def _structure(design: Design, condition: Condition) -> pd.DataFrame:
 
 
 def session_length(design: Design) -> str:
-    timing, totals = design.timing, []
+    kinds, totals = kinds_of(design), []
     for fastest in (True, False):
         trials, seconds = 0, 2.0 * _PAGE_SECONDS
         for phase in design.phases:
@@ -100,11 +101,8 @@ def session_length(design: Design) -> str:
                 else phase.max_trials
             )
             breaks = (count - 1) // (phase.block * phase.break_every) if phase.break_every else 0
-            response = min(_RESPONSE_SECONDS, timing.deadline or _RESPONSE_SECONDS)
             trials += count
-            seconds += count * (
-                timing.fixation + response + timing.feedback * phase.feedback + timing.blank
-            )
+            seconds += count * kinds[phase.name].seconds(phase, design.timing, _RESPONSE_SECONDS)
             seconds += _PAGE_SECONDS * (1 + breaks)
         totals.append((trials, max(1, round(seconds / 60))))
     n_trials, minutes = (

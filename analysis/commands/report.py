@@ -6,21 +6,23 @@ import pandas as pd
 
 from ...modeling.parallel.tasks import code_digest
 from ...modeling.parallel.workers import Workers
+from ...study.dataset import Dataset
 from ...study.design.items import materials_of, path_in_study
 from ...study.files import file_hash
 from ...study.seeds import model_seed
 from ...study.storage.folder import Folder, Study
+from ...study.storage.loading import load_study
 from ...study.versions import ANALYSIS_PACKAGES, software_versions
-from ..pipeline import Analysis, analyse, result_files
-from ..plan import OPTIONS_FILE, FitOptions
-from ..reporting.comparison import model_sections
-from ..reporting.context import gamma_section
+from ..options import OPTIONS_FILE, FitOptions
+from ..pipeline import analyse
+from ..reporting.contents import result_sections
 from ..reporting.document import Folded, ReportTable, Section, Text, document_files
-from ..reporting.generalization import transfer_section
-from ..reporting.learning import learning_sections
 from ..reporting.methods import methods_section
-from ..reporting.people import flow_section, panel_section
+from ..reporting.people import panel_section
+from ..reporting.recovery import recovery_section
+from ..results import published, result_files
 from ..saving import cache_of, holding_fit, save_results
+from .recover import saved_recovery
 
 
 def report(
@@ -28,38 +30,37 @@ def report(
 ) -> Path:
     """Write `results/report.html`, using the models of the last fit, and give its path."""
     study = Study(folder, pilot=pilot)
-    results = study.results_folder
+    assets, title = study.results_folder, study.design.name + (" (pilot)" if pilot else "")
     with holding_fit(study), Workers(jobs, scheduler, cache_of(study)) as workers:
-        analysis = analyse(study, FitOptions.load(results / OPTIONS_FILE), workers)
+        dataset = load_study(study)
+        analysis = analyse(dataset, FitOptions.load(assets / OPTIONS_FILE), workers)
+        files = result_files(published(analysis), assets)
         sections = [
-            flow_section(analysis),
-            *learning_sections(analysis),
-            transfer_section(analysis),
-            gamma_section(analysis),
-            *model_sections(analysis),
-            methods_section(analysis),
+            *result_sections(analysis),
+            recovery_section(saved_recovery(study)),
+            methods_section(analysis, study.folder),
             panel_section(analysis),
-            _provenance(analysis),
+            _provenance(study, dataset),
         ]
-        title = study.design.name + " (pilot)" * pilot
-        files = document_files(
-            results / "report.html",
+        files |= document_files(
+            assets / "report.html",
             title,
             sections,
             workers,
-            simulated=analysis.roster.simulated,
-            assets=results,
+            simulated=dataset.simulated,
+            assets=assets,
         )
-        save_results(study, result_files(analysis) | files, assets=results)
-    return results / "report.html"
+        save_results(study, files, assets)
+        workers.forget_unused()
+    return assets / "report.html"
 
 
-def _provenance(analysis: Analysis) -> Section:
-    study, seed = analysis.study, analysis.study.design.seed
+def _provenance(study: Study, dataset: Dataset) -> Section:
+    seed = study.design.seed
     versions = ", ".join(
         f"{name} {version}" for name, version in software_versions(*ANALYSIS_PACKAGES).items()
     )
-    logs = [session.path for session in analysis.roster.sessions]
+    logs = [session.path for session in dataset.sessions]
     materials = (path_in_study(study.folder, name) for name in materials_of(study.design))
     inputs = [
         study.design_path,

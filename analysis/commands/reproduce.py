@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...modeling.parallel.cache import Cache
 from ...modeling.parallel.workers import Workers
+from ...study.errors import series
 from ...study.storage.folder import Folder
 from ...study.storage.transaction import changing
 from ..papers.claims import AGREEMENT
@@ -16,7 +17,6 @@ from ..papers.navarro import Navarro
 from ..papers.shj import read_means, shj
 from ..papers.sweep import sweep
 from ..reporting.document import ReportTable, Section, Text, document_files
-from ..reporting.formats import series
 from ..saving import save
 
 REPORT_NAME = "reproduction.html"

@@ -4,9 +4,14 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ...study.dataset import Dataset
 from ...study.design.schema import condition_name
+from ...study.errors import SortalError
+from ...study.screening import broken_rule
 from ...study.storage.folder import Study
-from ...study.storage.roster import broken_rule, read_roster, session_state
+from ...study.storage.loading import read_everyone
+from ...study.storage.locks import refuse_if_running
+from ...study.storage.session import Session
 
 
 @dataclass(frozen=True)
@@ -17,15 +22,15 @@ class Status:
 
 
 def status(study: Study) -> Status:
-    roster = read_roster(study)
+    dataset, _ = read_everyone(study)
     entries = []
-    for session in roster.sessions:
-        state = session_state(study, roster, session)
-        rule = broken_rule(roster, session, study.design.exclude)
+    for session in dataset.sessions:
+        state = _state(study, dataset, session)
+        rule = broken_rule(dataset, session)
         entries.append(
             (session, state, f"Not analysed. {rule}" if rule and state != "running" else "")
         )
-    entries += [(session, "excluded", exclusion.reason) for session, exclusion in roster.excluded]
+    entries += [(session, "excluded", reason) for session, reason in dataset.excluded]
     people = pd.DataFrame(
         [
             [
@@ -54,9 +59,22 @@ def status(study: Study) -> Status:
         }
         for name in names
     )
-    notes = [f"{len(roster.withdrawn)} withdrew, and their data was removed."] * bool(
-        roster.withdrawn
+    notes = (
+        [f"{len(dataset.withdrawn)} withdrew, and their data was removed."]
+        if dataset.withdrawn
+        else []
     )
     if not study.pilot and (pilots := Study(study.folder, pilot=True).records()):
         notes.append(f"Pilot sessions, kept apart: {len(pilots)}. See them with --pilot.")
-    return Status(people, cells, notes + roster.warnings)
+    return Status(people, cells, notes + dataset.warnings)
+
+
+def _state(study: Study, dataset: Dataset, session: Session) -> str:
+    """'done', 'running' or 'interrupted'."""
+    if dataset.finished(session):
+        return "done"
+    try:
+        refuse_if_running(study.root, session.participant)
+    except SortalError:
+        return "running"
+    return "interrupted"

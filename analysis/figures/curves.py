@@ -7,49 +7,33 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...modeling.trials import indices_of
+from ...study.dataset import Dataset
 from ...study.design.criterion import trials_to_criterion
-from ...study.design.schema import Design, condition_name
+from ...study.design.schema import Design
 from ...study.errors import counted
 from ...study.seeds import random_stream
 from ...study.storage.session import Session
+from ..measures.predictions import ByRun
+from ..measures.scores import rows_by_condition
 from ..statistics.cells import Floats
 from .chart import Chart
-
-Predictions = Mapping[str, Mapping[str, Floats]]
-"""By model and participant: P(label), with a row for each trial of their log."""
 
 _SIMULATIONS = 200
 _FEWEST_IN_MEAN = 3
 
 
-def predictions_by_person(
-    table: pd.DataFrame, design: Design, runs: Sequence[Session]
-) -> Predictions:
-    lengths: dict[str, int] = {}
-    for run in runs:
-        lengths[run.participant] = max([lengths.get(run.participant, 0), *run.numbers])
-    found: dict[str, dict[str, Floats]] = {}
-    if len(table):
-        values = table[[f"p_{label}" for label in design.labels]].to_numpy()
-        trials = table["trial"].to_numpy()
-        places: Any = table.groupby(["model", "participant"], sort=False).indices
-        for (model, participant), rows in places.items():
-            full = np.full((lengths[participant], len(design.labels)), np.nan)
-            full[trials[rows] - 1] = values[rows]
-            found.setdefault(model, {})[participant] = full
-    return found
-
-
-def by_condition(design: Design, runs: Sequence[Session]) -> dict[str, list[Session]]:
-    groups = {
-        condition_name(each): [run for run in runs if run.condition == each]
-        for each in design.conditions
+def by_condition(dataset: Dataset) -> dict[str, dict[int, Session]]:
+    """Each condition's runs, by their numbers."""
+    everyone = pd.DataFrame(index=range(len(dataset.runs)))
+    return {
+        name: {number: dataset.runs[number] for number in rows.index}
+        for name, rows in rows_by_condition(dataset, everyone).items()
     }
-    return {name: own for name, own in groups.items() if own}
 
 
 def scored_rows(run: Session, phase: str) -> list[int]:
-    return [row for row, trial in enumerate(run.trials) if trial.phase == phase and trial.label]
+    return [row for row, trial in enumerate(run.trials) if trial.phase == phase and trial.answer]
 
 
 def block_size(design: Design, runs: Sequence[Session], phase: str) -> int:
@@ -73,7 +57,9 @@ def by_block(values: Floats, size: int) -> Floats:
 
 
 def accuracy_curve(run: Session, phase: str, size: int) -> Floats:
-    correct = [run.trials[row].label == run.responses[row].label for row in scored_rows(run, phase)]
+    correct = [
+        run.trials[row].answer == run.responses[row].value for row in scored_rows(run, phase)
+    ]
     return by_block(np.array(correct, dtype=float), size)
 
 
@@ -88,19 +74,24 @@ def _group_mean(curves: Sequence[Floats], after_end: Sequence[float]) -> Floats:
 
 
 def curve_figure(
-    name: str, design: Design, runs: Sequence[Session], phase: str, models: Predictions
+    name: str, dataset: Dataset, phase: str, models: Mapping[str, ByRun]
 ) -> Chart | None:
-    runs = [
-        run
-        for run in runs
-        if scored_rows(run, phase) and all(run.participant in each for each in models.values())
-    ]
-    if not runs:
+    def is_shown(number: int, run: Session) -> bool:
+        return bool(scored_rows(run, phase)) and all(number in each for each in models.values())
+
+    groups = {
+        title: shown
+        for title, runs in by_condition(dataset).items()
+        if (shown := {number: run for number, run in runs.items() if is_shown(number, run)})
+    }
+    if not groups:
         return None
-    size = block_size(design, runs, phase)
+    design = dataset.design
+    size = block_size(design, [run for runs in groups.values() for run in runs.values()], phase)
     error_free = design.analysis.after_criterion == "error-free"
     panels = []
-    for title, own in by_condition(design, runs).items():
+    for title, numbered in groups.items():
+        own = list(numbered.values())
         learnt = [trials_to_criterion(run.scores(phase), run.design.phase(phase)) for run in own]
         after_end = [1.0 if error_free and ttc else math.nan for ttc in learnt]
         curves = [accuracy_curve(run, phase, size) for run in own]
@@ -111,7 +102,11 @@ def curve_figure(
         ]
         for model, predictions in models.items():
             simulated = _group_mean(
-                [_simulated(run, phase, size, design, predictions) for run in own], after_end
+                [
+                    _simulated(run, phase, size, design, predictions[number])
+                    for number, run in numbered.items()
+                ],
+                after_end,
             )
             low, high = np.quantile(simulated, [0.025, 0.975], axis=0).tolist()
             series.append(
@@ -154,15 +149,10 @@ def curve_figure(
     )
 
 
-def _simulated(
-    run: Session, phase: str, size: int, design: Design, predictions: Mapping[str, Floats]
-) -> Floats:
+def _simulated(run: Session, phase: str, size: int, design: Design, predictions: Floats) -> Floats:
     rows = scored_rows(run, phase)
-    places = [run.numbers[row] - 1 for row in rows]
-    chance = predictions[run.participant][
-        places, [design.labels.index(run.trials[row].label) for row in rows]
-    ]
-    rng = random_stream(design.seed, "overlay", *(response.label for response in run.responses))
+    chance = predictions[rows, indices_of([run.trials[row].answer for row in rows], design.labels)]
+    rng = random_stream(design.seed, "overlay", *(response.value for response in run.responses))
     return by_block(
         (rng.random((_SIMULATIONS, len(rows))) < np.nan_to_num(chance)).astype(float), size
     )

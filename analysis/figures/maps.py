@@ -1,29 +1,31 @@
 """Generalization maps: the responses to each transfer item, in the plane of two dimensions."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from ...study.design.schema import Design, Features
 from ...study.storage.session import Session
+from ..measures.predictions import ByRun
 from ..statistics.cells import Floats
 from .chart import Chart
 
 
 def item_means(
-    runs: Sequence[Session], label: int, design: Design, model: Mapping[str, Floats]
+    runs: Mapping[int, Session], label: int, design: Design, model: ByRun
 ) -> dict[tuple[Any, ...], Floats]:
     """For each (context, *features): the share of people's responses, and the model's mean."""
     pairs: dict[tuple[Any, ...], list[tuple[float, float]]] = {}
-    for run in (run for run in runs if run.participant in model):
-        for row in run.transfer_rows:
+    for number, run in runs.items():
+        for row in run.transfer_rows if number in model else ():
             trial, response = run.trials[row], run.responses[row]
-            predicted = model[run.participant][run.numbers[row] - 1, label]
-            if response.label and not np.isnan(predicted):
+            predicted = model[number][row, label]
+            if response.value and not np.isnan(predicted):
                 item = (trial.context, *_coordinates(design, trial.features))
                 pairs.setdefault(item, []).append(
-                    (response.label == design.labels[label], predicted)
+                    (response.value == design.labels[label], predicted)
                 )
     return {item: np.mean(pairs[item], axis=0) for item in sorted(pairs)}
 
@@ -46,9 +48,9 @@ def map_figure(
     name: str,
     caption: str,
     design: Design,
-    groups: Mapping[str, Sequence[Session]],
+    groups: Mapping[str, Mapping[int, Session]],
     label: int,
-    model: Mapping[str, Floats],
+    model: ByRun,
     layout: str,
 ) -> Chart | None:
     """`layout` is 'beside', 'overlaid' or 'people'. Only a design with two dimensions has a map."""
@@ -59,10 +61,10 @@ def map_figure(
     for group, runs in groups.items():
         means = item_means(runs, label, design, model)
         taught = {
-            (t.context, *_coordinates(design, t.features), t.label == design.labels[label])
-            for run in runs[:8]
+            (t.context, *_coordinates(design, t.features), t.taught == design.labels[label])
+            for run in itertools.islice(runs.values(), 8)
             for t in run.trials
-            if t.feedback
+            if t.taught
         }
         for place, source in enumerate(sources if means else ()):
             for context in contexts:

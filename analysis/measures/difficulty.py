@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from ...experiment.planning import plan_trials
 from ...modeling.parallel.tasks import Task
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import Setup
-from ...stimuli.ordering import plan_trials
+from ...modeling.trials import Space, encode, taught_items
+from ...stimuli.generators.base import generator_of
 from ...study.design.schema import Design, Phase, condition_name
 from ...study.seeds import derive_seed
 from .efficiency import ttc_task
@@ -18,10 +20,8 @@ def observer_ttcs(
     design: Design, observer: Setup, phase: Phase, workers: Workers, count: int = _SEQUENCES
 ) -> list[list[int | None]]:
     """The model's ttc on planned sequences, by condition."""
-    through = design.phases[: [each.name for each in design.phases].index(phase.name) + 1]
-    shortened = design.model_copy(update={"phases": through})
     tasks = [
-        Task(_planned_ttc, shortened, observer, place, number)
+        Task(_planned_ttc, design, observer, phase, place, number)
         for place in range(len(design.conditions))
         for number in range(count)
     ]
@@ -29,13 +29,15 @@ def observer_ttcs(
     return [found[first : first + count] for first in range(0, len(found), count)]
 
 
-def _planned_ttc(design: Design, observer: Setup, place: int, number: int) -> int | None:
-    diagnostics = design.chips.diagnostic if design.chips else (None,)
+def _planned_ttc(
+    design: Design, observer: Setup, phase: Phase, place: int, number: int
+) -> int | None:
+    variants = generator_of(design).variants
     seed = derive_seed(design.seed, "planning", place, number)
-    plan = plan_trials(
-        design, design.conditions[place], diagnostics[number % len(diagnostics)], seed
-    )
-    return ttc_task(observer, design, plan, design.phases[-1]).call()
+    plan = plan_trials(design, design.conditions[place], variants[number % len(variants)], seed)
+    end = max(row for row, trial in enumerate(plan, 1) if trial.phase == phase.name)
+    planned = taught_items(encode(plan, Space.of(design)))
+    return ttc_task(observer, design, plan[:end], phase, planned).call()
 
 
 def difficulty_table(

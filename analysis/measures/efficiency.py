@@ -1,24 +1,29 @@
 """Trials to criterion for person and model on the same sequence, and their ratio."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
 from ...modeling.parallel.tasks import Task
 from ...modeling.parallel.workers import Workers
 from ...modeling.replay import model_ttc
 from ...modeling.setups import Setup
-from ...modeling.trials import Space, encode, indices_of
+from ...modeling.trials import Space, TrainingItems, encode, indices_of
+from ...study.dataset import Dataset
 from ...study.design.criterion import trials_to_criterion
 from ...study.design.schema import Design, Phase
 from ...study.seeds import model_seed
-from ...study.storage.roster import Roster
 from ...study.storage.session import Session
 from ...study.trial import Trial
+from ..runs import Run
+from .scores import Row, by_run
 
-Row = dict[str, Any]
+_COLUMNS = (
+    *("status", "ttc", "censored", "model_ttc", "model_censored", "efficiency", "log_efficiency"),
+    *("efficiency_lower_bound", "efficiency_upper_bound", "censored_at", "note"),
+)
 
 
 def default_observer(design: Design) -> str:
@@ -27,24 +32,34 @@ def default_observer(design: Design) -> str:
     return "hierarchical-rmc" if len(design.contexts) > 1 else "rmc"
 
 
-def criterion_phases(design: Design, runs: Sequence[Session]) -> dict[str, str]:
-    """The phases in which anyone had a criterion, each with the suffix of its columns."""
-    had_one = {phase.name for run in runs for phase in run.design.phases if phase.criterion}
-    names = [phase.name for phase in design.phases if phase.name in had_one]
-    return {name: f"_{name}" * bool(place) for place, name in enumerate(names)}
+def criterion_phases(dataset: Dataset) -> list[str]:
+    """The phases in which anyone had a criterion."""
+    had_one = {phase.name for run in dataset.runs for phase in run.design.phases if phase.criterion}
+    return [phase.name for phase in dataset.design.phases if phase.name in had_one]
 
 
 def ttc_task(
-    observer: Setup, design: Design, trials: Sequence[Trial], phase: Phase
+    observer: Setup,
+    design: Design,
+    trials: Sequence[Trial],
+    phase: Phase,
+    planned: TrainingItems | None,
 ) -> Task[int | None]:
     rows = np.flatnonzero([trial.phase == phase.name for trial in trials])
-    answers = indices_of([trials[row].label for row in rows.tolist()], design.labels)
+    answers = indices_of([trials[row].answer for row in rows.tolist()], design.labels)
     rule = Phase(
         name="-", feedback=True, **phase.model_dump(include={"block", "max_trials", "criterion"})
     )
     sliding, seed = design.analysis.ttc == "sliding", model_seed(design.seed)
     return Task(
-        model_ttc, observer, encode(trials, Space.of(design)), rows, answers, rule, sliding, seed
+        model_ttc,
+        observer,
+        encode(trials, Space.of(design), planned),
+        rows,
+        answers,
+        rule,
+        sliding,
+        seed,
     )
 
 
@@ -54,34 +69,34 @@ def _trials_for_model(run: Session, phase: str) -> list[Trial]:
     return [*run.trials[: shown[-1] + 1], *run.planned(phase, len(shown))]
 
 
-def efficiency_rows(design: Design, roster: Roster, observer: Setup, workers: Workers) -> list[Row]:
-    rows: list[Row] = [{} for _ in roster.runs]
-    phases = criterion_phases(design, roster.runs)
-    for name, suffix in phases.items():
-        scored = {
-            place: (run, _trials_for_model(run, name))
-            for place, run in enumerate(roster.runs)
-            if run.scores(name) and run.design.phase(name).criterion
-        }
-        tasks = [
-            ttc_task(observer, design, trials, run.design.phase(name))
-            for run, trials in scored.values()
-        ]
-        outcomes = dict(zip(scored, workers.run(tasks, "Replaying the observer"), strict=True))
-        for place, run in enumerate(roster.runs):
-            if not any(phase.name == name and phase.criterion for phase in run.design.phases):
-                continue
-            cap = roster.cap(run, name)
-            row = person_ttc(
-                run, run.design.phase(name), cap, sliding=design.analysis.ttc == "sliding"
-            )
-            if place in outcomes and outcomes[place].failure:
-                row["note"] = outcomes[place].failure
-            elif place in outcomes:
-                available = sum(trial.phase == name for trial in scored[place][1])
-                row |= _against_model(row, outcomes[place].result, min(available, cap), cap)
-            rows[place] |= {f"{column}{suffix}": value for column, value in row.items()}
-    return rows
+def efficiency_table(
+    dataset: Dataset, runs: Sequence[Run], phase: str, observer: Setup, workers: Workers
+) -> pd.DataFrame:
+    """A row for each run, which is empty if its phase had no criterion."""
+    design, rows, replayed, tasks = dataset.design, {}, [], []
+    for run in runs:
+        session = run.session
+        rule = next((p for p in session.design.phases if p.name == phase and p.criterion), None)
+        if rule is None:
+            continue
+        cap = dataset.cap(session, phase)
+        rows[run.number] = person_ttc(session, rule, cap, sliding=design.analysis.ttc == "sliding")
+        if session.scores(phase):
+            trials = _trials_for_model(session, phase)
+            replayed.append((run.number, sum(trial.phase == phase for trial in trials), cap))
+            tasks.append(ttc_task(observer, design, trials, rule, run.trials.planned))
+    outcomes = workers.run(tasks, "Replaying the observer")
+    for (number, available, cap), outcome in zip(replayed, outcomes, strict=True):
+        if outcome.failure:
+            rows[number]["note"] = outcome.failure
+        else:
+            rows[number] |= _against_model(rows[number], outcome.result, min(available, cap), cap)
+    return efficiency_rows(rows, len(runs))
+
+
+def efficiency_rows(rows: Mapping[int, Row], n_runs: int) -> pd.DataFrame:
+    whole_numbers = dict.fromkeys(("ttc", "model_ttc", "censored_at"), "Int64")
+    return by_run(rows, n_runs, _COLUMNS).astype(whole_numbers)
 
 
 def person_ttc(run: Session, phase: Phase, cap: int, *, sliding: bool) -> Row:

@@ -12,9 +12,11 @@ import pandas as pd
 from ...modeling.estimation.maximum_likelihood import Fit
 from ...modeling.estimation.population import random_effects_selection, shrink
 from ...modeling.parallel.tasks import Outcome
+from ...modeling.parallel.workers import Workers
 from ...modeling.setups import Setup
-from ...study.storage.session import Session
-from .efficiency import Row
+from ...study.design.schema import Design
+from ..runs import Run, fit_task
+from .scores import Row
 from .transfer import transfer_r2
 
 logger = logging.getLogger("sortal")
@@ -22,7 +24,8 @@ logger = logging.getLogger("sortal")
 _ROUGH_INTERVAL = 20  # effective draws
 _FEWEST_TO_SHRINK = 5
 
-FIT_COLUMNS = (
+_FIT_COLUMNS = (
+    "participant",
     *("model", "inference", "n_trials", "log_likelihood", "aic", "bic", "converged", "parameters"),
     *("n_free", "at_bound", "starts_agreeing", "mc_error", "held_out", "n_held_out", "r2"),
     *("fitted_on", "seed", "note"),
@@ -31,9 +34,36 @@ FIT_COLUMNS = (
 
 @dataclass(frozen=True)
 class Fitted:
-    run: Session
+    run: Run
     setup: Setup
     outcome: Outcome[Fit]
+
+
+def fit_everyone(
+    design: Design,
+    runs: Sequence[Run],
+    setups: Sequence[Setup],
+    scored: str,
+    starts: int,
+    workers: Workers,
+) -> list[list[Fitted]]:
+    """One list for each model."""
+    tasks = [
+        fit_task(design, setup, run, scored, starts, hold_out=True)
+        for setup in setups
+        for run in runs
+    ]
+    outcomes = iter(workers.run(tasks, "Fitting"))
+    return [[Fitted(run, setup, next(outcomes)) for run in runs] for setup in setups]
+
+
+def fit_table(fits: Sequence[Sequence[Fitted]], scored: str, design: Design) -> pd.DataFrame:
+    """A row for each run and model, indexed by the run's number."""
+    in_turn = [each for of_run in zip(*fits, strict=True) for each in of_run]
+    rows = [_fit_row(each, scored, design.seed, design.labels) for each in in_turn]
+    table = pd.DataFrame(rows, [each.run.number for each in in_turn], _FIT_COLUMNS)
+    whole = ("n_trials", "n_held_out", "starts_agreeing")
+    return table.astype({name: "Int64" for name in whole if table[name].isna().any()})
 
 
 def information_criteria(fit: Fit) -> tuple[float, float]:
@@ -42,9 +72,9 @@ def information_criteria(fit: Fit) -> tuple[float, float]:
     return deviance + 2 * k, deviance + k * math.log(fit["n_trials"])
 
 
-def fit_row(fitted: Fitted, scored: str, study_seed: int, labels: Sequence[str]) -> Row:
-    run, setup, fit = fitted.run, fitted.setup, fitted.outcome.result
-    row: Row = {**run.identity, "model": setup.name, "inference": setup.inference}
+def _fit_row(fitted: Fitted, scored: str, study_seed: int, labels: Sequence[str]) -> Row:
+    run, setup, fit = fitted.run.session, fitted.setup, fitted.outcome.result
+    row: Row = {"participant": run.participant, "model": setup.name, "inference": setup.inference}
     row |= {"fitted_on": scored, "seed": study_seed, "n_free": len(setup.free)}
     if fit is None:
         return row | {"converged": False, "note": f"Failed: {fitted.outcome.failure}"}
@@ -76,7 +106,13 @@ def fit_row(fitted: Fitted, scored: str, study_seed: int, labels: Sequence[str])
     }
 
 
-def parameter_rows(setup: Setup, fits: Sequence[Fitted], shrunk: bool) -> list[Row]:
+def estimate_table(fits: Sequence[Sequence[Fitted]], *, shrunk: bool) -> pd.DataFrame:
+    """A row for each run and free parameter, indexed by the run's number."""
+    rows = [row for of_model in fits for row in _estimate_rows(of_model[0].setup, of_model, shrunk)]
+    return pd.DataFrame(rows).set_index("run").rename_axis(None) if rows else pd.DataFrame()
+
+
+def _estimate_rows(setup: Setup, fits: Sequence[Fitted], shrunk: bool) -> list[Row]:
     done = [(each.run, each.outcome.result) for each in fits if each.outcome.result]
     rows = []
     if shrunk and len(done) < _FEWEST_TO_SHRINK:
@@ -93,7 +129,7 @@ def parameter_rows(setup: Setup, fits: Sequence[Fitted], shrunk: bool) -> list[R
                 {"shrunk": parameter.from_unit(mean), "population": population} for mean in means
             ]
         rows += [
-            {**run.identity, **run.condition, "model": setup.name, "parameter": parameter.name}
+            {"run": run.number, "model": setup.name, "parameter": parameter.name}
             | {"estimate": each["value"], "low": each["low"], "high": each["high"]}
             | {"at_bound": each["at_bound"], **extra}
             for (run, _), each, extra in zip(done, estimates, extras, strict=True)
@@ -101,11 +137,9 @@ def parameter_rows(setup: Setup, fits: Sequence[Fitted], shrunk: bool) -> list[R
     return rows
 
 
-def comparison_table(fits: pd.DataFrame, identity: Sequence[str]) -> pd.DataFrame:
+def comparison_table(fits: pd.DataFrame) -> pd.DataFrame:
     """Over the people whom every model fitted, so that all totals cover the same trials."""
-    failed = (
-        fits["log_likelihood"].isna().groupby([fits[name] for name in identity]).transform("any")
-    )
+    failed = fits["log_likelihood"].isna().groupby(level=0).transform("any")
     complete, models = fits[~failed], list(dict.fromkeys(fits["model"]))
     if complete.empty:
         return pd.DataFrame(columns=["model", "n_people"])

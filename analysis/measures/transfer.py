@@ -1,24 +1,26 @@
-"""Transfer: the γ that the model learns from the stimuli, and a person's own."""
+"""Transfer: what the batch RMC learns from the stimuli alone, and how like it each person is."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ...modeling.compiled import Floats
-from ...modeling.estimation.maximum_likelihood import Fit
-from ...modeling.estimation.population import context_class, evidence_either_side
-from ...modeling.parallel.tasks import Outcome
-from ...modeling.replay import Transfer
-from ...modeling.response import RESPONSE_RULES
-from ...modeling.setups import Setup, set_up
+from ...modeling.parallel.tasks import Outcome, Task
+from ...modeling.parallel.workers import Workers
+from ...modeling.replay import Transfer, learn_transfer
+from ...modeling.setups import Setup
+from ...study.dataset import Dataset
 from ...study.design.schema import Design
+from ...study.seeds import model_seed
 from ...study.storage.session import Session
-from .efficiency import Row
+from ...study.trial import CATEGORY
+from ..runs import Run
+from .scores import Row
 
 FEWEST_FOR_R2 = 3  # items: any two lie on a line
 LEAST_SPREAD = 0.005  # of probabilities: less may be a sampler's noise alone
-_CONTEXT_BLIND_GAMMA = 1e12  # in training, repeats would outweigh any γ that a fit can reach
 
 
 def transfer_r2(run: Session, predictions: Floats, labels: Sequence[str]) -> float | None:
@@ -28,12 +30,12 @@ def transfer_r2(run: Session, predictions: Floats, labels: Sequence[str]) -> flo
     """
     by_item: dict[object, list[int]] = {}
     for row in run.transfer_rows:
-        if run.responses[row].label:
+        if run.responses[row].value:
             trial = run.trials[row]
             by_item.setdefault((*trial.features.values(), trial.context), []).append(row)
     if len(by_item) < FEWEST_FOR_R2:
         return None
-    chosen = np.array([response.label for response in run.responses])[:, None] == np.array(labels)
+    chosen = np.array(run.choices)[:, None] == np.array(labels)
     observed = np.array([chosen[rows].mean(axis=0) for rows in by_item.values()])
     predicted = np.array([predictions[rows].mean(axis=0) for rows in by_item.values()])
     observed, predicted = observed - observed.mean(axis=0), predicted - predicted.mean(axis=0)
@@ -42,7 +44,17 @@ def transfer_r2(run: Session, predictions: Floats, labels: Sequence[str]) -> flo
     return float((observed * predicted).sum() ** 2 / (observed**2).sum() / (predicted**2).sum())
 
 
-def model_columns(
+def learn_transfers(
+    design: Design, runs: Sequence[Run], setup: Setup, workers: Workers
+) -> dict[int, Outcome[Transfer]]:
+    """By run, for those with transfer trials."""
+    tested = [run for run in runs if run.session.transfer_rows]
+    tasks = [Task(learn_transfer, setup, run.trials, model_seed(design.seed)) for run in tested]
+    outcomes = workers.run(tasks, f"Sampling {setup.name}")
+    return {run.number: outcome for run, outcome in zip(tested, outcomes, strict=True)}
+
+
+def transfer_columns(
     run: Session, setup: Setup, outcome: Outcome[Transfer], labels: Sequence[str]
 ) -> Row:
     if outcome.result is None:
@@ -55,38 +67,28 @@ def model_columns(
     }
 
 
-def class_accounts(design: Design, setup: Setup, scored: str) -> list[Setup]:
-    """What a class needs fitted besides `setup`: guessing and, on training alone, the model with
-    contexts and without."""
-    guessing = set_up(design, ["guess"])
-    if scored != "training":
-        return guessing
-    # Contexts sharpen the model's beliefs, so unless determinism is free, someone who is merely
-    # consistent would seem to use them.
-    determinism = next(rule for rule in RESPONSE_RULES if rule.name == "determinism")
-    free = [*(each for each in setup.free if each.name != "determinism"), determinism]
-    without_gamma = tuple(each for each in free if each.name != "gamma")
-    blind = replace(setup.at({"gamma": _CONTEXT_BLIND_GAMMA}), free=without_gamma)
-    return [*guessing, replace(setup, free=tuple(free)), blind]
-
-
-def person_columns(setup: Setup, outcome: Outcome[Fit], *accounts: Outcome[Fit]) -> Row:
-    """`accounts` are the fits of `class_accounts`."""
-    if failure := next((each.failure for each in (outcome, *accounts) if each.failure), ""):
-        return {"note": failure}
-    own, guessing, *pair = (each.required() for each in (outcome, *accounts))
-    gamma = next(parameter for parameter in setup.free if parameter.name == "gamma")
-    evidence = [each["log_evidence"] for each in pair] or evidence_either_side(own, gamma)
-    name, (sensitive, insensitive, guess) = context_class(evidence, guessing)
-    estimate = own["estimates"]["gamma"]
-    return {
-        "person_gamma": estimate["value"],
-        "person_gamma_low": estimate["low"],
-        "person_gamma_high": estimate["high"],
-        "person_gamma_at_bound": estimate["at_bound"],
-        "person_gamma_inference": setup.inference,
-        "context_class": name,
-        "p_sensitive": sensitive,
-        "p_insensitive": insensitive,
-        "p_guessing": guess,
-    }
+def response_shares(
+    dataset: Dataset, phases: Sequence[str], label: str
+) -> tuple["pd.Series[float]", pd.DataFrame]:
+    """Each run's share of one label's responses in each cell of the test's factors, and the cells'
+    levels. Both are indexed by run."""
+    design = dataset.design
+    factors = [*design.analysis.transfer_by, *(["context"] if len(design.contexts) > 1 else [])]
+    answers: dict[tuple[int, tuple[Any, ...]], list[bool]] = {}
+    for number, run in enumerate(dataset.runs):
+        for trial, choice in zip(run.trials, run.choices, strict=True):
+            if trial.phase in phases and trial.asked == CATEGORY:
+                facts = trial.features | trial.tags | {"context": trial.context}
+                if all(cell := tuple(facts.get(name) for name in factors)):
+                    answers.setdefault((number, cell), []).extend(
+                        [choice == label] if choice else []
+                    )
+    index = [number for number, _ in answers]
+    shares = [sum(each) / len(each) if each else np.nan for each in answers.values()]
+    levels = pd.DataFrame([cell for _, cell in answers], index, factors)
+    listed_first = [item.features | item.tags for item in design.items.rows] if design.items else []
+    for name in factors:
+        known = design.contexts if name == "context" else [str(item[name]) for item in listed_first]
+        order = list(dict.fromkeys([*known, *sorted(set(levels[name]))]))
+        levels[name] = pd.Categorical(levels[name], order)
+    return pd.Series(shares, index, dtype=float, name="response"), levels

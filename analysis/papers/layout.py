@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...experiment.planning import plan_trials
 from ...modeling.compiled import Floats, Ints
-from ...modeling.models.rmc.batch import final_samples, stages
+from ...modeling.models.rmc.batch import final_samples, probe_sets
 from ...modeling.models.rmc.diagnostics import adjusted_rand_index
 from ...modeling.models.rmc.gibbs import Samples, mean_beliefs
 from ...modeling.setups import Setup
 from ...modeling.trials import Space, Trials, encode
-from ...stimuli.ordering import plan_trials
 from ...study.design.schema import Design
 
 BOUNDARY = 20  # the categories change at y = x ± 20
@@ -50,7 +50,7 @@ def solution_shares(
 
 def generalization(design: Design, setup: Setup, solution: str) -> list[list[float]]:
     """Rows (context, x, y, P(A)) of the transfer items, given one solution."""
-    (stage,) = stages(planned(design, "systematic", 0))
+    (stage,) = probe_sets(planned(design, "systematic", 0))
     given = Samples(
         solutions(stage.training)[solution][None, None], np.array([[setup.values["gamma"]]])
     )

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
+from ...experiment.planning import plan_trials
 from ...modeling.compiled import Floats
 from ...modeling.parallel.tasks import Task
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import Setup, set_up
 from ...modeling.trials import Space, Trials, encode
-from ...stimuli.ordering import plan_trials
 from ...study.design.schema import Design
 from ...study.errors import SortalError
 from ...study.seeds import random_stream

@@ -1,4 +1,4 @@
-"""The report's sections on the fitted models: comparison, parameters, overlays and recovery."""
+"""The report's sections on the fitted models: comparison, parameters and overlays."""
 
 from collections.abc import Iterator
 
@@ -6,26 +6,25 @@ import numpy as np
 import pandas as pd
 
 from ...study.errors import counted
-from ..commands.recover import Recovery, saved_recovery
 from ..figures.chart import Chart
-from ..figures.curves import by_condition, curve_figure, predictions_by_person
+from ..figures.curves import by_condition, curve_figure
 from ..figures.maps import map_figure, mapped_labels
+from ..measures.scores import rows_by_condition
 from ..pipeline import Analysis
-from .document import Folded, ReportTable, Section, Text, warning
-from .formats import number, series, share
-from .learning import rows_by_condition, strip_panel
+from .document import Folded, ReportTable, Section, warning
+from .formats import number, share
+from .learning import strip_panel
 
 _OVERLAID = 3
 
 
 def model_sections(analysis: Analysis) -> Iterator[Section]:
-    section, results = Section("Model comparison"), analysis.results
-    comparison, fits = results.comparison, results.fits
+    section, comparison, fits = Section("Model comparison"), analysis.comparison, analysis.fits
     trials = {"both": "training and transfer"}.get(analysis.plan.scored, analysis.plan.scored)
     failed = fits["log_likelihood"].isna()
     if failed.any():
         reasons = fits[failed].groupby(["model", "note"]).size().reset_index(name="people")
-        whom = "A person's problem" if analysis.study.design.problem else "Anyone"
+        whom = "A person's problem" if analysis.dataset.design.problem else "Anyone"
         section.blocks += [
             warning(
                 f"{counted(int(failed.sum()), 'fit')} failed. {whom} with a failed fit is left "
@@ -52,20 +51,6 @@ def model_sections(analysis: Analysis) -> Iterator[Section]:
         _add_overlays(section, analysis)
     yield section
     yield _parameter_section(analysis)
-    recovery = saved_recovery(analysis.study)
-    yield (
-        recovery_section(recovery)
-        if recovery
-        else Section(
-            "Recovery",
-            [
-                Text(
-                    "Recovery has not been run on the current design and version. Before "
-                    "interpreting a parameter or a winning model, run `sortal recover`."
-                )
-            ],
-        )
-    )
 
 
 def _comparison_finding(comparison: pd.DataFrame, trials: str) -> str:
@@ -104,14 +89,13 @@ def _add_flags(section: Section, fits: pd.DataFrame) -> None:
 
 
 def _add_overlays(section: Section, analysis: Analysis) -> None:
-    design, runs = analysis.study.design, analysis.roster.runs
-    predictions = predictions_by_person(analysis.results.predictions, design, runs)
-    ranked = [name for name in analysis.results.comparison["model"] if name in predictions]
+    dataset, design, predictions = analysis.dataset, analysis.dataset.design, analysis.predictions
+    ranked = [name for name in analysis.comparison["model"] if predictions[name]]
     if analysis.plan.scored != "transfer":
         best = {name: predictions[name] for name in ranked[:_OVERLAID]}
         for place, phase in enumerate(design.phases, 1):
             section.blocks += filter(
-                None, [curve_figure(f"fitted_curves_{place}", design, runs, phase.name, best)]
+                None, [curve_figure(f"fitted_curves_{place}", dataset, phase.name, best)]
             )
     for label in mapped_labels(design) if analysis.plan.transfer_model and ranked else ():
         caption = (
@@ -122,7 +106,7 @@ def _add_overlays(section: Section, analysis: Analysis) -> None:
             f"fitted_maps_{label + 1}",
             caption,
             design,
-            by_condition(design, runs),
+            by_condition(dataset),
             label,
             predictions[ranked[0]],
             "overlaid",
@@ -132,14 +116,13 @@ def _add_overlays(section: Section, analysis: Analysis) -> None:
 
 def _parameter_section(analysis: Analysis) -> Section:
     section = Section("Parameters")
-    design = analysis.study.design
-    estimates = analysis.results.parameters
-    ranking = list(analysis.results.comparison["model"])
+    estimates = analysis.estimates
+    ranking = list(analysis.comparison["model"])
     for place, setup in enumerate(analysis.plan.setups if len(estimates) else (), 1):
         own = estimates[estimates["model"] == setup.name]
         if own.empty:
             continue
-        groups, panels, rows = rows_by_condition(design, own), [], []
+        groups, panels, rows = rows_by_condition(analysis.dataset, own), [], []
         for parameter in setup.free:
             by_group = {
                 name: each[each["parameter"] == parameter.name] for name, each in groups.items()
@@ -179,51 +162,4 @@ def _parameter_section(analysis: Analysis) -> Section:
             }
             section.blocks.append(Chart(f"parameters_{place}", caption, "strips", data))
         section.blocks.append(Folded(f"{setup.name} by condition", [table]))
-    return section
-
-
-def recovery_section(recovery: Recovery) -> Section:
-    section = Section(
-        "Recovery",
-        [
-            Text(
-                "These results come from simulated participants, whose true model and parameters "
-                "are known, on this study's design."
-            )
-        ],
-    )
-    section.blocks += map(warning, recovery.notes)
-    if len(recovery.parameters):
-        caption = (
-            "Rank correlation of true and fitted values, and how often the 95% interval held the "
-            "true one."
-        )
-        section.blocks.append(ReportTable("recovery", caption, recovery.parameters, simulated=True))
-        if poor := recovery.unidentified:
-            finding = f"In simulation, this design did not identify {series(poor)}."
-            section.findings.append(" ".join([finding, *recovery.notes]))
-    if len(recovery.estimates):
-        panels = [
-            {"title": f"{model}: {parameter}", "log": bool(rows["log"].iloc[0])}
-            | {"series": [{"name": "", "x": rows["true"].tolist(), "y": rows["estimate"].tolist()}]}
-            for (model, parameter), rows in recovery.estimates.groupby(
-                ["model", "parameter"], sort=False
-            )
-        ]
-        data = {"panels": panels, "x_label": "True (simulated)", "y_label": "Fitted", "columns": 4}
-        section.blocks.append(
-            Chart(
-                "recovery",
-                "Parameter recovery from simulated participants.",
-                "scatters",
-                data,
-                simulated=True,
-            )
-        )
-    if len(recovery.confusion):
-        caption = (
-            "Model confusion: of the people simulated from each row's model, the share whom each "
-            "column's model fitted best by BIC."
-        )
-        section.blocks.append(ReportTable("confusion", caption, recovery.confusion, simulated=True))
     return section

@@ -5,23 +5,23 @@ import pandas as pd
 
 from ...modeling.models.rmc.diagnostics import GOOD_R_HAT
 from ..figures.chart import Chart
-from ..figures.curves import predictions_by_person
 from ..figures.maps import map_figure
+from ..measures.scores import rows_by_condition
 from ..pipeline import Analysis
 from .document import ReportTable, Section, Text, warning
 from .formats import number
 from .inference import add_anova
-from .learning import rows_by_condition, strip_panel
+from .learning import strip_panel
 
 _CLASSES = ("context-sensitive", "context-insensitive", "neither")
 
 
 def gamma_section(analysis: Analysis) -> Section:
-    design, people = analysis.study.design, analysis.results.participants
+    people = pd.concat([analysis.transfer, analysis.gamma], axis=1)
     if "model_gamma" not in people and "person_gamma" not in people:
         return Section("")
     section = Section("Context specificity (γ)")
-    groups = rows_by_condition(design, people)
+    groups = rows_by_condition(analysis.dataset, people)
     panels = []
     section.blocks.append(
         Text(
@@ -90,9 +90,7 @@ def gamma_section(analysis: Analysis) -> Section:
 
 
 def _add_people(section: Section, analysis: Analysis) -> None:
-    design = analysis.study.design
-    runs = analysis.roster.runs
-    people = analysis.results.participants
+    dataset, people = analysis.dataset, analysis.gamma
     counts = people["context_class"].value_counts()
     sensitive, insensitive, neither = (int(counts.get(kind, 0)) for kind in _CLASSES)
     section.findings.append(
@@ -111,10 +109,11 @@ def _add_people(section: Section, analysis: Analysis) -> None:
         )
     )
     classes = {
-        kind: [run for run, own in zip(runs, people["context_class"], strict=True) if own == kind]
+        kind: {
+            number: dataset.runs[number] for number in people.index[people["context_class"] == kind]
+        }
         for kind in _CLASSES
     }
-    model = next(iter(predictions_by_person(analysis.results.transfer, design, runs).values()), {})
     groups = {f"{kind}\n(n = {len(own)})": own for kind, own in list(classes.items())[:2] if own}
     section.blocks += filter(
         None,
@@ -122,16 +121,16 @@ def _add_people(section: Section, analysis: Analysis) -> None:
             map_figure(
                 "generalization_by_class",
                 "People's generalization, by class.",
-                design,
+                dataset.design,
                 groups,
                 0,
-                model,
+                analysis.transfer_predictions,
                 "people",
             )
         ],
     )
-    logged = people.assign(log_gamma=np.log10(people["person_gamma"].astype(float)))
-    tested = add_anova(section, "log_gamma", "people's own log10 γ", design, logged, "log_gamma")
+    logged = people["person_gamma"].astype(float).map(np.log10).rename("log_gamma")
+    tested = add_anova(section, "log_gamma", "people's own log10 γ", dataset, logged)
     on_bound = int(people["person_gamma_at_bound"].eq(True).sum())
     if tested is not None and on_bound:
         caveat = (

@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 import jinja2
 import pandas as pd
@@ -34,6 +35,7 @@ class ReportTable:
     caption: str
     frame: pd.DataFrame
     simulated: bool = False
+    is_verbatim: bool = False  # its columns are named by the user, so no name implies a format
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,9 @@ class Folded:
 Block = Text | Lines | ReportTable | Chart | Gallery | Cards | Folded
 
 
+BlockT = TypeVar("BlockT", bound=Block)
+
+
 @dataclass
 class Section:
     title: str
@@ -81,6 +86,11 @@ def warning(text: str) -> Text:
 def _flattened(blocks: Sequence[Block]) -> Iterator[Block]:
     for block in blocks:
         yield from _flattened(block.blocks) if isinstance(block, Folded) else [block]
+
+
+def blocks_in(sections: Sequence[Section], kind: type[BlockT]) -> list[BlockT]:
+    blocks = _flattened([block for section in sections for block in section.blocks])
+    return [block for block in blocks if isinstance(block, kind)]
 
 
 def _png_address(image: Image.Image) -> str:
@@ -100,9 +110,7 @@ def document_files(
 ) -> Files:
     """Figures go to `assets`/figures as SVG, PDF and PNG, and tables to `assets`/tables."""
     sections = [section for section in sections if section.blocks]
-    blocks = list(_flattened([block for section in sections for block in section.blocks]))
-    figures = [block for block in blocks if isinstance(block, Chart)]
-    tables = [block for block in blocks if isinstance(block, ReportTable)]
+    figures, tables = blocks_in(sections, Chart), blocks_in(sections, ReportTable)
     outcomes = workers.run(
         [
             Task(draw, each.plot, each.data, simulated or each.simulated, each.fonts)
@@ -123,7 +131,9 @@ def document_files(
         marked = simulated or table.simulated
         caption = f"Simulated data. {table.caption}" if marked else table.caption
         files[assets / "tables" / f"{table.name}.csv"] = table_file(table.frame, simulated=marked)
-        files[assets / "tables" / f"{table.name}.tex"] = latex_table(table.frame, caption)
+        files[assets / "tables" / f"{table.name}.tex"] = latex_table(
+            table.frame, caption, table.is_verbatim
+        )
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),

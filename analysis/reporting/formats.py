@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -84,11 +83,6 @@ def effect_name(effect: str) -> str:
     return effect.replace(":", " × ")
 
 
-def series(phrases: Iterable[str], joiner: str = "and") -> str:
-    *first, last = phrases
-    return f"{', '.join(first)} {joiner} {last}" if first else last
-
-
 def _cell(column: str, value: Any) -> str:
     if isinstance(value, str):
         return effect_name(value) if column == "effect" else value
@@ -105,13 +99,14 @@ def _cell(column: str, value: Any) -> str:
     return share(value, 3) if re.search("eta2|epsilon|share|exceedance", column) else number(value)
 
 
-def shown_rows(frame: pd.DataFrame) -> tuple[list[bool], list[list[str]]]:
+def shown_rows(
+    frame: pd.DataFrame, is_verbatim: bool = False
+) -> tuple[list[bool], list[list[str]]]:
     """Which columns are numeric, and every cell as text."""
     numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes]
+    names = ["" if is_verbatim else name for name in frame.columns]
     rows = frame.itertuples(index=False, name=None)
-    return numeric, [
-        [_cell(*each) for each in zip(frame.columns, row, strict=True)] for row in rows
-    ]
+    return numeric, [[_cell(*each) for each in zip(names, row, strict=True)] for row in rows]
 
 
 def plain_table(frame: pd.DataFrame) -> str:
@@ -132,9 +127,9 @@ def _escaped(text: str) -> str:
     return re.sub("|".join(map(re.escape, _LATEX)), lambda found: _LATEX[found[0]], text)
 
 
-def latex_table(frame: pd.DataFrame, caption: str) -> str:
+def latex_table(frame: pd.DataFrame, caption: str, is_verbatim: bool = False) -> str:
     """A table for the booktabs package."""
-    numeric, rows = shown_rows(frame)
+    numeric, rows = shown_rows(frame, is_verbatim)
     head, *body = (
         " & ".join(map(_escaped, row)) + r" \\" for row in [[*map(heading, frame.columns)], *rows]
     )

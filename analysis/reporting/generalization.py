@@ -1,41 +1,41 @@
 """The report's section on transfer: maps, agreement with the model, and the ANOVA."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ...study.dataset import Dataset
 from ...study.design.schema import Design
-from ...study.errors import counted
+from ...study.errors import counted, series
 from ...study.storage.session import Session
 from ..figures.chart import Chart
-from ..figures.curves import by_condition, predictions_by_person
+from ..figures.curves import by_condition
 from ..figures.maps import item_means, map_figure, mapped_labels
-from ..measures.transfer import FEWEST_FOR_R2, LEAST_SPREAD
+from ..measures.scores import rows_by_condition
+from ..measures.transfer import FEWEST_FOR_R2, LEAST_SPREAD, response_shares
 from ..pipeline import Analysis
-from ..statistics.cells import Floats
 from .document import ReportTable, Section, Text, warning
-from .formats import series, share
+from .formats import share
 from .inference import add_anova
-from .learning import rows_by_condition
 
 
 def transfer_section(analysis: Analysis) -> Section:
-    design, runs, setup = analysis.study.design, analysis.roster.runs, analysis.plan.transfer_model
-    people = analysis.results.participants
+    dataset, setup = analysis.dataset, analysis.plan.transfer_model
+    design, runs = dataset.design, dataset.runs
     if setup is None:
         return Section("")
-    section, groups = Section("Transfer"), by_condition(design, runs)
+    section, groups = Section("Transfer"), by_condition(dataset)
     section.blocks += _scope(design, runs)
-    model = predictions_by_person(analysis.results.transfer, design, runs).get(setup.name, {})
+    model = analysis.transfer_predictions
     if not model:
         section.blocks.append(
             warning(f"{setup.name} gave no predictions; the notes in participants.csv say why.")
         )
     # People's own maps need no model.
     shown = model or {
-        run.participant: np.zeros((max(run.numbers, default=0), len(design.labels))) for run in runs
+        number: np.zeros((len(run.trials), len(design.labels))) for number, run in enumerate(runs)
     }
     for label in mapped_labels(design):
         caption = (
@@ -54,10 +54,10 @@ def transfer_section(analysis: Analysis) -> Section:
         )
         section.blocks += filter(None, [figure])
     if model:
-        _add_agreement(section, design, groups, model, people, setup.name)
-    _add_test_anovas(section, design, runs, design.transfer, "transfer", "at transfer")
+        _add_agreement(section, analysis, setup.name)
+    _add_test_anovas(section, dataset, design.transfer, "transfer", "at transfer")
     for number, phases in enumerate(design.tests[:-1], 1):
-        _add_test_anovas(section, design, runs, phases, f"test{number}", f"in {series(phases)}")
+        _add_test_anovas(section, dataset, phases, f"test{number}", f"in {series(phases)}")
     return section
 
 
@@ -82,17 +82,11 @@ def _scope(design: Design, runs: Sequence[Session]) -> Iterator[Text]:
             )
 
 
-def _add_agreement(
-    section: Section,
-    design: Design,
-    groups: Mapping[str, Sequence[Session]],
-    model: Mapping[str, Floats],
-    people: pd.DataFrame,
-    name: str,
-) -> None:
+def _add_agreement(section: Section, analysis: Analysis, name: str) -> None:
+    design, model = analysis.dataset.design, analysis.transfer_predictions
     rows: list[dict[str, Any]] = []
-    points, own_r2 = [], rows_by_condition(design, people)
-    for group, runs in groups.items():
+    points, own_r2 = [], rows_by_condition(analysis.dataset, analysis.transfer)
+    for group, runs in by_condition(analysis.dataset).items():
         by_label = [
             np.array(list(item_means(runs, label, design, model).values()))
             for label in mapped_labels(design)
@@ -149,86 +143,46 @@ def _add_agreement(
 
 
 def _add_test_anovas(
-    section: Section,
-    design: Design,
-    runs: Sequence[Session],
-    phases: Sequence[str],
-    stem: str,
-    where: str,
+    section: Section, dataset: Dataset, phases: Sequence[str], stem: str, where: str
 ) -> None:
-    within = [*design.analysis.transfer_by, *["context"] * (len(design.contexts) > 1)]
-    rows = [
-        {
-            **run.identity,
-            **run.condition,
-            **trial.features,
-            **trial.tags,
-            "context": trial.context,
-            "response": response.label,
-        }
-        for run in runs
-        for trial, response in zip(run.trials, run.responses, strict=True)
-        if trial.phase in phases
-        and all(
-            name in trial.features or trial.tags.get(name) for name in design.analysis.transfer_by
-        )
-    ]
-    if not rows:
-        return
-    responses, keys = pd.DataFrame(rows), ["participant", *design.factors, *within]
-    listed_first = [item.features | item.tags for item in design.items.rows] if design.items else []
-    for label in (design.labels[place] for place in mapped_labels(design)):
-        responses["correct"] = (
-            (responses["response"] == label).where(responses["response"] != "").astype(float)
-        )
-        cells = (
-            responses.groupby(keys, sort=False)["correct"]
-            .mean()
-            .reset_index()
-            .rename(columns={"correct": "response"})
-        )
-        for name in within:
-            known = (
-                design.contexts if name == "context" else [str(tags[name]) for tags in listed_first]
-            )
-            cells[name] = pd.Categorical(
-                cells[name], list(dict.fromkeys([*known, *sorted(set(cells[name]))]))
-            )
-        varying = [name for name in within if cells[name].nunique() > 1]
-        place = design.labels.index(label) + 1
-        if varying:
-            section.blocks.append(
-                _profile_figure(f"{stem}_{place}_profile", design, cells, varying, label, where)
-            )
-        add_anova(
-            section,
-            f"{stem}_{place}",
-            f"the share of {label} responses {where}",
-            design,
-            cells,
-            "response",
-            varying,
-        )
+    design = dataset.design
+    for place in mapped_labels(design):
+        label = design.labels[place]
+        shares, levels = response_shares(dataset, phases, label)
+        if shares.empty:
+            return
+        varying = levels.loc[:, levels.nunique() > 1]
+        if len(varying.columns):
+            name = f"{stem}_{place + 1}_profile"
+            section.blocks.append(_profile_figure(name, dataset, shares, varying, label, where))
+        what = f"the share of {label} responses {where}"
+        add_anova(section, f"{stem}_{place + 1}", what, dataset, shares, varying)
 
 
 def _profile_figure(
-    name: str, design: Design, cells: pd.DataFrame, within: Sequence[str], label: str, where: str
+    name: str,
+    dataset: Dataset,
+    shares: "pd.Series[float]",
+    levels: pd.DataFrame,
+    label: str,
+    where: str,
 ) -> Chart:
-    along, by = within[0], within[-1] if len(within) > 1 else None
-    ticks = [level for level in cells[along].cat.categories if level in set(cells[along])]
+    along, by = levels.columns[0], levels.columns[-1] if len(levels.columns) > 1 else None
+    ticks = [level for level in levels[along].cat.categories if level in set(levels[along])]
+    cells = shares.to_frame("share").assign(
+        along=levels[along].array, by=levels[by].array if by else ""
+    )
     panels = []
-    for group, rows in rows_by_condition(design, cells).items():
-        lines = []
-        for level, own in rows.groupby(by, observed=True) if by else [("", rows)]:
-            means = own.groupby(along, observed=True)["response"].mean().reindex(ticks)
-            lines.append(
-                {
-                    "name": f"{by}: {level}",
-                    "x": list(range(len(ticks))),
-                    "y": means.tolist(),
-                    "markers": True,
-                }
-            )
+    for group, rows in rows_by_condition(dataset, cells).items():
+        lines = [
+            {
+                "name": f"{by}: {level}",
+                "x": list(range(len(ticks))),
+                "y": own.groupby("along", observed=True)["share"].mean().reindex(ticks).tolist(),
+                "markers": True,
+            }
+            for level, own in rows.groupby("by", observed=True)
+        ]
         panels.append({"title": group, "series": lines, "ticks": ticks})
     data = {"panels": panels, "x_label": along, "y_label": f"P({label})", "y_range": (-0.03, 1.03)}
     return Chart(name, f"Mean share of {label} responses {where}.", "lines", data)

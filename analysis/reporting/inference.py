@@ -1,45 +1,53 @@
 """One ANOVA as a report shows it: result lines, the table, and all that goes beside it."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
-from ...study.design.schema import Design
-from ...study.errors import SortalError
+from ...study.dataset import Dataset
+from ...study.errors import SortalError, series
+from ...study.tables.names import unused
+from ..measures.scores import conditions_of, in_design_order
 from ..statistics.assumptions import assumption_checks, cautions
-from ..statistics.cells import arrange
+from ..statistics.cells import Cells, arrange
 from ..statistics.contrasts import cell_means, pairwise, planned, simple_effects
 from ..statistics.factorial import ALPHA, anova_table, partial_eta2_interval
 from .document import Block, Folded, Lines, ReportTable, Section, Text, warning
-from .formats import degrees, effect_name, number, p_statement, series, share
+from .formats import degrees, effect_name, number, p_statement, share
 
 
-def with_factors(design: Design, data: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """The data with each factor's levels in the design's order, and the factors that vary."""
-    ordered = {name: pd.Categorical(data[name], levels) for name, levels in design.factors.items()}
-    return data.assign(**ordered), [name for name in design.factors if data[name].nunique() > 1]
+def cells_of(
+    dataset: Dataset, scores: "pd.Series[Any]", within: pd.DataFrame | None = None
+) -> Cells:
+    """Scores by run, on the factors that vary. `within` has the levels of any others."""
+    design = dataset.design
+    data = in_design_order(design, conditions_of(dataset).loc[scores.index]).reset_index(drop=True)
+    varying = [name for name in design.factors if data[name].nunique() > 1]
+    between = [name for name in varying if name != design.problem]
+    repeated = [name for name in varying if name == design.problem]
+    if within is not None:
+        data = data.join(within.reset_index(drop=True))
+        repeated += list(within.columns)
+    if not between and not repeated:
+        raise SortalError("The data come from one condition, so there is nothing to compare.")
+    dv = unused(str(scores.name), list(data.columns))
+    data[dv] = scores.astype(float).to_numpy()
+    return arrange(data, dv, between, repeated, "participant")
 
 
 def add_anova(
     section: Section,
     name: str,
     what: str,
-    design: Design,
-    data: pd.DataFrame,
-    dv: str,
-    within: Sequence[str] = (),
+    dataset: Dataset,
+    scores: "pd.Series[Any]",
+    within: pd.DataFrame | None = None,
     *,
     is_finding: bool = True,
 ) -> pd.DataFrame | None:
-    """Add the ANOVA of `dv` on the design's factors, or say why there is none."""
-    data, factors = with_factors(design, data)
-    between = [factor for factor in factors if factor != design.problem]
-    within = [*(factor for factor in factors if factor == design.problem), *within]
+    """Add the ANOVA of the scores on the design's factors, or say why there is none."""
     try:
-        if not between and not within:
-            raise SortalError("The data come from one condition, so there is nothing to compare.")
-        cells = arrange(data, dv, between, within, "participant")
+        cells = cells_of(dataset, scores, within)
     except SortalError as reason:
         section.blocks.append(Text(f"There is no ANOVA of {what}. {reason}"))
         return None
@@ -49,8 +57,8 @@ def add_anova(
         dfs = (effect[df] * effect["epsilon_gg"] for df in ("df1", "df2"))
         effect["eta2_low"], effect["eta2_high"] = partial_eta2_interval(effect["F"], *dfs)
     table = pd.DataFrame(effects)
-    shown = table if within else table.drop(columns=["epsilon_gg", "p_gg"])
-    contrasts = planned(cells, design.analysis.contrasts)
+    shown = table if cells.within else table.drop(columns=["epsilon_gg", "p_gg"])
+    contrasts = planned(cells, dataset.design.analysis.contrasts)
     lines = [
         f"{effect_name(effect['effect'])}: {_result(effect)}, {_size(effect)}" for effect in effects
     ]

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...study.design.schema import Design, condition_name
-from ...study.errors import SortalError, counted
+from ...study.dataset import Dataset
+from ...study.errors import SortalError, counted, series
 from ..figures.chart import Chart
 from ..figures.curves import curve_figure
-from ..measures.efficiency import criterion_phases
+from ..measures.scores import rows_by_condition
 from ..pipeline import Analysis
-from ..statistics.cells import arrange
 from ..statistics.factorial import ALPHA
 from ..statistics.survival import (
     FEWEST_FOR_CHI_SQUARE,
@@ -21,18 +20,8 @@ from ..statistics.survival import (
     kaplan_meier,
 )
 from .document import Lines, ReportTable, Section, Text, warning
-from .formats import effect_name, p_statement, series
-from .inference import add_anova, with_factors
-
-
-def rows_by_condition(design: Design, table: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    groups = {
-        condition_name(each): table[
-            (table[list(each)] == pd.Series(each, dtype=object)).all(axis=1)
-        ]
-        for each in design.conditions
-    }
-    return {name: rows for name, rows in groups.items() if len(rows)}
+from .formats import effect_name, p_statement
+from .inference import add_anova, cells_of
 
 
 def strip_panel(
@@ -46,31 +35,24 @@ def strip_panel(
 
 
 def learning_sections(analysis: Analysis) -> Iterator[Section]:
-    design = analysis.study.design
-    runs = analysis.roster.runs
-    people = analysis.results.participants
-    phases = criterion_phases(design, runs)
-    section = Section("Learning")
-    for number, phase in enumerate(design.phases, 1):
+    dataset, section = analysis.dataset, Section("Learning")
+    phases, has_criterion = list(enumerate(dataset.design.phases, 1)), bool(analysis.efficiency)
+    for number, phase in phases:
         section.blocks += filter(
-            None, [curve_figure(f"learning_curves_{number}", design, runs, phase.name, {})]
+            None, [curve_figure(f"learning_curves_{number}", dataset, phase.name, {})]
         )
+    overall = analysis.scores["accuracy"]
     add_anova(
-        section, "accuracy", "overall accuracy", design, people, "accuracy", is_finding=not phases
+        section, "accuracy", "overall accuracy", dataset, overall, is_finding=not has_criterion
     )
-    for number, phase in enumerate(design.phases, 1):
-        if (column := f"accuracy_{phase.name}") in people:
+    for number, phase in phases:
+        if phase.name in analysis.accuracy:
+            scores = analysis.accuracy[phase.name].rename(f"accuracy_{phase.name}")
             what = f"accuracy in {phase.name}"
             add_anova(
-                section,
-                f"accuracy_{number}",
-                what,
-                design,
-                people,
-                column,
-                is_finding=not phase.feedback,
+                section, f"accuracy_{number}", what, dataset, scores, is_finding=not phase.feedback
             )
-    if not phases:
+    if not has_criterion:
         section.blocks.append(
             Text(
                 "The design has no criterion, so there are no trials to criterion and no "
@@ -79,26 +61,23 @@ def learning_sections(analysis: Analysis) -> Iterator[Section]:
             )
         )
     yield section
-    for place, (phase_name, suffix) in enumerate(phases.items()):
-        own = {name: name.removesuffix(suffix) for name in people.columns if name.endswith(suffix)}
-        table = people.drop(
-            columns=[new for old, new in own.items() if new != old and new in people]
-        ).rename(columns=own)
-        table = table[table["censored"].notna()]
-        where, tag = f" in {phase_name}" * (len(phases) > 1), f"_{place + 1}" * bool(place)
-        yield _ttc_section(design, table, where, tag, analysis.plan.observer.name)
-        yield _efficiency_section(design, table, where, tag, analysis.plan.observer.name)
+    for place, (name, everyone) in enumerate(analysis.efficiency.items(), 1):
+        table = everyone[everyone["censored"].notna()]
+        where = f" in {name}" if len(analysis.efficiency) > 1 else ""
+        tag = f"_{place}" if place > 1 else ""
+        yield _ttc_section(dataset, table, where, tag, analysis.plan.observer.name)
+        yield _efficiency_section(dataset, table, where, tag, analysis.plan.observer.name)
 
 
 def _ttc_section(
-    design: Design, table: pd.DataFrame, where: str, tag: str, observer: str
+    dataset: Dataset, table: pd.DataFrame, where: str, tag: str, observer: str
 ) -> Section:
-    section, groups = Section(f"Trials to criterion{where}"), rows_by_condition(design, table)
+    section, groups = Section(f"Trials to criterion{where}"), rows_by_condition(dataset, table)
     counts = table["status"].value_counts()
     learners, failed, stopped = (
         int(counts.get(name, 0)) for name in ("learner", "non-learner", "stopped")
     )
-    unit = "run" if design.problem else "participant"
+    unit = "run" if dataset.design.problem else "participant"
     section.findings.append(
         f"{learners} of {counted(len(table), unit)} reached the criterion{where}"
         + (f"; {failed} ran out of trials" if failed else "")
@@ -138,13 +117,13 @@ def _ttc_section(
             f"ttc{tag}_by_condition", "Trials to criterion and efficiency by condition.", summary
         ),
     ]
-    anova = add_anova(section, f"ttc{tag}", f"trials to criterion{where}", design, table, "ttc")
-    _add_censored(section, design, table, anova, tag)
+    anova = add_anova(section, f"ttc{tag}", f"trials to criterion{where}", dataset, table["ttc"])
+    _add_censored(section, dataset, table, anova, tag)
     return section
 
 
 def _add_censored(
-    section: Section, design: Design, table: pd.DataFrame, anova: pd.DataFrame | None, tag: str
+    section: Section, dataset: Dataset, table: pd.DataFrame, anova: pd.DataFrame | None, tag: str
 ) -> None:
     table = table.assign(reached=table["status"] == "learner")
     table["time"] = (
@@ -154,7 +133,7 @@ def _add_censored(
     if table.empty:
         return
     curves = []
-    for name, rows in rows_by_condition(design, table).items():
+    for name, rows in rows_by_condition(dataset, table).items():
         times, remaining = kaplan_meier(rows["time"].to_numpy(), rows["reached"].to_numpy())
         curves.append(
             {
@@ -175,13 +154,10 @@ def _add_censored(
         "where they stopped."
     )
     section.blocks.append(Chart(f"kaplan_meier{tag}", caption, "lines", data))
-    table, factors = with_factors(design, table)
     try:
-        if design.problem:
+        if dataset.design.problem:
             raise SortalError("It needs independent people, and each person did several problems.")
-        if not factors:
-            raise SortalError("The data come from one condition.")
-        cells = arrange(table, "time", factors, subject="participant")
+        cells = cells_of(dataset, table["time"])
         reached = table["reached"].to_numpy()
         tests, (medians, _) = censored_tests(cells, reached), censored_cells(cells, reached)
     except SortalError as reason:
@@ -235,7 +211,7 @@ def _add_censored(
 
 
 def _efficiency_section(
-    design: Design, table: pd.DataFrame, where: str, tag: str, observer: str
+    dataset: Dataset, table: pd.DataFrame, where: str, tag: str, observer: str
 ) -> Section:
     section = Section(f"Efficiency{where}")
     section.blocks.append(
@@ -247,7 +223,7 @@ def _efficiency_section(
     )
     unreached = table["model_censored"].fillna(False).astype(bool)
     if unreached.any():
-        groups = rows_by_condition(design, table.assign(unreached=unreached))
+        groups = rows_by_condition(dataset, table.assign(unreached=unreached))
         beyond = [name for name, rows in groups.items() if rows["unreached"].mean() >= 0.5]
         text = (
             "The model did not reach the criterion on "
@@ -272,6 +248,6 @@ def _efficiency_section(
         )
         section.blocks.append(warning(text))
     add_anova(
-        section, f"log_efficiency{tag}", f"log efficiency{where}", design, table, "log_efficiency"
+        section, f"log_efficiency{tag}", f"log efficiency{where}", dataset, table["log_efficiency"]
     )
     return section

@@ -3,31 +3,25 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import product
+from pathlib import Path
 
+from ...experiment.trial_kinds.base import kinds_of
 from ...stimuli.appearance import Appearance
 from ...stimuli.checks import checked_images
+from ...stimuli.generators.base import generator_of
+from ...stimuli.looks.base import look_of
 from ...study.design.checks import DesignError
 from ...study.design.criterion import passing_score
 from ...study.design.items import items_for
 from ...study.design.schema import Design, Phase
-from ...study.errors import SortalError, counted
-from ..measures.efficiency import criterion_phases
+from ...study.errors import SortalError, counted, series
 from ..pipeline import Analysis
 from .document import Section, Text, warning
-from .formats import series
 from .pictures import examples
 
-_LOOKS = {
-    "chips": "an octagon and a square on a computer chip",
-    "rectangle": "a rectangle with a line inside",
-    "shapes": "a coloured shape",
-    "gabor": "a Gabor patch",
-    "images": "a picture",
-}
 
-
-def methods_section(analysis: Analysis) -> Section:
-    sessions = analysis.roster.sessions
+def methods_section(analysis: Analysis, folder: Path) -> Section:
+    sessions = analysis.dataset.sessions
     versions = Counter(
         session.design.model_dump_json(exclude={"analysis", "models", "exclude"})
         for session in sessions
@@ -39,11 +33,14 @@ def methods_section(analysis: Analysis) -> Section:
         section.blocks.append(
             warning(f"This describes the design as {count} of the {len(sessions)} sessions ran it.")
         )
-    section.blocks += [Text(" ".join(_design(analysis, design))), Text(" ".join(_stimuli(design)))]
+    section.blocks += [
+        Text(" ".join(_design(analysis, design))),
+        Text(" ".join(_stimuli(design, folder))),
+    ]
     if design.runnable:
         try:
-            checked_images(analysis.study, design)
-            section.blocks += examples(design, Appearance(design, analysis.study.folder))
+            checked_images(design, folder)
+            section.blocks += examples(design, Appearance(design, folder))
         except (SortalError, DesignError):
             section.blocks.append(
                 warning(
@@ -58,8 +55,8 @@ def methods_section(analysis: Analysis) -> Section:
 
 
 def _design(analysis: Analysis, design: Design) -> Iterator[str]:
-    sessions = analysis.roster.sessions
-    who = "simulated participant" if analysis.roster.simulated else "participant"
+    sessions = analysis.dataset.sessions
+    who = "simulated participant" if analysis.dataset.simulated else "participant"
     yield f"Design. The analysis covers {counted(len(sessions), who)}."
     if models := sorted(
         {str(s.record.origin["model"]) for s in sessions if "model" in s.record.origin}
@@ -89,14 +86,14 @@ def _design(analysis: Analysis, design: Design) -> Iterator[str]:
     balanced = [
         names[name] for name in design.counterbalance if name != "colours" or design.contexts
     ]
-    balanced += ["the perfectly diagnostic dimension"] * bool(
-        design.chips and len(set(design.chips.diagnostic)) > 1
-    )
+    generator = generator_of(design)
+    if len(set(generator.variants)) > 1:
+        balanced.append(generator.what_varies)
     if balanced:
         yield f"Within each condition, counterbalancing covered {series(balanced)}."
 
 
-def _stimuli(design: Design) -> Iterator[str]:
+def _stimuli(design: Design, folder: Path) -> Iterator[str]:
     dimensions = [
         f"{name} ({counted(len(dimension.values), 'value') if dimension.values else 'continuous'})"
         for name, dimension in design.dimensions.items()
@@ -112,53 +109,43 @@ def _stimuli(design: Design) -> Iterator[str]:
             if display.units == "degrees"
             else f"{display.size:g} of the screen's height"
         )
-        yield f"Each was {_LOOKS[design.stimulus.kind]}, drawn within a square of {size}."
-    if design.chips:
-        yield (
-            "Relational categories were defined by whether the octagon was larger, darker, above "
-            "and in front; featural ones by each shape's size and shade. A family-resemblance "
-            "exemplar differed from its prototype on one of the four dimensions; the "
-            "deterministic structure dropped one exemplar type, leaving one dimension perfectly "
-            "diagnostic."
-        )
+        yield f"Each was {look_of(design, folder).description}, drawn within a square of {size}."
     if design.contexts:
         shown = ", shown as the background colour" * design.runnable
         yield (f"Each appeared in a context ({series(design.contexts, 'or')}){shown}.")
-    if design.items and design.items.shuffle_contexts is not None:
-        where = series(design.items.shuffle_contexts.values() or ["every"])
-        yield (
-            f"In the {where} condition, the training items' contexts were permuted within each "
-            "category, anew for each participant."
-        )
+    if design.runnable:
+        yield from filter(None, [generator_of(design).method()])
 
 
 def _procedure(analysis: Analysis, design: Design) -> Iterator[str]:
     yield "Procedure."
     if design.runnable:
-        timing = design.timing
-        limit = f" or for {timing.deadline:g} s" if timing.deadline else ""
-        yield (
-            f"A trial had a fixation cross for {timing.fixation:g} s, the stimulus until a key "
-            f"({series([key.upper() for key in design.keys], 'or')}) was pressed{limit}, any "
-            f"feedback for {timing.feedback:g} s, and a blank of {timing.blank:g} s. Each block "
-            f"showed the items {'in fixed proportions' if _repeats(design) else 'equally often'}, "
-            "in random order."
-        )
+        phases_with: dict[str, list[str]] = {}
+        for name, kind in kinds_of(design).items():
+            phases_with.setdefault(kind.method(design), []).append(name)
+        for text, names in phases_with.items():
+            yield (
+                f"In {series(names)}, a trial had {text}."
+                if len(phases_with) > 1
+                else f"A trial had {text}."
+            )
+        shares = "in fixed proportions" if _repeats(design) else "equally often"
+        yield f"Each block showed the items {shares}, in random order."
     for phase in design.phases:
-        runs = [run for run in analysis.roster.runs if run.scores(phase.name)]
+        runs = [run for run in analysis.dataset.runs if run.scores(phase.name)]
         if runs:
             yield _phase(
                 phase,
-                analysis.roster.cap(runs[0], phase.name)
+                analysis.dataset.cap(runs[0], phase.name)
                 if not design.runnable
                 else phase.max_trials or 0,
             )
-    if any(run.is_interleaved for run in analysis.roster.runs):
+    if any(run.is_interleaved for run in analysis.dataset.runs):
         yield (
             "Trials with and without feedback were interleaved; blocks and the criterion count "
             "only the former."
         )
-    displays = [session.record.display for session in analysis.roster.sessions]
+    displays = [session.record.display for session in analysis.dataset.sessions]
     if versions := sorted(
         {str(display["psychopy"]) for display in displays if "psychopy" in display}
     ):
@@ -188,9 +175,9 @@ def _phase(phase: Phase, cap: int) -> str:
 
 
 def _analysis(analysis: Analysis) -> Iterator[str]:
-    design, plan = analysis.study.design, analysis.plan
+    design, plan = analysis.dataset.design, analysis.plan
     yield "Analysis. A missed response was scored as wrong and left out of likelihoods."
-    if criterion_phases(design, analysis.roster.runs):
+    if analysis.efficiency:
         window = (
             "on a sliding window" if design.analysis.ttc == "sliding" else "at the ends of blocks"
         )

@@ -5,8 +5,10 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from ...study.dataset import Dataset
 from ...study.design.schema import condition_name
 from ...study.errors import counted
+from ...study.tables.names import beside
 from ..figures.curves import accuracy_curve, block_size
 from ..pipeline import Analysis
 from .document import Card, Cards, Folded, ReportTable, Section, Text, warning
@@ -15,22 +17,22 @@ from .formats import number, share
 _MOST_UNFOLDED = 24
 
 
-def flow_section(analysis: Analysis) -> Section:
-    roster, section = analysis.roster, Section("Participants")
-    fates = [(session.condition, "analysed") for session in roster.sessions]
-    fates += [(session.condition, f"excluded: {each.reason}") for session, each in roster.excluded]
-    fates += [(slot.condition, "withdrew") for slot in roster.withdrawn]
+def flow_section(dataset: Dataset) -> Section:
+    section = Section("Participants")
+    fates = [(session.condition, "analysed") for session in dataset.sessions]
+    fates += [(session.condition, f"excluded: {reason}") for session, reason in dataset.excluded]
+    fates += [(slot.condition, "withdrew") for slot in dataset.withdrawn]
     counts = Counter((condition_name(condition), fate) for condition, fate in fates)
-    order = [condition_name(each) for each in analysis.study.design.conditions]
+    order = [condition_name(each) for each in dataset.design.conditions]
     conditions = sorted(
         {name for name, _ in counts},
         key=lambda name: (order.index(name) if name in order else 0, name),
     )
     stages = ["enrolled", *sorted({fate for _, fate in counts} - {"analysed"}), "analysed"]
-    rows = []
+    rows, titles = [], beside(["stage", "total"], conditions, "participant_flow")
     for stage in stages:
         row = {
-            name: sum(
+            titles[name]: sum(
                 n
                 for (own, fate), n in counts.items()
                 if own == name and stage in (fate, "enrolled")
@@ -40,28 +42,30 @@ def flow_section(analysis: Analysis) -> Section:
         rows.append({"stage": stage, **row, "total": sum(row.values())})
     who = (
         "simulated participant"
-        if roster.simulated
+        if dataset.simulated
         else "pilot participant"
-        if analysis.study.pilot
+        if dataset.sessions[0].record.source == "pilot"
         else "participant"
     )
-    left_out = len(fates) - len(roster.sessions)
+    left_out = len(fates) - len(dataset.sessions)
     section.findings.append(
         (
-            f"Of {counted(len(fates), who)} enrolled, {len(roster.sessions):,} "
-            f"{'was' if len(roster.sessions) == 1 else 'were'} analysed."
+            f"Of {counted(len(fates), who)} enrolled, {len(dataset.sessions):,} "
+            f"{'was' if len(dataset.sessions) == 1 else 'were'} analysed."
         )
         if left_out
         else f"The analysis covers {counted(len(fates), who)}."
     )
     section.blocks += [
-        *map(warning, roster.notices),
-        ReportTable("participant_flow", "From enrolment to analysis.", pd.DataFrame(rows)),
+        *map(warning, dataset.notices),
+        ReportTable(
+            "participant_flow", "From enrolment to analysis.", pd.DataFrame(rows), is_verbatim=True
+        ),
     ]
-    if roster.excluded:
+    if dataset.excluded:
         excluded = pd.DataFrame(
-            {"participant": session.participant, "reason": each.reason}
-            for session, each in roster.excluded
+            {"participant": session.participant, "reason": reason}
+            for session, reason in dataset.excluded
         )
         section.blocks.append(
             Folded(
@@ -70,7 +74,7 @@ def flow_section(analysis: Analysis) -> Section:
         )
     timed = [
         each.late_frames
-        for session in roster.sessions
+        for session in dataset.sessions
         for each in session.responses
         if each.late_frames is not None
     ]
@@ -80,8 +84,8 @@ def flow_section(analysis: Analysis) -> Section:
             "checks the display."
         )
         section.blocks.append(Text(text, is_warning=late > 0.05 * len(timed)))
-    unfinished = sum(not roster.finished(session) for session in roster.sessions)
-    resumed = sum(bool(session.record.interruptions) for session in roster.sessions)
+    unfinished = sum(not dataset.finished(session) for session in dataset.sessions)
+    resumed = sum(bool(session.record.interruptions) for session in dataset.sessions)
     if unfinished or resumed:
         section.blocks.append(
             Text(
@@ -93,17 +97,22 @@ def flow_section(analysis: Analysis) -> Section:
 
 
 def panel_section(analysis: Analysis) -> Section:
-    design, runs, results = analysis.study.design, analysis.roster.runs, analysis.results
-    phase = next((each.name for each in design.phases if each.feedback), design.phases[0].name)
+    design, runs = analysis.dataset.design, analysis.dataset.runs
+    scored = {trial.phase for run in runs for trial in run.trials if trial.answer}
+    phase = min(design.phases, key=lambda each: (each.name not in scored, not each.feedback)).name
     size = block_size(design, runs, phase)
     curves = [accuracy_curve(run, phase, size) for run in runs]
     last = max(1, max(map(len, curves)) - 1)
-    fits = results.fits.dropna(subset="bic").sort_values("bic", ascending=False, kind="stable")
-    identity = list(runs[0].identity)
-    best = {tuple(row[:-1]): row[-1] for row in fits[[*identity, "model"]].itertuples(index=False)}
+    fits = analysis.fits.dropna(subset="bic").sort_values("bic", ascending=False, kind="stable")
+    best = dict(zip(fits.index, fits["model"], strict=True))
+    tables = [analysis.scores, *list(analysis.efficiency.values())[:1], analysis.gamma]
+    parts = [table.to_dict("records") for table in tables if len(table.columns)]
     cards = []
-    for run, curve, row in zip(runs, curves, results.participants.to_dict("records"), strict=True):
-        lines = [condition_name(run.condition)] * bool(run.condition)
+    for place, (run, curve) in enumerate(zip(runs, curves, strict=True)):
+        row = {
+            name: value for part in parts for name, value in part[place].items() if pd.notna(value)
+        }
+        lines = [condition_name(run.condition)] if run.condition else []
         lines.append(f"{row['status']}, {counted(row['n_trials'], 'trial')}")
         scores: list[tuple[str, str, Callable[[float], str]]] = [
             ("ttc", "ttc", str),
@@ -112,13 +121,10 @@ def panel_section(analysis: Analysis) -> Section:
         ]
         lines.append(
             ", ".join(
-                f"{name} {show(row[column])}"
-                for column, name, show in scores
-                if pd.notna(row.get(column))
+                f"{name} {show(row[column])}" for column, name, show in scores if column in row
             )
         )
-        lines += [row["context_class"]] if isinstance(row.get("context_class"), str) else []
-        lines += [f"best: {best[key]}" for key in [tuple(run.identity.values())] if key in best]
+        lines += [row.get("context_class", ""), f"best: {best[place]}" if place in best else ""]
         points = [(block / last, float(y)) for block, y in enumerate(curve)]
         cards.append(
             Card(run.name, list(filter(None, lines)), points * (2 if len(points) == 1 else 1))

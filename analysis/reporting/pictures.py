@@ -5,8 +5,9 @@ from typing import Any
 
 from PIL import Image, ImageOps
 
+from ...experiment.planning import plan_trials
 from ...stimuli.appearance import Appearance
-from ...stimuli.ordering import plan_trials
+from ...stimuli.generators.base import generator_of
 from ...stimuli.raster import render
 from ...study.design.schema import Condition, Design, condition_name
 from ...study.trial import Trial
@@ -16,12 +17,11 @@ _PIXELS = 208
 
 
 def distinct_trials(design: Design, condition: Condition) -> dict[tuple[str, str], list[Trial]]:
-    """One person's distinct items, by phase and label. For chips, those of the first block."""
-    diagnostic = design.chips.diagnostic[0] if design.chips else None
+    """The distinct items of one person's first blocks, by phase and label."""
     groups: dict[tuple[str, str], dict[Any, Trial]] = {
         (phase.name, label): {} for phase in design.phases for label in (*design.labels, "")
     }
-    for trial in plan_trials(design, condition, diagnostic, design.seed):
+    for trial in plan_trials(design, condition, generator_of(design).variants[0], design.seed):
         if trial.block == 1:
             item = (trial.context, *trial.features.values(), *trial.tags.values())
             groups[trial.phase, trial.label][item] = trial

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from .cells import Cells, Floats
-from .factorial import ALPHA, measure_effect, terms, weights
+from .factorial import ALPHA, terms, weights
 
 
 def assumption_checks(cells: Cells) -> pd.DataFrame:
@@ -41,12 +41,16 @@ def assumption_checks(cells: Cells) -> pd.DataFrame:
 
 
 def _brown_forsythe(cells: Cells, residuals: Floats) -> dict[str, float]:
-    medians = np.array([np.median(residuals[cells.group == g]) for g in range(len(cells.counts))])
-    spread = np.abs(residuals - medians[cells.group])[:, None]
-    effect = measure_effect(
-        Cells({"cell": list(map(str, range(len(medians))))}, {}, spread, cells.group), ["cell"]
+    from scipy.stats import levene
+
+    groups = (residuals[cells.group == group] for group in range(len(cells.counts)))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistic, p = map(float, levene(*groups, center="median"))
+    return (
+        {"statistic": statistic, "p": p}
+        if np.isfinite(statistic)
+        else dict.fromkeys(("statistic", "p"), np.nan)
     )
-    return {"statistic": effect.f, "p": effect.p(corrected=False)}
 
 
 def _mauchly(cells: Cells, term: tuple[str, ...]) -> dict[str, float]:

@@ -4,6 +4,7 @@ Error is pooled over the between cells. A contrast on within cells has its own e
 does not rest on sphericity.
 """
 
+import gc
 import itertools
 import math
 from collections.abc import Sequence
@@ -20,9 +21,14 @@ from .factorial import ALPHA, measure_effect
 
 def holm(p_values: Sequence[float]) -> Floats:
     """Holm's adjustment. A test that could not be made stays NaN, and is not counted."""
+    from statsmodels.stats.multitest import multipletests
+
     p = np.array(p_values, dtype=float)
-    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
-    p[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    made = ~np.isnan(p)
+    if made.any():
+        gc.freeze()  # statsmodels collects garbage on each call, which would walk every trial
+        p[made] = multipletests(p[made], method="holm")[1]
+        gc.unfreeze()
     return p
 
 

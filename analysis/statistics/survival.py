@@ -19,10 +19,10 @@ FEWEST_FOR_CHI_SQUARE = 20  # learners in a cell
 
 def kaplan_meier(times: Floats, reached: Flags) -> tuple[Floats, Floats]:
     """Each distinct time, and the estimated share who have not reached criterion by then."""
-    steps = np.unique(times)
-    at_risk = (times[None, :] >= steps[:, None]).sum(axis=1)
-    events = ((times[None, :] == steps[:, None]) & reached).sum(axis=1)
-    return steps, np.cumprod(1 - events / at_risk)
+    from scipy.stats import CensoredData, ecdf
+
+    curve = ecdf(CensoredData(uncensored=times[reached], right=times[~reached])).sf
+    return curve.quantiles, curve.probabilities
 
 
 @dataclass(frozen=True)

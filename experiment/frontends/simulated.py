@@ -1,40 +1,46 @@
-"""A responder that draws its answers from a model's probabilities."""
+"""A front end with no screen, at which a model's probabilities give the answers."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...study.design.schema import Phase
 from ...study.seeds import draw_labels
-from ...study.trial import Response, Trial
+from ...study.storage.session import Session
+from ...study.trial import CATEGORY, Response, Trial
+from ..screen import Input, Screen
 
 Learner = Callable[[Sequence[Trial]], NDArray[np.float64]]
 """Trials in the order shown -> response probabilities, shaped (trials, labels)."""
 
 
-class SimulatedResponder:
-    """It has no response times: no model here predicts them, and none are made up."""
+class SimulatedParticipant:
+    """It has no response times: no model here predicts them, and none are made up. Asked for
+    anything but a category, it presses a key at random."""
 
-    def __init__(self, learner: Learner, labels: Sequence[str], rng: np.random.Generator) -> None:
-        self._learner, self._labels, self._rng = learner, labels, rng
-        self._shown: list[Trial] = []
-        self._answers: list[int] = []
+    def __init__(self, session: Session, learner: Learner, rng: np.random.Generator) -> None:
+        self._session, self._learner, self._rng = session, learner, rng
+        self._phase, self._choices = "", list[int]()
+        self._keys = session.record.assignment.keys
+        self.trials: list[Trial] = []
+        self.responses: list[Response] = []
 
-    def welcome(self) -> None:
-        pass
+    def log(self, trial: Trial, response: Response) -> None:
+        self.trials.append(trial)
+        self.responses.append(response)
 
-    def begin_phase(self, phase: Phase, upcoming: Sequence[Trial]) -> None:
-        # Feedback does not depend on the response, so a whole phase can be predicted at once.
-        probabilities = self._learner([*self._shown, *upcoming])[len(self._shown) :]
-        self._answers[len(self._shown) :] = draw_labels(probabilities, self._rng).tolist()
+    def show(self, screen: Screen) -> Input:
+        if screen.trial is None:
+            return Input(next(iter(screen.inputs), ""))
+        if screen.trial.asked != CATEGORY:
+            return Input(str(self._rng.choice(list(screen.inputs))))
+        if screen.trial.phase != self._phase:
+            self._choose_for(screen.trial.phase)
+        return Input(self._keys[self._session.design.labels[self._choices[len(self.trials)]]])
 
-    def respond(self, trial: Trial) -> Response:
-        self._shown.append(trial)
-        return Response(self._labels[self._answers[len(self._shown) - 1]])
-
-    def conclude_trial(self, trial: Trial, response: Response) -> None:
-        pass
-
-    def rest(self) -> None:
-        pass
+    def _choose_for(self, phase: str) -> None:
+        # What is taught does not depend on the response, so a whole phase is predicted at once.
+        earlier = [trial for trial in self.trials if trial.phase != phase]
+        probabilities = self._learner([*earlier, *self._session.planned(phase)])[len(earlier) :]
+        self._choices = [-1] * len(earlier) + draw_labels(probabilities, self._rng).tolist()
+        self._phase = phase

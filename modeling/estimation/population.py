@@ -1,18 +1,13 @@
 """Inferences about a group, from its members' separate fits."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import betaln, digamma, gammainc, gammaincinv, gammaln, logsumexp, softmax
 
 from ..compiled import Floats
-from ..model import Parameter
-from .maximum_likelihood import Fit
-from .uncertainty import QUANTILE_LEVELS, QUANTILE_MASS
-
-SUBSTANTIAL_ODDS = 3
+from .uncertainty import QUANTILE_MASS
 
 
 def shrink(unit_quantiles: Floats) -> tuple[Floats, float, float]:
@@ -75,29 +70,3 @@ def _exceedance(alpha: Floats) -> Floats:
     )
     normalised: Floats = chances / chances.sum()
     return normalised
-
-
-def evidence_either_side(fit: Fit, gamma: Parameter) -> list[float]:
-    """The log evidence for γ below 1, where the prior favours clusters from one context, and for γ
-    above 1, where it favours mixed ones."""
-    split = gamma.to_unit(1)
-    quantiles = np.array(fit["estimates"][gamma.name]["unit_quantiles"])
-    below = float(np.interp(split, quantiles, QUANTILE_LEVELS))
-    shares = (below / split, (1 - below) / (1 - split))
-    return [fit["log_evidence"] + math.log(share) for share in shares]
-
-
-def context_class(evidence: Sequence[float], guessing: Fit) -> tuple[str, Sequence[float]]:
-    """A person's class, and the probabilities of (sensitive, insensitive, guessing), from the log
-    evidence for the first two.
-
-    The three accounts start equally likely, and a class needs 3 to 1 against the other two.
-    """
-    # Half of guessers are taken to be unbiased. Otherwise a lapse of 1 would explain them better.
-    unbiased = -guessing["n_trials"] * math.log(len(guessing["predictions"][0]))
-    guessed = np.logaddexp(guessing["log_evidence"], unbiased) - math.log(2)
-    chances: list[float] = softmax([*evidence, guessed]).tolist()
-    for name, chance in zip(("context-sensitive", "context-insensitive"), chances, strict=False):
-        if chance >= SUBSTANTIAL_ODDS * (1 - chance):
-            return name, chances
-    return "neither", chances

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, gammaln, log_expit, logit, ndtr, softmax
+from scipy.special import expit, log_expit, logit, ndtr, softmax
 
 from ..compiled import Floats
 from .search import Objective
@@ -62,13 +62,9 @@ def explore(objective: Objective, peak: Sequence[float], rng: np.random.Generato
 
 
 def _log_t(draws: Floats, centre: Floats, root: Floats) -> Floats:
-    k = len(centre)
-    squared = (((draws - centre) @ np.linalg.inv(root).T) ** 2).sum(axis=1)
-    constant = gammaln((_TAIL + k) / 2) - gammaln(_TAIL / 2) - k / 2 * np.log(_TAIL * np.pi)
-    density: Floats = (
-        constant - np.log(np.diag(root)).sum() - (_TAIL + k) / 2 * np.log1p(squared / _TAIL)
-    )
-    return density
+    from scipy.stats import multivariate_t
+
+    return np.asarray(multivariate_t.logpdf(draws, centre, root @ root.T, _TAIL), dtype=float)
 
 
 def _fitted_proposal(draws: Floats, log_weights: Floats) -> tuple[Floats, Floats]:

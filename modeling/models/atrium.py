@@ -1,10 +1,6 @@
 """ATRIUM (Erickson & Kruschke, 1998): rule modules and ALCOVE's exemplars, mixed by a gate.
 
-    rule nodes   r = σ(γ_r (x + β_r)) and 1 − r        exemplar nodes   h, as in ALCOVE
-    module m     o_m = W_m × its nodes                 accuracy A_m = exp(−½ cost_m ‖t − o_m‖²)
-    gate         g = softmax(γ_g (V h + β_g))          P = Σ_m g_m softmax(φ o_m)
-
-Every weight climbs the gradient of log Σ_m g_m A_m. β_g favours the exemplar module.
+Every weight climbs the gradient of log Σ_m g_m A_m, the log of the gate-weighted accuracy.
 
 `rules=single` is the standard model: one rule, whose gate weights stay 0, so the gate is logistic.
 `rules=gated` reconstructs the model that Navarro (2010) describes, whose equations we have not
@@ -21,7 +17,8 @@ import numpy as np
 from ..compiled import Floats, Ints, kernel, step
 from ..model import Model, Parameter, Setting, Values, needs_contexts
 from ..trials import Exemplars, Space, Trials, exemplars, unit_features
-from .alcove import EXEMPLAR_PARAMETERS
+from .alcove import EXEMPLAR_PARAMETERS, attention_change, hidden_activation, weight_change
+from .networks import humble_error, softmax
 
 
 class Constants(NamedTuple):
@@ -44,6 +41,144 @@ class Network(NamedTuple):
     weights: Floats  # (labels, nodes)
     rule_weights: Floats  # (rules, labels, 2)
     gate_weights: Floats  # (gated modules, nodes)
+
+
+# The equations. The exemplar nodes h, and their attention, are ALCOVE's.
+
+
+def rule_activation(distance: Floats, gamma_r: float) -> Floats:
+    """r = σ(γ_r (x + β_r)). A rule has the two nodes r and 1 − r."""
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * gamma_r * distance))
+
+
+def module_outputs(hidden: Floats, rule_nodes: Floats, net: Network) -> Floats:
+    """o_m = W_m × the module's nodes, as (modules, labels)"""
+    return np.vstack([net.weights @ hidden, np.einsum("mkn,mn->mk", net.rule_weights, rule_nodes)])
+
+
+def gate(hidden: Floats, net: Network, k: Constants) -> Floats:
+    """g = softmax(γ_g (V h + β_g)), where β_g favours the exemplar module"""
+    scores = np.zeros(1 + len(net.rule_weights))
+    scores[: len(net.gate_weights)] = net.gate_weights @ hidden
+    scores[0] += k.beta_g
+    return softmax(k.gamma_g * scores)
+
+
+def choice_probabilities(outputs: Floats, gates: Floats, phi: float) -> Floats:
+    """P = Σ_m g_m softmax(φ o_m)"""
+    return np.asarray(gates @ np.array([softmax(phi * output) for output in outputs]))
+
+
+def responsibility(errors: Floats, gates: Floats, costs: Floats) -> Floats:
+    """g_m A_m / Σ g A, where the accuracy A_m = exp(−½ cost_m ‖t − o_m‖²)"""
+    return softmax(np.log(gates) - 0.5 * costs * (errors**2).sum(axis=1))
+
+
+def after_learning(
+    distances: Floats, rule_nodes: Floats, label: int, net: Network, k: Constants
+) -> Network:
+    """One step up the gradient. Attention learns through the gate as well as the outputs."""
+    hidden = hidden_activation(distances, net.attention, k.c)
+    gates = gate(hidden, net, k)
+    errors = np.array(
+        [humble_error(each, label) for each in module_outputs(hidden, rule_nodes, net)]
+    )
+    costs = np.array([k.cost_e, *[k.cost_r] * len(rule_nodes)])
+    shares = responsibility(errors, gates, costs)
+    by_output = (shares * costs)[:, None] * errors
+    by_gate = k.gamma_g * (shares - gates)[: len(net.gate_weights)]
+    blame = by_output[0] @ net.weights + by_gate @ net.gate_weights
+    return Network(
+        np.maximum(net.attention + attention_change(blame, hidden, distances, k.c, k.lambda_a), 0),
+        net.weights + weight_change(by_output[0], hidden, k.lambda_w),
+        net.rule_weights + k.lambda_r * by_output[1:, :, None] * rule_nodes[:, None, :],
+        net.gate_weights + weight_change(by_gate, hidden, k.lambda_g),
+    )
+
+
+def _rule_nodes(trials: Trials, values: Values) -> Floats:
+    features = trials.derived(unit_features)
+    if values["rules"] == "single":
+        inputs = features[:, [int(values["rule_dimension"]) - 1]] + values["beta_r"]
+    else:
+        angles = np.radians([values["angle_1"], values["angle_2"]])
+        across = (features[:, :2] - 0.5) @ np.array([np.cos(angles), np.sin(angles)])
+        inputs = across + np.array([values["beta_r_1"], values["beta_r_2"]])
+    return np.ascontiguousarray(rule_activation(inputs, values["gamma_r"]))
+
+
+_RATE = Parameter("", 0.2, (0.005, 2), log=True, limits=(0, math.inf), typical=(0.05, 1))
+_ANY = (-math.inf, math.inf)
+
+
+class Atrium(Model):
+    name = "atrium"
+    settings = (Setting("rules", "single", ("single", "gated")),)
+
+    def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
+        shared = [
+            *EXEMPLAR_PARAMETERS,
+            replace(_RATE, name="lambda_r"),
+            replace(_RATE, name="lambda_g"),
+            Parameter("gamma_r", 20, (1, 100), log=True, free=False),
+            Parameter("gamma_g", 1, (0.1, 10), log=True, free=False),
+            Parameter("beta_g", 0, (-5, 5), free=False, limits=_ANY),
+            Parameter("cost_e", 1, (0.1, 10), log=True, free=False),
+            Parameter("cost_r", 1, (0.1, 10), log=True, free=False),
+        ]
+        if settings["rules"] == "single":
+            choices = (1, len(space.dimensions))
+            return [
+                *shared,
+                Parameter("rule_dimension", 1, choices, integer=True, limits=choices),
+                Parameter("beta_r", -0.5, (-1, 0), free=False, limits=_ANY),
+            ]
+        # The defaults are the partitioning task's boundaries, y = x ± 0.2.
+        for number, sign in ((1, -1), (2, 1)):
+            shared += [
+                Parameter(f"angle_{number}", 135, (0, 180), free=False, limits=_ANY),
+                Parameter(
+                    f"beta_r_{number}", sign * 0.2 / 2**0.5, (-0.7, 0.7), free=False, limits=_ANY
+                ),
+            ]
+        return shared
+
+    def why_unsuitable(self, space: Space, settings: Values) -> str | None:
+        if settings["rules"] == "single":
+            return None
+        return needs_contexts(space) if len(space.dimensions) > 1 else "it needs two dimensions"
+
+    def predict_plainly(self, trials: Trials, values: Values) -> Floats:
+        items, rules, k, net = _untrained(trials, values)
+        beliefs = np.empty((len(trials), trials.n_labels))
+        for trial, label in enumerate(trials.label):
+            distances = items.distances(trial)
+            hidden = hidden_activation(distances, net.attention, k.c)
+            rule_nodes = np.column_stack([rules[trial], 1 - rules[trial]])
+            outputs = module_outputs(hidden, rule_nodes, net)
+            beliefs[trial] = choice_probabilities(outputs, gate(hidden, net, k), k.phi)
+            if label >= 0:
+                net = after_learning(distances, rule_nodes, label, net, k)
+        return beliefs
+
+    def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
+        items, rules, constants, network = _untrained(trials, values)
+        return train(items, rules, trials.label, constants, network)
+
+
+def _untrained(trials: Trials, values: Values) -> tuple[Exemplars, Floats, Constants, Network]:
+    items, rules = trials.derived(exemplars), _rule_nodes(trials, values)
+    (n_cues, n_nodes), n_rules = items.nodes.shape, rules.shape[1]
+    network = Network(
+        attention=np.full(n_cues, 1 / n_cues),
+        weights=np.zeros((trials.n_labels, n_nodes)),
+        rule_weights=np.zeros((n_rules, trials.n_labels, 2)),
+        gate_weights=np.zeros((1 if values["rules"] == "single" else 1 + n_rules, n_nodes)),
+    )
+    return items, rules, Constants(*(values[name] for name in Constants._fields)), network
+
+
+# The same, compiled.
 
 
 class Activity(NamedTuple):
@@ -175,68 +310,3 @@ def train(items: Exemplars, rules: Floats, labels: Ints, k: Constants, net: Netw
     beliefs = np.zeros((len(labels), n_labels))
     _learn(items, rules, labels, k, net, Activity(*map(np.empty, shapes)), beliefs)
     return beliefs
-
-
-def _rule_nodes(trials: Trials, values: Values) -> Floats:
-    features = trials.derived(unit_features)
-    if values["rules"] == "single":
-        inputs = features[:, [int(values["rule_dimension"]) - 1]] + values["beta_r"]
-    else:
-        angles = np.radians([values["angle_1"], values["angle_2"]])
-        across = (features[:, :2] - 0.5) @ np.array([np.cos(angles), np.sin(angles)])
-        inputs = across + np.array([values["beta_r_1"], values["beta_r_2"]])
-    return np.ascontiguousarray(0.5 + 0.5 * np.tanh(0.5 * values["gamma_r"] * inputs))
-
-
-_RATE = Parameter("", 0.2, (0.005, 2), log=True, limits=(0, math.inf), typical=(0.05, 1))
-_ANY = (-math.inf, math.inf)
-
-
-class Atrium(Model):
-    name = "atrium"
-    settings = (Setting("rules", "single", ("single", "gated")),)
-
-    def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
-        shared = [
-            *EXEMPLAR_PARAMETERS,
-            replace(_RATE, name="lambda_r"),
-            replace(_RATE, name="lambda_g"),
-            Parameter("gamma_r", 20, (1, 100), log=True, free=False),
-            Parameter("gamma_g", 1, (0.1, 10), log=True, free=False),
-            Parameter("beta_g", 0, (-5, 5), free=False, limits=_ANY),
-            Parameter("cost_e", 1, (0.1, 10), log=True, free=False),
-            Parameter("cost_r", 1, (0.1, 10), log=True, free=False),
-        ]
-        if settings["rules"] == "single":
-            choices = (1, len(space.dimensions))
-            return [
-                *shared,
-                Parameter("rule_dimension", 1, choices, integer=True, limits=choices),
-                Parameter("beta_r", -0.5, (-1, 0), free=False, limits=_ANY),
-            ]
-        # The defaults are the partitioning task's boundaries, y = x ± 0.2.
-        for number, sign in ((1, -1), (2, 1)):
-            shared += [
-                Parameter(f"angle_{number}", 135, (0, 180), free=False, limits=_ANY),
-                Parameter(
-                    f"beta_r_{number}", sign * 0.2 / 2**0.5, (-0.7, 0.7), free=False, limits=_ANY
-                ),
-            ]
-        return shared
-
-    def why_unsuitable(self, space: Space, settings: Values) -> str | None:
-        if settings["rules"] == "single":
-            return None
-        return needs_contexts(space) if len(space.dimensions) > 1 else "it needs two dimensions"
-
-    def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
-        items, rules = trials.derived(exemplars), _rule_nodes(trials, values)
-        (n_cues, n_nodes), n_rules = items.nodes.shape, rules.shape[1]
-        network = Network(
-            attention=np.full(n_cues, 1 / n_cues),
-            weights=np.zeros((trials.n_labels, n_nodes)),
-            rule_weights=np.zeros((n_rules, trials.n_labels, 2)),
-            gate_weights=np.zeros((1 if values["rules"] == "single" else 1 + n_rules, n_nodes)),
-        )
-        constants = Constants(*(values[name] for name in Constants._fields))
-        return train(items, rules, trials.label, constants, network)

@@ -1,7 +1,5 @@
 """The generalized context model (Nosofsky, 1986), over every presentation so far.
 
-    similarity = exp(−c (Σ_i w_i |x_i − y_i|^r)^(1/r))      P(k) ∝ bias_k (Σ_{y in k} similarity)^γ
-
 Weights are divided by their sum, so a fit holds the first at 1. It guesses until it has seen
 every category, since a category with no exemplars would otherwise be impossible.
 """
@@ -13,8 +11,81 @@ import numpy as np
 
 from ..compiled import Floats, Ints, kernel
 from ..model import Model, Parameter, Values
-from ..trials import Exemplars, Space, Trials, exemplars, first_informed_trial
+from ..trials import Exemplars, Space, Trials, exemplars_met, first_informed_trial
 from .guess import bias_parameters, biases
+
+# The equations
+
+
+def similarity_to(distances: Floats, weights: Floats, c: float, r: float) -> Floats:
+    """s_j = exp(−c (Σ_i w_i |x_i − y_ji|^r)^(1/r)), for `distances` of (exemplars, cues)"""
+    return np.exp(-c * (distances**r @ weights) ** (1 / r))
+
+
+def choice_probabilities(evidence: Floats, bias: Floats, gamma: float) -> Floats:
+    """P(k) ∝ bias_k evidence_k^γ, where evidence_k = Σ s_j over category k's exemplars"""
+    ones = np.ones((len(bias), 1))  # a product sums short rows faster than sum() does
+    strength = (evidence / (evidence @ ones)) ** gamma * bias
+    return np.asarray(strength / (strength @ ones))
+
+
+class Gcm(Model):
+    name = "gcm"
+
+    def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
+        return [
+            Parameter("c", 5, (0.3, 100), log=True, typical=(3, 20)),
+            Parameter("gamma", 1, (0.1, 20), log=True, typical=(0.7, 3)),
+            Parameter("r", 1, (1, 2), free=False, limits=(1, 10)),
+            *(
+                Parameter(
+                    f"w_{cue}",
+                    1,
+                    (0.02, 50),
+                    log=True,
+                    free=place > 0,
+                    limits=(0, math.inf),
+                    typical=(0.2, 5),
+                )
+                for place, cue in enumerate(space.cues)
+            ),
+            *bias_parameters(space, free=False),
+        ]
+
+    def predict_plainly(self, trials: Trials, values: Values) -> Floats:
+        items, weights = exemplars_met(trials), _weights(trials.space, values)
+        evidence = np.ones((len(trials), trials.n_labels))
+        for trial in range(first_informed_trial(trials), len(trials)):
+            taught = np.flatnonzero(trials.label[:trial] >= 0)
+            distances = items.distances(trial)[items.node_of_trial[taught]]
+            similarity = similarity_to(distances, weights, values["c"], values["r"])
+            evidence[trial] = np.bincount(trials.label[taught], similarity)
+        return choice_probabilities(evidence, biases(trials.space, values), values["gamma"])
+
+    def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
+        items = trials.derived(exemplars_met)
+        n_nodes = items.nodes.shape[1]
+        evidence = np.ones((len(trials), trials.n_labels))
+        _compare(
+            items,
+            trials.label,
+            trials.derived(first_informed_trial),
+            values["c"],
+            values["r"],
+            _weights(trials.space, values),
+            np.zeros((trials.n_labels, n_nodes)),
+            np.empty(n_nodes),
+            evidence,
+        )
+        return choice_probabilities(evidence, biases(trials.space, values), values["gamma"])
+
+
+def _weights(space: Space, values: Values) -> Floats:
+    weights = np.array([values[f"w_{cue}"] for cue in space.cues])
+    return np.asarray(weights / (weights.sum() or 1))
+
+
+# The evidence, compiled. `memory` counts each item's presentations under each label.
 
 
 @kernel
@@ -54,48 +125,3 @@ def _compare(
         if labels[trial] >= 0:
             memory[labels[trial], items.node_of_trial[trial]] += 1
             n_seen = max(n_seen, items.node_of_trial[trial] + 1)
-
-
-class Gcm(Model):
-    name = "gcm"
-
-    def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
-        return [
-            Parameter("c", 5, (0.3, 100), log=True, typical=(3, 20)),
-            Parameter("gamma", 1, (0.1, 20), log=True, typical=(0.7, 3)),
-            Parameter("r", 1, (1, 2), free=False, limits=(1, 10)),
-            *(
-                Parameter(
-                    f"w_{cue}",
-                    1,
-                    (0.02, 50),
-                    log=True,
-                    free=place > 0,
-                    limits=(0, math.inf),
-                    typical=(0.2, 5),
-                )
-                for place, cue in enumerate(space.cues)
-            ),
-            *bias_parameters(space, free=False),
-        ]
-
-    def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
-        items = trials.derived(exemplars)
-        weights = np.array([values[f"w_{cue}"] for cue in trials.space.cues])
-        n_nodes = items.nodes.shape[1]
-        evidence = np.ones((len(trials), trials.n_labels))
-        _compare(
-            items,
-            trials.label,
-            trials.derived(first_informed_trial),
-            values["c"],
-            values["r"],
-            weights / (weights.sum() or 1),
-            np.zeros((trials.n_labels, n_nodes)),
-            np.empty(n_nodes),
-            evidence,
-        )
-        ones = np.ones((trials.n_labels, 1))  # a product sums short rows faster than sum() does
-        strength = (evidence / (evidence @ ones)) ** values["gamma"] * biases(trials.space, values)
-        beliefs: Floats = strength / (strength @ ones)
-        return beliefs

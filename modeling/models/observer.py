@@ -1,8 +1,5 @@
 """The ideal observer of Kittur, Holyoak and Hummel (2006), and a version with limits.
 
-    P(C | F) ∝ Π_i P(F_i | C, parents of i)                                    (Eqs. 2 and 4)
-    P(F_i | C, parents) = (n(F_i, C, parents) + 1) / (n(C, parents) + values)  (Eqs. 3 and 5)
-
 Eq. 5 as printed divides by n(C), and then does not sum to one; `denominator=printed` gives it.
 The observer guesses until it has seen every category (footnote 2).
 
@@ -11,7 +8,9 @@ each trial, a trial adds `encoding` to them, and only the `capacity` most diagno
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +18,103 @@ import numpy as np
 from ..compiled import Floats, Ints, kernel, step
 from ..model import Model, Parameter, Setting, Values, needs_nominal
 from ..trials import Space, Trials, first_informed_trial, nominal_cues
+
+# The equations. A cue's `counts` are (labels, values), under one combination of its parents.
+
+
+def feature_likelihood(counts: Floats, n_given: Floats) -> Floats:
+    """Eqs. 3 and 5: P(F | C, parents) = (n(F, C, parents) + 1) / (n(C, parents) + values)"""
+    return np.asarray((counts + 1) / (n_given[:, None] + counts.shape[1]))
+
+
+def category_posterior(likelihoods: Floats) -> Floats:
+    """Eqs. 2 and 4: P(C | F) ∝ Π_i P(F_i | C, parents of i), for `likelihoods` of (cues, labels)"""
+    joint: Floats = likelihoods.prod(axis=0)
+    return np.asarray(joint / joint.sum())
+
+
+def diagnosticity(counts: Floats) -> float:
+    """Ours: the mutual information of the cue and the category, times the trials counted."""
+    p = feature_likelihood(counts, counts.sum(axis=1))
+    return float(counts.sum() * (p * np.log(p / p.mean(axis=0))).sum(axis=1).mean())
+
+
+class Observer(Model):
+    family = "observer"
+    name = "observer"
+    settings = (Setting("denominator", "conditional", ("conditional", "printed")),)
+    fitted_response_rules = ("determinism", "lapse")
+
+    def why_unsuitable(self, space: Space, settings: Values) -> str | None:
+        return needs_nominal(space)
+
+    def predict_plainly(self, trials: Trials, values: Values) -> Floats:
+        codes, sizes = nominal_cues(trials)
+        parents = _parents(trials.space)
+        counts = [
+            defaultdict[bytes, Floats](partial(np.zeros, (trials.n_labels, n))) for n in sizes
+        ]
+        beliefs = np.full((len(trials), trials.n_labels), 1 / trials.n_labels)
+        for trial, (item, label) in enumerate(zip(codes, trials.label, strict=True)):
+            now = [tables[item[own].tobytes()] for tables, own in zip(counts, parents, strict=True)]
+            if trial >= first_informed_trial(trials):
+                worth = [round(sum(map(diagnosticity, each.values())), 11) for each in counts]
+                ranked = np.argsort(np.negative(worth), kind="stable")
+                likelihoods = []
+                for cue in ranked[: int(values.get("capacity", len(sizes)))]:
+                    given = (
+                        counts[cue].values() if values["denominator"] == "printed" else [now[cue]]
+                    )
+                    n_given = np.sum(list(given), axis=(0, 2))
+                    likelihoods.append(feature_likelihood(now[cue], n_given)[:, item[cue]])
+                beliefs[trial] = category_posterior(np.array(likelihoods))
+            for table in (table for tables in counts for table in tables.values()):
+                table *= values.get("retention", 1)
+            for table, value in zip(now, item, strict=True) if label >= 0 else ():
+                table[label, value] += values.get("encoding", 1)
+        return beliefs
+
+    def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
+        tables = trials.derived(_tables)
+        n_cues = len(tables.n_values)
+        beliefs = np.ones((len(trials), trials.n_labels))
+        _observe(
+            tables,
+            trials.label,
+            trials.derived(first_informed_trial),
+            values["denominator"] == "printed",
+            float(values.get("retention", 1)),
+            float(values.get("encoding", 1)),
+            int(values.get("capacity", n_cues)),
+            np.zeros((trials.n_labels, tables.first[-1] + 1)),
+            np.zeros(n_cues),
+            beliefs,
+        )
+        return beliefs
+
+
+class LimitedObserver(Observer):
+    name = "limited-observer"
+
+    def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
+        n_cues = len(space.cues)
+        return (
+            Parameter("retention", 1, (0.5, 1), limits=(0, 1), typical=(0.85, 1)),
+            Parameter("encoding", 1, (0.005, 1), log=True, limits=(0, 1), typical=(0.03, 1)),
+            Parameter(
+                "capacity", n_cues, (1, n_cues), integer=True, free=False, limits=(1, math.inf)
+            ),
+        )
+
+
+def _parents(space: Space) -> list[list[int]]:
+    named = (
+        space.dimensions[cue].depends_on if cue in space.dimensions else () for cue in space.cues
+    )
+    return [list(map(space.cues.index, names)) for names in named]
+
+
+# The same, compiled.
 
 
 class Tables(NamedTuple):
@@ -32,13 +128,11 @@ class Tables(NamedTuple):
 
 
 def _tables(trials: Trials) -> Tables:
-    space = trials.space
     codes, sizes = nominal_cues(trials)
     groups, first = np.empty_like(codes, order="C"), [0]
-    for cue, name in enumerate(space.cues):
-        parents = space.dimensions[name].depends_on if name in space.dimensions else ()
+    for cue, parents in enumerate(_parents(trials.space)):
         combination, n_met = np.zeros(len(codes), dtype=np.int64), 1
-        for parent in map(space.cues.index, parents):
+        for parent in parents:
             met, combination = np.unique(
                 combination * sizes[parent] + codes[:, parent], return_inverse=True
             )
@@ -122,44 +216,3 @@ def _observe(
             for cue in range(n_cues):
                 counts[labels[trial], tables.group[trial, cue]] += encoding
                 counts[labels[trial], tables.value[trial, cue]] += encoding
-
-
-class Observer(Model):
-    name = "observer"
-    settings = (Setting("denominator", "conditional", ("conditional", "printed")),)
-    fitted_response_rules = ("determinism", "lapse")
-
-    def why_unsuitable(self, space: Space, settings: Values) -> str | None:
-        return needs_nominal(space)
-
-    def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
-        tables = trials.derived(_tables)
-        n_cues = len(tables.n_values)
-        beliefs = np.ones((len(trials), trials.n_labels))
-        _observe(
-            tables,
-            trials.label,
-            trials.derived(first_informed_trial),
-            values["denominator"] == "printed",
-            float(values.get("retention", 1)),
-            float(values.get("encoding", 1)),
-            int(values.get("capacity", n_cues)),
-            np.zeros((trials.n_labels, tables.first[-1] + 1)),
-            np.zeros(n_cues),
-            beliefs,
-        )
-        return beliefs
-
-
-class LimitedObserver(Observer):
-    name = "limited-observer"
-
-    def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
-        n_cues = len(space.cues)
-        return (
-            Parameter("retention", 1, (0.5, 1), limits=(0, 1), typical=(0.85, 1)),
-            Parameter("encoding", 1, (0.005, 1), log=True, limits=(0, 1), typical=(0.03, 1)),
-            Parameter(
-                "capacity", n_cues, (1, n_cues), integer=True, free=False, limits=(1, math.inf)
-            ),
-        )

@@ -35,6 +35,7 @@ def _pairs(space: Space) -> dict[str, tuple[int, int]]:
 
 def _centred(trials: Trials) -> tuple[Floats, dict[str, tuple[int, ...]]]:
     singles = {name: (place,) for place, name in enumerate(trials.space.dimensions)}
+    singles.pop("best", None)  # the setting's own word, whatever a dimension is called
     return unit_features(trials) - 0.5, {**singles, **_pairs(trials.space)}
 
 

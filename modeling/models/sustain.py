@@ -1,17 +1,13 @@
 """SUSTAIN (Love, Medin & Gureckis, 2004), learning with feedback on nominal dimensions.
 
-    μ_i = half the distance on dimension i       A = Σ λ_i^r exp(−λ_i μ_i) / Σ λ_i^r
-    the most active cluster outputs A^(β+1) / Σ A^β       o = w × output       P = softmax(d o)
-
-A wrong or tied answer recruits a cluster on the stimulus. Only one cluster learns on a trial:
-
-    Δposition = η (x − position)     Δλ = η exp(−λμ) (1 − λμ)     Δw = η (target − o) × output
+A wrong or tied answer recruits a cluster on the stimulus. Only one cluster learns on a trial.
 
 `after_recruiting=keep` learns from the o of before the recruitment, as catlearn does, so that its
 published parameters carry over. `recompute` takes o from the new cluster.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +15,137 @@ import numpy as np
 from ..compiled import Floats, Ints, kernel, step
 from ..model import Model, Parameter, Setting, Values, needs_nominal
 from ..trials import Space, Trials, nominal_cues
+from .networks import humble_error, softmax
+
+# The equations. A stimulus or a cluster's position has a unit for each value of each cue.
+
+
+def distances_to(positions: Floats, stimulus: Floats, first_units: Ints) -> Floats:
+    """μ_ji = ½ Σ |x − position_j| over cue i's units, as (clusters, cues)"""
+    return np.asarray(np.add.reduceat(np.abs(positions - stimulus), first_units, axis=1) / 2)
+
+
+def cluster_activation(mu: Floats, tuning: Floats, r: float) -> Floats:
+    """A_j = Σ_i λ_i^r exp(−λ_i μ_ji) / Σ_i λ_i^r"""
+    return np.asarray(np.exp(-tuning * mu) @ tuning**r / np.sum(tuning**r))
+
+
+def competition(activation: Floats, beta: float) -> tuple[int, float]:
+    """The most active cluster, or the oldest of a tie, and its output A^(β+1) / Σ_j A_j^β"""
+    winner = int(np.argmax(activation * (1 + 1e-13) >= activation.max()))
+    return winner, float(activation[winner] ** (beta + 1) / np.sum(activation**beta))
+
+
+def choice_probabilities(output: Floats, d: float) -> Floats:
+    """P(k) ∝ exp(d o_k), where o is the winner's weights times its output"""
+    return softmax(d * output)
+
+
+def weight_change(output: Floats, label: int, cluster_output: float, eta: float) -> Floats:
+    """Δw_k = η (target_k − o_k) × the cluster's output, with humble targets of 1 and 0"""
+    return eta * humble_error(output, label, absent=0) * cluster_output
+
+
+def position_change(position: Floats, stimulus: Floats, eta: float) -> Floats:
+    """Δposition = η (x − position)"""
+    return eta * (stimulus - position)
+
+
+def tuning_change(mu: Floats, tuning: Floats, eta: float) -> Floats:
+    """Δλ_i = η exp(−λ_i μ_i) (1 − λ_i μ_i)"""
+    return eta * np.exp(-tuning * mu) * (1 - tuning * mu)
+
+
+class _PlainNetwork:
+    def __init__(self, sizes: Sequence[int], n_labels: int, values: Values) -> None:
+        self.values, self.first_units = values, np.cumsum([0, *sizes[:-1]])
+        self.tuning, self.recruited_by = np.ones(len(sizes)), np.empty(0, dtype=np.int64)
+        self.positions, self.weights = np.empty((0, sum(sizes))), np.empty((0, n_labels))
+
+    def respond(self, stimulus: Floats) -> tuple[int, float]:
+        mu = distances_to(self.positions, stimulus, self.first_units)
+        return competition(
+            cluster_activation(mu, self.tuning, self.values["r"]), self.values["beta"]
+        )
+
+    def recruit(self, stimulus: Floats, label: int) -> None:
+        self.positions = np.vstack([self.positions, stimulus])
+        self.weights = np.vstack([self.weights, np.zeros(self.weights.shape[1])])
+        self.recruited_by = np.append(self.recruited_by, label)
+
+    def learn(self, stimulus: Floats, label: int) -> None:
+        if is_first := not len(self.positions):
+            self.recruit(stimulus, label)
+        cluster, strength = self.respond(stimulus)
+        output, eta = self.weights[cluster] * strength, self.values["eta"]
+        if not is_first and np.delete(output, label).max() >= output[label]:
+            is_twin = (self.positions == stimulus).all(axis=1) & (self.recruited_by == label)
+            if is_twin.any():  # it stands in for a new cluster, and outputs nothing unless it won
+                twin = int(is_twin.argmax())
+                cluster, strength = twin, strength if twin == cluster else 0.0
+            else:
+                self.recruit(stimulus, label)
+                cluster, strength = self.respond(stimulus)
+                if self.values["after_recruiting"] == "recompute":
+                    output = self.weights[cluster] * strength
+        mu = distances_to(self.positions, stimulus, self.first_units)[cluster]
+        self.weights[cluster] += weight_change(output, label, strength, eta)
+        self.positions[cluster] += position_change(self.positions[cluster], stimulus, eta)
+        self.tuning += tuning_change(mu, self.tuning, eta)
+
+
+class Sustain(Model):
+    name = "sustain"
+    parameters = (
+        Parameter("r", 9.01245, (0.1, 30), log=True, limits=(0, math.inf), typical=(2, 15)),
+        Parameter("beta", 1.252233, (0.1, 15), log=True, limits=(0, math.inf), typical=(0.7, 5)),
+        Parameter("d", 16.924073, (0.5, 60), log=True, typical=(4, 25)),
+        Parameter("eta", 0.092327, (0.003, 0.9), log=True, limits=(0, 1), typical=(0.03, 0.3)),
+    )
+    settings = (Setting("after_recruiting", "keep", ("keep", "recompute")),)
+
+    def why_unsuitable(self, space: Space, settings: Values) -> str | None:
+        return needs_nominal(space)
+
+    def is_smooth(self, settings: Values) -> bool:
+        return False
+
+    def predict_plainly(self, trials: Trials, values: Values) -> Floats:
+        codes, sizes = nominal_cues(trials)
+        network = _PlainNetwork(sizes, trials.n_labels, values)
+        beliefs = np.full((len(trials), trials.n_labels), 1 / trials.n_labels)
+        for trial, (item, label) in enumerate(zip(codes, trials.label, strict=True)):
+            stimulus = np.zeros(sum(sizes))
+            stimulus[network.first_units + item] = 1
+            if len(network.positions):
+                winner, strength = network.respond(stimulus)
+                beliefs[trial] = choice_probabilities(
+                    network.weights[winner] * strength, values["d"]
+                )
+            if label >= 0:
+                network.learn(stimulus, label)
+        return beliefs
+
+    def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
+        stimuli, n_units = trials.derived(_one_hot_places)
+        (most, n_cues), n_labels = stimuli.shape, trials.n_labels
+        network = Network(
+            tuning=np.ones(n_cues),
+            emphasis=np.empty(n_cues),
+            position=np.zeros((most, n_units)),
+            weights=np.zeros((most, n_labels)),
+            label=np.empty(most, dtype=np.int64),
+            activation=np.empty(most),
+            output=np.empty(n_labels),
+        )
+        beliefs = np.full((len(trials), n_labels), 1 / n_labels)
+        r, beta, d, eta = values["r"], values["beta"], values["d"], values["eta"]
+        recompute = values["after_recruiting"] == "recompute"
+        _learn(stimuli, trials.label, r, beta, d, eta, recompute, network, beliefs)
+        return beliefs
+
+
+# The same, compiled.
 
 
 class Network(NamedTuple):
@@ -152,38 +279,3 @@ def _learn(
                     for other in range(n_labels):
                         net.output[other] = net.weights[learner, other] * out
         _adapt(net, stimulus, label, learner, out, eta)
-
-
-class Sustain(Model):
-    name = "sustain"
-    parameters = (
-        Parameter("r", 9.01245, (0.1, 30), log=True, limits=(0, math.inf), typical=(2, 15)),
-        Parameter("beta", 1.252233, (0.1, 15), log=True, limits=(0, math.inf), typical=(0.7, 5)),
-        Parameter("d", 16.924073, (0.5, 60), log=True, typical=(4, 25)),
-        Parameter("eta", 0.092327, (0.003, 0.9), log=True, limits=(0, 1), typical=(0.03, 0.3)),
-    )
-    settings = (Setting("after_recruiting", "keep", ("keep", "recompute")),)
-
-    def why_unsuitable(self, space: Space, settings: Values) -> str | None:
-        return needs_nominal(space)
-
-    def is_smooth(self, settings: Values) -> bool:
-        return False
-
-    def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
-        stimuli, n_units = trials.derived(_one_hot_places)
-        (most, n_cues), n_labels = stimuli.shape, trials.n_labels
-        network = Network(
-            tuning=np.ones(n_cues),
-            emphasis=np.empty(n_cues),
-            position=np.zeros((most, n_units)),
-            weights=np.zeros((most, n_labels)),
-            label=np.empty(most, dtype=np.int64),
-            activation=np.empty(most),
-            output=np.empty(n_labels),
-        )
-        beliefs = np.full((len(trials), n_labels), 1 / n_labels)
-        r, beta, d, eta = values["r"], values["beta"], values["d"], values["eta"]
-        recompute = values["after_recruiting"] == "recompute"
-        _learn(stimuli, trials.label, r, beta, d, eta, recompute, network, beliefs)
-        return beliefs

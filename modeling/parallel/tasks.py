@@ -21,19 +21,23 @@ from ...study.errors import SortalError
 T = TypeVar("T")
 P = ParamSpec("P")
 
-_PACKAGES = ("study", "stimuli", "experiment", "modeling", "analysis")
+# The code that a task can run, by the package of its function. No task opens a window.
+_REACH = {
+    "modeling": ("study", "modeling"),
+    "analysis": ("study", "stimuli", "experiment", "modeling", "analysis"),
+}
 
 
 @cache
-def code_digest() -> str:
+def code_digest(package: str = "analysis") -> str:
     """Changes with any edit to the code or its numerical libraries, not only with a release."""
     libraries = [version(name) for name in ("sortal", "numpy", "scipy", "numba", "matplotlib")]
     digest = hashlib.sha256(" ".join(libraries).encode())
     root = Path(__file__).parents[2]
-    for path in sorted(
-        p.as_posix() for package in _PACKAGES for p in (root / package).rglob("*.py")
-    ):
-        digest.update(Path(path).read_bytes().replace(b"\r\n", b"\n"))
+    paths = (path for each in _REACH[package] for path in (root / each).rglob("*.py"))
+    for path in sorted(paths, key=Path.as_posix):
+        if path.parent.name != "psychopy":
+            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()
 
 
@@ -70,7 +74,8 @@ class Task(Generic[T]):
 
     def key(self) -> str:
         name = f"{self._function.__module__}.{self._function.__qualname__}"
-        content = [code_digest(), name, self._arguments, self._options]
+        package = "modeling" if name.startswith("sortal.modeling.") else "analysis"
+        content = [code_digest(package), name, self._arguments, self._options]
         return hashlib.sha256(json.dumps(content, default=_plain).encode()).hexdigest()[:40]
 
     def call(self) -> T:

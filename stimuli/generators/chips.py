@@ -4,86 +4,135 @@ A category has a prototype on four binary dimensions. Each exemplar type differs
 The deterministic structure drops one type, whose dimension then predicts the category perfectly.
 """
 
-import numpy as np
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+from pydantic import Field, StrictInt
 
 from ...study.design.checks import DesignError, require_known
-from ...study.design.schema import Condition, Design, Features
+from ...study.design.reading import own_settings
+from ...study.design.schema import Condition, Design, Features, Name, Phase, Settings
 from ..appearance import Appearance
+from .base import Exemplar, ItemGenerator, Random
 
 RELATIONS = ("larger", "darker", "above", "front")
 FEATURES = ("octagon_size", "octagon_shade", "square_size", "square_shade")
 _FACTORS = {"type": ("relational", "featural"), "structure": ("family", "deterministic")}
 
-Exemplar = tuple[str, tuple[int, ...]]
+
+class ChipSettings(Settings):
+    diagnostic: Annotated[tuple[Annotated[StrictInt, Field(ge=1, le=4)], ...], Field(min_length=1)]
+    featural_octagon: tuple[Name, Name]
+    featural_square: tuple[Name, Name]
 
 
-def exemplar_types(design: Design, condition: Condition, diagnostic: int | None) -> list[Exemplar]:
-    """Each type's label and four values. The first label's prototype is all ones."""
-    dropped = diagnostic if condition["structure"] == "deterministic" else None
-    return [
-        (label, tuple(prototype ^ (dimension == exception) for dimension in range(1, 5)))
-        for label, prototype in zip(design.labels, (1, 0), strict=True)
-        for exception in range(1, 5)
-        if exception != dropped
-    ]
+class Chips(ItemGenerator):
+    what_varies = "the perfectly diagnostic dimension"
 
+    def __init__(self, design: Design) -> None:
+        super().__init__(design)
+        self._settings = own_settings(ChipSettings, design.chips or {}, "chips")
+        self.variants = self._settings.diagnostic
 
-def diagnostic_name(condition: Condition, diagnostic: int | None) -> str:
-    if condition["structure"] != "deterministic" or diagnostic is None:
-        return ""
-    return (RELATIONS if condition["type"] == "relational" else FEATURES)[diagnostic - 1]
+    def blocks(
+        self, phase: Phase, condition: Condition, variant: int | None, seed: int, rng: Random
+    ) -> Iterator[Sequence[Exemplar]]:
+        assert phase.block is not None and variant is not None
+        types = self._exemplar_types(condition, variant)
+        is_deterministic = condition["structure"] == "deterministic"
+        tags = {"diagnostic": _defining(condition)[variant - 1] if is_deterministic else ""}
+        while True:
+            yield [
+                Exemplar(self._chip(condition, values, rng), "", label, tags)
+                for label, values in types * (phase.block // len(types))
+            ]
 
+    def _exemplar_types(
+        self, condition: Condition, diagnostic: int
+    ) -> list[tuple[str, tuple[int, ...]]]:
+        """Each type's label and four values. The first label's prototype is all ones."""
+        dropped = diagnostic if condition["structure"] == "deterministic" else None
+        return [
+            (label, tuple(prototype ^ (dimension == exception) for dimension in range(1, 5)))
+            for label, prototype in zip(self.design.labels, (1, 0), strict=True)
+            for exception in range(1, 5)
+            if exception != dropped
+        ]
 
-def draw_chip(
-    design: Design, condition: Condition, values: tuple[int, ...], rng: np.random.Generator
-) -> Features:
-    """One chip of an exemplar type, on all eight dimensions."""
-    assert design.chips is not None
-    chip: Features = {}
-    if condition["type"] == "relational":
-        relations = values
-        for quality, octagon_higher in zip(("size", "shade"), values, strict=False):
-            levels = design.dimensions[f"octagon_{quality}"].values
-            first, step = divmod(
-                int(rng.random() * len(levels) * (len(levels) - 1)), len(levels) - 1
-            )
-            low, high = sorted((first, (first + 1 + step) % len(levels)))
-            chip[f"octagon_{quality}"] = levels[high if octagon_higher else low]
-            chip[f"square_{quality}"] = levels[low if octagon_higher else high]
-    else:
-        relations = (1, 1, *divmod(int(4 * rng.random()), 2))
-        for name, value in zip(FEATURES, values, strict=True):
-            octagon = name.startswith("octagon")
-            pair = design.chips.featural_octagon if octagon else design.chips.featural_square
-            chip[name] = pair[value]
-    return chip | {name: str(value) for name, value in zip(RELATIONS, relations, strict=True)}
-
-
-def check_chips(design: Design, appearance: Appearance) -> None:
-    """Refuse a design in which the logged relations would not be the ones on the screen."""
-    if len(design.labels) != 2 or design.contexts:
-        raise DesignError("chips", "the chip task has two labels and no contexts. Restore them.")
-    for factor, levels in _FACTORS.items():
-        if factor not in design.factors:
-            raise DesignError("factors", f"the chip task needs the factor '{factor}'. Restore it.")
-        require_known(f"factors.{factor}", design.factors[factor], levels, "a level of this task")
-    if set(design.dimensions) != {*RELATIONS, *FEATURES} or any(
-        design.dimensions[name].values != ("0", "1") for name in RELATIONS
-    ):
-        raise DesignError("dimensions", "the chip task needs the template's eight. Restore them.")
-    _check_looks(design, appearance)
-    _check_featural_levels(design)
-    for number, phase in enumerate(design.phases, 1):
-        if phase.block is None or phase.max_trials is None:
-            raise DesignError(f"phases[{number}]", "give the phase a block and max_trials.")
-        for condition in design.conditions:
-            n_types = len(exemplar_types(design, condition, 1))
-            if phase.block % n_types:
-                raise DesignError(
-                    f"phases[{number}].block",
-                    f"{phase.block} trials cannot show the {n_types} exemplar types of the "
-                    f"{condition['structure']} structure equally often. Use a multiple of 24.",
+    def _chip(self, condition: Condition, values: tuple[int, ...], rng: Random) -> Features:
+        """One chip of an exemplar type, on all eight dimensions."""
+        design, settings = self.design, self._settings
+        chip: Features = {}
+        if condition["type"] == "relational":
+            relations = values
+            for quality, octagon_higher in zip(("size", "shade"), values, strict=False):
+                levels = design.dimensions[f"octagon_{quality}"].values
+                first, step = divmod(
+                    int(rng.random() * len(levels) * (len(levels) - 1)), len(levels) - 1
                 )
+                low, high = sorted((first, (first + 1 + step) % len(levels)))
+                chip[f"octagon_{quality}"] = levels[high if octagon_higher else low]
+                chip[f"square_{quality}"] = levels[low if octagon_higher else high]
+        else:
+            relations = (1, 1, *divmod(int(4 * rng.random()), 2))
+            for name, value in zip(FEATURES, values, strict=True):
+                octagon = name.startswith("octagon")
+                pair = settings.featural_octagon if octagon else settings.featural_square
+                chip[name] = pair[value]
+        return chip | {name: str(value) for name, value in zip(RELATIONS, relations, strict=True)}
+
+    def structure(self, condition: Condition) -> list[dict[str, object]]:
+        return [
+            {"label": label, **dict(zip(_defining(condition), values, strict=True))}
+            for label, values in self._exemplar_types(condition, self._settings.diagnostic[0])
+        ]
+
+    def method(self) -> str:
+        return (
+            "Relational categories were defined by whether the octagon was larger, darker, above "
+            "and in front; featural ones by each shape's size and shade. A family-resemblance "
+            "exemplar differed from its prototype on one of the four dimensions; the "
+            "deterministic structure dropped one exemplar type, leaving one dimension perfectly "
+            "diagnostic."
+        )
+
+    def check(self, appearance: Appearance) -> None:
+        """Refuse a design in which the logged relations would not be the ones on the screen."""
+        design = self.design
+        if len(design.labels) != 2 or design.contexts:
+            raise DesignError(
+                "chips", "the chip task has two labels and no contexts. Restore them."
+            )
+        for factor, levels in _FACTORS.items():
+            if factor not in design.factors:
+                raise DesignError(
+                    "factors", f"the chip task needs the factor '{factor}'. Restore it."
+                )
+            require_known(
+                f"factors.{factor}", design.factors[factor], levels, "a level of this task"
+            )
+        if set(design.dimensions) != {*RELATIONS, *FEATURES} or any(
+            design.dimensions[name].values != ("0", "1") for name in RELATIONS
+        ):
+            raise DesignError(
+                "dimensions", "the chip task needs the template's eight. Restore them."
+            )
+        _check_looks(design, appearance)
+        _check_featural_levels(design, self._settings)
+        super().check(appearance)
+        for number, phase in enumerate(design.phases, 1):
+            for condition in design.conditions:
+                n_types = len(self._exemplar_types(condition, 1))
+                if phase.block and phase.block % n_types:
+                    raise DesignError(
+                        f"phases[{number}].block",
+                        f"{phase.block} trials cannot show the {n_types} exemplar types of the "
+                        f"{condition['structure']} structure equally often. Use a multiple of 24.",
+                    )
+
+
+def _defining(condition: Condition) -> tuple[str, ...]:
+    return RELATIONS if condition["type"] == "relational" else FEATURES
 
 
 def _check_looks(design: Design, appearance: Appearance) -> None:
@@ -111,9 +160,8 @@ def _check_looks(design: Design, appearance: Appearance) -> None:
             )
 
 
-def _check_featural_levels(design: Design) -> None:
-    assert design.chips is not None
-    used = (*design.chips.featural_square, *design.chips.featural_octagon)
+def _check_featural_levels(design: Design, settings: ChipSettings) -> None:
+    used = (*settings.featural_square, *settings.featural_octagon)
     for name in FEATURES:
         values = design.dimensions[name].values
         require_known("chips", used, values, f"a value of {name}")

@@ -1,11 +1,9 @@
 """Naming the differences between the design that a session ran with and today's."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from ..errors import listed
-from ..storage.record import SessionRecord
 from .schema import Design
 
 # These change the analysis or the hardware, and nothing that a participant meets.
@@ -30,7 +28,7 @@ def design_changes(old: Design, new: Design) -> list[str]:
 
 
 def _differences(old: Any, new: Any, place: str) -> Iterator[str]:
-    if old == new:
+    if old == new or (isinstance(old, list) and isinstance(new, list) and _spelt_alike(old, new)):
         return
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
@@ -45,37 +43,14 @@ def _differences(old: Any, new: Any, place: str) -> Iterator[str]:
         yield f"{place} was {_shown(old)} and is now {_shown(new)}"
 
 
+def _spelt_alike(old: list[Any], new: list[Any]) -> bool:
+    """A name may be typed as a number, and stored as text."""
+    return [*map(str, old)] == [*map(str, new)]
+
+
 def _shown(value: Any) -> str:
     text = "unset" if value is None else repr(value)
     return text if len(text) <= 70 else f"{text[:35]}...{text[-32:]}"
-
-
-def change_notices(records: Iterable[SessionRecord], design: Design) -> list[str]:
-    """One sentence for each earlier version of the design, naming who ran with it."""
-    people: dict[str, list[str]] = {}
-    for record in records:
-        if record.design.runnable and (changes := design_changes(record.design, design)):
-            people.setdefault("; ".join(changes[:8]) + "; ..." * (len(changes) > 8), []).append(
-                record.participant
-            )
-    return [
-        f"The design has changed since {listed(who, 8)} ran: {changes}."
-        for changes, who in people.items()
-    ]
-
-
-def image_notices(records: Iterable[SessionRecord], now: Mapping[str, str] = {}) -> list[str]:
-    """Names the images whose content differed between sittings, or differs `now`."""
-    sittings = [
-        images
-        for record in records
-        for images in (record.images, *(each.images for each in record.interruptions))
-    ]
-    versions = Counter(
-        name for name, _ in {pair for each in (*sittings, now) for pair in each.items()}
-    )
-    changed = sorted(name for name, count in versions.items() if count > 1)
-    return [f"Images have changed during the study: {listed(changed)}."] * bool(changed)
 
 
 def incompatibility(old: Design, new: Design) -> str | None:

@@ -7,9 +7,9 @@ import string
 from collections.abc import Collection, Iterable
 
 from ..errors import choose_from, counted, listed
-from ..storage.columns import RESERVED_NAMES
 from ..tables.table import is_missing
 from .items import items_for
+from .reserved import reserved_in
 from .schema import MOST_TRIALS, Condition, Design, Phase, condition_name
 
 # Keys that PsychoPy names alike on Windows, macOS and Linux. Space and Escape are taken.
@@ -69,7 +69,9 @@ def _check_size(design: Design) -> None:
 def _check_names(design: Design) -> None:
     for section, names in (("factors", design.factors), ("dimensions", design.dimensions)):
         for name in names:
-            if name in RESERVED_NAMES or (name in design.factors and name in design.dimensions):
+            if name in reserved_in(design) or (
+                name in design.factors and name in design.dimensions
+            ):
                 raise DesignError(f"{section}.{name}", "another column has this name. Rename it.")
     for label in design.labels:
         if is_missing(label):
@@ -100,6 +102,8 @@ def _check_dimensions(design: Design) -> None:
 
 
 def _check_phase(design: Design, phase: Phase, setting: str) -> None:
+    if phase.trial and not design.runnable:
+        raise DesignError(f"{setting}.trial", "imported trials are all classifications. Remove it.")
     if phase.criterion is None:
         return
     if phase.block is None and design.items is None:
@@ -115,8 +119,11 @@ def _check_phase(design: Design, phase: Phase, setting: str) -> None:
 
 
 def _check_source(design: Design) -> None:
-    if design.chips and design.items:
-        raise DesignError("items", "trials come from [chips] or from [items]. Remove one of them.")
+    if len(design.generators) > 1:
+        first, second, *_ = design.generators
+        raise DesignError(
+            second, f"trials come from [{first}] or from [{second}]. Remove one of them."
+        )
     if design.problem:
         raise DesignError("problem", "only imported studies have several problems. Remove it.")
     if design.stimulus is None:
@@ -168,7 +175,7 @@ def check_item_use(design: Design) -> None:
         "an item column or a nominal dimension",
     )
     for tag in design.tags:
-        if tag in RESERVED_NAMES or tag in design.between or tag in design.dimensions:
+        if tag in reserved_in(design) or tag in design.between or tag in design.dimensions:
             raise DesignError("items", f"another column is named '{tag}'. Rename the items' one.")
     if design.items is None:
         return

@@ -2,10 +2,11 @@
 
 import logging
 import math
+from functools import partial
 from pathlib import Path, PureWindowsPath
 
 from ..errors import SortalError, choose_from, did_you_mean
-from ..tables.reader import Reading, read_table
+from ..tables.reader import Reading, read_table, strictly_first
 from ..tables.table import Table, is_missing, loose, one_spelling
 from .schema import Condition, Design, Features, Item, Phase, matches
 
@@ -37,11 +38,8 @@ def with_items(design: Design, folder: Path) -> Design:
     """The design with its item table loaded, and the phase lengths that follow from it."""
     if design.items is None:
         return design
-    reading = Reading(wanted=[*design.dimensions, "label"])
-    table = read_table(path_in_study(folder, design.items.file), reading)
-    for notice in table.omissions():
-        logger.warning(notice)
-    rows = _read_items(table, design)
+    path = path_in_study(folder, design.items.file)
+    rows = strictly_first(partial(_read_items, path, design), [*design.dimensions, "label"])
     design = design.model_copy(update={"items": design.items.model_copy(update={"rows": rows})})
     phases = []
     for phase in design.phases:
@@ -63,7 +61,8 @@ def items_for(design: Design, phase: Phase, condition: Condition) -> list[Item]:
     ]
 
 
-def _read_items(table: Table, design: Design) -> tuple[Item, ...]:
+def _read_items(path: Path, design: Design, reading: Reading) -> tuple[Item, ...]:
+    table = read_table(path, reading)
     features = read_features(table, design)
     _check_ranges(table, design)
     table.text("label")[:] = ["" if is_missing(cell) else cell for cell in table.text("label")]
@@ -75,6 +74,8 @@ def _read_items(table: Table, design: Design) -> tuple[Item, ...]:
     }
     tags = {tag: table.text(tag) for tag in _tag_columns(table, design)}
     phases = table.optional_text("phase")
+    for notice in table.omissions():
+        logger.warning(notice)
     return tuple(
         Item(
             features=features[row],

@@ -1,11 +1,22 @@
 """The design of a study: frozen data, one class per section of `study.toml`."""
 
 import itertools
+import operator
 import re
 from collections import Counter
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool, StrictInt
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    StrictBool,
+    StrictInt,
+)
 
 DESIGN_FORMAT = 1
 MOST_TRIALS = 100_000  # in a phase
@@ -55,6 +66,21 @@ class Settings(BaseModel):
     )
 
 
+def _as_table(value: object) -> object:
+    return {"kind": value} if isinstance(value, str) else value
+
+
+@dataclass(frozen=True)
+class Generates:
+    """Marks the section of a generator of items. `tags` are the facts that it logs about each."""
+
+    tags: tuple[str, ...] = ()
+
+
+# Settings that are checked by the file which they belong to.
+OwnSettings = dict[str, JsonValue]
+
+
 class Dimension(Settings):
     kind: Literal["nominal", "continuous"]
     values: Names = ()
@@ -75,14 +101,8 @@ class Phase(Settings):
     criterion: Criterion | None = None
     break_every: Count | None = None
     instructions: str = ""
-
-
-class Chips(Settings):
-    """Settings of the generator of Kittur, Holyoak and Hummel's categories."""
-
-    diagnostic: Annotated[tuple[Annotated[StrictInt, Field(ge=1, le=4)], ...], Field(min_length=1)]
-    featural_octagon: tuple[Name, Name]
-    featural_square: tuple[Name, Name]
+    # Records leave it out when it is unset, and so keep format 1.
+    trial: Annotated[OwnSettings, BeforeValidator(_as_table), Field(exclude_if=operator.not_)] = {}
 
 
 class Item(Settings):
@@ -110,7 +130,7 @@ class FeatureMap(Settings):
 
 
 class Stimulus(Settings):
-    kind: Literal["chips", "rectangle", "shapes", "gabor", "images"]
+    kind: Name
     features: dict[str, FeatureMap] = {}
 
 
@@ -174,8 +194,8 @@ class Design(Settings):
     contexts: Names = ()
     context_colours: tuple[Colour, ...] = ()
     phases: Annotated[tuple[Phase, ...], Field(min_length=1)]
-    chips: Chips | None = None
-    items: ItemTable | None = None
+    chips: Annotated[OwnSettings | None, Generates(tags=("diagnostic",))] = None
+    items: Annotated[ItemTable | None, Generates()] = None
     stimulus: Stimulus | None = None
     timing: Timing = Timing()
     display: Display = Display()
@@ -185,9 +205,19 @@ class Design(Settings):
     models: dict[str, dict[str, Number | str]] = {}
 
     @property
+    def generators(self) -> list[str]:
+        """The sections that generate items. A study that can be run has one."""
+        return [name for name in GENERATORS if getattr(self, name) is not None]
+
+    @property
     def runnable(self) -> bool:
         """Whether trials can be generated. The design of imported data only describes them."""
-        return self.chips is not None or self.items is not None
+        return bool(self.generators)
+
+    @property
+    def only_classifies(self) -> bool:
+        """Whether no phase names its kind of trial, so that format 1 can hold the sessions."""
+        return not any(phase.trial for phase in self.phases)
 
     @property
     def conditions(self) -> list[Condition]:
@@ -199,10 +229,10 @@ class Design(Settings):
     @property
     def tags(self) -> tuple[str, ...]:
         """Logged facts about an item that no model sees, such as its area or image file."""
-        if self.chips:
-            return ("diagnostic",)
         if self.items:
             return tuple(self.items.rows[0].tags) if self.items.rows else ()
+        if self.runnable:
+            return GENERATORS[self.generators[0]].tags
         own = (name for name in self.analysis.transfer_by if name not in self.dimensions)
         return (*own, *([self.problem] if self.problem else []))
 
@@ -229,6 +259,14 @@ class Design(Settings):
 
     def phase(self, name: str) -> Phase:
         return next(phase for phase in self.phases if phase.name == name)
+
+
+GENERATORS = {
+    name: mark
+    for name, field in Design.model_fields.items()
+    for mark in field.metadata
+    if isinstance(mark, Generates)
+}
 
 
 def condition_name(condition: Condition) -> str:

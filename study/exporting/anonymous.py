@@ -7,6 +7,7 @@ from pathlib import Path
 
 import tomlkit
 
+from ..dataset import Dataset
 from ..design.items import materials_of, path_in_study
 from ..files import read_bytes, read_text, write_atomically, write_new
 from ..storage.description import DESCRIPTION_FILE, description_of
@@ -15,11 +16,10 @@ from ..storage.folder import Study
 from ..storage.log import files_of_session
 from ..storage.naming import exclusion_path
 from ..storage.record import SessionRecord, Slot
-from ..storage.roster import Roster
 from ..storage.session import Session
 
 
-def renamed(roster: Roster) -> dict[str, Session]:
+def renamed(dataset: Dataset) -> dict[str, Session]:
     """Everyone's session by their old ID. New IDs follow a hash of the trials, which tells nothing
     of the old IDs or of who came first."""
 
@@ -28,7 +28,9 @@ def renamed(roster: Roster) -> dict[str, Session]:
             repr((session.condition, session.trials, session.responses)).encode()
         ).hexdigest()
 
-    sessions = sorted([*roster.sessions, *(session for session, _ in roster.excluded)], key=content)
+    sessions = sorted(
+        [*dataset.sessions, *(session for session, _ in dataset.excluded)], key=content
+    )
     width = max(3, len(str(len(sessions))))
     prefix = "p"
     while any(session.participant.casefold().startswith(prefix) for session in sessions):
@@ -58,7 +60,7 @@ def _scrubbed(session: Session, participant: str) -> SessionRecord:
     )
 
 
-def copy_study(study: Study, roster: Roster, sessions: dict[str, Session], target: Path) -> None:
+def copy_study(study: Study, dataset: Dataset, sessions: dict[str, Session], target: Path) -> None:
     # Comments are notes, and may name people.
     write_new(target / "study.toml", tomlkit.dumps(tomllib.loads(read_text(study.design_path))))
     designs = [*(session.design for session in sessions.values()), study.design]
@@ -68,7 +70,7 @@ def copy_study(study: Study, roster: Roster, sessions: dict[str, Session], targe
             write_atomically(path_in_study(target, name), read_bytes(source), sync=False)
     for old_id, session in sessions.items():
         path = target / "data" / f"subject-{session.participant}_data.csv"
-        for file, content in files_of_session(session, path).items():
+        for file, content in files_of_session(session.record, session.values(), path).items():
             write_new(file, content)
         if exclusion_of(study, old_id):
             exclusion = Exclusion(
@@ -78,8 +80,8 @@ def copy_study(study: Study, roster: Roster, sessions: dict[str, Session], targe
                 slot=session.record.slot,
             )
             write_new(exclusion_path(target, session.participant), exclusion.as_json())
-    for number, slot in enumerate(roster.withdrawn):
+    for number, slot in enumerate(dataset.withdrawn):
         withdrawal = Exclusion(withdrawn=True, recorded="", slot=Slot(condition=slot.condition))
         write_new(exclusion_path(target, str(number), withdrawn=True), withdrawal.as_json())
     path = target / DESCRIPTION_FILE
-    write_new(path, description_of(path, designs, simulated=roster.simulated))
+    write_new(path, description_of(path, designs, simulated=dataset.simulated))

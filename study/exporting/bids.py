@@ -7,15 +7,17 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from ..design.reserved import reserved_in
 from ..design.schema import Design
 from ..files import write_new
 from ..storage.columns import log_columns
 from ..storage.session import Session
+from ..tables.names import beside, unused
 from ..tables.table import disarmed
 from ..versions import software_versions
 
-# In BIDS, a column called onset makes a file of events, and response times have a set name.
-_BIDS_NAMES = {"onset": "stimulus_onset", "rt": "response_time", "duration": "item_duration"}
+# In BIDS, a column called onset or duration makes a file of events. Response times have a set name.
+_BIDS_NAMES = {"onset": "stimulus_onset", "rt": "response_time"}
 
 
 def _write_tsv(path: Path, rows: Iterable[Sequence[str]]) -> None:
@@ -33,27 +35,33 @@ def _write_json(path: Path, content: Mapping[str, object]) -> None:
 def write_bids(
     design: Design, sessions: Sequence[Session], excluded: set[str], simulated: bool, target: Path
 ) -> None:
+    columns = {each.name: each for session in sessions for each in log_columns(session.design)}
+    ours = {_BIDS_NAMES.get(name, name) for name in columns if name in reserved_in(design)}
+    theirs = [name for name in columns if name not in reserved_in(design)]
+    bids_names = _BIDS_NAMES | beside({*ours, "TaskName"}, theirs, "the BIDS files")
+    if "duration" in theirs:
+        bids_names["duration"] = unused("item_duration", theirs)
+    factors = beside(["participant_id", "excluded"], design.between, "participants.tsv")
     task = re.sub(r"[^A-Za-z0-9]", "", design.name.title()) or "Categories"
-    described: dict[str, object] = {}
-    people = [["participant_id", *design.between, "excluded"]]
+    described = {
+        bids_names.get(name, name): {"Description": each.description}
+        for name, each in columns.items()
+    }
+    people = [["participant_id", *factors.values(), "excluded"]]
     for session in sessions:
         subject = f"sub-{session.participant}"
-        cells = {_BIDS_NAMES.get(name, name): each for name, each in session.cells().items()}
+        cells = {bids_names.get(name, name): each for name, each in session.cells().items()}
         _write_tsv(
             target / subject / "beh" / f"{subject}_task-{task}_beh.tsv",
             [list(cells), *zip(*cells.values(), strict=True)],
         )
-        for column in log_columns(session.design):
-            described[_BIDS_NAMES.get(column.name, column.name)] = {
-                "Description": column.description
-            }
         levels = (disarmed(session.condition[factor]) for factor in design.between)
         people.append([subject, *levels, str(int(session.participant in excluded))])
     _write_tsv(target / "participants.tsv", people)
-    factors = {name: {"Description": "A between-subjects factor"} for name in design.between}
+    about_people = {name: {"Description": "A between-subjects factor"} for name in factors.values()}
     _write_json(
         target / "participants.json",
-        factors | {"excluded": {"Description": "1 if left out of the analysis"}},
+        about_people | {"excluded": {"Description": "1 if left out of the analysis"}},
     )
     _write_json(target / f"task-{task}_beh.json", {"TaskName": task, **described})
     name = "SIMULATED DATA: " * simulated + design.name

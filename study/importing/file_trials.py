@@ -3,6 +3,7 @@
 import ast
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -44,7 +45,12 @@ class Shaped:
     notices: list[str] = field(default_factory=list)
 
 
-def shape_file(path: Path, mapping: ImportMapping, items: Table | None) -> Shaped:
+def shape_file(
+    path: Path,
+    mapping: ImportMapping,
+    items: Table | None,
+    read: Callable[[Path, Reading], Table] = read_table,
+) -> Shaped:
     from_name = {FILE_NAME_COLUMN: path.stem}
     from_name |= fields_of_name(mapping.name_pattern, path) if mapping.name_pattern else {}
     made = {*from_name, *(part for split in mapping.split for part in parse_split(split)[1])}
@@ -54,9 +60,7 @@ def shape_file(path: Path, mapping: ImportMapping, items: Table | None) -> Shape
     merged = {name: names_in(name) for name in mapping.needed_columns if "," in name}
     wanted = [name for name in mapping.needed_columns if name not in {*made, *joined, *merged}]
     optional = ["source", *joined, *merged, *(part for each in merged.values() for part in each)]
-    table = read_table(
-        path, Reading(wanted, optional, mapping.columns, mapping.sheet, mapping.encoding)
-    )
+    table = read(path, Reading(wanted, optional, mapping.columns, mapping.sheet, mapping.encoding))
     for name, value in from_name.items():
         if name != FILE_NAME_COLUMN or (name in mapping.needed_columns and not table.find(name)):
             table.columns[name] = [value] * len(table)

@@ -6,9 +6,9 @@ from typing import Any
 
 import tomlkit
 
+from ..design.reserved import RESERVED_NAMES
 from ..design.schema import DESIGN_FORMAT, Design
 from ..errors import SortalError, choose_from
-from ..storage.columns import RESERVED_NAMES
 from ..tables.table import natural_order
 from .mapping import ImportMapping, names_in
 from .merged_trials import Pool
@@ -41,7 +41,6 @@ def name_in_design(column: str) -> str:
 
 def known_spellings(design: Design, mapping: ImportMapping) -> dict[str, list[str]]:
     """By the files' column names; the labels are under the empty name."""
-    _require_same(design, mapping)
     if not {"training", "transfer"} <= {phase.name for phase in design.phases}:
         raise SortalError("Importing needs the phases training and transfer. Restore study.toml's.")
     known = {"": design.labels, mapping.context or "context": design.contexts}
@@ -54,7 +53,7 @@ def _factors(mapping: ImportMapping) -> list[str]:
     return [*mapping.between, *filter(None, [mapping.problem])]
 
 
-def _require_same(design: Design, mapping: ImportMapping) -> None:
+def require_same_roles(design: Design, mapping: ImportMapping) -> None:
     had = {
         "nominal": design.dimensions_of("nominal"),
         "continuous": design.dimensions_of("continuous"),
@@ -74,6 +73,12 @@ def _require_same(design: Design, mapping: ImportMapping) -> None:
 def design_text(
     existing: str | None, name: str, pool: Pool, mapping: ImportMapping, scoring: Scoring
 ) -> str:
+    for column in pool.facts:
+        if column != name_in_design(column) and name_in_design(column) in pool.facts:
+            raise SortalError(
+                f"sortal has a column '{column}' of its own, and would call yours "
+                f"'{name_in_design(column)}', but you have one of that name too. Rename one."
+            )
     document: Any = tomlkit.parse(existing or _skeleton(name, mapping))
 
     def widen(table: Any, key: str, values: Sequence[str]) -> None:

@@ -2,9 +2,9 @@
 
 import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import tomlkit
 from pydantic import ValidationError
@@ -179,3 +179,33 @@ def fields_of_name(pattern: str, path: Path) -> dict[str, str]:
             "taken from it. Correct the pattern, or leave the file out."
         )
     return dict(zip(names, found.groups(), strict=True))
+
+
+COMMA_LISTS = (
+    "participant",
+    "nominal",
+    "continuous",
+    "between",
+    "transfer_by",
+    "order",
+    "labels",
+    "columns",
+)
+
+
+def _is_list(name: str, value: object) -> bool:
+    field = ImportMapping.model_fields.get(name)
+    return isinstance(value, str) and field is not None and field.default == ()
+
+
+def settings_in(flags: Mapping[str, Any]) -> dict[str, object]:
+    """Keyword arguments as a mapping's settings. Text may stand for a list, as in a flag."""
+
+    def as_list(name: str, text: str) -> tuple[str, ...]:
+        return names_in(text) if name in COMMA_LISTS else (text,)
+
+    return {
+        name: as_list(name, value) if _is_list(name, value) else value
+        for name, value in flags.items()
+        if value
+    }

@@ -8,14 +8,14 @@ import re
 from ..errors import SortalError
 from .folder import Study
 from .naming import exclusion_path
-from .record import RECORD_FORMAT, Slot, Stored, now, read_stored
+from .record import Slot, Stored, now, read_stored
 from .transaction import changing
 
 
 class Exclusion(Stored):
     """A withdrawal keeps only the slot, so that a replacement can fill it."""
 
-    format: int = RECORD_FORMAT
+    format: int = 1
     participant: str = ""
     reason: str = ""
     withdrawn: bool = False

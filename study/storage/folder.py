@@ -115,7 +115,9 @@ class Study:
             )
         elif split_torn_row(path, record)[1]:
             logger.warning(f"{path} ends in an unfinished row, which is not counted.")
-        return Session(path, record, design, trials, responses)
+        return Session(
+            path, record.model_copy(update={"design": design}), design, trials, responses
+        )
 
     def check_can_hold(
         self, records: Sequence[SessionRecord], adding: Source | None = None

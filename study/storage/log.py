@@ -7,12 +7,12 @@ from pathlib import Path
 from ..design.schema import Design
 from ..errors import SortalError
 from ..files import decode
-from ..tables.reader import Reading, parse_table
+from ..tables.reader import Reading, parse_table, strictly_first
 from ..tables.table import Table, format_rows, spelling_key
 from ..trial import Response, Trial
-from .columns import as_cell, log_columns, parse_responses, parse_trials
+from .columns import LogValues, log_columns
 from .record import SessionRecord
-from .session import Session
+from .rows import as_cell, log_cells, read_values, responses_of, trials_of
 
 logger = logging.getLogger("sortal")
 
@@ -54,11 +54,18 @@ def read_log(
     whole, _ = split_torn_row(path, record)
     if not whole:
         return [], []
-    table = parse_table(decode(whole, path), path, Reading(wanted=("participant", "trial")))
-    for notice in table.omissions():
-        logger.warning(notice)
-    _check_identity(table, record)
-    return parse_trials(table, design), parse_responses(table, design)
+    text = decode(whole, path)
+
+    def read(reading: Reading) -> LogValues:
+        table = parse_table(text, path, reading)
+        _check_identity(table, record)
+        values = read_values(table, design)
+        for notice in table.omissions():
+            logger.warning(notice)
+        return values
+
+    values = strictly_first(read, ("participant", "trial"))
+    return trials_of(design, values), responses_of(values)
 
 
 def _check_identity(table: Table, record: SessionRecord) -> None:
@@ -79,10 +86,10 @@ def _check_identity(table: Table, record: SessionRecord) -> None:
                 )
 
 
-def files_of_session(session: Session, path: Path) -> dict[Path, bytes]:
+def files_of_session(record: SessionRecord, values: LogValues, path: Path) -> dict[Path, bytes]:
     """The record and the log of a session that is stored in one go, with its log at `path`."""
-    rows = format_rows(zip(*session.cells().values(), strict=True))
+    rows = format_rows(zip(*log_cells(record, values).values(), strict=True))
     return {
-        path.with_suffix(".json"): session.record.as_json().encode("utf-8"),
-        path: header_of(session.record.design) + rows.encode("utf-8"),
+        path.with_suffix(".json"): record.as_json().encode("utf-8"),
+        path: header_of(record.design) + rows.encode("utf-8"),
     }

@@ -9,9 +9,9 @@ from ..errors import SortalError
 from ..files import sync_to_disk, write_atomically
 from ..tables.table import format_rows
 from ..trial import Response, Trial
-from .columns import LoggedTrial, as_cell, log_columns
 from .log import header_of, read_log, split_torn_row
 from .record import SessionRecord
+from .rows import log_cells, values_of
 
 logger = logging.getLogger("sortal")
 
@@ -25,7 +25,6 @@ class LogWriter:
 
     def __init__(self, path: Path, record: SessionRecord, n_trials: int = 0) -> None:
         self._path, self._record, self._n_trials = path, record, n_trials
-        self._columns = log_columns(record.design)
         whole, _ = split_torn_row(path, record)
         if len(read_log(path, record, record.design)[0]) != n_trials:
             raise SortalError(f"{path} changed as the session began. Let it finish syncing")
@@ -38,8 +37,10 @@ class LogWriter:
 
     def append(self, trial: Trial, response: Response) -> None:
         """Add a row. It is on the disk, with all before it, by the time that this returns."""
-        logged = LoggedTrial(self._record, self._n_trials + 1, trial, response)
-        row = format_rows([[as_cell(column.value(logged)) for column in self._columns]]).encode()
+        values = values_of(self._record.design, [trial], [response]) | {
+            "trial": [self._n_trials + 1]
+        }
+        row = format_rows(zip(*log_cells(self._record, values).values(), strict=True)).encode()
         self._restore_if_changed()
         unwritten = row
         while unwritten:  # a filling disk takes part of a row before it fails

@@ -11,7 +11,8 @@ from ..design.schema import Condition, Design
 from ..errors import SortalError
 from ..files import read_text
 
-RECORD_FORMAT = 1
+# Format 2 adds kinds of trial. A session that only classifies is still stored as format 1.
+NEWEST_FORMAT = 2
 
 Source = Literal["human", "pilot", "imported", "simulated"]
 
@@ -42,7 +43,7 @@ class Assignment(Stored):
     names: dict[str, str] = {}
     keys: dict[str, str] = {}
     colours: dict[str, str] = {}
-    diagnostic: int | None = None
+    diagnostic: int | None = None  # the variant of the generator
 
 
 class Interruption(Stored):
@@ -55,7 +56,7 @@ class Interruption(Stored):
 
 
 class SessionRecord(Stored):
-    format: int = RECORD_FORMAT
+    format: int = 1
     participant: str
     source: Source
     status: Literal["started", "interrupted", "complete"] = "started"
@@ -84,10 +85,10 @@ def now() -> str:
 def read_stored(path: Path, kind: type[StoredT]) -> StoredT:
     try:
         content = json.loads(read_text(path))
-        if isinstance(content, dict) and content.get("format") != RECORD_FORMAT:
+        if isinstance(content, dict) and content.get("format") not in range(1, NEWEST_FORMAT + 1):
             raise SortalError(
-                f"{path} has format {content.get('format')!r}, and this sortal reads format "
-                f"{RECORD_FORMAT}. Upgrade sortal."
+                f"{path} has format {content.get('format')!r}, and this sortal reads formats up "
+                f"to {NEWEST_FORMAT}. Upgrade sortal."
             )
         return kind.model_validate(content)
     except (json.JSONDecodeError, ValidationError) as error:

@@ -8,10 +8,11 @@ import itertools
 import re
 from array import array
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from ..errors import SortalError
 from ..files import decode, read_bytes
@@ -23,19 +24,22 @@ _SAMPLE_ROWS = 40
 _BATCH_ROWS = 250  # few enough to stay in the processor's cache while each column is taken
 _SUMMARY = re.compile(r"(grand |sub)?totals?\b|sum$|mean$|average$|end of file", re.IGNORECASE)
 
+T = TypeVar("T")
 Numbered = list[tuple[int, list[str]]]
 
 
 @dataclass(frozen=True)
 class Reading:
     """How to read a file. `wanted` names columns that help to find the header. If `also` is given,
-    only those and the wanted ones are kept. `header` stands in for a missing one."""
+    only those and the wanted ones are kept. `header` stands in for a missing one. In a
+    `strict` reading no row is taken for a footer."""
 
     wanted: Collection[str] = ()
     also: Collection[str] | None = None
     header: Sequence[str] = ()
     sheet: str | None = None
     encoding: str | None = None
+    strict: bool = False
 
 
 def read_table(path: Path, reading: Reading | None = None) -> Table:
@@ -45,6 +49,15 @@ def read_table(path: Path, reading: Reading | None = None) -> Table:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise SortalError(f"{path} is an old .xls or E-DataAid file. Save it as .xlsx or as text.")
     return parse_table(decode(data, path, reading.encoding), path, reading)
+
+
+def strictly_first(interpret: Callable[[Reading], T], wanted: Collection[str]) -> T:
+    """For tables in our own layout. Only if that fails may last rows be notes or totals, since a
+    real last row can look like one."""
+    try:
+        return interpret(Reading(wanted, strict=True))
+    except SortalError:
+        return interpret(Reading(wanted))
 
 
 def parse_table(text: str, path: Path, reading: Reading) -> Table:
@@ -114,7 +127,7 @@ def _assemble(rows: Rows, path: Path, reading: Reading, *, is_bare: bool = False
         held += batch
         builder.add(held[:-_SAMPLE_ROWS])
         held = held[-_SAMPLE_ROWS:]
-    end = len(held) if is_bare else _footer_start(held, _width(header))
+    end = len(held) if is_bare or reading.strict else _footer_start(held, _width(header))
     builder.add(held[:end])
     for line, row in held[end:]:
         left_out[f"footer (line {line})" if _filled(row) else "empty"] += 1

@@ -96,12 +96,13 @@ class Table:
     left_out: Counter[str] = field(default_factory=Counter)
     fingerprints: Sequence[int] = ()
     joined: dict[str, tuple["Table", Sequence[int]]] = field(default_factory=dict)
+    unit: str = "line"
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def place(self, row: int) -> str:
-        unit = "record" if self.path.suffix.lower() == ".json" else "line"
+        unit = "record" if self.path.suffix.lower() == ".json" else self.unit
         return f"{self.path}, {unit} {self.lines[row]}"
 
     def error(self, row: int, column: str, problem: str) -> SortalError:
@@ -203,7 +204,7 @@ class Table:
     def subset(self, rows: Sequence[int]) -> "Table":
         columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
         lines, prints = ([each[row] for row in rows] for each in (self.lines, self.fingerprints))
-        return Table(self.path, columns, lines, self.left_out, prints)
+        return Table(self.path, columns, lines, self.left_out, prints, unit=self.unit)
 
     def omissions(self) -> list[str]:
         """Notices of lines that held something but were not read as rows."""

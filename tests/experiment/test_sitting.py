@@ -39,12 +39,12 @@ def records(folder):
 
 def test_the_order_of_screens_and_the_criterion(tmp_path):
     folder = study_from("partitioning", tmp_path)
-    assert sit(folder, "1", right_from=81).screens == [
-        "welcome",
-        "training",
-        "rest after 80",
-        "transfer",
-    ]
+    design, pages = Study(folder).design, sit(folder, "1", right_from=81).pages
+    training, transfer = (phase.instructions for phase in design.phases)
+    texts = design.texts
+    expected = [texts.welcome, texts.key_check, texts.key_check, training, texts.rest, transfer]
+    assert [text[:20] for _, text in pages] == [text[:20] for text in (*expected, texts.thanks)]
+    assert [done for done, _ in pages] == [0, 0, 0, 0, 80, 160, 200]
     assert Counter(row["phase"] for row in log_of(folder, "1")) == {"training": 160, "transfer": 40}
 
 

@@ -1,15 +1,21 @@
 """Properties that hold for every model and every inference method."""
 
+import inspect
+import itertools
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import make_trials
+from helpers import make_trials, study_from
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sortal.analysis.commands.predict import predict
+from sortal.analysis.commands.simulate import simulate_dataset
+from sortal.experiment.frontends import simulated
 from sortal.modeling.registry import MODEL_NAMES
 from sortal.modeling.response import log_likelihood
 from sortal.modeling.setups import set_up
+from sortal.study.errors import SortalError
 
 FAMILY = ("rmc", "context-rmc", "hierarchical-rmc")
 MODELS = [
@@ -26,13 +32,26 @@ MODELS = [
     "atrium:rules=gated",
     "rule:per_context=yes",
     "limited-observer:capacity=2",
+    "observer:denominator=printed",
+    "gcm:r=2",
+    "sustain:after_recruiting=recompute",
 ]
 
 
 def random_case(model, seed, n_trials):
+    """On the first kind of design, from the seed on, that the model suits."""
+    kinds = list(itertools.product((2, 3, 4), [(2,), (2, 3, 2)]))
+    for n_labels, nominal in (kinds * 2)[seed % len(kinds) :]:
+        try:
+            return case_on(model, seed, n_trials, n_labels, nominal)
+        except SortalError as error:
+            if "does not suit" not in str(error):
+                raise
+    pytest.fail(f"{model} suits none of these designs")
+
+
+def case_on(model, seed, n_trials, n_labels, nominal):
     rng = np.random.default_rng(seed)
-    nominal = (2, 3, 2) if "observer" in model or model == "sustain" or seed % 2 else (2,)
-    n_labels = 2 if model.startswith("rule") else 2 + seed % 3
     items = np.column_stack(
         [rng.integers(nominal, size=(12, len(nominal))), rng.normal(size=(12, 3 - len(nominal)))]
     )
@@ -41,7 +60,12 @@ def random_case(model, seed, n_trials):
         (rng.random(n_trials) < 0.2) & (np.arange(n_trials) >= 12), -1, shown % n_labels
     )
     design, trials = make_trials(
-        items[shown], labels, (shown // 6).tolist(), nominal=nominal, n_labels=n_labels
+        items[shown],
+        labels,
+        (shown // 6).tolist(),
+        nominal=nominal,
+        n_labels=n_labels,
+        parents={"d1": ["d0"]} if len(nominal) > 1 else {},
     )
     (setup,) = set_up(design, [model])
     drawn = {
@@ -81,3 +105,61 @@ def test_five_thousand_trials_do_not_underflow(model, seed):
     assert log_likelihood(beliefs, rows, responses, 1.5, 0.1) == pytest.approx(
         np.log(responding[rows, responses[rows]]).sum()
     )
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_kernel_gives_what_its_equations_give(model, seed):
+    setup, trials, _ = random_case(model, seed, 30)
+    plain = setup.model.predict_plainly(trials, setup.values)
+    if plain is None:  # it samples, or has no kernel
+        assert setup.is_sampled or "@kernel" not in inspect.getsource(
+            inspect.getmodule(setup.model)
+        )
+    else:
+        np.testing.assert_allclose(setup.beliefs(trials, 1), plain, atol=1e-9)
+
+
+@pytest.fixture(scope="module")
+def sessions(tmp_path_factory):
+    """Long ones, in which new items keep coming: chips, and pictures with no declared range."""
+    folder = tmp_path_factory.mktemp("pictures")
+    changes = {"stimulus": {"kind": "images"}, "analysis.transfer_by": []}
+    changes |= {"dimensions": {name: {"kind": "continuous"} for name in "xy"}}
+    study_from("partitioning", folder, changes | {"phases.0.criterion": None})
+    points = np.random.default_rng(0).normal(size=(40, 2)).round(3)
+    rows = "".join(f"{x},{y},{'AB'[x > y]},a.png\n" for x, y in points.tolist())
+    (folder / "items.csv").write_text(f"x,y,label,image\n{rows}", encoding="utf-8")
+    chips = simulate_dataset("chips", 4, model="guess", jobs=1)
+    relational = chips.filter(people="type == 'relational' and structure == 'family'")
+    return relational, simulate_dataset(folder, 1, model="guess", jobs=1)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_no_prediction_depends_on_where_the_log_ends(model, sessions):
+    tried = 0
+    for whole in sessions:
+        try:
+            set_up(whole.design, [model])
+        except SortalError:
+            continue
+        tried += 1
+        full = predict(whole, model, jobs=1).filter(regex="^p_")
+        for length in (1, 9, 100, len(full) - 5):
+            cut = predict(whole.filter(trials=f"trial <= {length}"), model, jobs=1)
+            np.testing.assert_array_equal(cut[full.columns], full[:length])
+    assert tried
+
+
+@pytest.mark.parametrize("model", ["alcove", "atrium", "gcm", "rmc", "sustain"])
+def test_a_simulated_person_who_stops_early_is_fitted_by_the_model_that_they_were(
+    model, monkeypatch
+):
+    drawn_from, draw = [], simulated.draw_labels
+    monkeypatch.setattr(
+        simulated, "draw_labels", lambda p, rng: drawn_from.append(p) or draw(p, rng)
+    )
+    model += ":inference=local-map" if model == "rmc" else ""
+    early = simulate_dataset("chips", 4, model=model, jobs=1).filter(trials="trial <= 30")
+    replayed = predict(early, model, jobs=1).filter(regex="^p_")
+    np.testing.assert_array_equal(replayed, np.concatenate([each[:30] for each in drawn_from]))

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from helpers import edit, study_from
 from PIL import Image
+from sortal.experiment.planning import plan_trials
 from sortal.stimuli.appearance import Appearance
 from sortal.stimuli.generators.chips import FEATURES, RELATIONS
-from sortal.stimuli.ordering import plan_trials
 from sortal.stimuli.raster import pixels_of, render
 from sortal.stimuli.scene import Gabor, Picture
 from sortal.study.storage.creation import template_design

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from sortal.analysis import report
 from sortal.study import SortalError, import_files
 from sortal.study.storage.folder import Study
-from sortal.study.storage.roster import read_roster
+from sortal.study.storage.loading import load
 from sortal.study.tables.reader import read_table
 
 FLAGS = {
@@ -51,9 +51,9 @@ LINES = CSV.splitlines(keepends=True)
 
 
 def sessions_in(folder):
-    roster = read_roster(Study(folder))
     return {
-        each.participant: (each.condition, each.trials, each.responses) for each in roster.sessions
+        each.participant: (each.condition, each.trials, each.responses)
+        for each in load(folder).sessions
     }
 
 
@@ -225,7 +225,7 @@ def test_a_first_row_is_never_taken_for_a_total(tmp_path):
 def test_the_response_follows_from_the_accuracy(tmp_path):
     rows = TABLE.assign(wrong=(RIGHT == "0").map({True: "TRUE", False: "FALSE"}))[12:23]
     imported(tmp_path, rows.drop(columns="answer"), response=None, error="wrong")
-    assert [each.label for each in sessions_in(tmp_path / "study")["Zoë"][2]] == rows[
+    assert [each.value for each in sessions_in(tmp_path / "study")["Zoë"][2]] == rows[
         "answer"
     ].tolist()
 
@@ -314,7 +314,7 @@ def test_a_mangled_file_is_refused_or_its_untouched_rows_are_read_right(tmp_path
     with suppress(SortalError):
         imported(folder, data)
         read = {
-            (trial.features["code"], trial.label, response.label, response.rt)
+            (trial.features["code"], trial.label, response.value, response.rt)
             for _, trials, responses in sessions_in(folder / "study").values()
             for trial, response in zip(trials, responses, strict=True)
         }

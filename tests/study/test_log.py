@@ -71,9 +71,11 @@ def test_a_log_reads_back_whole(tmp_path_factory, participant, labels, values, d
     )
     features = st.fixed_dictionaries({"look": st.sampled_from(values), "x": numbers})
     label = st.sampled_from([*labels, ""])
-    trial = st.builds(
-        Trial, st.just("p"), st.integers(1, 9), features, st.just(""), label, st.booleans()
-    )
+
+    def classification(block, features, label, feedback):
+        return Trial("p", block, features, "", label, {}, "category", label, label * feedback)
+
+    trial = st.builds(classification, st.integers(1, 9), features, label, st.booleans())
     pairs = data.draw(
         st.lists(st.tuples(trial, st.builds(Response, label, st.none() | numbers)), max_size=5)
     )

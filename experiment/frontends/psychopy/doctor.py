@@ -7,13 +7,15 @@ from typing import Literal
 
 import numpy as np
 
-from ....stimuli.checks import checked_appearance, checked_images
+from ....stimuli.checks import checked_images
+from ....study.design.checks import DesignError
 from ....study.design.schema import Design
 from ....study.errors import SortalError, listed
 from ....study.storage.creation import template_design
 from ....study.storage.folder import Study
+from ...fonts import checked_font
 from ...launch import check_disk
-from ...wording import checked_font
+from ...planning import checked_appearance
 from .run import window_for
 from .window import Window
 
@@ -35,8 +37,8 @@ def examine(folder: Path | None, *, windowed: bool, screen: int | None) -> Itera
     def stimuli() -> str:
         if study is None:
             return "no study was named"
-        checked_appearance(study)
-        images = checked_images(study, design)
+        checked_appearance(study.design, study.folder)
+        images = checked_images(design, study.folder)
         return f"all {len(images)} images load" if images else "every item can be drawn"
 
     before_window = [
@@ -64,7 +66,7 @@ def examine(folder: Path | None, *, windowed: bool, screen: int | None) -> Itera
 def _attempt(subject: str, check: Callable[[], str]) -> Finding:
     try:
         return Finding(subject, "ok", check())
-    except SortalError as error:
+    except (SortalError, DesignError) as error:
         return Finding(subject, "failed", str(error))
 
 

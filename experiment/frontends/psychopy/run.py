@@ -11,10 +11,12 @@ from ....study.storage.folder import Study
 from ....study.storage.naming import checked_id
 from ....study.storage.record import Slot
 from ...allocation import counterbalance
+from ...fonts import checked_font
 from ...launch import Ending, Sitting, conduct
-from ...wording import Wording, checked_font
+from ...stage import Stage
+from ...wording import Wording
 from .dialog import Entry, ask
-from .person import Person, check_fit
+from .front_end import WindowFrontEnd, check_fit
 from .systems import check_for_this_system
 from .window import Window, require_psychopy_and_display
 
@@ -71,7 +73,5 @@ def run_session(sitting: Sitting, *, windowed: bool = False, screen: int | None 
         window_for(design, folder, windowed=windowed, screen=screen) as window,
         sitting.begin(window.facts()) as session,
     ):
-        person = Person(
-            window, Wording(design, session.record.assignment), Appearance(design, folder)
-        )
-        return conduct(session, person, person.thank)
+        stage = Stage(Wording(design, session.record.assignment), Appearance(design, folder).scene)
+        return conduct(session, stage, WindowFrontEnd(window, design))

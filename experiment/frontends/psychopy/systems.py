@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 from ....study.design.schema import Design
 from ....study.errors import SortalError, listed
-from ...wording import every_text
+from ...fonts import every_text
 
 logger = logging.getLogger("sortal")
 

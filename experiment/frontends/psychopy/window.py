@@ -14,8 +14,8 @@ from ....stimuli.raster import pixels_of
 from ....stimuli.scene import Gabor, Picture, Polygon, Scene, ink_for
 from ....study.design.schema import Display
 from ....study.errors import SortalError
-from ...timeline import SessionStopped
-from ...wording import Font
+from ...fonts import Font
+from ...screen import SessionStopped
 from .systems import claim_real_pixels, drop_dead_display_link, require_psychopy
 
 _WINDOWED_SIZE = (1024, 720)

@@ -20,7 +20,7 @@ from .diagnostics import GOOD_R_HAT, LEAST_EFFECTIVE_SIZE, adjusted_rand_index
 from .gibbs import Samples, mean_beliefs, sample_partitions
 from .kernels import Items
 from .ladder import ladder_beliefs
-from .priors import World, can_set_scale, gamma_rate, training_stimuli, trial_rows
+from .priors import ClusterPrior, can_set_scale, gamma_rate, training_stimuli, trial_rows
 
 logger = logging.getLogger("sortal.task")
 
@@ -29,7 +29,7 @@ _RECENT: OrderedDict[Any, Any] = OrderedDict()
 
 
 @dataclass(frozen=True)
-class Stage:
+class ProbeSet:
     """Trials without feedback that follow the same training items."""
 
     space: Space
@@ -39,9 +39,9 @@ class Stage:
     trials: Ints
     probe_of_trial: Ints
 
-    def unpack(self, values: Values) -> tuple[World, Items, Items]:
-        world = World.of(self.space, values, self.scale, len(self.training))
-        return world, world.items(self.training), world.items(self.probes)
+    def unpack(self, values: Values) -> tuple[ClusterPrior, Items, Items]:
+        prior = ClusterPrior.of(self.space, values, self.scale, len(self.training))
+        return prior, prior.items(self.training), prior.items(self.probes)
 
     def shared(self, compute: Callable[[], T], values: Values, *purpose: object) -> T:
         """People who saw the same items share one computation, whose seed is the same too."""
@@ -60,7 +60,7 @@ class Stage:
         return cast(T, _RECENT[key])
 
 
-def stages(trials: Trials) -> Iterator[Stage]:
+def probe_sets(trials: Trials) -> Iterator[ProbeSet]:
     rows, taught = trial_rows(trials), trials.label >= 0
     _, first = np.unique(rows[taught], axis=0, return_index=True)
     first_shown = np.sort(np.flatnonzero(taught)[first])
@@ -72,7 +72,7 @@ def stages(trials: Trials) -> Iterator[Stage]:
         scale = training if can_set_scale(trials.space, training) else training_stimuli(trials)
         places = untaught[n_known == count]
         probes, probe_of_trial = np.unique(rows[places], axis=0, return_inverse=True)
-        yield Stage(trials.space, training, scale, probes, places, probe_of_trial.ravel())
+        yield ProbeSet(trials.space, training, scale, probes, places, probe_of_trial.ravel())
 
 
 def _uninformed(trials: Trials) -> Floats:
@@ -80,21 +80,21 @@ def _uninformed(trials: Trials) -> Floats:
     return np.repeat(row[:, None], trials.n_labels, axis=1)
 
 
-def _posterior(stage: Stage, values: Values, seed: int) -> tuple[Floats, dict[str, float]]:
+def _posterior(probing: ProbeSet, values: Values, seed: int) -> tuple[Floats, dict[str, float]]:
     def compute() -> tuple[Floats, dict[str, float]]:
-        world, items, probes = stage.unpack(values)
-        samples = sample_partitions(world, items, values, seed)
-        return mean_beliefs(world, items, probes, samples), _summary(samples, stage, values)
+        prior, items, probes = probing.unpack(values)
+        samples = sample_partitions(prior, items, values, seed)
+        return mean_beliefs(prior, items, probes, samples), _summary(samples, probing, values)
 
-    return stage.shared(compute, values, seed)
+    return probing.shared(compute, values, seed)
 
 
-def _summary(samples: Samples, stage: Stage, values: Values) -> dict[str, float]:
+def _summary(samples: Samples, probing: ProbeSet, values: Values) -> dict[str, float]:
     r_hat, effective_size = samples.convergence()
     summary = {"clusters": float(samples.n_clusters.mean()), "rhat": r_hat, "ess": effective_size}
     if gamma_rate(values):
         low, median, high = np.quantile(samples.gammas, [0.025, 0.5, 0.975]).tolist()
-        _, by_context = np.unique(stage.training[:, :2], axis=0, return_inverse=True)
+        _, by_context = np.unique(probing.training[:, :2], axis=0, return_inverse=True)
         agreement = adjusted_rand_index(samples.partitions, by_context.ravel())
         summary |= {"gamma": median, "gamma_low": low, "gamma_high": high}
         summary["p_partitioned"] = float((agreement > 0.9).mean())
@@ -103,10 +103,10 @@ def _summary(samples: Samples, stage: Stage, values: Values) -> dict[str, float]
 
 def batch_beliefs(trials: Trials, values: Values, seed: int) -> Floats:
     beliefs = _uninformed(trials)
-    for stage in stages(trials):
-        by_probe, summary = _posterior(stage, values, seed)
-        beliefs[stage.trials] = by_probe[stage.probe_of_trial]
-        if len(np.unique(stage.training[:, 1:], axis=0)) < len(stage.training):
+    for probing in probe_sets(trials):
+        by_probe, summary = _posterior(probing, values, seed)
+        beliefs[probing.trials] = by_probe[probing.probe_of_trial]
+        if len(np.unique(probing.training[:, 1:], axis=0)) < len(probing.training):
             logger.warning(
                 "An item was taught with several labels. Gibbs counts each once, however often it "
                 "came, so use inference=particles."
@@ -120,7 +120,7 @@ def batch_beliefs(trials: Trials, values: Values, seed: int) -> Floats:
 
 def batch_summary(trials: Trials, values: Values, seed: int) -> dict[str, float]:
     """What the model had learnt by the last trial without feedback, and its convergence."""
-    found = list(stages(trials))
+    found = list(probe_sets(trials))
     return _posterior(found[-1], values, seed)[1] if found else {}
 
 
@@ -128,18 +128,18 @@ def batch_beliefs_along_gamma(
     trials: Trials, values: Values, seed: int, grid: Sequence[float]
 ) -> Floats:
     beliefs = np.repeat(_uninformed(trials)[None], len(grid), axis=0)
-    for stage in stages(trials):
+    for probing in probe_sets(trials):
 
-        def compute(stage: Stage = stage) -> tuple[Floats, float]:
-            return ladder_beliefs(*stage.unpack(values), values, seed, grid)
+        def compute(probing: ProbeSet = probing) -> tuple[Floats, float]:
+            return ladder_beliefs(*probing.unpack(values), values, seed, grid)
 
-        by_probe, effective_size = stage.shared(compute, values, seed, list(grid))
+        by_probe, effective_size = probing.shared(compute, values, seed, list(grid))
         if effective_size < LEAST_EFFECTIVE_SIZE:
             logger.warning(
                 f"Some γ rests on fewer than {LEAST_EFFECTIVE_SIZE} effective samples. "
                 "Raise `samples`."
             )
-        beliefs[:, stage.trials] = by_probe[:, stage.probe_of_trial]
+        beliefs[:, probing.trials] = by_probe[:, probing.probe_of_trial]
     return beliefs
 
 
@@ -148,5 +148,5 @@ def final_samples(trials: Trials, values: Values, seed: int) -> tuple[Floats, Sa
     training = np.unique(trial_rows(trials)[trials.label >= 0], axis=0)
     if len(training) == 0:
         raise SortalError("There is no trial with feedback, so there is nothing to cluster.")
-    world = World.of(trials.space, values, training, len(training))
-    return training, sample_partitions(world, world.items(training), values, seed)
+    prior = ClusterPrior.of(trials.space, values, training, len(training))
+    return training, sample_partitions(prior, prior.items(training), values, seed)

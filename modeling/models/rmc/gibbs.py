@@ -9,8 +9,9 @@ from ....study.seeds import random_stream
 from ...compiled import Floats, Ints, Places
 from ...model import Values
 from .diagnostics import effective_size, r_hat, tally
-from .kernels import CONTEXT, LABEL, Chain, Items, average_predictions, gibbs_sweeps
-from .priors import World, gamma_rate, workspace
+from .equations import CONTEXT, LABEL
+from .kernels import Chain, Items, average_predictions, gibbs_sweeps
+from .priors import ClusterPrior, gamma_rate, workspace
 
 _UPDATES_PER_CALL = 100_000  # bounds the memory for random numbers, and the wait for Ctrl-C
 
@@ -35,11 +36,11 @@ class Samples:
         return max(map(r_hat, traces)), min(map(effective_size, traces))
 
 
-def sample_partitions(world: World, items: Items, values: Values, seed: int) -> Samples:
+def sample_partitions(prior: ClusterPrior, items: Items, values: Values, seed: int) -> Samples:
     """The seed is joined with the items, so people who saw the same ones get the same chains."""
     digest = hashlib.sha256(items.cells.tobytes() + np.round(items.x, 9).tobytes()).hexdigest()
     chains = [
-        _run_chain(world, items, values, random_stream(seed, digest, "chain", number))
+        _run_chain(prior, items, values, random_stream(seed, digest, "chain", number))
         for number in range(values["chains"])
     ]
     partitions, gammas = zip(*chains, strict=True)
@@ -47,24 +48,32 @@ def sample_partitions(world: World, items: Items, values: Values, seed: int) -> 
 
 
 def _run_chain(
-    world: World, items: Items, values: Values, rng: np.random.Generator
+    prior: ClusterPrior, items: Items, values: Values, rng: np.random.Generator
 ) -> tuple[Places, Floats]:
     n_items, rate = len(items.x), gamma_rate(values)
     gamma = rng.exponential(1 / rate) if rate else float(values.get("gamma", 1))
-    start = _random_start(items, world.prior.beta, gamma, rng)
+    start = _random_start(items, prior.hyper.beta, gamma, rng)
     chain = Chain(
         start, np.arange(n_items + 1, dtype=np.uint32), np.array([gamma]), np.empty(n_items)
     )
-    clusters = world.clusters(n_items + 1)
+    clusters = prior.clusters(n_items + 1)
 
     def advance(n_samples: int, lag: int) -> tuple[Places, Floats]:
         partitions, gammas = np.empty((n_samples, n_items), dtype=np.uint32), np.empty(n_samples)
         batch = max(1, _UPDATES_PER_CALL // (lag * n_items))
         for first in range(0, n_samples, batch):
             kept = slice(first, first + batch)
-            luck = rng.random((len(gammas[kept]) * lag, n_items + 2))
+            uniforms = rng.random((len(gammas[kept]) * lag, n_items + 2))
             gibbs_sweeps(
-                items, world.prior, rate, luck, lag, clusters, chain, partitions[kept], gammas[kept]
+                items,
+                prior.hyper,
+                rate,
+                uniforms,
+                lag,
+                clusters,
+                chain,
+                partitions[kept],
+                gammas[kept],
             )
         return partitions, gammas
 
@@ -82,19 +91,24 @@ def _random_start(items: Items, beta: float, gamma: float, rng: np.random.Genera
 
 
 def weighted_beliefs(
-    world: World, items: Items, probes: Items, partitions: Ints, gammas: Floats, weights: Floats
+    prior: ClusterPrior,
+    items: Items,
+    probes: Items,
+    partitions: Ints,
+    gammas: Floats,
+    weights: Floats,
 ) -> Floats:
     """P(label), shaped (γs, probes, labels). Gammas and weights are (samples, γs)."""
     n_slots, n_gammas = len(items.x) + 1, gammas.shape[1]
-    beliefs = np.zeros((len(probes.x), int(world.prior.n_values[LABEL]), n_gammas))
+    beliefs = np.zeros((len(probes.x), int(prior.hyper.n_values[LABEL]), n_gammas))
     average_predictions(
         items,
         probes,
-        world.prior,
+        prior.hyper,
         np.ascontiguousarray(partitions, dtype=np.uint32),
         np.ascontiguousarray(gammas),
         np.ascontiguousarray(weights / weights.sum(axis=0)),
-        world.clusters(n_slots),
+        prior.clusters(n_slots),
         np.arange(n_slots, dtype=np.uint32),
         workspace(n_slots, n_gammas),
         beliefs,
@@ -102,11 +116,11 @@ def weighted_beliefs(
     return beliefs.transpose(2, 0, 1)
 
 
-def mean_beliefs(world: World, items: Items, probes: Items, samples: Samples) -> Floats:
+def mean_beliefs(prior: ClusterPrior, items: Items, probes: Items, samples: Samples) -> Floats:
     """Each sample predicts by itself, and the predictions are averaged: (probes, labels)."""
     gammas = samples.gammas.reshape(-1, 1)
     partitions = samples.partitions.reshape(len(gammas), -1)
     beliefs: Floats = weighted_beliefs(
-        world, items, probes, partitions, gammas, np.ones_like(gammas)
+        prior, items, probes, partitions, gammas, np.ones_like(gammas)
     )[0]
     return beliefs

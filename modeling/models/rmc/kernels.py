@@ -1,25 +1,24 @@
 """The compiled core of the RMC: its clusters, the Gibbs sampler and the particle filter.
 
-Equation numbers are Navarro's (2010). Continuous features arrive whitened, so that μ₀ = 0 and
-Λ₀ = I. Every likelihood is relative to that under a new cluster, whose weight is then just α.
+It accelerates `equations`, whose numbers it uses. Continuous features arrive whitened, so that
+μ₀ = 0 and Λ₀ = I. Every likelihood is relative to that under a new cluster, whose weight is α.
 """
 
 import math
 from typing import NamedTuple
 
 from ...compiled import Floats, Ints, Mask, Places, kernel, step
-
-LABEL, CONTEXT, FIRST_FEATURE = 0, 1, 2
+from .equations import CONTEXT, FIRST_FEATURE, LABEL
 
 
 class Items(NamedTuple):
     x: Floats  # (items, continuous dimensions)
     cells: Places  # (items, 2 + nominal dimensions): where each value is in a cluster's counts
     is_taught: Mask  # (items,) whether it has a label
-    rarity: Floats  # (items,) 1 / the density of x under a new cluster
+    inverse_prior_density: Floats  # (items,) 1 / the density of x under a new cluster
 
 
-class Prior(NamedTuple):
+class Hyperparameters(NamedTuple):
     alpha: float
     kappa0: float
     nu0: float
@@ -44,7 +43,7 @@ class Clusters(NamedTuple):
 class Workspace(NamedTuple):
     """Room to predict one item at several γ."""
 
-    pull: Floats  # (clusters,) n_k × the likelihood of the features
+    joining: Floats  # (clusters,) n_k × the likelihood of the features
     context: Floats  # (clusters, γs) Eq. 8
     total: Floats  # (γs,)
 
@@ -91,7 +90,9 @@ def _distance(clusters: Clusters, k: int, items: Items, i: int) -> float:
 
 
 @step
-def _shift(clusters: Clusters, k: int, items: Items, i: int, prior: Prior, sign: int) -> None:
+def _shift(
+    clusters: Clusters, k: int, items: Items, i: int, prior: Hyperparameters, sign: int
+) -> None:
     """Add (+1) or remove (−1) an item, by a rank-one update in place."""
     kappa = prior.kappa0 + clusters.size[k]
     clusters.size[k] += sign
@@ -130,25 +131,29 @@ def _power(base: float, exponent: float) -> float:
 
 
 @step
-def _pull(clusters: Clusters, k: int, items: Items, i: int, prior: Prior, own: int) -> float:
+def _joining_weight(
+    clusters: Clusters, k: int, items: Items, i: int, prior: Hyperparameters, own: int
+) -> float:
     """n_k × the likelihood of an item's features (Eqs. 7 and 11).
 
     With `own` = 1 the item is in the cluster, and is left out without changing the cluster.
     """
     size = clusters.size[k] - own
-    pull: float = float(size)
+    joining: float = float(size)
     column = FIRST_FEATURE
     while column < items.cells.shape[1]:
         count = clusters.counts[k, items.cells[i, column]] - own
-        pull *= _dirichlet(count, size, prior.beta_features, prior.n_values[column])
+        joining *= _dirichlet(count, size, prior.beta_features, prior.n_values[column])
         column += 1
     if len(clusters.scratch) == 0:
-        return pull
-    pull *= float(prior.by_size[size, CONSTANT] * clusters.root_det[k] * items.rarity[i])
+        return joining
+    joining *= float(
+        prior.by_size[size, CONSTANT] * clusters.root_det[k] * items.inverse_prior_density[i]
+    )
     squared, nu = _distance(clusters, k, items, i), prior.nu0 + size
     if own:
-        return pull * math.sqrt(_power(1 - prior.by_size[size, LEAVING] * squared, nu))
-    return pull / math.sqrt(_power(1 + prior.by_size[size, JOINING] * squared, nu + 1))
+        return joining * math.sqrt(_power(1 - prior.by_size[size, LEAVING] * squared, nu))
+    return joining / math.sqrt(_power(1 + prior.by_size[size, JOINING] * squared, nu + 1))
 
 
 @step
@@ -157,7 +162,7 @@ def _add_label_beliefs(
     slots: Places,
     items: Items,
     i: int,
-    prior: Prior,
+    prior: Hyperparameters,
     gammas: Floats,
     weights: Floats,
     work: Workspace,
@@ -168,11 +173,11 @@ def _add_label_beliefs(
     for g in range(len(gammas)):
         work.total[g] = prior.alpha
     for place, k in enumerate(slots):
-        work.pull[place] = pull = _pull(clusters, k, items, i, prior, 0)
+        work.joining[place] = joining = _joining_weight(clusters, k, items, i, prior, 0)
         count, size = clusters.counts[k, items.cells[i, CONTEXT]], clusters.size[k]
         for g in range(len(gammas)):
             work.context[place, g] = _dirichlet(count, size, gammas[g], n_contexts)
-            work.total[g] += pull * work.context[place, g]
+            work.total[g] += joining * work.context[place, g]
     for g in range(len(gammas)):
         work.total[g] = weights[g] / (work.total[g] * n_labels)
     for label in range(len(beliefs)):
@@ -180,10 +185,12 @@ def _add_label_beliefs(
             beliefs[label, g] += prior.alpha * work.total[g]
         for place, k in enumerate(slots):
             if clusters.counts[k, label] + prior.beta > 0:
-                vote = _dirichlet(clusters.counts[k, label], clusters.size[k], prior.beta, n_labels)
+                label_share = _dirichlet(
+                    clusters.counts[k, label], clusters.size[k], prior.beta, n_labels
+                )
                 for g in range(len(gammas)):
                     beliefs[label, g] += (
-                        vote * work.pull[place] * work.context[place, g] * work.total[g]
+                        label_share * work.joining[place] * work.context[place, g] * work.total[g]
                     )
 
 
@@ -199,7 +206,7 @@ class Chain(NamedTuple):
 
 @step
 def _build(
-    clusters: Clusters, assignment: Places, slots: Places, items: Items, prior: Prior
+    clusters: Clusters, assignment: Places, slots: Places, items: Items, prior: Hyperparameters
 ) -> int:
     """Make the clusters of a partition afresh, and count them."""
     for k in range(len(slots)):
@@ -226,8 +233,8 @@ def _redraw(
     n_clusters: int,
     items: Items,
     i: int,
-    prior: Prior,
-    luck: float,
+    prior: Hyperparameters,
+    uniform: float,
 ) -> int:
     """Draw one item's cluster from Eq. 6. Gives the new number of clusters."""
     old, total, staying = chain.assignment[i], 0.0, 0.0
@@ -239,7 +246,7 @@ def _redraw(
             clusters.counts[old, context] - 1 + gamma
         )
         shares /= (size / n_labels + prior.beta) * (size / n_contexts + gamma)
-        staying = shares * _pull(clusters, old, items, i, prior, 1)
+        staying = shares * _joining_weight(clusters, old, items, i, prior, 1)
     for place in range(n_clusters):
         k = chain.slots[place]
         if clusters.counts[k, label] + prior.beta > 0 and k != old:
@@ -248,9 +255,9 @@ def _redraw(
                 clusters.counts[k, context] + gamma
             )
             shares /= (size / n_labels + prior.beta) * (size / n_contexts + gamma)
-            total += shares * _pull(clusters, k, items, i, prior, 0)
+            total += shares * _joining_weight(clusters, k, items, i, prior, 0)
         chain.cumulative[place] = total
-    target, place = luck * (staying + total + prior.alpha) - staying, 0
+    target, place = uniform * (staying + total + prior.alpha) - staying, 0
     if target < 0:
         return n_clusters
     while place < n_clusters and chain.cumulative[place] <= target:
@@ -275,7 +282,7 @@ def _redraw(
 
 @step
 def _log_gamma_posterior(
-    clusters: Clusters, slots: Places, prior: Prior, rate: float, gamma: float
+    clusters: Clusters, slots: Places, prior: Hyperparameters, rate: float, gamma: float
 ) -> float:
     """Eq. 19 as a density over log γ, which multiplies it by γ."""
     first, n_contexts = int(prior.n_values[LABEL]), prior.n_values[CONTEXT]
@@ -292,30 +299,30 @@ def _log_gamma_posterior(
 @kernel
 def gibbs_sweeps(
     items: Items,
-    prior: Prior,
+    prior: Hyperparameters,
     rate: float,
-    luck: Floats,
+    uniforms: Floats,
     lag: int,
     clusters: Clusters,
     chain: Chain,
     partitions: Places,
     gammas: Floats,
 ) -> None:
-    """One sweep for each row of `luck` (sweeps, items + 2), keeping every `lag`-th state.
+    """One sweep for each row of `uniforms` (sweeps, items + 2), keeping every `lag`-th state.
 
     γ is fixed if `rate` (λ) is 0. Each call rebuilds the clusters, so rounding cannot pile up.
     """
     n_items = len(chain.assignment)
     n_clusters = _build(clusters, chain.assignment, chain.slots, items, prior)
-    for sweep in range(len(luck)):
+    for sweep in range(len(uniforms)):
         for i in range(n_items):
-            n_clusters = _redraw(clusters, chain, n_clusters, items, i, prior, luck[sweep, i])
+            n_clusters = _redraw(clusters, chain, n_clusters, items, i, prior, uniforms[sweep, i])
         if rate > 0:
             used, gamma = chain.slots[:n_clusters], chain.gamma[0]
-            proposal = gamma * math.exp(5 * (luck[sweep, n_items] - 0.5))
+            proposal = gamma * math.exp(5 * (uniforms[sweep, n_items] - 0.5))
             gain = _log_gamma_posterior(clusters, used, prior, rate, proposal)
             gain -= _log_gamma_posterior(clusters, used, prior, rate, gamma)
-            if math.log(luck[sweep, n_items + 1]) < gain:
+            if math.log(uniforms[sweep, n_items + 1]) < gain:
                 chain.gamma[0] = proposal
         if (sweep + 1) % lag == 0:
             gammas[sweep // lag] = chain.gamma[0]
@@ -327,7 +334,7 @@ def gibbs_sweeps(
 def average_predictions(
     items: Items,
     probes: Items,
-    prior: Prior,
+    prior: Hyperparameters,
     partitions: Places,
     gammas: Floats,
     weights: Floats,
@@ -349,7 +356,7 @@ def average_predictions(
 # The particle filter and local MAP (Sanborn, Griffiths & Navarro, 2010)
 
 
-class Swarm(NamedTuple):
+class Particles(NamedTuple):
     """A particle is a partition, with a distribution over a grid of γ. A dead one has weight 0."""
 
     weight: Floats  # (particles,)
@@ -358,167 +365,173 @@ class Swarm(NamedTuple):
     gamma_weights: Floats  # (particles, γs)
 
 
-class Options(NamedTuple):
+class Candidates(NamedTuple):
     """Every way in which a particle could take in the current item."""
 
     weight: Floats  # (particles × (most clusters + 1),)
     parent: Ints
     place: Ints  # among the parent's clusters; one past the last is a new cluster
-    home: Ints  # (particles,) the particle that each survivor becomes
+    destination: Ints  # (particles,) the particle that each survivor becomes
     joint: Floats  # (γs,)
     beliefs: Floats  # (labels, γs)
 
 
 @step
-def _list_options(
+def _list_candidates(
     clusters: Clusters,
-    swarm: Swarm,
+    particles: Particles,
     items: Items,
     i: int,
-    prior: Prior,
+    prior: Hyperparameters,
     gammas: Floats,
     work: Workspace,
-    options: Options,
+    candidates: Candidates,
 ) -> int:
-    """Predict item i into options.beliefs and, if it has a label, weigh the ways to assign it."""
-    n_options, label = 0, items.cells[i, LABEL]
-    for particle in range(len(swarm.weight)):
-        if swarm.weight[particle] == 0:
+    """Predict item i into candidates.beliefs and, if it has a label, weigh its assignments."""
+    n_candidates, label = 0, items.cells[i, LABEL]
+    for particle in range(len(particles.weight)):
+        if particles.weight[particle] == 0:
             continue
-        slots = swarm.slots[particle, : swarm.n_clusters[particle]]
+        slots = particles.slots[particle, : particles.n_clusters[particle]]
         for g in range(len(gammas)):
-            options.joint[g] = swarm.weight[particle] * swarm.gamma_weights[particle, g]
+            candidates.joint[g] = particles.weight[particle] * particles.gamma_weights[particle, g]
         _add_label_beliefs(
-            clusters, slots, items, i, prior, gammas, options.joint, work, options.beliefs
+            clusters, slots, items, i, prior, gammas, candidates.joint, work, candidates.beliefs
         )
         for place in range(len(slots) + 1 if items.is_taught[i] else 0):
-            weight = swarm.weight[particle] * prior.alpha
+            weight = particles.weight[particle] * prior.alpha
             if place < len(slots):
                 count, size = clusters.counts[slots[place], label], clusters.size[slots[place]]
                 if count + prior.beta == 0:
                     continue
                 weight = 0.0
                 for g in range(len(gammas)):
-                    weight += options.joint[g] * work.context[place, g]
-                weight *= work.pull[place] * _dirichlet(
+                    weight += candidates.joint[g] * work.context[place, g]
+                weight *= work.joining[place] * _dirichlet(
                     count, size, prior.beta, prior.n_values[LABEL]
                 )
             if weight > 0:
-                options.weight[n_options] = weight
-                options.parent[n_options], options.place[n_options] = particle, place
-                n_options += 1
-    return n_options
+                candidates.weight[n_candidates] = weight
+                candidates.parent[n_candidates], candidates.place[n_candidates] = particle, place
+                n_candidates += 1
+    return n_candidates
 
 
 @step
-def _keep(options: Options, option: int, as_number: int, weight: float) -> None:
-    options.weight[as_number] = weight
-    options.parent[as_number] = options.parent[option]
-    options.place[as_number] = options.place[option]
+def _keep(candidates: Candidates, candidate: int, as_number: int, weight: float) -> None:
+    candidates.weight[as_number] = weight
+    candidates.parent[as_number] = candidates.parent[candidate]
+    candidates.place[as_number] = candidates.place[candidate]
 
 
 @step
-def _keep_best(options: Options, n_options: int) -> int:
+def _keep_best(candidates: Candidates, n_candidates: int) -> int:
     best = 0
-    for option in range(n_options):
-        if options.weight[option] > options.weight[best] * (1 + 1e-12):  # the oldest wins a tie
-            best = option
-    _keep(options, best, 0, 1.0)
+    for candidate in range(n_candidates):
+        if candidates.weight[candidate] > candidates.weight[best] * (
+            1 + 1e-12
+        ):  # the oldest wins a tie
+            best = candidate
+    _keep(candidates, best, 0, 1.0)
     return 1
 
 
 @step
-def _resample(options: Options, n_options: int, n_particles: int, luck: float) -> int:
-    """Fearnhead and Clifford's scheme: heavy options all survive, light ones by lot, none twice."""
-    if n_options <= n_particles:
-        return n_options
+def _resample(candidates: Candidates, n_candidates: int, n_particles: int, uniform: float) -> int:
+    """Fearnhead and Clifford's scheme: heavy ones all survive, light ones by lot, none twice."""
+    if n_candidates <= n_particles:
+        return n_candidates
     threshold, n_heavy, counted = math.inf, -1, 0
     while counted > n_heavy:
         n_heavy, counted, light = counted, 0, 0.0
-        for option in range(n_options):
-            heavy = options.weight[option] >= threshold
+        for candidate in range(n_candidates):
+            heavy = candidates.weight[candidate] >= threshold
             counted += heavy
-            light += 0.0 if heavy else options.weight[option]
+            light += 0.0 if heavy else candidates.weight[candidate]
         if counted >= n_particles:  # the rest weigh less than rounding
             break
         if threshold == math.inf:
             n_heavy = -1
         threshold = light / (n_particles - counted)
-    n_kept, due = 0, luck * threshold
-    for option in range(n_options):
-        weight = options.weight[option]
+    n_kept, due = 0, uniform * threshold
+    for candidate in range(n_candidates):
+        weight = candidates.weight[candidate]
         if weight < threshold:
             due -= weight
             if due >= 0:
                 continue
             due += threshold
         if n_kept < n_particles:
-            _keep(options, option, n_kept, max(weight, threshold))
+            _keep(candidates, candidate, n_kept, max(weight, threshold))
             n_kept += 1
     return n_kept
 
 
 @step
-def _give_homes(clusters: Clusters, swarm: Swarm, options: Options, n_kept: int) -> None:
+def _assign_offspring(
+    clusters: Clusters, particles: Particles, candidates: Candidates, n_kept: int
+) -> None:
     """A parent's first child takes its place; the others are copied over childless particles."""
-    for particle in range(len(swarm.weight)):
-        swarm.weight[particle] = 0.0
+    for particle in range(len(particles.weight)):
+        particles.weight[particle] = 0.0
     for child in range(n_kept):
-        swarm.weight[options.parent[child]] = 1.0
+        particles.weight[candidates.parent[child]] = 1.0
     vacant = 0
     for child in range(n_kept):
-        options.home[child] = parent = options.parent[child]
-        if child == 0 or parent != options.parent[child - 1]:
+        candidates.destination[child] = parent = candidates.parent[child]
+        if child == 0 or parent != candidates.parent[child - 1]:
             continue
-        while swarm.weight[vacant]:
+        while particles.weight[vacant]:
             vacant += 1
-        options.home[child], swarm.weight[vacant] = vacant, 1.0
-        swarm.n_clusters[vacant] = swarm.n_clusters[parent]
-        for place in range(swarm.n_clusters[parent]):
-            _copy(clusters, swarm.slots[parent, place], swarm.slots[vacant, place])
-        for g in range(swarm.gamma_weights.shape[1]):
-            swarm.gamma_weights[vacant, g] = swarm.gamma_weights[parent, g]
+        candidates.destination[child], particles.weight[vacant] = vacant, 1.0
+        particles.n_clusters[vacant] = particles.n_clusters[parent]
+        for place in range(particles.n_clusters[parent]):
+            _copy(clusters, particles.slots[parent, place], particles.slots[vacant, place])
+        for g in range(particles.gamma_weights.shape[1]):
+            particles.gamma_weights[vacant, g] = particles.gamma_weights[parent, g]
 
 
 @kernel
 def filter_trials(
     items: Items,
-    prior: Prior,
+    prior: Hyperparameters,
     gammas: Floats,
-    luck: Floats,
+    uniforms: Floats,
     greedy: bool,
     clusters: Clusters,
-    swarm: Swarm,
+    particles: Particles,
     work: Workspace,
-    options: Options,
+    candidates: Candidates,
     beliefs: Floats,
 ) -> bool:
-    """Predict each trial, then learn from it. False if the swarm had too few slots."""
+    """Predict each trial, then learn from it. False if the particles had too few slots."""
     for i in range(len(beliefs)):
-        n_options = _list_options(clusters, swarm, items, i, prior, gammas, work, options)
+        n_candidates = _list_candidates(
+            clusters, particles, items, i, prior, gammas, work, candidates
+        )
         for label in range(beliefs.shape[1]):
             for g in range(len(gammas)):
-                beliefs[i, label] += options.beliefs[label, g]
-                options.beliefs[label, g] = 0.0
-        if n_options == 0:
+                beliefs[i, label] += candidates.beliefs[label, g]
+                candidates.beliefs[label, g] = 0.0
+        if n_candidates == 0:
             continue
         if greedy:
-            n_kept = _keep_best(options, n_options)
+            n_kept = _keep_best(candidates, n_candidates)
         else:
-            n_kept = _resample(options, n_options, len(swarm.weight), luck[i])
-        _give_homes(clusters, swarm, options, n_kept)
+            n_kept = _resample(candidates, n_candidates, len(particles.weight), uniforms[i])
+        _assign_offspring(clusters, particles, candidates, n_kept)
         total = 0.0
         for child in range(n_kept):
-            total += options.weight[child]
+            total += candidates.weight[child]
         for child in range(n_kept):
-            particle, place = options.home[child], options.place[child]
-            if place == swarm.slots.shape[1]:
+            particle, place = candidates.destination[child], candidates.place[child]
+            if place == particles.slots.shape[1]:
                 return False
-            k, belief = swarm.slots[particle, place], swarm.gamma_weights[particle]
-            swarm.weight[particle] = options.weight[child] / total
-            if place == swarm.n_clusters[particle]:
+            k, belief = particles.slots[particle, place], particles.gamma_weights[particle]
+            particles.weight[particle] = candidates.weight[child] / total
+            if place == particles.n_clusters[particle]:
                 _empty(clusters, k)
-                swarm.n_clusters[particle] += 1
+                particles.n_clusters[particle] += 1
             elif len(gammas) > 1:
                 count, evidence = clusters.counts[k, items.cells[i, CONTEXT]], 0.0
                 for g in range(len(gammas)):

@@ -15,15 +15,21 @@ from ....study.seeds import derive_seed
 from ...compiled import Floats, Ints
 from ...model import Values
 from .diagnostics import tally
+from .equations import CONTEXT, LABEL
 from .gibbs import sample_partitions, weighted_beliefs
-from .kernels import CONTEXT, LABEL, Items
-from .priors import World
+from .kernels import Items
+from .priors import ClusterPrior
 
 _RUNGS_PER_DECADE = 1.4
 
 
 def ladder_beliefs(
-    world: World, items: Items, probes: Items, values: Values, seed: int, grid: Sequence[float]
+    prior: ClusterPrior,
+    items: Items,
+    probes: Items,
+    values: Values,
+    seed: int,
+    grid: Sequence[float],
 ) -> tuple[Floats, float]:
     """P(label), shaped (grid, probes, labels), and the least effective number of samples."""
     decades = math.log10(max(grid) / min(grid))
@@ -32,20 +38,20 @@ def ladder_beliefs(
     share = values["samples"] * values["chains"] / len(rungs)
     each = {**values, "chains": 2, "samples": math.ceil(share)}
     sampled = [
-        sample_partitions(world, items, each | {"gamma": gamma}, derive_seed(seed, "rung", number))
+        sample_partitions(prior, items, each | {"gamma": gamma}, derive_seed(seed, "rung", number))
         for number, gamma in enumerate(rungs)
     ]
     pool = np.concatenate([samples.partitions.reshape(-1, len(items.x)) for samples in sampled])
     partitions, copies = _distinct(pool)
 
-    log_likelihood = _context_log_likelihood(world, items, partitions, np.append(rungs, grid))
+    log_likelihood = _context_log_likelihood(prior, items, partitions, np.append(rungs, grid))
     likelihood = np.exp(log_likelihood - log_likelihood.max(axis=1, keepdims=True))
     at_rungs, at_grid = likelihood[:, : len(rungs)], likelihood[:, len(rungs) :]
     weights = at_grid / _mixture_density(at_rungs, copies)[:, None]
     weights /= weights.max(axis=0)
     effective = (copies @ weights) ** 2 / (copies @ weights**2)
     gammas = np.tile(grid, (len(partitions), 1))
-    beliefs = weighted_beliefs(world, items, probes, partitions, gammas, weights * copies[:, None])
+    beliefs = weighted_beliefs(prior, items, probes, partitions, gammas, weights * copies[:, None])
     return beliefs, float(effective.min())
 
 
@@ -62,10 +68,12 @@ def _distinct(partitions: Ints) -> tuple[Ints, Floats]:
     return canonical[kept], copies.astype(float)
 
 
-def _context_log_likelihood(world: World, items: Items, partitions: Ints, gammas: Floats) -> Floats:
+def _context_log_likelihood(
+    prior: ClusterPrior, items: Items, partitions: Ints, gammas: Floats
+) -> Floats:
     """log P(contexts | partition, γ), shaped (partitions, γs)."""
-    n_contexts, width = int(world.prior.n_values[CONTEXT]), len(items.x) + 1
-    context = items.cells[:, CONTEXT].astype(np.int64) - int(world.prior.n_values[LABEL])
+    n_contexts, width = int(prior.hyper.n_values[CONTEXT]), len(items.x) + 1
+    context = items.cells[:, CONTEXT].astype(np.int64) - int(prior.hyper.n_values[LABEL])
     counts = np.arange(width)[:, None]
     cells_by_count = tally(tally(partitions * n_contexts + context), width)
     clusters_by_size = tally(tally(partitions), width)

@@ -1,12 +1,8 @@
 """The rational model of categorization (Anderson, 1991) and Navarro's (2010) extensions.
 
-    partition  z ~ CRP(α)                                                       (Eq. 1)
-    features   Normal-inverse-Wishart(μ₀, κ₀, Λ₀, ν₀), or Dirichlet(β_features)  (Eq. 2)
-    label      Dirichlet(β)                                                     (Eq. 3)
-    context    Dirichlet(γ)                  in `context-rmc`                   (Eq. 4)
-    γ          Exponential(λ)                in `hierarchical-rmc`              (Eq. 13)
-
-`inference` chooses how the posterior is approximated; the methods are in `rational/`.
+`rmc` ignores contexts, `context-rmc` has them with a fixed γ, and `hierarchical-rmc` learns γ. The
+mathematics is in `equations`. `inference` chooses how the posterior is approximated: `sequential`
+has local MAP and the particle filter, and `batch` has Gibbs sampling.
 """
 
 import math
@@ -16,7 +12,9 @@ from ...compiled import Floats
 from ...model import Model, Parameter, Setting, Values, needs_contexts
 from ...trials import Space, Trials
 from .batch import batch_beliefs, batch_beliefs_along_gamma
-from .sequential import sequential_beliefs
+from .equations import CONTEXT, local_map
+from .priors import priors_for, training_stimuli, trial_rows
+from .sequential import gamma_grid, sequential_beliefs
 
 _MOST_CONTINUOUS = 50
 _FROM_ZERO = (0, math.inf)
@@ -24,6 +22,7 @@ _FROM_ZERO = (0, math.inf)
 
 class Rmc(Model):
     name = "rmc"
+    family = "rmc"
     settings = (
         Setting("inference", "particles", ("particles", "local-map", "gibbs")),
         Setting("chains", 5, limits=(1, 1000)),
@@ -68,6 +67,16 @@ class Rmc(Model):
 
     def is_smooth(self, settings: Values) -> bool:
         return bool(settings["inference"] != "local-map")
+
+    def predict_plainly(self, trials: Trials, values: Values) -> Floats | None:
+        if values["inference"] != "local-map":
+            return None
+        priors, items = (
+            priors_for(trials.space, values, training_stimuli(trials)),
+            trial_rows(trials),
+        )
+        items[:, CONTEXT] = items[:, CONTEXT].clip(max=priors.n_values[CONTEXT] - 1)
+        return local_map(items, priors, *gamma_grid(values))
 
     def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
         if values["inference"] == "gibbs":

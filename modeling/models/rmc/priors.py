@@ -8,10 +8,11 @@ from scipy.optimize import brentq
 from scipy.special import gammaln
 
 from ....study.errors import SortalError, listed
-from ...compiled import Floats
+from ...compiled import Floats, Ints
 from ...model import Values
-from ...trials import Space, Trials
-from .kernels import CONSTANT, Clusters, Items, Prior, Workspace
+from ...trials import Space, TrainingItems, Trials, training_items
+from .equations import Priors
+from .kernels import CONSTANT, Clusters, Hyperparameters, Items, Workspace
 
 
 def alpha_for_clusters(clusters: float, n_items: int) -> float:
@@ -43,19 +44,23 @@ def gamma_rate(values: Values) -> float:
     return float(values.get("lambda", 0))
 
 
+def _rows(space: Space, label: Ints, items: Trials | TrainingItems) -> Floats:
+    order = [list(space.dimensions).index(name) for name in (*space.nominal, *space.continuous)]
+    rows: Floats = (
+        np.column_stack([label, items.context, items.features[:, order]]) + 0.0
+    )  # no -0.0
+    return rows
+
+
 def trial_rows(trials: Trials) -> Floats:
     """A row for each trial: its label, its context, its nominal and its continuous features."""
-    space = trials.space
-    features = trials.columns([*space.nominal, *space.continuous])
-    rows: Floats = np.column_stack([trials.label, trials.context, features]) + 0.0  # no -0.0
-    return rows
+    return _rows(trials.space, trials.label, trials)
 
 
 def training_stimuli(trials: Trials) -> Floats:
     """The distinct training items, told apart without their labels, which may lie in the future."""
-    rows = trial_rows(trials)[trials.label >= 0]
-    rows[:, 0] = 0
-    return np.unique(rows, axis=0)
+    items = training_items(trials)
+    return np.unique(_rows(trials.space, np.zeros_like(items.context), items), axis=0)
 
 
 def can_set_scale(space: Space, rows: Floats) -> bool:
@@ -68,48 +73,62 @@ def can_set_scale(space: Space, rows: Floats) -> bool:
     return bool(np.linalg.eigvalsh(np.atleast_2d(np.corrcoef(x, rowvar=False)))[0] > 1e-10)
 
 
-@dataclass(frozen=True)
-class World:
-    """The prior for one set of training items."""
+def priors_for(space: Space, values: Values, training: Floats) -> Priors:
+    """μ₀ and Λ₀ are the mean and covariance of the `training` rows."""
+    d = len(space.continuous)
+    if not can_set_scale(space, training):
+        raise SortalError(
+            f"The RMC takes its prior from the spread of the training items, and these "
+            f"{len(training)} do not vary independently on {listed(space.continuous)}. Leave "
+            "out a constant or redundant dimension, or declare it nominal."
+        )
+    x = training[:, training.shape[1] - d :]
+    sees_context = "gamma" in values or gamma_rate(values) > 0
+    n_values = [len(space.labels), len(space.contexts) if sees_context else 1]
+    return Priors(
+        alpha=_alpha(values, len(training)),
+        beta=float(values["beta"]),
+        gamma=float(values.get("gamma", 1)),
+        beta_features=float(values.get("beta_features", 1)),
+        n_values=n_values + [len(space.dimensions[name].values) for name in space.nominal],
+        mu0=x.mean(axis=0) if d else np.empty(0),
+        lambda0=np.atleast_2d(np.cov(x, rowvar=False)) if d else np.empty((0, 0)),
+        kappa0=float(values.get("kappa0", 1)),
+        nu0=float(values.get("nu0", d + 1)),
+    )
 
-    prior: Prior
+
+@dataclass(frozen=True)
+class ClusterPrior:
+    """The priors as the kernels take them. Features are whitened, so that μ₀ = 0 and Λ₀ = I."""
+
+    hyper: Hyperparameters
     centre: Floats
     whitening: Floats
 
     @classmethod
-    def of(cls, space: Space, values: Values, training: Floats, most_items: int) -> "World":
-        """μ₀ and Λ₀ are the mean and covariance of the `training` rows."""
-        d = len(space.continuous)
-        if not can_set_scale(space, training):
-            raise SortalError(
-                f"The RMC takes its prior from the spread of the training items, and these "
-                f"{len(training)} do not vary independently on {listed(space.continuous)}. Leave "
-                "out a constant or redundant dimension, or declare it nominal."
-            )
-        x = training[:, training.shape[1] - d :]
-        covariance = np.atleast_2d(np.cov(x, rowvar=False)) if d else np.empty((0, 0))
-        kappa0, nu0 = float(values.get("kappa0", 1)), float(values.get("nu0", d + 1))
-        kappa, nu = kappa0 + np.arange(most_items + 1), nu0 + np.arange(most_items + 1)
-        # Eq. 11, with ν₀ + n − d + 1 degrees of freedom in Eq. 12 too, which misprints them.
-        log_constant = gammaln((nu + 1) / 2) - gammaln((nu + 1 - d) / 2)
+    def of(cls, space: Space, values: Values, training: Floats, most_items: int) -> "ClusterPrior":
+        priors, d, sizes = (
+            priors_for(space, values, training),
+            len(space.continuous),
+            np.arange(most_items + 1),
+        )
+        kappa, nu = priors.kappa0 + sizes, priors.nu0 + sizes
+        log_constant = gammaln((nu + 1) / 2) - gammaln((nu + 1 - d) / 2)  # of Eq. 11
         log_constant += d / 2 * np.log(kappa / (kappa + 1))
-        sees_context = "gamma" in values or gamma_rate(values) > 0
-        n_values = [len(space.labels), len(space.contexts) if sees_context else 1]
-        n_values += [len(space.dimensions[name].values) for name in space.nominal]
-        prior = Prior(
-            _alpha(values, len(training)),
-            kappa0,
-            nu0,
-            float(values["beta"]),
-            float(values.get("beta_features", 1)),
-            np.array(n_values, dtype=float),
+        hyper = Hyperparameters(
+            priors.alpha,
+            priors.kappa0,
+            priors.nu0,
+            priors.beta,
+            priors.beta_features,
+            np.array(priors.n_values, dtype=float),
             np.column_stack([np.exp(log_constant), kappa / (kappa + 1), (kappa + 1) / kappa]),
         )
-        centre = x.mean(axis=0) if d else np.empty(0)
-        return cls(prior, centre, np.linalg.inv(np.linalg.cholesky(covariance)).T)
+        return cls(hyper, priors.mu0, np.linalg.inv(np.linalg.cholesky(priors.lambda0)).T)
 
     def items(self, rows: Floats) -> Items:
-        prior, sizes = self.prior, self.prior.n_values.astype(np.int64)
+        prior, sizes = self.hyper, self.hyper.n_values.astype(np.int64)
         # A model that ignores contexts has room for only one.
         codes = np.minimum(rows[:, : len(sizes)].astype(np.int64), sizes - 1)
         # Not a matrix product, whose rounding of one row depends on how many others there are.
@@ -120,7 +139,7 @@ class World:
         return Items(x, cells, rows[:, 0] >= 0, tail / prior.by_size[0, CONSTANT])
 
     def clusters(self, slots: int) -> Clusters:
-        d, n_cells = len(self.centre), int(self.prior.n_values.sum())
+        d, n_cells = len(self.centre), int(self.hyper.n_values.sum())
         shapes: list[tuple[int, ...]] = [
             (slots, n_cells),
             (slots, d),

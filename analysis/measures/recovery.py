@@ -1,0 +1,216 @@
+"""Simulating people from known models on a design, and fitting them back."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ...modeling.estimation.maximum_likelihood import Fit
+from ...modeling.model import Values
+from ...modeling.parallel.tasks import Task
+from ...modeling.parallel.workers import Workers
+from ...modeling.setups import Setup
+from ...modeling.trials import Space, encode
+from ...study.design.schema import Design, condition_name
+from ...study.errors import SortalError
+from ...study.seeds import derive_seed, draw_labels, random_stream
+from ...study.storage.record import Slot
+from ...study.storage.session import Session
+from ...study.tables.names import beside
+from ...study.trial import Response
+from ..options import FitOptions
+from ..runs import encoded, fit_task
+from ..simulation import refuse_batch_learner, simulate_session
+from .model_fits import information_criteria
+
+_IDENTIFIED, _WELL_RECOVERED = 0.5, 0.8
+_FEWEST_PER_CONDITION = 15
+
+
+Truth = tuple[Setup, int, Values]  # a model, the number of a person, and their true values
+Fits = dict[str, Fit | None]  # by model
+
+
+@dataclass(frozen=True)
+class Recovery:
+    """parameters: a row for each parameter. confusion: a row for each true model. estimates: a
+    row for each simulated person and parameter. notes: the flags and failures behind them."""
+
+    parameters: pd.DataFrame
+    confusion: pd.DataFrame
+    estimates: pd.DataFrame
+    notes: Sequence[str] = ()
+
+    @property
+    def unidentified(self) -> list[str]:
+        names: dict[tuple[str, str], str] = {}
+        for row in self.parameters.to_dict("records"):
+            if row["verdict"] == "not identified":
+                where = "" if row["condition"] == "all" else f" in the {row['condition']} condition"
+                names.setdefault(
+                    (row["model"], row["parameter"]), f"{row['model']}'s {row['parameter']}{where}"
+                )
+        return list(names.values())
+
+
+def measure_recovery(
+    design: Design,
+    real: Sequence[Session],
+    setups: Sequence[Setup],
+    scored: str,
+    n: int,
+    seed: int,
+    workers: Workers,
+    *,
+    confusion: bool,
+) -> Recovery:
+    """`real` runs lend their sequences to a design that cannot generate any."""
+    truths = [
+        (setup, number, _true_values(setup, seed, number))
+        for setup in setups
+        for number in range(n)
+    ]
+    people = _simulated(design, real, truths, seed, workers)
+    candidates = [setups if confusion else [setup] for setup, _, _ in truths]
+    fits, failures = _fitted(design, people, candidates, scored, workers)
+    estimates = _estimates(truths, people, fits)
+    true_models = [setup.name for setup, _, _ in truths]
+    matrix = _confusion(true_models, fits) if confusion and len(setups) > 1 else pd.DataFrame()
+    return Recovery(_summary(estimates, setups), matrix, estimates, failures)
+
+
+def _true_values(setup: Setup, seed: int, number: int) -> dict[str, float]:
+    rng = random_stream(seed, "truth", setup.model_name, number)
+    return {
+        p.name: float(replace(p, search=p.typical or p.search).from_unit(rng.random()))
+        for p in setup.free
+    }
+
+
+def _answer_as(setup: Setup, design: Design, run: Session, seed: int) -> Session:
+    probabilities = setup.predict(encode(run.trials, Space.of(design)), seed)
+    chosen = draw_labels(probabilities, random_stream(seed, "responses"))
+    return replace(run, responses=[Response(design.labels[index]) for index in chosen])
+
+
+def _simulated(
+    design: Design,
+    real: Sequence[Session],
+    truths: Sequence[Truth],
+    seed: int,
+    workers: Workers,
+) -> list[Session]:
+    """Imported data has no generator, so its own sequences are answered anew."""
+    conditions = design.conditions
+    by_condition = [[run for run in real if run.condition == each] for each in conditions]
+    in_turn = [run for runs in itertools.zip_longest(*by_condition) for run in runs if run]
+    tasks = []
+    for setup, number, truth in truths:
+        name = f"{setup.model_name} {number}"
+        if real:
+            run = in_turn[number % len(in_turn)]
+            tasks.append(Task(_answer_as, setup.at(truth), design, run, derive_seed(seed, name)))
+        else:
+            refuse_batch_learner(setup, design)
+            slot = Slot(
+                condition=conditions[number % len(conditions)], place=number // len(conditions)
+            )
+            tasks.append(Task(simulate_session, design, setup.at(truth), name, slot, seed))
+    return [outcome.required() for outcome in workers.run(tasks, "Simulating", cached=False)]
+
+
+def _fitted(
+    design: Design,
+    people: Sequence[Session],
+    candidates: Sequence[Sequence[Setup]],
+    scored: str,
+    workers: Workers,
+) -> tuple[list[Fits], list[str]]:
+    """Each person's fits, and a note if any failed."""
+    tasks = [
+        fit_task(design, setup, person, scored, FitOptions.starts, hold_out=False)
+        for person, setups in zip(encoded(design, people), candidates, strict=True)
+        for setup in setups
+    ]
+    outcomes = workers.run(tasks, "Fitting simulated people")
+    failures = [outcome.failure for outcome in outcomes if outcome.failure]
+    if len(failures) == len(outcomes):
+        raise SortalError(f"Every fit failed. The first: {failures[0]}")
+    notes = []
+    if failures:
+        notes.append(
+            f"{len(failures)} of {len(outcomes)} fits failed, and are left out. The first: "
+            f"{failures[0]}"
+        )
+    in_order = iter(outcomes)
+    return [{setup.name: next(in_order).result for setup in setups} for setups in candidates], notes
+
+
+def _estimates(
+    truths: Sequence[Truth], people: Sequence[Session], fits: Sequence[Fits]
+) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"model": setup.name, "person": number + 1, "condition": condition_name(person.condition)}
+        | {"parameter": parameter.name, "log": parameter.log, "true": truth[parameter.name]}
+        | {"estimate": found["value"], "low": found["low"], "high": found["high"]}
+        for (setup, number, truth), person, own in zip(truths, people, fits, strict=True)
+        for parameter in setup.free
+        if (fit := own[setup.name]) and (found := fit["estimates"][parameter.name])
+    )
+
+
+def _summary(estimates: pd.DataFrame, setups: Sequence[Setup]) -> pd.DataFrame:
+    rows = []
+    for (model, parameter), everyone in (
+        estimates.groupby(["model", "parameter"], sort=False) if len(estimates) else ()
+    ):
+        groups = [
+            (name, own)
+            for name, own in everyone.groupby("condition")
+            if _FEWEST_PER_CONDITION <= len(own) < len(everyone)
+        ]
+        for condition, own in [("all", everyone), *groups]:
+            varies = min(own["true"].nunique(), own["estimate"].nunique()) > 1
+            correlation = (
+                float(np.corrcoef(own["true"].rank(), own["estimate"].rank())[0, 1])
+                if varies
+                else 0.0
+            )
+            verdict = (
+                "good"
+                if correlation >= _WELL_RECOVERED
+                else "rough"
+                if correlation >= _IDENTIFIED
+                else "not identified"
+            )
+            covered = (own["low"] <= own["true"]) & (own["true"] <= own["high"])
+            rows.append(
+                {"model": model, "parameter": parameter, "condition": condition, "n": len(own)}
+                | {"rank_correlation": correlation, "coverage": covered.mean(), "verdict": verdict}
+            )
+    fitted = {row["model"] for row in rows}
+    rows += [
+        {"model": setup.name, "parameter": parameter.name, "condition": "all", "n": 0}
+        | {"rank_correlation": np.nan, "coverage": np.nan, "verdict": "not identified"}
+        for setup in setups
+        if setup.name not in fitted
+        for parameter in setup.free
+    ]
+    return pd.DataFrame(rows)
+
+
+def _confusion(true_models: Sequence[str], fits: Sequence[Fits]) -> pd.DataFrame:
+    names = list(dict.fromkeys(true_models))
+    bic = pd.DataFrame(
+        [
+            [information_criteria(fit)[1] if fit else np.nan for fit in map(own.get, names)]
+            for own in fits
+        ],
+        index=pd.Index(true_models, name="true_model"),
+        columns=names,
+    ).dropna()
+    best = bic.le(bic.min(axis=1) + 1e-6, axis=0)
+    shares = best.div(best.sum(axis=1), axis=0).groupby(level=0, sort=False).mean()
+    return shares.rename(columns=beside(["true_model"], names, "confusion.csv")).reset_index()

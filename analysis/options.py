@@ -1,0 +1,68 @@
+"""What was asked of a fit, and the file that remembers it."""
+
+import json
+import shlex
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..modeling.setups import Setup
+from ..study.errors import SortalError
+
+OPTIONS_FILE = "fit_options.json"
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    """What was asked of the last fit, kept so that a report can bring it up to date."""
+
+    models: tuple[str, ...] = ()
+    values: dict[str, str] = field(default_factory=dict)
+    free: tuple[str, ...] = ()
+    on: str | None = None
+    starts: int = 4
+    observer: str | None = None
+    shrink: bool = False
+    # Users' own models as they were set up, without their code: nothing in a study is executed.
+    own_models: dict[str, Setup] = field(default_factory=dict)
+    format: Literal[1] = 1
+
+    def command(self) -> str:
+        words = ["sortal", "fit", "."]
+        words += [word for name in self.models for word in ("--model", name)]
+        words += [
+            word for name, value in self.values.items() for word in ("--set", f"{name}={value}")
+        ]
+        named = {
+            "--free": ",".join(self.free),
+            "--on": self.on,
+            "--observer": self.observer,
+            "--starts": str(self.starts),
+        }
+        words += [word for flag, value in named.items() if value for word in (flag, value)]
+        return shlex.join([*words, "--shrink"] if self.shrink else words)
+
+    def as_json(self) -> str:
+        stored = asdict(self)
+        for setup in stored["own_models"].values():
+            del setup["source"]
+        return json.dumps(stored, indent=2) + "\n"
+
+    @classmethod
+    def load(cls, path: Path) -> "FitOptions":
+        if not path.exists():
+            return cls()
+        try:
+            options = TypeAdapter(cls).validate_python(json.loads(path.read_bytes()))
+        except (ValidationError, ValueError):
+            raise SortalError(f"{path} is damaged. Delete it, or run `sortal fit` again.") from None
+        named = [name for name in (*options.models, options.observer or "") if ".py" in name]
+        if set(named) - set(options.own_models):
+            raise SortalError(
+                f"{path} names a model file, which only `sortal fit` may run. Run that."
+            )
+        return replace(
+            options, own_models={k: replace(v, source="") for k, v in options.own_models.items()}
+        )

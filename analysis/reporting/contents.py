@@ -1,0 +1,41 @@
+"""The sections that hold a report's results, and their figures and tables for a notebook."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ..figures.chart import Chart, figure_of
+from ..pipeline import Analysis
+from ..results import Results
+from .comparison import model_sections
+from .context import gamma_section
+from .document import ReportTable, Section, blocks_in
+from .generalization import transfer_section
+from .learning import learning_sections
+from .people import flow_section
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def result_sections(analysis: Analysis) -> list[Section]:
+    return [
+        flow_section(analysis.dataset),
+        *learning_sections(analysis),
+        transfer_section(analysis),
+        gamma_section(analysis),
+        *model_sections(analysis),
+    ]
+
+
+def report_figures(results: Results) -> dict[str, "Figure"]:
+    """The report's figures, by the names at the ends of their captions."""
+    charts = blocks_in(result_sections(results.analysis), Chart)
+    simulated = results.analysis.dataset.simulated
+    return {chart.name: figure_of(chart, simulated=simulated) for chart in charts}
+
+
+def report_tables(results: Results) -> dict[str, pd.DataFrame]:
+    """The report's tables, its ANOVAs and contrasts among them, by the same kind of name."""
+    tables = blocks_in(result_sections(results.analysis), ReportTable)
+    return {table.name: table.frame for table in tables}

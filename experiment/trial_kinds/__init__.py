@@ -1,0 +1,1 @@
+"""What happens on a trial: a file for each kind that a phase can name."""

@@ -1,0 +1,55 @@
+"""Items that are listed in the study's item table."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from ...study.design.items import items_for
+from ...study.design.schema import Condition, Design, Item, Phase, matches
+from ...study.seeds import random_stream
+from .base import Exemplar, ItemGenerator, Random
+
+
+class ListedItems(ItemGenerator):
+    def blocks(
+        self, phase: Phase, condition: Condition, variant: int | None, seed: int, rng: Random
+    ) -> Iterator[Sequence[Exemplar]]:
+        assert phase.block is not None
+        items = _items_as_shown(self.design, phase, condition, seed)
+        once = [Exemplar(item.features, item.context, item.label, item.tags) for item in items]
+        return itertools.repeat(once * (phase.block // len(once)))
+
+    def method(self) -> str:
+        assert self.design.items is not None
+        if (pattern := self.design.items.shuffle_contexts) is None:
+            return ""
+        where = f"the {', '.join(pattern.values())}" if pattern else "every"
+        return (
+            f"In {where} condition, the training items' contexts were permuted within each "
+            "category, anew for each participant."
+        )
+
+
+def _items_as_shown(design: Design, phase: Phase, condition: Condition, seed: int) -> list[Item]:
+    assert design.items is not None
+    pattern = design.items.shuffle_contexts
+    if pattern is not None and matches(pattern, condition):
+        rows = _with_shuffled_contexts(
+            design.items.rows, condition, random_stream(seed, "contexts")
+        )
+        design = design.model_copy(update={"items": design.items.model_copy(update={"rows": rows})})
+    return items_for(design, phase, condition)
+
+
+def _with_shuffled_contexts(
+    rows: tuple[Item, ...], condition: Condition, rng: Random
+) -> tuple[Item, ...]:
+    """Permute contexts within each label, so that context alone says no more about the label."""
+    groups: dict[tuple[str, tuple[str, ...]], list[int]] = {}
+    for index, item in enumerate(rows):
+        if item.label and item.context and matches(item.condition, condition):
+            groups.setdefault((item.label, item.phases), []).append(index)
+    shuffled = list(rows)
+    for indices in groups.values():
+        for index, donor in zip(indices, rng.permutation(indices), strict=True):
+            shuffled[index] = rows[index].model_copy(update={"context": rows[donor].context})
+    return tuple(shuffled)

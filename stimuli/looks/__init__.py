@@ -1,0 +1,1 @@
+"""How items are drawn: a file for each `kind` of `[stimulus]`."""

@@ -1,0 +1,79 @@
+"""Sessions as a data frame, and choosing rows of one. pandas is loaded only when it is needed."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, cast
+
+from .design.schema import Design
+from .errors import SortalError, listed
+from .storage.columns import log_columns
+from .storage.rows import every_column
+from .storage.session import Session
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_NUMBERS = {
+    **dict.fromkeys(("trial", "block", "feedback"), "int64"),
+    **dict.fromkeys(("correct", "rt", "onset", "late_frames", "interrupted"), "float64"),
+}
+
+
+def trial_frame(design: Design, sessions: Sequence[Session]) -> "pd.DataFrame":
+    """Names stay text, so `007` is never 7. An empty cell is a missing value."""
+    import pandas as pd
+
+    logs = [every_column(session.record, session.values()) for session in sessions]
+    names = [column.name for column in log_columns(design)]
+    kinds = _NUMBERS | dict.fromkeys(design.dimensions_of("continuous"), "float64")
+    columns = {}
+    for name in dict.fromkeys([*names, *(name for log in logs for name in log)]):
+        cells = (cell for log in logs for cell in log.get(name) or [None] * len(log["trial"]))
+        columns[name] = pd.Series(
+            [None if cell == "" else cell for cell in cells], dtype=kinds.get(name)
+        )
+    return pd.DataFrame(columns)
+
+
+def rows_chosen(frame: "pd.DataFrame", selection: Any, what: str) -> list[bool]:
+    import pandas as pd
+
+    if isinstance(selection, str):
+        try:
+            chosen = pd.Series(cast(Any, frame.eval(selection, local_dict={}, global_dict={})))
+        except Exception as error:  # pandas raises a different class for each kind of mistake
+            raise SortalError(
+                f"The {what} cannot be filtered by {selection!r} ({error}). Their columns are: "
+                f"{listed(frame.columns)}."
+            ) from None
+    else:
+        chosen = pd.Series(selection)
+    is_aligned = len(chosen) == len(frame) and chosen.index.isin(frame.index).all()
+    if not (is_aligned and chosen.index.is_unique and pd.api.types.is_bool_dtype(chosen)):
+        raise SortalError(
+            f"A filter needs True or False for each of the {len(frame):,} rows of this dataset's "
+            f'{what}. Give a comparison, as in "accuracy > 0.6" or "trial <= 100".'
+        )
+    return chosen.sort_index().fillna(False).tolist()
+
+
+def first_part(session: Session, kept: Sequence[bool]) -> Session:
+    """Refuses a gap, since a model must learn from every trial that the person learnt from."""
+    ended: set[str] = set()
+    for trial, number, is_kept in zip(session.trials, session.numbers, kept, strict=True):
+        problem = trial.tags[session.design.problem] if session.design.problem else ""
+        if not is_kept:
+            ended.add(problem)
+        elif problem in ended:
+            raise SortalError(
+                f"The filter keeps trial {number} of participant '{session.participant}' but not "
+                "an earlier one, which the models need to learn from. Cut only the end of a log. "
+                "To score one phase, use fit(..., on=...); for other sums, filter `.trials` itself."
+            )
+    return replace(
+        session,
+        trials=list(itertools.compress(session.trials, kept)),
+        responses=list(itertools.compress(session.responses, kept)),
+        kept_numbers=list(itertools.compress(session.numbers, kept)),
+    )

@@ -1,0 +1,79 @@
+"""Who enters an analysis: the design's rules of exclusion, which no file records."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from .dataset import Dataset
+from .design.schema import Design
+from .errors import counted, listed
+from .storage.session import Session
+
+
+def screened(dataset: Dataset) -> Dataset:
+    kept, excluded = [], list(dataset.excluded)
+    for session in dataset.sessions:
+        if reason := broken_rule(dataset, session):
+            excluded.append((session, reason))
+        else:
+            kept.append(session)
+    analysed = replace(dataset, sessions=kept, excluded=excluded)
+    return replace(
+        analysed,
+        notices=[*dataset.notices, *_doubts(dataset), *_untaught(analysed.runs, dataset.design)],
+    )
+
+
+def broken_rule(dataset: Dataset, session: Session) -> str | None:
+    rules = dataset.design.exclude
+    if rules.unfinished and not dataset.finished(session):
+        return "Rule: did not finish"
+    accuracy, median_rt = session.accuracy(), session.median_rt
+    if rules.min_accuracy and accuracy is not None and accuracy < rules.min_accuracy:
+        return f"Rule: accuracy below {rules.min_accuracy:g}"
+    n_asked = sum(bool(trial.asked) for trial in session.trials)
+    if rules.max_misses is not None and session.n_misses > rules.max_misses * n_asked:
+        return f"Rule: missed more than {rules.max_misses:g} of the trials"
+    if rules.min_median_rt and median_rt is not None and median_rt < rules.min_median_rt:
+        return f"Rule: median response time below {rules.min_median_rt:g} s"
+    return None
+
+
+def _doubts(dataset: Dataset) -> Iterator[str]:
+    """What the analysis of imported data must assume, for want of a cap."""
+    design = dataset.design
+    if design.runnable:
+        return
+    if design.exclude.unfinished and not any(p.criterion or p.max_trials for p in design.phases):
+        yield (
+            "The rule `unfinished` excludes nobody, since no phase says when it ends. Give one "
+            "max_trials or a criterion in study.toml."
+        )
+    for phase in (each for each in design.phases if each.criterion and not each.max_trials):
+        ends = [
+            len(run.scores(phase.name)) for run in dataset.runs if dataset.stopped_in(run, phase)
+        ]
+        if ends:
+            length, count = Counter(ends).most_common(1)[0]
+            yield (
+                f"With no cap given, it is taken to be the longest log, "
+                f"{counted(dataset.longest[phase.name], 'trial')}. So {len(ends)} who ended "
+                "sooner without reaching the criterion count as stopped, not as non-learners"
+                + (f" ({count} of them at trial {length})" if count > 1 else "")
+                + ". Set max_trials in study.toml."
+            )
+
+
+def _untaught(runs: list[Session], design: Design) -> Iterator[str]:
+    """A notice of people whose task seems to have had fewer labels than the study has."""
+    lacking = []
+    for run in runs:
+        taught = [trial.taught for trial in run.trials if trial.taught]
+        if len(taught) >= 5 * len(design.labels) and len(set(taught)) < len(design.labels):
+            lacking.append(run.name)
+    if lacking:
+        yield (
+            f"Some of the labels were never taught to {listed(lacking, 5)}. The models still count "
+            "them as choices, and the observers and gcm only guess until they have seen every "
+            "label. Put conditions with different labels in separate studies."
+        )

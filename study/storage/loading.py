@@ -1,0 +1,73 @@
+"""Reading a study's folder into a dataset."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ..dataset import Dataset
+from ..errors import SortalError, listed
+from ..screening import screened
+from .copies import copies_in, left_by_a_withdrawal
+from .exclusions import all_exclusions, exclusion_of
+from .folder import Folder, Study
+from .notices import change_notices, image_notices
+from .record import SessionRecord
+from .session import Session
+from .transaction import reading
+
+
+def load(folder: Folder, *, pilot: bool = False) -> Dataset:
+    """The people who are analysed: all but those excluded, withdrawn, or left out by a rule."""
+    return load_study(Study(folder, pilot=pilot))
+
+
+def load_study(study: Study) -> Dataset:
+    everyone, disputes = read_everyone(study)
+    if disputes:
+        raise SortalError(disputes[0])
+    dataset = screened(everyone)
+    if any(session.trials for session in dataset.sessions):
+        return dataset
+    if dataset.excluded:
+        reasons = dict.fromkeys(reason for _, reason in dataset.excluded)
+        raise SortalError(
+            f"Everyone with trials in {study.root} is excluded ({listed(reasons, 3)}). Relax "
+            "[exclude] in study.toml, or undo an exclusion."
+        )
+    raise SortalError(
+        f"{study.root} has no trials yet. Add participants with `sortal run`, `sortal import` or "
+        "`sortal simulate`."
+    )
+
+
+def read_everyone(study: Study) -> tuple[Dataset, list[str]]:
+    """The dataset before the rules of exclusion, and the copies of logs that must be settled."""
+    with reading(study.folder):
+        records = study.records()
+        study.check_can_hold(list(records.values()))
+        copies = copies_in(study, records)
+        disputed = {copy.participant: copy.explanation for copy in copies if copy.is_disputed}
+        sessions, excluded = [], []
+        notices = change_notices(records.values(), study.design) + image_notices(records.values())
+        notices += [copy.explanation for copy in copies]
+        for path, record in records.items():
+            exclusion = exclusion_of(study, record.participant)
+            if exclusion and exclusion.withdrawn:
+                notices.append(left_by_a_withdrawal(path))
+            elif exclusion:
+                excluded.append((_readable_part(study, path, record), exclusion.reason))
+            elif record.participant in disputed:
+                sessions.append(_readable_part(study, path, record))
+            else:
+                sessions.append(study.read_session(path, record))
+        withdrawn = [exclusion.slot for exclusion in all_exclusions(study) if exclusion.withdrawn]
+    disputes = [disputed[each.participant] for each in sessions if each.participant in disputed]
+    everyone = Dataset.of(study.design, sessions)
+    return replace(everyone, excluded=excluded, withdrawn=withdrawn, notices=notices), disputes
+
+
+def _readable_part(study: Study, path: Path, record: SessionRecord) -> Session:
+    # A damaged log is one reason to exclude someone, and must not then block the study.
+    try:
+        return study.read_session(path, record)
+    except SortalError:
+        return Session(path, record, record.design)

@@ -1,0 +1,93 @@
+"""From trials to a log's cells and back, by way of its columns."""
+
+import itertools
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from ..design.schema import Design
+from ..tables.table import Table, disarmed, rearmed
+from ..trial import CATEGORY, Response, Trial
+from .columns import Column, LogValues, log_columns
+from .record import SessionRecord
+
+_OF_THE_RESPONSE = ("response", "rt", "onset", "late_frames", "interrupted")
+
+
+def _held(design: Design) -> list[Column]:
+    return [column for column in log_columns(design) if isinstance(column, Column)]
+
+
+def _planned(design: Design) -> list[Column]:
+    return [column for column in _held(design) if column.name not in _OF_THE_RESPONSE]
+
+
+def values_of(design: Design, trials: Sequence[Trial], responses: Sequence[Response]) -> LogValues:
+    return {column.name: list(map(column.take, trials, responses)) for column in _held(design)}
+
+
+def every_column(record: SessionRecord, values: LogValues) -> LogValues:
+    """With the derived columns, in the log's order."""
+    return {
+        column.name: values[column.name]
+        if isinstance(column, Column)
+        else column.derive(record, values)
+        for column in log_columns(record.design)
+    }
+
+
+def log_cells(record: SessionRecord, values: LogValues) -> dict[str, list[str]]:
+    """The log's columns, as they are written."""
+    return {name: _as_cells(each) for name, each in every_column(record, values).items()}
+
+
+def _as_cells(values: list[Any]) -> list[str]:
+    texts = {value: as_cell(value) for value in set(values)}
+    return list(map(texts.__getitem__, values))
+
+
+def as_cell(value: object) -> str:
+    if isinstance(value, str):
+        return disarmed(value)
+    return "" if value is None else str(int(value) if isinstance(value, bool) else value)
+
+
+def plan_cells(design: Design, trials: Sequence[Trial]) -> dict[str, list[str]]:
+    """Planned trials in the log's own columns, so that one reader serves both."""
+    unanswered = [Response("")] * len(trials)
+    return {
+        column.name: list(map(rearmed, _as_cells(list(map(column.take, trials, unanswered)))))
+        for column in _planned(design)
+    }
+
+
+def read_values(table: Table, design: Design) -> LogValues:
+    return {column.name: column.read(table, column.name) for column in _held(design)}
+
+
+def read_plan(table: Table, design: Design) -> list[Trial]:
+    values = {column.name: column.read(table, column.name) for column in _planned(design)}
+    return trials_of(design, values)
+
+
+def trials_of(design: Design, values: LogValues) -> list[Trial]:
+    labels = values["label"]
+
+    def by_row(names: Collection[str]) -> list[dict[str, Any]]:
+        rows = zip(*(values[name] for name in names), strict=True) if names else [()] * len(labels)
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
+    if design.only_classifies:  # format 1: ask the category, and teach it if there is feedback
+        taught = [
+            label if told else "" for label, told in zip(labels, values["feedback"], strict=True)
+        ]
+        procedure = [CATEGORY] * len(labels), labels, taught
+    else:
+        procedure = values["asked"], values["answer"], values["taught"]
+    shown = by_row(design.dimensions), values["context"], labels, by_row(design.tags)
+    rows = zip(values["phase"], values["block"], *shown, *procedure, strict=True)
+    return list(itertools.starmap(Trial, rows))
+
+
+def responses_of(values: LogValues) -> list[Response]:
+    """Imported trials have only the first two parts."""
+    return list(map(Response, *(values[name] for name in _OF_THE_RESPONSE if name in values)))
