@@ -25,12 +25,11 @@ Mask = NDArray[np.bool_]
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
+# No fastmath: with it, the last digits of a result depend on where its arrays lie in memory.
 _OPTIONS: Any = {
     "error_model": "numpy",
     "_nrt": False,
     "nogil": True,  # progress is shown from another thread
-    "fastmath": {"contract", "reassoc", "nsz", "arcp"},
 }
 
 

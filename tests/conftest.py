@@ -1,9 +1,8 @@
-import os
 import shutil
 from importlib.util import find_spec
 
 import pytest
-from helpers import Ran, study_from
+from helpers import Ran, study_from, unavailable
 from hypothesis import settings
 from lab import virtual_screen
 from sortal.analysis import simulate
@@ -11,12 +10,6 @@ from sortal.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
-
-
-def unavailable(what):
-    """Skip, unless the run must prove everything, as CI's does."""
-    message = f"{what}. On Debian or Ubuntu: sh .ci/system-packages"
-    (pytest.fail if os.environ.get("SORTAL_NO_SKIPS") else pytest.skip)(message)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """What many tests need: paths, small studies, and ways to run the command."""
 
 import csv
+import os
 import re
 import shlex
 import sys
@@ -163,3 +164,9 @@ def wait_for(condition):
     while not condition():
         assert time.monotonic() < end
         time.sleep(0.02)
+
+
+def unavailable(what):
+    """Skip, unless the run must prove everything, as CI's does."""
+    message = f"{what}. On Debian or Ubuntu: sh .ci/system-packages"
+    (pytest.fail if os.environ.get("SORTAL_NO_SKIPS") else pytest.skip)(message)

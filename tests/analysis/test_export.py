@@ -46,6 +46,7 @@ def check_anonymous(files):
         ), path
 
 
+@pytest.mark.slow
 def test_a_bundle_is_psych_ds_and_rebuilds_its_results(study, tmp_path):
     bundle = export(study, tmp_path / "bundle", key=tmp_path / "key.csv")
     check_anonymous(snapshot(bundle))

@@ -112,7 +112,7 @@ def test_the_likelihood_is_that_of_the_predictions_at_the_estimates(simulated, t
             ["predict", "--model", "alcove", "--set", "lambda_w=1e200", "--jobs", 1],
             "learning rates",
         ),
-        (["simulate", "--n", 0], "1 or more"),
+        (["simulate", "--n", 0], "1 to 10,000"),
         (["recover", "--model", "sustain"], "does not suit"),
         (["power", "--cell", "systematic=100,20"], "Give each of these cells"),
         (["export", "."], "exists already"),
@@ -129,6 +129,7 @@ def test_a_bad_request_gets_one_message_and_changes_nothing(
     assert snapshot(folder) == before
 
 
+@pytest.mark.slow
 def test_the_two_gammas(tmp_path):
     folder = study_from(
         "partitioning",
@@ -154,6 +155,7 @@ def test_the_two_gammas(tmp_path):
     assert np.log(gammas["shrunk"]).std() < np.log(gammas["estimate"]).std()
 
 
+@pytest.mark.slow
 def test_particles_tell_small_from_large_gamma(tmp_path):
     changes = {
         "factors.condition": ["systematic"],
@@ -169,6 +171,7 @@ def test_particles_tell_small_from_large_gamma(tmp_path):
     assert ((people["person_gamma"] > np.sqrt(0.01 * 10)) == (np.arange(40) >= 20)).mean() >= 0.85
 
 
+@pytest.mark.slow
 def test_results_depend_neither_on_jobs_nor_on_who_else_is_there(simulated, tmp_path):
     folders = [simulated("partitioning", tmp_path / name) for name in ("one", "two", "alone")]
     for path in (folders[2] / "data").glob("subject-sim00[1-5]*"):
@@ -226,6 +229,7 @@ class Fussy(Model):
 """
 
 
+@pytest.mark.slow
 def test_a_users_model_fails_row_by_row_and_is_never_run_by_a_report(simulated, tmp_path):
     folder, mark = simulated("shj", tmp_path / "study"), tmp_path / "ran"
     (folder / "fussy.py").write_text(OWN_MODEL.format(mark=str(mark)))
@@ -246,6 +250,7 @@ def test_a_users_model_fails_row_by_row_and_is_never_run_by_a_report(simulated, 
     )
 
 
+@pytest.mark.slow
 def test_recovery_owns_up_to_its_flags_and_failed_fits(tmp_path, sortal):
     folder = study_from("custom", tmp_path)
     flags = ["--model", "guess", "--model", "gcm", "--n", 4, "--on", "transfer", "--jobs", 1]
@@ -294,6 +299,7 @@ def test_values_reach_the_fit_of_a_persons_gamma_and_settings_are_not_overruled(
         plan_fits(design, FitOptions(("rmc",), free=("alpha",)), has_transfer=True)
 
 
+@pytest.mark.slow
 def test_recovery_names_what_the_design_cannot_identify(tmp_path, sortal):
     folder = study_from("shj", tmp_path, {"phases.0.criterion": None, "phases.0.max_trials": 200})
     # At a lapse of 1, nothing else can matter.

@@ -26,6 +26,7 @@ def with_pretest(folder):
     return folder
 
 
+@pytest.mark.slow
 def test_a_pretest_is_analysed_apart_from_transfer(tmp_path):
     folder = with_pretest(tmp_path)
     simulate(folder, 12, model="alcove", values={"lapse": 0.3}, jobs=1)
@@ -45,6 +46,7 @@ def test_a_pretest_is_analysed_apart_from_transfer(tmp_path):
         assert ours == pytest.approx(np.corrcoef(own["response"] == "A", own["p_A"])[0, 1] ** 2)
 
 
+@pytest.mark.slow
 def test_an_imported_pretest_is_a_phase_of_its_own(tmp_path):
     rows = [
         (who, part, n % 2, "AB"[n % 2], "A" if part == "pre" else "AB"[n % 2])
@@ -60,6 +62,7 @@ def test_an_imported_pretest_is_a_phase_of_its_own(tmp_path):
     assert import_files(folder, [tmp_path / "in.csv"]).added == []
 
 
+@pytest.mark.slow
 def test_a_column_added_after_the_sessions_is_explained(tmp_path):
     folder = study_from("custom", tmp_path, {"phases.0.max_trials": 144})
     simulate(folder, 4, jobs=1)

@@ -28,6 +28,7 @@ def test_power_matches_the_noncentral_f(tmp_path):
     assert 48 <= by_structure[False] < by_structure[True] < 100
 
 
+@pytest.mark.slow
 def test_null_studies_are_rejected_about_one_time_in_twenty(tmp_path):
     found = power(
         study_from("chips", tmp_path),
@@ -50,6 +51,7 @@ def test_the_cap_hides_differences_beyond_it(tmp_path):
     assert "100% of the studies could not be tested" in text_of(found.report)
 
 
+@pytest.mark.slow
 def test_a_sliding_criterion_shows_differences_within_a_block(tmp_path):
     cells = dict(zip(CELLS, [(80, 1), (80, 1), (90, 1), (90, 1)], strict=True))
     for ttc, expected in (("blocks", 0), ("sliding", 1)):

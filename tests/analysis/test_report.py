@@ -37,6 +37,7 @@ def check_in_browser(browser, path):
     return page
 
 
+@pytest.mark.slow
 @pytest.mark.browser
 @pytest.mark.parametrize(
     ("template", "figures", "tables"),
@@ -83,6 +84,7 @@ def test_the_reports_of_both_tasks(simulated, tmp_path, browser, template, figur
     assert snapshot(report(folder, jobs=1).parent) == first
 
 
+@pytest.mark.slow
 def test_a_fit_says_when_it_outdates_the_report(simulated, tmp_path, sortal):
     folder = simulated("shj", tmp_path / "study")
     assert "is older" not in sortal("fit", folder, "--model", "guess").out
@@ -90,6 +92,7 @@ def test_a_fit_says_when_it_outdates_the_report(simulated, tmp_path, sortal):
     assert "is older" in sortal("fit", folder, "--model", "observer").out
 
 
+@pytest.mark.slow
 def test_the_transfer_anova_is_that_of_the_logs(simulated, tmp_path):
     folder = simulated("partitioning", tmp_path / "study")
     report(folder)
@@ -106,6 +109,7 @@ def test_the_transfer_anova_is_that_of_the_logs(simulated, tmp_path):
     assert ours["F"].to_numpy() == pytest.approx(by_hand["F"].to_numpy())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("levels", "scripts", "phrases"),
     [
@@ -140,6 +144,7 @@ def test_too_little_data_gets_an_explanation(tmp_path, levels, scripts, phrases)
     assert not re.search(r"\b(nan|None|inf)\b", text)
 
 
+@pytest.mark.slow
 def test_exclusions_are_counted_and_an_unfit_observer_is_named(simulated, tmp_path, sortal):
     folder = simulated("shj", tmp_path / "study")
     edit(
@@ -169,6 +174,7 @@ def test_exclusions_are_counted_and_an_unfit_observer_is_named(simulated, tmp_pa
     assert rows_of(folder / "results" / "tables" / "exclusions.csv")[0]["reason"] == "'=Asleep"
 
 
+@pytest.mark.slow
 @pytest.mark.browser
 def test_ids_and_labels_stay_text(tmp_path, browser):
     names = ["../../up", "<img src=x>", "=1+1", r"$\frac{$"]
@@ -214,6 +220,7 @@ def test_formats():
     assert r"\caption{50\% \& more}" in table
 
 
+@pytest.mark.slow
 @pytest.mark.browser
 def test_the_papers_are_reproduced(tmp_path, browser):
     table = reproduce(tmp_path, nosofsky=real_data("nosofsky1994_means.csv")).set_index("quantity")

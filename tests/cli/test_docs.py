@@ -2,18 +2,21 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import typer
-from helpers import ROOT
+from helpers import FIXTURES, ROOT, snapshot
 from PIL import Image
 from sortal import analysis, modeling, study
 from sortal.cli import app
+from sortal.experiment.trial_kinds.observation import Observation
 from sortal.modeling.registry import MODEL_NAMES, built_in
 from sortal.modeling.trials import Space
+from sortal.stimuli.generators.chips import ChipSettings
 from sortal.study.design.schema import Design, Settings
 from sortal.study.storage.creation import template_design
 
@@ -23,6 +26,7 @@ PAGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("page", "made"),
     [
@@ -51,6 +55,32 @@ def test_a_page_can_be_followed(page, made, tmp_path, monkeypatch, sortal):
     assert Path(made).stat().st_size > 10_000
 
 
+@pytest.mark.slow
+def test_the_notebook_page_runs_in_a_folder_that_takes_no_files(tmp_path):
+    # Permissions do not stop an administrator, so writes are refused here too.
+    guard = """
+import os, sys
+def refuse(event, details):
+    is_write = event == "os.mkdir" or event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
+    if is_write and not isinstance(details[0], int):
+        if os.path.abspath(details[0]).startswith(os.getcwd()):
+            raise PermissionError(13, "Read-only", details[0])
+sys.addaudithook(refuse)
+"""
+    cells = re.findall(r"^```python\n(.*?)^```", PAGES["notebook.md"], re.MULTILINE | re.DOTALL)
+    desk = tmp_path / "desk"
+    shutil.copytree(FIXTURES / "format1-chips", desk / "mystudy")
+    before = snapshot(desk)
+    desk.chmod(0o555)
+    ran = subprocess.run(
+        [sys.executable, "-c", "\n".join([guard, *cells])], cwd=desk, capture_output=True, text=True
+    )
+    desk.chmod(0o755)
+    assert ran.returncode == 0, ran.stderr
+    assert len(cells) > 5
+    assert snapshot(desk) == before
+
+
 def test_every_command_and_flag_is_documented():
     for name, command in typer.main.get_command(app).commands.items():
         row = next(
@@ -70,7 +100,7 @@ def test_every_setting_model_and_public_name_is_documented():
         each
         for each in Settings.__subclasses__()
         if each.__module__ == Design.__module__ and each.__name__ != "Item"
-    ]
+    ] + [ChipSettings, Observation]
     settings = {name for section in sections for name in section.model_fields} - {"rows"}
     assert [
         name for name in settings if not re.search(rf"`\[*{name}\]*`", PAGES["design.md"])

@@ -58,6 +58,7 @@ def test_each_trial_is_synced_before_the_next_begins(tmp_path, monkeypatch):
     assert seen == [(count, count) for count in range(20)]
 
 
+@pytest.mark.slow
 def test_two_hundred_kill_points_resume_to_the_uninterrupted_log(tmp_path):
     changes = {"labels": ["A", "B", "Ü"], "keys": ["f", "g", "j"]}
     original = study_from("custom", tmp_path / "original", changes)
@@ -222,6 +223,7 @@ def test_three_offline_stations_copied_together(tmp_path):
                 assert np.ptp(list(Counter(values).values())) <= 1
 
 
+@pytest.mark.slow
 def test_eight_processes_never_take_the_same_slot(tmp_path):
     folder = study_from("shj", tmp_path, {"phases.0.max_trials": 32})
     code = (
@@ -254,6 +256,7 @@ def test_a_replacement_fills_the_vacated_place(tmp_path, sortal):
     assert "relational" not in people
 
 
+@pytest.mark.slow
 def test_withdrawing_asks_and_then_leaves_no_trace(tmp_path, sortal):
     folder = study_from("shj", tmp_path / "study")
     for participant in ("stays", "leaver"):

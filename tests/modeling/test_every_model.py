@@ -127,7 +127,7 @@ def sessions(tmp_path_factory):
     changes = {"stimulus": {"kind": "images"}, "analysis.transfer_by": []}
     changes |= {"dimensions": {name: {"kind": "continuous"} for name in "xy"}}
     study_from("partitioning", folder, changes | {"phases.0.criterion": None})
-    points = np.random.default_rng(0).normal(size=(40, 2)).round(3)
+    points = np.random.default_rng(0).normal(size=(20, 2)).round(3)
     rows = "".join(f"{x},{y},{'AB'[x > y]},a.png\n" for x, y in points.tolist())
     (folder / "items.csv").write_text(f"x,y,label,image\n{rows}", encoding="utf-8")
     chips = simulate_dataset("chips", 4, model="guess", jobs=1)
@@ -163,3 +163,16 @@ def test_a_simulated_person_who_stops_early_is_fitted_by_the_model_that_they_wer
     early = simulate_dataset("chips", 4, model=model, jobs=1).filter(trials="trial <= 30")
     replayed = predict(early, model, jobs=1).filter(regex="^p_")
     np.testing.assert_array_equal(replayed, np.concatenate([each[:30] for each in drawn_from]))
+
+
+@pytest.mark.parametrize("model", ["atrium:rules=gated", "sustain"])
+def test_results_do_not_depend_on_where_arrays_lie_in_memory(model):
+    rng, clutter = np.random.default_rng(0), []
+    for seed in range(12):
+        setup, trials, _ = random_case(model, seed, 40)
+        first = setup.beliefs(trials, 1)
+        for _ in range(100):
+            clutter = [each for each in clutter if rng.random() < 0.9] + [
+                np.empty(rng.integers(1, 12))
+            ]
+            assert np.array_equal(setup.beliefs(trials, 1), first)

@@ -85,6 +85,7 @@ def test_an_estimate_on_a_bound_is_flagged():
     ]["at_bound"]
 
 
+@pytest.mark.slow
 def test_the_stated_monte_carlo_error_is_the_spread_over_seeds():
     design, trials = type_two(80, 0)
     (setup,) = set_up(

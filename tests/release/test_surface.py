@@ -85,6 +85,7 @@ def test_models_keep_their_parameters_and_settings(template, models):
         assert set(names) <= set(names_taken(template_design(template), model)), model
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("study", "changes"), [case for one in RELEASES for case in one["designs"]]
 )

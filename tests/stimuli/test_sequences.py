@@ -53,6 +53,7 @@ def test_the_chip_structures(condition, diagnostic):
     assert len(plan.groupby(["above", "front"])) == 4
 
 
+@pytest.mark.slow
 def test_every_pair_of_sizes_overlaps_with_both_shapes_showing():
     appearance = Appearance(CHIPS, Path())
     for octagon, square in ((a, b) for a in "12345" for b in "12345" if a != b):

@@ -120,3 +120,19 @@ def test_the_criterion_against_checking_every_prefix(scores, block, streak):
     assert trials_to_criterion(scores, phase) == min(
         (n for n in ends if n % block == 0), default=None
     )
+
+
+@pytest.mark.parametrize("separator", [",", ";"])
+def test_a_last_item_named_average_is_an_item_and_a_real_footer_is_not(tmp_path, separator, caplog):
+    folder = study_from("custom", tmp_path)
+    rows = [
+        "name,shape,colour,size,label",
+        "ideal,circle,blue,small,A",
+        "average,triangle,blue,small,B",
+    ]
+    for footer in ([], ["Total,2,,,"]):
+        text = "\n".join([*rows, *footer]).replace(",", separator)
+        (folder / "items.csv").write_text(text, encoding="utf-8")
+        names = [item.tags["name"] for item in Study(folder).design.items.rows]
+        assert names[0] == "ideal"
+        assert "footer" in caplog.text if footer else names == ["ideal", "average"]

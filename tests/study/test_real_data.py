@@ -29,6 +29,7 @@ def logs(folder):
     )
 
 
+@pytest.mark.slow
 def test_rehder_and_hoffman(documented):
     folder, _ = documented("rehder")
     results = fit(folder, ["guess"])
@@ -65,6 +66,7 @@ def test_conaway_and_kurtz(documented):
     assert ours[by_hand.index].to_numpy() == pytest.approx(by_hand.to_numpy(), nan_ok=True)
 
 
+@pytest.mark.slow
 def test_lewandowskys_six_problems_reach_a_repeated_measures_anova(documented):
     folder, said = documented("lewandowsky")
     assert "28,496 trials of 40 participants" in said

@@ -6,11 +6,13 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
+import pytest
 from helpers import SORTAL, snapshot, wait_for
 
 MODELS = ["--model", "alcove", "--model", "rmc", "--model", "sustain"]
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_results(simulated, tmp_path, sortal):
     here, there = (simulated("shj", tmp_path / name) for name in ("here", "there"))
     sortal("fit", here, *MODELS, "--jobs", 1)

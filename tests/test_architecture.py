@@ -1,0 +1,154 @@
+"""What docs/architecture.md promises to those who add to sortal."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from graphlib import TopologicalSorter
+
+import grimp
+import pytest
+from helpers import ROOT, edit, log_of, study_from, text_of
+
+PACKAGES = ("study", "stimuli", "experiment", "modeling", "analysis", "cli")
+
+NEW_FILES = {
+    "stimuli/looks/bar.py": """
+from ..scene import box
+from .base import Amount, Look
+
+class Bar(Look):
+    description = "a black bar"
+    features = {"length": Amount(0.5, (0.1, 1), (0, 1))}
+
+    def draw(self, levels, tags):
+        return (box(0, 0, levels["length"], 0.1, "#000000"),)
+""",
+    "stimuli/generators/halves.py": """
+from .base import Exemplar, ItemGenerator
+
+class Halves(ItemGenerator):
+    def blocks(self, phase, condition, variant, seed, rng):
+        labels, split = self.design.labels, self.design.halves["split"]
+        while True:
+            xs = rng.random(phase.block).tolist()
+            yield [Exemplar({"x": x}, "", labels[x > split], {"far": str(x > 0.9)}) for x in xs]
+""",
+    "experiment/trial_kinds/rating.py": """
+from .base import Procedure, TrialKind
+
+class Rating(TrialKind):
+    points: int = 5
+
+    def procedure(self, item, phase):
+        return Procedure("typicality", "", "")
+
+    def present(self, trial, stage):
+        keys = {str(point): str(point) for point in range(1, self.points + 1)}
+        return stage.question(trial, "How typical?", keys)
+
+    def seconds(self, phase, timing, response):
+        return timing.fixation + response + timing.blank
+
+    def method(self, design):
+        return f"a rating on {self.points} points"
+""",
+    "modeling/models/last.py": """
+import numpy as np
+from ..model import Model
+
+class LastLabel(Model):
+    name = "last"
+
+    def predict(self, trials, values, seed):
+        votes = 1.0 + (np.append(-1, trials.label[:-1])[:, None] == np.arange(trials.n_labels))
+        return votes / votes.sum(axis=1, keepdims=True)
+""",
+}
+# A file, the start of a line in it, and the line that goes before that.
+NEW_LINES = [
+    (
+        "study/design/schema.py",
+        "    stimulus: Stimulus",
+        '    halves: Annotated[OwnSettings | None, Generates(tags=("far",))] = None',
+    ),
+    ("modeling/registry.py", '    "guess":', '    "last": "last.LastLabel",'),
+]
+
+
+@pytest.fixture
+def copy(tmp_path):
+    """The source, as a package named sortal."""
+    root = tmp_path / "source" / "sortal"
+    for package in PACKAGES:
+        shutil.copytree(
+            ROOT / package, root / package, ignore=shutil.ignore_patterns("__pycache__")
+        )
+    (root / "__init__.py").touch()
+    return root
+
+
+def python_with(copy, *arguments):
+    environment = os.environ | {
+        "PYTHONPATH": str(copy.parent),
+        "NUMBA_CACHE_DIR": str(copy.parent / "kernels"),
+    }
+    command = [sys.executable, "-P", *map(str, arguments)]
+    ran = subprocess.run(command, env=environment, capture_output=True, text=True, cwd=ROOT)
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    return ran.stdout
+
+
+def test_no_module_imports_one_that_imports_it():
+    graph = grimp.build_graph(*(f"sortal.{name}" for name in PACKAGES), cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert "sortal.study.dataset" in imports["sortal.analysis.pipeline"]
+    TopologicalSorter(imports).prepare()
+
+
+@pytest.mark.slow
+def test_a_look_a_generator_a_kind_of_trial_and_a_model_each_take_one_file(copy, tmp_path):
+    for name, code in NEW_FILES.items():
+        (copy / name).write_text(code, encoding="utf-8")
+    for name, before, line in NEW_LINES:
+        text = (copy / name).read_text(encoding="utf-8")
+        (copy / name).write_text(text.replace(before, f"{line}\n{before}"), encoding="utf-8")
+    folder = study_from("custom", tmp_path / "study", {"items": None, "halves.split": 0.5})
+    edit(folder, {"dimensions": {"x": {"kind": "continuous", "range": [0, 1]}}})
+    edit(folder, {"stimulus": {"kind": "bar", "features": {"length": {"dimension": "x"}}}})
+    edit(folder, {"phases.0.block": 8, "phases.1.block": 6, "phases.1.max_trials": 6})
+    edit(folder, {"phases.1.trial": {"kind": "rating", "points": 3}})
+    for command in ("preview", "simulate --n 3 --model last", "fit --model last", "report"):
+        name, *flags = command.split()
+        python_with(copy, "-m", "sortal.cli", name, folder, *flags)
+    log, page = log_of(folder, "sim001"), text_of(folder / "results" / "report.html")
+    assert {row["response"] for row in log if row["asked"] == "typicality"} <= set("123")
+    assert [row["far"] for row in log] == [str(float(row["x"]) > 0.9) for row in log]
+    assert all(words in page for words in ("a black bar", "a rating on 3 points", "last (free"))
+    tests = "tests/modeling/test_every_model.py"
+    assert "8 passed" in python_with(
+        copy, "-m", "pytest", tests, "-q", "-k", "last", "-p", "no:cacheprovider"
+    )
+
+
+def test_an_edit_outdates_only_the_cached_work_that_could_run_it(copy):
+    code = "from sortal.modeling.parallel.tasks import code_digest as d; print(d('modeling'), d())"
+
+    def digests_after_editing(name):
+        with (copy / name).open("a", encoding="utf-8") as file:
+            file.write("# a comment\n")
+        return python_with(copy, "-c", code).split()
+
+    fits, figures = python_with(copy, "-c", code).split()
+    assert digests_after_editing("experiment/frontends/psychopy/window.py") == [fits, figures]
+    after_a_figure = digests_after_editing("analysis/figures/plots.py")
+    assert (after_a_figure[0] == fits, after_a_figure[1] == figures) == (True, False)
+    assert digests_after_editing("modeling/models/alcove.py")[0] != fits
+
+
+def test_the_files_that_the_page_points_at_exist():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    paths = re.findall(r"`(\w+/[\w/.]+)`", page)
+    assert len(paths) > 15
+    assert [path for path in paths if not (ROOT / path).exists()] == []
