@@ -10,8 +10,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from ..modeling.setups import Setup
 from ..study.errors import SortalError
+from ..study.importing.mapping import flag
 
 OPTIONS_FILE = "fit_options.json"
+
+_MOST_STARTS, _SHORTEST_STRETCH = 10_000, 4
 
 
 @dataclass(frozen=True)
@@ -25,9 +28,31 @@ class FitOptions:
     starts: int = 4
     observer: str | None = None
     shrink: bool = False
+    hierarchical: bool = False
+    by: tuple[str, ...] = ()
+    pooled: bool = False
+    every: int | None = None
+    only_models: bool = False
     # Users' own models as they were set up, without their code: nothing in a study is executed.
     own_models: dict[str, Setup] = field(default_factory=dict)
     format: Literal[1] = 1
+
+    def check(self) -> None:
+        if not 1 <= self.starts <= _MOST_STARTS:
+            raise SortalError(
+                f"A fit cannot have {self.starts:,} starts. Give 1 to {_MOST_STARTS:,}."
+            )
+        if self.by and not (self.hierarchical or self.pooled):
+            raise SortalError(
+                "--by divides a population or a pool. Add --hierarchical or --pooled."
+            )
+        if self.every is not None and self.every < _SHORTEST_STRETCH:
+            raise SortalError(
+                f"Stretches of {self.every} trials cannot be fitted. Give --every "
+                f"{_SHORTEST_STRETCH} or more."
+            )
+        if self.only_models and not self.models:
+            raise SortalError("--only-models skips all that is not named. Name one with --model.")
 
     def command(self) -> str:
         words = ["sortal", "fit", "."]
@@ -40,9 +65,12 @@ class FitOptions:
             "--on": self.on,
             "--observer": self.observer,
             "--starts": str(self.starts),
+            "--by": ",".join(self.by),
+            "--every": str(self.every or ""),
         }
         words += [word for flag, value in named.items() if value for word in (flag, value)]
-        return shlex.join([*words, "--shrink"] if self.shrink else words)
+        switches = ("shrink", "hierarchical", "pooled", "only_models")
+        return shlex.join(words + [flag(name) for name in switches if getattr(self, name)])
 
     def as_json(self) -> str:
         stored = asdict(self)

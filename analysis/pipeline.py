@@ -7,15 +7,20 @@ import pandas as pd
 
 from ..modeling.parallel.workers import Workers
 from ..study.dataset import Dataset
+from .measures.context_effect import context_effects
 from .measures.efficiency import criterion_phases, efficiency_table
+from .measures.errors import error_table
 from .measures.model_fits import comparison_table, estimate_table, fit_everyone, fit_table
-from .measures.partitioning import gamma_columns
+from .measures.partitioning import gamma_population, gamma_table
+from .measures.parts import pooled_table, stretch_table
+from .measures.populations import Population, population_of, with_evidence, with_posteriors
 from .measures.predictions import ByRun, predictions_in
 from .measures.scores import accuracy_by_phase, by_run, plain_scores
 from .measures.transfer import learn_transfers, transfer_columns
+from .measures.verdict import Verdict, verdict_on
 from .options import FitOptions
-from .plan import FitPlan, plan_fits
-from .runs import encoded
+from .plan import FitPlan, check_request, plan_fits
+from .runs import described, encoded
 
 logger = logging.getLogger("sortal")
 
@@ -29,18 +34,30 @@ class Analysis:
     scores: pd.DataFrame
     accuracy: pd.DataFrame  # by phase
     efficiency: dict[str, pd.DataFrame]  # for each phase with a criterion
+    errors: pd.DataFrame
+    context_effects: pd.DataFrame
     transfer: pd.DataFrame
     transfer_predictions: ByRun
     gamma: pd.DataFrame
+    gamma_population: Population | None
     fits: pd.DataFrame
     estimates: pd.DataFrame
-    comparison: pd.DataFrame
     predictions: dict[str, ByRun]  # by model
+    populations: list[Population]
+    comparison: pd.DataFrame
+    pooled: pd.DataFrame  # by group, not by run
+    stretches: pd.DataFrame
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict_on(self.comparison, self.fits, described(self.plan.scored))
 
 
 def analyse(dataset: Dataset, options: FitOptions, workers: Workers) -> Analysis:
     design, runs = dataset.design, encoded(dataset.design, dataset.runs)
     plan = plan_fits(design, options, has_transfer=any(run.transfer_rows for run in dataset.runs))
+    setups, scored, starts = plan.setups, plan.scored, options.starts
+    check_request(dataset, runs, plan)
     for notice in dataset.warnings:
         logger.warning(notice)
 
@@ -49,6 +66,7 @@ def analyse(dataset: Dataset, options: FitOptions, workers: Workers) -> Analysis
         phase: efficiency_table(dataset, runs, phase, plan.observer, workers)
         for phase in criterion_phases(dataset)
     }
+    errors = error_table(design, runs, plan.observer, workers)
 
     # 2. What the rational model makes of the training items alone, against their transfer.
     learnt, transfer = {}, {}
@@ -59,14 +77,18 @@ def analyse(dataset: Dataset, options: FitOptions, workers: Workers) -> Analysis
             for number, outcome in learnt.items()
         }
 
-    # 3. Each model fitted to each person, and the models compared.
-    fitted = fit_everyone(design, runs, plan.setups, plan.scored, options.starts, workers)
-    fits = fit_table(fitted, plan.scored, design)
-
-    # 4. Where there are contexts, each person's own γ.
-    gamma = {}
-    if plan.person_gamma:
-        gamma = gamma_columns(design, runs, *plan.person_gamma, options.starts, workers)
+    # 3. Each model fitted to each person and, if asked, to more or less than one.
+    fitted = fit_everyone(design, runs, setups, scored, starts, workers)
+    fits, populations = fit_table(fitted, scored, design), []
+    pooled = stretches = pd.DataFrame()
+    if options.hierarchical:
+        populations = [
+            population_of(dataset, runs, each, scored, options.by, workers) for each in setups
+        ]
+    if options.pooled:
+        pooled = pooled_table(dataset, runs, setups, scored, options, workers)
+    if options.every:
+        stretches = stretch_table(design, runs, setups, scored, options.every, starts, workers)
 
     return Analysis(
         dataset=dataset,
@@ -74,14 +96,23 @@ def analyse(dataset: Dataset, options: FitOptions, workers: Workers) -> Analysis
         scores=plain_scores(dataset),
         accuracy=accuracy_by_phase(dataset),
         efficiency=efficiency,
+        errors=errors,
         transfer=by_run(transfer, len(runs)),
         transfer_predictions=predictions_in(learnt),
-        gamma=by_run(gamma, len(runs)),
         fits=fits,
-        estimates=estimate_table(fitted, shrunk=options.shrink),
-        comparison=comparison_table(fits),
+        estimates=with_posteriors(
+            estimate_table(fitted, shrunk=options.shrink), dataset, populations
+        ),
         predictions={
             own[0].setup.name: predictions_in({each.run.number: each.outcome for each in own})
             for own in fitted
         },
+        populations=populations,
+        comparison=with_evidence(comparison_table(fits), populations),
+        pooled=pooled,
+        stretches=stretches,
+        # 4. Where there are contexts: their effect at transfer, and each person's γ.
+        context_effects=context_effects(dataset),
+        gamma=gamma_table(design, runs, plan.person_gamma, plan.context_classes, starts, workers),
+        gamma_population=gamma_population(dataset, runs, plan.person_gamma, workers),
     )

@@ -2,28 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ..modeling.model import Values
 from ..modeling.setups import Setup, check_model_tables, names_taken, set_up, suitable_models
+from ..study.dataset import Dataset
 from ..study.design.schema import Design
 from ..study.errors import SortalError, choose_from
 from .measures.efficiency import default_observer
-from .measures.partitioning import gamma_fit, quick_values
+from .measures.partitioning import GammaFit, gamma_fits, partitioning_models
+from .measures.parts import stretches_of
+from .measures.populations import predictors_of
 from .options import FitOptions
-
-_MOST_STARTS = 10_000
-_SCORED = ("training", "transfer", "both")
+from .runs import KINDS_OF_RESPONSE, PHASE, Run, answers_by_person, described
 
 
 @dataclass(frozen=True)
 class FitPlan:
-    design: Design
+    """A model is None if the design has no use for it, or `only_models` leaves it out."""
+
     options: FitOptions
     setups: list[Setup]
     scored: str
-    observer: Setup
+    observer: Setup | None
     transfer_model: Setup | None
-    person_gamma: tuple[Setup, str] | None
+    person_gamma: GammaFit | None
+    context_classes: GammaFit | None
 
 
 def model_names(design: Design, named: Sequence[str]) -> list[str]:
@@ -36,16 +40,23 @@ def model_names(design: Design, named: Sequence[str]) -> list[str]:
         ]
     names = ["guess", "rule"] if len(design.labels) == 2 else ["guess"]
     if len(design.contexts) > 1:
-        return [*names, "context-rmc"]
+        return [*names, *partitioning_models(design)]
     return [*names, "gcm" if design.dimensions_of("continuous") else "limited-observer"]
 
 
-def scored_trials(setups: Sequence[Setup], on: str | None, has_transfer: bool) -> str:
+def scored_trials(
+    design: Design, setups: Sequence[Setup], on: str | None, has_transfer: bool
+) -> str:
     """Every model is scored on the same trials, or they could not be compared."""
-    if on is not None and on not in _SCORED:
-        raise SortalError(f"Models cannot be fitted on '{on}'. {choose_from(on, _SCORED)}")
+    phases = {f"{PHASE}{phase.name}": phase for phase in design.phases}
+    if on is not None and on not in (*KINDS_OF_RESPONSE, *phases):
+        if f"{PHASE}{on}" not in phases:
+            choices = dict.fromkeys([*KINDS_OF_RESPONSE, *(phase.name for phase in design.phases)])
+            raise SortalError(f"Models cannot be fitted on '{on}'. {choose_from(on, choices)}")
+        on = f"{PHASE}{on}"
+    tests = [None, "transfer", *(name for name, phase in phases.items() if not phase.feedback)]
     batch = any(setup.is_batch for setup in setups)
-    if batch and (on not in (None, "transfer") or not has_transfer):
+    if batch and (on not in tests or not (has_transfer or on in phases)):
         raise SortalError(
             "With inference=gibbs a model predicts only trials without feedback, so it cannot be "
             "fitted to training. Use inference=particles."
@@ -57,13 +68,8 @@ def scored_trials(setups: Sequence[Setup], on: str | None, has_transfer: bool) -
 
 def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPlan:
     check_model_tables(design)
-    if not 1 <= options.starts <= _MOST_STARTS:
-        raise SortalError(
-            f"A fit cannot have {options.starts:,} starts. Give 1 to {_MOST_STARTS:,}."
-        )
-    contexts = len(design.contexts) > 1
-    quick = {} if options.models else quick_values(design, has_transfer, options.on)
-    shared, own = quick | options.values, options.own_models
+    options.check()
+    contexts, shared, own = len(design.contexts) > 1, options.values, options.own_models
     names = list(dict.fromkeys(model_names(design, options.models)))
     observer_name = options.observer or design.analysis.observer or default_observer(design)
     if options.observer is None and ".py" in observer_name:
@@ -71,6 +77,8 @@ def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPla
     transfer_name = "hierarchical-rmc" if contexts else "rmc"
     if not own:  # a remembered request was checked when it was made
         helpers = [observer_name, transfer_name] if has_transfer else [observer_name]
+        if options.only_models:
+            helpers = [observer_name] if options.observer else []
         set_up(design, [*names, *helpers], shared, options.free)
 
     def taking_its_share(name: str, values: Values, free: Sequence[str] = ()) -> Setup:
@@ -95,24 +103,28 @@ def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPla
         ]
         return taking_its_share(name, {key: shared[key] for key in meant} | settings)
 
-    scored, observer = scored_trials(setups, options.on, has_transfer), as_helper(observer_name)
-    if observer.is_batch:
+    scored, has_helpers = (
+        scored_trials(design, setups, options.on, has_transfer),
+        not options.only_models,
+    )
+    observer = as_helper(observer_name) if has_helpers or options.observer else None
+    if observer and observer.is_batch:
         raise SortalError(
             f"Efficiency needs trial-by-trial answers, which '{observer.name}' does not give with "
             "inference=gibbs. Use inference=particles."
         )
-    as_in_paper = None
-    if contexts and has_transfer:
-        as_in_paper = as_helper("context-rmc", but="gamma", inference="gibbs")
+    tests_transfer = has_helpers and has_transfer
+    context_model = (
+        partial(as_helper, "context-rmc", but="gamma") if contexts and tests_transfer else None
+    )
     everyone = {observer_name: observer, **dict(zip(names, setups, strict=True))}
     return FitPlan(
-        design,
-        replace(options, own_models={k: v for k, v in everyone.items() if v.source_digest}),
+        replace(options, own_models={k: v for k, v in everyone.items() if v and v.source_digest}),
         setups,
         scored,
         observer,
-        as_helper(transfer_name, inference="gibbs") if has_transfer else None,
-        gamma_fit(setups, scored, as_in_paper),
+        as_helper(transfer_name, inference="gibbs") if tests_transfer else None,
+        *gamma_fits(setups, scored, context_model),
     )
 
 
@@ -123,5 +135,26 @@ def without_own_models(options: FitOptions, design: Design) -> FitOptions:
     values = {key: value for key, value in options.values.items() if key in known}
     free = tuple(key for key in options.free if key in known)
     return replace(
-        options, models=models, values=values, free=free, observer=observer, own_models={}
+        options,
+        only_models=options.only_models and bool(models),
+        models=models,
+        values=values,
+        free=free,
+        observer=observer,
+        own_models={},
     )
+
+
+def check_request(dataset: Dataset, runs: Sequence[Run], plan: FitPlan) -> None:
+    """Refuse what the data cannot give, before any work is done."""
+    options, people = plan.options, list(answers_by_person(runs, plan.scored))
+    if not people and (plan.scored.startswith(PHASE) or options.hierarchical or options.pooled):
+        raise SortalError(f"Nobody has a {described(plan.scored)} response to fit. Check --on.")
+    for predictor in predictors_of(dataset, people, options.by):
+        if not (predictor.is_factor or options.hierarchical):
+            raise SortalError(
+                f"People cannot be pooled by '{predictor.name}', which is a number. Use "
+                "--hierarchical."
+            )
+    for run in runs if options.every else ():
+        stretches_of(run, plan.scored, options.every or 0)

@@ -12,14 +12,26 @@ from ..study.dataset import Dataset
 from ..study.errors import counted
 from ..study.tables.names import beside
 from .measures.efficiency import efficiency_rows
+from .measures.populations import POPULATION_COLUMNS
 from .measures.predictions import ByRun, prediction_table
 from .measures.scores import conditions_of
+from .measures.verdict import underdetermined
 from .pipeline import Analysis
 from .saving import Files, table_file
 
 logger = logging.getLogger("sortal")
 
-TABLES = ("participants", "fits", "parameters", "comparison", "predictions", "transfer")
+TABLES = (
+    "participants",
+    "fits",
+    "parameters",
+    "comparison",
+    "predictions",
+    "transfer",
+    "population",
+    "pooled",
+    "stretches",
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,9 @@ class Results:
     comparison: pd.DataFrame
     predictions: pd.DataFrame
     transfer: pd.DataFrame
+    population: pd.DataFrame
+    pooled: pd.DataFrame
+    stretches: pd.DataFrame
     analysis: Analysis = field(repr=False)
 
 
@@ -49,6 +64,9 @@ def published(analysis: Analysis) -> Results:
         analysis.comparison,
         _predictions(dataset, analysis.predictions),
         _predictions(dataset, {model.name: analysis.transfer_predictions} if model else {}),
+        _population(analysis),
+        analysis.pooled,
+        _joined(people, analysis.stretches, "stretches.csv"),
         analysis,
     )
     _warn_of_flags(results)
@@ -72,11 +90,8 @@ def _participants(analysis: Analysis) -> pd.DataFrame:
     first, *later = efficiency.items() or [("", efficiency_rows({}, len(scores)))]
     learning = first[1].assign(status=first[1]["status"].astype(object).fillna(scores["status"]))
     observer = pd.DataFrame(index=scores.index)
-    if efficiency:
-        is_scored = (
-            pd.concat([each["status"] for each in efficiency.values()], axis=1).notna().any(axis=1)
-        )
-        observer["observer"] = pd.Series(analysis.plan.observer.name, scores.index).where(is_scored)
+    if analysis.plan.observer:
+        observer["observer"] = analysis.plan.observer.name
     # Each part, and the suffix of its columns if a phase's name goes there.
     parts = [
         (learning, ""),
@@ -88,6 +103,8 @@ def _participants(analysis: Analysis) -> pd.DataFrame:
         ),
         (scores[["median_rt"]], ""),
         (observer, ""),
+        (analysis.errors, ""),
+        (analysis.context_effects, ""),
         (analysis.transfer, ""),
         (analysis.gamma, ""),
     ]
@@ -109,6 +126,16 @@ def _participants(analysis: Analysis) -> pd.DataFrame:
     return pd.DataFrame(columns).assign(note=note)
 
 
+def _population(analysis: Analysis) -> pd.DataFrame:
+    """The comparison of conditions on γ is there too, unless the user fitted that population."""
+    fitted = {each.setup.name: each for each in analysis.populations}
+    if own := analysis.gamma_population:
+        fitted.setdefault(own.setup.name, own)
+    return pd.DataFrame(
+        [row for each in fitted.values() for row in each.terms()], columns=POPULATION_COLUMNS
+    )
+
+
 def _predictions(dataset: Dataset, models: Mapping[str, ByRun]) -> pd.DataFrame:
     tables = []
     for name, predictions in models.items():
@@ -128,6 +155,15 @@ def _warn_of_flags(results: Results) -> None:
         )
     if unsettled := int((~results.fits["converged"] & ~failed).sum()):
         logger.warning(f"{counted(unsettled, 'fit')} did not converge; see fits.csv.")
+    analysis = results.analysis
+    if not analysis.populations and (warning := underdetermined(analysis.fits)):
+        logger.warning(warning)
+    for population in filter(None, [*analysis.populations, analysis.gamma_population]):
+        if population.doubts:
+            logger.warning(
+                f"The population fit of {population.setup.name} is in doubt. "
+                f"{' '.join(population.doubts)}"
+            )
     for note in dict.fromkeys(filter(None, results.participants["note"])):
         logger.warning(f"participants.csv has a note: {note}")
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..modeling.compiled import Ints
+from ..modeling.estimation.likelihood import Answers
 from ..modeling.estimation.maximum_likelihood import Fit, fit_person
 from ..modeling.parallel.tasks import Task
 from ..modeling.setups import Setup
@@ -13,6 +14,9 @@ from ..modeling.trials import Space, Trials, encode, indices_of, planned_items
 from ..study.design.schema import Design
 from ..study.seeds import model_seed
 from ..study.storage.session import Session
+
+# What is scored is one of these, or a phase's name after the prefix.
+KINDS_OF_RESPONSE, PHASE = ("training", "transfer", "both"), "phase:"
 
 
 class Run(NamedTuple):
@@ -37,16 +41,43 @@ def encoded(design: Design, sessions: Iterable[Session]) -> list[Run]:
     ]
 
 
-def rows_to_fit(run: Run, scored: str) -> Ints:
-    """The answered trials of `training`, `transfer` or `both`."""
+def rows_in(run: Run, scored: str) -> Ints:
+    """The trials of a kind of response or of a phase, answered or not."""
+    if scored.startswith(PHASE):
+        return np.flatnonzero([PHASE + trial.phase == scored for trial in run.session.trials])
     taught = run.trials.label >= 0
     is_pretest = (taught.cumsum() == 0) & taught.any()
-    wanted = {"training": taught, "transfer": ~taught & ~is_pretest}.get(scored, True)
-    return np.flatnonzero((run.choices >= 0) & wanted)
+    kinds = {"training": taught, "transfer": ~taught & ~is_pretest, "both": np.ones_like(taught)}
+    return np.flatnonzero(kinds[scored])
+
+
+def answers_in(run: Run, scored: str) -> Answers:
+    rows = rows_in(run, scored)
+    return Answers(run.trials, run.choices, rows[run.choices[rows] >= 0])
+
+
+def answers_by_person(runs: Iterable[Run], scored: str) -> dict[str, list[Answers]]:
+    """Of those who have any. Their order follows from the data, so that new IDs change nothing."""
+    people: dict[str, list[Answers]] = {}
+    for run in runs:
+        if len((answers := answers_in(run, scored)).rows):
+            people.setdefault(run.session.participant, []).append(answers)
+
+    def content(participant: str) -> list[tuple[bytes, bytes]]:
+        return [
+            (each.responses.tobytes(), each.trials.features.tobytes())
+            for each in people[participant]
+        ]
+
+    return {participant: people[participant] for participant in sorted(people, key=content)}
+
+
+def described(scored: str) -> str:
+    return "training and transfer" if scored == "both" else scored.removeprefix(PHASE)
 
 
 def fit_task(
     design: Design, setup: Setup, run: Run, scored: str, starts: int, *, hold_out: bool
 ) -> Task[Fit]:
-    rows, seed = rows_to_fit(run, scored), model_seed(design.seed)
-    return Task(fit_person, setup, run.trials, run.choices, rows, seed, starts, hold_out)
+    answers, seed = answers_in(run, scored), model_seed(design.seed)
+    return Task(fit_person, setup, *answers, seed, starts, hold_out)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measuring import DATA, SORTAL, Cost, cost_of, median_cost
+from measuring import SORTAL, Cost, cost_of, imported_rehder, median_cost
 
 
 def afresh(folder: Path, *arguments: object, repeats: int = 1) -> Cost:
@@ -36,13 +36,8 @@ def demo(work: Path) -> None:
 
 
 def rehder(work: Path) -> None:
-    if not (DATA / "rehder2005.csv").exists():
-        print("rehder2005.csv is not part of the project, and was not found.")
+    if not imported_rehder(study := work / "rehder"):
         return
-    flags = "--participant participant --label category --response response --nominal d1,d2,d3"
-    flags += " --between type --depends d2=d1 --depends d3=d1,d2 --block 8 --accuracy 1 --streak 4"
-    study = work / "rehder"
-    cost_of("import", study, DATA / "rehder2005.csv", *flags.split())
     two, one = (
         afresh(study / "results", "fit", study, "--model", "all", "--jobs", n) for n in (2, 1)
     )

@@ -70,3 +70,13 @@ def median_cost(costs: list[Cost]) -> Cost:
     return Cost(
         *(statistics.median(getattr(cost, name) for cost in costs) for name in vars(costs[0]))
     )
+
+
+def imported_rehder(study: Path) -> bool:
+    if not (DATA / "rehder2005.csv").exists():
+        print("rehder2005.csv is not part of the project, and was not found.")
+        return False
+    flags = "--participant participant --label category --response response --nominal d1,d2,d3"
+    flags += " --between type --depends d2=d1 --depends d3=d1,d2 --block 8 --accuracy 1 --streak 4"
+    cost_of("import", study, DATA / "rehder2005.csv", *flags.split())
+    return True

@@ -8,6 +8,7 @@ import typer
 
 from .options import (
     Free,
+    Hierarchical,
     Jobs,
     Models,
     On,
@@ -79,6 +80,18 @@ def fit(
     shrink: Annotated[
         bool, switch("--shrink", "Also shrink estimates towards the group's.")
     ] = False,
+    hierarchical: Hierarchical = False,
+    by: Annotated[
+        list[str] | None,
+        option("Factors or covariates of a population; groups of a pool.", "NAME,..."),
+    ] = None,
+    pooled: Annotated[
+        bool, switch("--pooled", "Also fit one set of parameters to everyone.")
+    ] = False,
+    every: Annotated[int | None, option("Also fit each stretch of N trials.", "N")] = None,
+    only_models: Annotated[
+        bool, switch("--only-models", "Skip every model that is not named, here and in the report.")
+    ] = False,
     pilot: Pilot = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -86,6 +99,7 @@ def fit(
     """Compute efficiencies, and fit models to each person."""
     from ..analysis.commands.fit import fit
     from ..analysis.reporting.formats import plain_table
+    from ..study.errors import series
 
     results = fit(
         folder,
@@ -96,23 +110,26 @@ def fit(
         starts=starts,
         observer=observer,
         shrink=shrink,
+        hierarchical=hierarchical,
+        by=split_names(by),
+        pooled=pooled,
+        every=every,
+        only_models=only_models,
         pilot=pilot,
         jobs=jobs,
         scheduler=scheduler,
     )
+    shown = ["model", "log_likelihood", "aic", "bic", "held_out"]
+    shown += ["log_evidence", "log_evidence_error"] if hierarchical else ["best_by_bic"]
     if len(results.comparison):
-        shown = [
-            "model",
-            "log_likelihood",
-            "aic",
-            "bic",
-            "held_out",
-            "best_by_bic",
-            "protected_exceedance",
-        ]
-        print(plain_table(results.comparison[shown]), end="\n\n")
+        print(plain_table(results.comparison.filter(shown)), end="\n\n")
+    if verdict := results.analysis.verdict.text:
+        print(verdict, end="\n\n")
     saved = folder / "pilot" / "results" if pilot else folder / "results"
-    print(f"Wrote {saved / 'participants.csv'} and {saved / 'fits.csv'}.")
+    extras = [name for name in ("population", "pooled", "stretches") if len(getattr(results, name))]
+    print(
+        f"Wrote {series(str(saved / f'{name}.csv') for name in ('participants', 'fits', *extras))}."
+    )
     if (saved / "report.html").exists():
         print("The report beside them is older. `sortal report` brings it up to date.")
 
@@ -128,6 +145,7 @@ def recover(
     free: Free = None,
     on: On = None,
     no_confusion: Annotated[bool, switch("--no-confusion", "Fit only the true model.")] = False,
+    hierarchical: Hierarchical = False,
     seed: Seed = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -144,11 +162,16 @@ def recover(
         free=split_names(free),
         on=on,
         confusion=not no_confusion,
+        hierarchical=hierarchical,
         seed=seed,
         jobs=jobs,
         scheduler=scheduler,
     )
-    tables = [plain_table(table) for table in (found.parameters, found.confusion) if len(table)]
+    tables = [
+        plain_table(table)
+        for table in (found.parameters, found.confusion, found.evidence)
+        if len(table)
+    ]
     verdict = f"Not identified by this design: {', '.join(found.unidentified) or 'none'}."
     print("Recovery, from simulated participants:", *tables, verdict, *found.notes, sep="\n\n")
 

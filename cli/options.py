@@ -42,4 +42,9 @@ Models = Annotated[
     ),
 ]
 Free = Annotated[list[str] | None, option("Also fit these parameters.", "NAME,...")]
-On = Annotated[str | None, option("The responses to fit: training, transfer or both.", "TRIALS")]
+On = Annotated[
+    str | None, option("The responses to fit: training, transfer, both, or a phase.", "TRIALS")
+]
+Hierarchical = Annotated[
+    bool, switch("--hierarchical", "Also fit a population, and compare by it.")
+]

@@ -2,10 +2,11 @@
 
 A kernel allocates nothing: its caller passes every array, random numbers included. That keeps
 kernels pure, and lets numba drop reference counting, which otherwise takes most of their time.
-numba's disk cache does not notice edits to another file, so kernels that call each other stay
-together.
+A kernel may call those of other files in its own folder, and no others: see `_neighbours`.
 """
 
+import hashlib
+import inspect
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -37,11 +38,18 @@ def kernel(function: F) -> F:
     """Compile a function that Python calls, and keep the machine code on disk."""
     config: Any = numba.config
     users_choice, folder = config.CACHE_DIR, _cache_folder(config.CACHE_DIR)
-    config.CACHE_DIR = folder
+    config.CACHE_DIR = str(Path(folder, _neighbours(Path(inspect.getfile(function)).parent)))
     try:
         return cast(F, numba.njit(cache=bool(folder), **_OPTIONS)(function))
     finally:
         config.CACHE_DIR = users_choice
+
+
+@cache
+def _neighbours(folder: Path) -> str:
+    """A digest of the folder's code, since numba's cache notices edits only to a kernel's file."""
+    code = b"".join(path.read_bytes() for path in [Path(__file__), *sorted(folder.glob("*.py"))])
+    return hashlib.sha256(code).hexdigest()[:12]
 
 
 @cache
@@ -55,7 +63,12 @@ def _cache_folder(users_choice: str) -> str:
     return str(folder)
 
 
-def step(function: F) -> F:
+def step(function: F, **more: Any) -> F:
     """Compile a function that only kernels call."""
     options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(F, numba.njit(**options)(function))
+    return cast(F, numba.njit(**options, **more)(function))
+
+
+def any_order(function: F) -> F:
+    """A step whose sums may be vectorised. It must write to no array, or see `_OPTIONS`."""
+    return step(function, fastmath={"reassoc"})

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from .trials import Space, Trials
 
 Values = Mapping[str, Any]
+Varied = Mapping[str, NDArray[np.float64]]
+"""Several sets of values at once: an array for each parameter that differs among them."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Parameter:
     typical: where `sortal recover` draws true values. By default, all of `search`.
     free: whether a fit estimates it, unless told otherwise.
     replaces: the parameter for which this one is another way to give the value.
+    choices: for a whole number that picks among named things, their names.
     """
 
     name: str
@@ -35,6 +38,7 @@ class Parameter:
     limits: tuple[float, float] | None = None
     typical: tuple[float, float] | None = None
     replaces: str = ""
+    choices: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         # 1 and 1.0 would hash differently in the cache.
@@ -64,6 +68,14 @@ class Parameter:
         if unit >= 1:
             return high
         return low * math.pow(high / low, unit) if self.log else low + (high - low) * unit
+
+    def from_units(self, units: NDArray[np.float64]) -> NDArray[np.float64]:
+        low, high = self.search
+        if self.integer:
+            return np.minimum(high, low + np.floor(units * (high - low + 1)))
+        return np.minimum(
+            high, low * (high / low) ** units if self.log else low + (high - low) * units
+        )
 
     def to_unit(self, value: float) -> float:
         low, high = self.search
@@ -97,6 +109,14 @@ class Model(ABC):
     def predict(self, trials: Trials, values: Values, seed: int) -> NDArray[np.float64]:
         """P(label) on each trial, shaped (trials, labels), from the labels of earlier ones only."""
 
+    def predict_many(
+        self, trials: Trials, values: Values, varied: Varied, seed: int
+    ) -> NDArray[np.float64]:
+        """Predictions for several sets, shaped (sets, trials, labels). Compiled, it is one call."""
+        sets = zip(*(each.tolist() for each in varied.values()), strict=True)
+        each_set = ({**values, **dict(zip(varied, own, strict=True))} for own in sets)
+        return np.array([self.predict(trials, own, seed) for own in each_set], dtype=float)
+
     def predict_plainly(self, trials: Trials, values: Values) -> NDArray[np.float64] | None:
         """Where `predict` is compiled: the same, slowly, straight from the equations."""
         return None
@@ -123,6 +143,19 @@ class Model(ABC):
     ) -> NDArray[np.float64]:
         """Predictions at several values of one parameter. A sampler may share work among them."""
         return np.array([self.predict(trials, {**values, name: value}, seed) for value in grid])
+
+
+def set_table(values: Values, varied: Varied, names: Sequence[str]) -> NDArray[np.float64]:
+    """The named parameters' values, with a row for each set. With nothing varied there is one."""
+    table = np.empty((max(map(len, varied.values()), default=1), len(names)))
+    for column, name in enumerate(names):
+        table[:, column] = varied[name] if name in varied else values[name]
+    return table
+
+
+def dimension_choice(name: str, space: Space) -> Parameter:
+    ends = (1, len(space.dimensions))
+    return Parameter(name, 1, ends, integer=True, limits=ends, choices=tuple(space.dimensions))
 
 
 def needs_nominal(space: Space) -> str | None:

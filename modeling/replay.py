@@ -1,6 +1,7 @@
 """Running a model through a person's trials at given parameters, with no fitting."""
 
 import statistics
+from collections.abc import Iterator
 from typing import TypedDict
 
 import numpy as np
@@ -9,7 +10,7 @@ from ..study.design.criterion import trials_to_criterion
 from ..study.design.schema import Phase
 from ..study.seeds import derive_seed
 from ..study.storage.creation import template_design
-from .compiled import Ints
+from .compiled import Floats, Ints
 from .response import best_guess_scores
 from .setups import Setup, set_up
 from .trials import Space, Trials
@@ -35,12 +36,10 @@ def model_ttc(
     For a sampler it is the median over seeds. None means that the trials ran out first.
     """
     never = len(rows) + 1
-    single = setup.at({"chains": 1}) if setup.is_sampled else setup
-    results = []
-    for number in range(_SEEDS if setup.is_sampled else 1):
-        beliefs = single.beliefs(trials, derive_seed(seed, "ttc", number))
-        scores = best_guess_scores(beliefs[rows], answers).tolist()
-        results.append(trials_to_criterion(scores, phase, sliding=sliding) or never)
+    results = [
+        trials_to_criterion(scores.tolist(), phase, sliding=sliding) or never
+        for scores in _scores(setup, trials, rows, answers, seed)
+    ]
     median = statistics.median_low(results)
     return None if median == never else median
 
@@ -59,3 +58,18 @@ def compile_rmc(inference: str) -> None:
     (setup,) = set_up(design, ["rmc"], {"inference": inference, "samples": 4, "burn_in": 1})
     codes = np.array([0, 1, -1])
     setup.beliefs(Trials(Space.of(design), np.eye(3), np.zeros_like(codes), codes), 0)
+
+
+def model_errors(setup: Setup, trials: Trials, rows: Ints, answers: Ints, seed: int) -> float:
+    """Errors on these rows, always answering with the most probable label. For a sampler it is the
+    median over seeds."""
+    return statistics.median(
+        float((1 - each).sum()) for each in _scores(setup, trials, rows, answers, seed)
+    )
+
+
+def _scores(setup: Setup, trials: Trials, rows: Ints, answers: Ints, seed: int) -> Iterator[Floats]:
+    single = setup.at({"chains": 1}) if setup.is_sampled else setup
+    for number in range(_SEEDS if setup.is_sampled else 1):
+        beliefs = single.beliefs(trials, derive_seed(seed, "ttc", number))
+        yield best_guess_scores(beliefs[rows], answers)

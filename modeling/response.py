@@ -55,3 +55,13 @@ def best_guess_scores(beliefs: Floats, answers: Ints) -> Floats:
     best = beliefs >= beliefs.max(axis=1, keepdims=True) - 1e-12
     scores: Floats = best[np.arange(len(answers)), answers] / best.sum(axis=1)
     return scores
+
+
+@kernel
+def log_likelihoods(
+    beliefs: Floats, rows: Ints, responses: Ints, rules: Floats, heights: Floats
+) -> None:
+    """For each row (determinism, lapse) of `rules`. `beliefs` has a set for each, or one."""
+    for number, (determinism, lapse) in enumerate(rules):
+        own = beliefs[min(number, len(beliefs) - 1)]
+        heights[number] = log_likelihood(own, rows, responses, determinism, lapse)

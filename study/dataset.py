@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 from .design.criterion import trials_to_criterion
 from .design.schema import Design, Phase
 from .errors import SortalError, counted
-from .frames import first_part, rows_chosen, trial_frame
+from .frames import first_part, frame_as_table, rows_chosen, trial_frame
 from .storage.record import Slot
 from .storage.session import Session
+from .tables.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Dataset:
-    """`design`, `trials`, `people` and `filter` are public.
+    """`design`, `trials`, `people`, `filter` and `with_covariates` are public.
 
     `sessions` are those that are analysed.
     """
@@ -33,6 +34,7 @@ class Dataset:
     excluded: list[tuple[Session, str]] = field(default_factory=list)  # with the reason
     withdrawn: list[Slot] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    read_covariates: Callable[[], Table] | None = None  # read only when they are asked for
 
     @classmethod
     def of(cls, design: Design, sessions: list[Session]) -> "Dataset":
@@ -103,6 +105,11 @@ class Dataset:
             if not stay
         ]
         return replace(self, sessions=staying, excluded=[*self.excluded, *gone])
+
+    def with_covariates(self, frame: "pd.DataFrame") -> "Dataset":
+        """`frame` has a `participant` column, and facts about each that a fit can go `by`."""
+        table = frame_as_table(frame)
+        return replace(self, read_covariates=lambda: table)
 
     @cached_property
     def runs(self) -> list[Session]:

@@ -1,8 +1,11 @@
 """Sessions as a data frame, and choosing rows of one. pandas is loaded only when it is needed."""
 
 import itertools
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from .design.schema import Design
@@ -10,9 +13,12 @@ from .errors import SortalError, listed
 from .storage.columns import log_columns
 from .storage.rows import every_column
 from .storage.session import Session
+from .tables.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd
+
+FRAME = Path("The data frame")  # in place of a file's name
 
 _NUMBERS = {
     **dict.fromkeys(("trial", "block", "feedback"), "int64"),
@@ -77,3 +83,23 @@ def first_part(session: Session, kept: Sequence[bool]) -> Session:
         responses=list(itertools.compress(session.responses, kept)),
         kept_numbers=list(itertools.compress(session.numbers, kept)),
     )
+
+
+def frame_as_table(frame: "pd.DataFrame") -> Table:
+    names = [_as_text(name) for name in frame.columns]
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise SortalError(f"{FRAME} has two columns named '{name}'. Rename one of them.")
+    filled = frame.astype(object).where(frame.notna(), "")
+    columns = {
+        name: list(map(_as_text, cells))
+        for name, (_, cells) in zip(names, filled.items(), strict=True)
+    }
+    prints = list(map(hash, zip(*columns.values(), strict=True)))
+    return Table(FRAME, columns, range(len(frame)), fingerprints=prints, unit="row")
+
+
+def _as_text(cell: object) -> str:
+    # One missing value turns a column of whole numbers into floats.
+    is_whole = isinstance(cell, float) and cell.is_integer()
+    return unicodedata.normalize("NFC", f"{cell:.0f}" if is_whole else str(cell).strip())

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from ...study.covariates import COVARIATES_FILE, person_values
 from ...study.dataset import Dataset
 from ...study.errors import SortalError, choose_from, listed
 from ...study.exporting.anonymous import copy_study, renamed
@@ -115,6 +116,8 @@ def _write_bundle(
             f"({listed(each.name for each in own.values())}). Share their files beside it."
         )
         options = without_own_models(options, study.design)
+    if covariates := [name for name in options.by if name not in study.design.between]:
+        _write_covariates(dataset, sessions, covariates, target)
     write_new(target / "results" / OPTIONS_FILE, options.as_json())
     if (study.results_folder / "cache").is_dir():  # results are keyed by trials, not by IDs
         shutil.copytree(study.results_folder / "cache", target / "results" / "cache")
@@ -143,6 +146,19 @@ def _write_bundle(
     pins = "".join(f"{name}=={version(name)}\n" for name in ("numpy", *ANALYSIS_PACKAGES))
     write_new(target / "requirements.txt", pins)
     write_new(target / "README.md", _readme(study, dataset, options))
+
+
+def _write_covariates(
+    dataset: Dataset, sessions: dict[str, Session], names: Sequence[str], target: Path
+) -> None:
+    new_ids = {old.participant: sessions[old.participant].participant for old in dataset.sessions}
+    people = sorted(new_ids, key=new_ids.__getitem__)
+    columns = {"participant": [new_ids[who] for who in people]}
+    for name in names:
+        values = person_values(dataset, name)
+        columns[name] = [str(values[who]) for who in people]
+    write_new(target / COVARIATES_FILE, format_columns(columns))
+    logger.warning(f"The export includes each person's {listed(names)}, which the fit uses.")
 
 
 def _readme(study: Study, dataset: Dataset, options: FitOptions) -> str:

@@ -7,6 +7,7 @@ from ...modeling.model import Values
 from ...modeling.parallel.workers import Workers
 from ...study.dataset import Dataset
 from ...study.errors import SortalError
+from ...study.importing.mapping import names_in
 from ...study.storage.folder import Folder, Study
 from ...study.storage.loading import load_study
 from ..measures.predictions import joined_to_trials
@@ -26,6 +27,11 @@ def fit(
     starts: int = 4,
     observer: str | None = None,
     shrink: bool = False,
+    hierarchical: bool = False,
+    by: Sequence[str] = (),
+    pooled: bool = False,
+    every: int | None = None,
+    only_models: bool = False,
     pilot: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -36,7 +42,20 @@ def fit(
     """
     names = (models,) if isinstance(models, str) else tuple(map(str, models))
     given = {name: str(value) for name, value in (values or {}).items()}
-    options = FitOptions(names, given, tuple(free), on, starts, observer, shrink)
+    options = FitOptions(
+        names,
+        given,
+        tuple(free),
+        on,
+        starts,
+        observer,
+        shrink,
+        hierarchical,
+        names_in(by) if isinstance(by, str) else tuple(by),
+        pooled,
+        every,
+        only_models,
+    )
     if isinstance(folder, Dataset):
         if pilot:
             raise SortalError("A dataset is fitted as it is. Use load(folder, pilot=True).")

@@ -24,7 +24,7 @@ from ..reporting.document import document_files
 from ..reporting.power_sheet import power_sections
 from ..saving import cache_of, save_results, table_file
 from ..statistics.cells import arrange
-from ..statistics.simulated_power import Population, simulate_power
+from ..statistics.simulated_power import AssumedCells, simulate_power
 from ..statistics.survival import censored_cells
 
 _MOST_SIMULATIONS = 1_000_000
@@ -83,7 +83,7 @@ def power(
             learnable = all(None not in each for each in model_ttcs)
             known = [[ttc for ttc in each if ttc] for each in model_ttcs if learnable]
             timed, sliding = phase if measure == "ttc" else None, design.analysis.ttc == "sliding"
-            population = Population(factors, *moments, timed, known, sliding)
+            population = AssumedCells(factors, *moments, timed, known, sliding)
             table = simulate_power(population, sorted(set(sizes)), simulations, seed, workers)
             found = replace(found, power=table, assumed=_described(design, population))
         results, title = study.results_folder, f"Planning: {design.name}"
@@ -210,7 +210,7 @@ def _estimated(design: Design, pilot: Study, measure: str) -> tuple[list[float],
     return np.log(medians["median"] - (phase.block or 0) / 2).tolist(), [scale] * len(medians)
 
 
-def _described(design: Design, population: Population) -> pd.DataFrame:
+def _described(design: Design, population: AssumedCells) -> pd.DataFrame:
     means, spreads = np.array(population.means), np.array(population.spreads)
     table = {"condition": [condition_name(each) for each in design.conditions]}
     if population.phase is None:

@@ -15,7 +15,6 @@ from ...modeling.setups import check_model_tables, set_up
 from ...study.errors import SortalError
 from ...study.storage.folder import Folder, Study
 from ...study.storage.loading import load_study
-from ..measures.partitioning import quick_values
 from ..measures.recovery import Recovery, measure_recovery
 from ..plan import model_names, scored_trials
 from ..saving import Files, cache_of, save_results, table_file
@@ -33,6 +32,7 @@ def recover(
     free: Sequence[str] = (),
     on: str | None = None,
     confusion: bool = True,
+    hierarchical: bool = False,
     seed: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -50,16 +50,21 @@ def recover(
     real = [] if design.runnable else [run for run in load_study(study).runs if run.trials]
     has_transfer = any(run.transfer_rows for run in real) if real else bool(design.transfer)
     names = [models] if isinstance(models, str) else list(map(str, models))
-    shared = (
-        dict(values or {}) if names else quick_values(design, has_transfer, on) | dict(values or {})
-    )
-    setups = set_up(design, model_names(design, names), shared, free)
-    scored = scored_trials(setups, on, has_transfer)
+    setups = set_up(design, model_names(design, names), values, free)
+    scored = scored_trials(design, setups, on, has_transfer)
     seed = design.seed if seed is None else seed
 
     with Workers(jobs, scheduler, cache_of(study)) as workers:
         recovery = measure_recovery(
-            design, real, setups, scored, n, seed, workers, confusion=confusion
+            design,
+            real,
+            setups,
+            scored,
+            n,
+            seed,
+            workers,
+            confusion=confusion,
+            hierarchical=hierarchical,
         )
     flags = [f"--set {name}={value}" for name, value in (values or {}).items()]
     flags += [f"--free {name}" for name in free] + ([f"--on {on}"] if on else [])
@@ -81,7 +86,12 @@ def _stamp(study: Study) -> list[Any]:
 
 
 def _save(study: Study, recovery: Recovery) -> None:
-    stems = {"parameters": "recovery", "confusion": "confusion", "estimates": "recovery_estimates"}
+    stems = {
+        "parameters": "recovery",
+        "confusion": "confusion",
+        "estimates": "recovery_estimates",
+        "evidence": "recovery_evidence",
+    }
     files: Files = {
         study.results_folder / f"{stem}.csv": table_file(getattr(recovery, name), simulated=True)
         for name, stem in stems.items()

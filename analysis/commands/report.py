@@ -6,6 +6,7 @@ import pandas as pd
 
 from ...modeling.parallel.tasks import code_digest
 from ...modeling.parallel.workers import Workers
+from ...study.covariates import COVARIATES_FILE
 from ...study.dataset import Dataset
 from ...study.design.items import materials_of, path_in_study
 from ...study.files import file_hash
@@ -64,7 +65,7 @@ def _provenance(study: Study, dataset: Dataset) -> Section:
     materials = (path_in_study(study.folder, name) for name in materials_of(study.design))
     inputs = [
         study.design_path,
-        *filter(Path.is_file, materials),
+        *filter(Path.is_file, [*materials, study.folder / COVARIATES_FILE]),
         *(path for log in logs for path in (log, log.with_suffix(".json")) if path.exists()),
     ]
     hashes = pd.DataFrame(

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ...study.dataset import Dataset
 from ...study.design.schema import Design, Features
 from ...study.storage.session import Session
 from ..measures.predictions import ByRun
@@ -112,3 +113,11 @@ def map_figure(
         f"{design.labels[label]}."
     )
     return Chart(name, caption + dots, "maps", data) if panels else None
+
+
+def no_predictions(dataset: Dataset) -> ByRun:
+    """For maps of people alone."""
+    n_labels = len(dataset.design.labels)
+    return {
+        number: np.zeros((len(run.trials), n_labels)) for number, run in enumerate(dataset.runs)
+    }

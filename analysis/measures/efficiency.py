@@ -70,7 +70,7 @@ def _trials_for_model(run: Session, phase: str) -> list[Trial]:
 
 
 def efficiency_table(
-    dataset: Dataset, runs: Sequence[Run], phase: str, observer: Setup, workers: Workers
+    dataset: Dataset, runs: Sequence[Run], phase: str, observer: Setup | None, workers: Workers
 ) -> pd.DataFrame:
     """A row for each run, which is empty if its phase had no criterion."""
     design, rows, replayed, tasks = dataset.design, {}, [], []
@@ -81,7 +81,7 @@ def efficiency_table(
             continue
         cap = dataset.cap(session, phase)
         rows[run.number] = person_ttc(session, rule, cap, sliding=design.analysis.ttc == "sliding")
-        if session.scores(phase):
+        if observer and session.scores(phase):
             trials = _trials_for_model(session, phase)
             replayed.append((run.number, sum(trial.phase == phase for trial in trials), cap))
             tasks.append(ttc_task(observer, design, trials, rule, run.trials.planned))

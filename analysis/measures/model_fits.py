@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ...modeling.estimation.comparison import random_effects_selection
 from ...modeling.estimation.maximum_likelihood import Fit
-from ...modeling.estimation.population import random_effects_selection, shrink
+from ...modeling.estimation.shrinkage import shrink
 from ...modeling.parallel.tasks import Outcome
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import Setup
@@ -23,6 +24,7 @@ logger = logging.getLogger("sortal")
 
 _ROUGH_INTERVAL = 20  # effective draws
 _FEWEST_TO_SHRINK = 5
+FEWEST_PER_PARAMETER = 5  # responses
 
 _FIT_COLUMNS = (
     "participant",
@@ -66,10 +68,13 @@ def fit_table(fits: Sequence[Sequence[Fitted]], scored: str, design: Design) -> 
     return table.astype({name: "Int64" for name in whole if table[name].isna().any()})
 
 
-def information_criteria(fit: Fit) -> tuple[float, float]:
+def information_criteria(log_likelihood: float, n_free: int, n_trials: int) -> tuple[float, float]:
     """AIC and BIC."""
-    deviance, k = -2 * fit["log_likelihood"], len(fit["estimates"])
-    return deviance + 2 * k, deviance + k * math.log(fit["n_trials"])
+    return -2 * log_likelihood + 2 * n_free, -2 * log_likelihood + n_free * math.log(n_trials)
+
+
+def is_underdetermined(n_trials: float, n_free: int) -> bool:
+    return n_trials < FEWEST_PER_PARAMETER * n_free
 
 
 def _fit_row(fitted: Fitted, scored: str, study_seed: int, labels: Sequence[str]) -> Row:
@@ -86,7 +91,7 @@ def _fit_row(fitted: Fitted, scored: str, study_seed: int, labels: Sequence[str]
     if (fit["interval_ess"] or math.inf) < _ROUGH_INTERVAL:
         notes.append("The intervals are rough.")
     estimates = fit["estimates"]
-    aic, bic = information_criteria(fit)
+    aic, bic = information_criteria(fit["log_likelihood"], len(estimates), fit["n_trials"])
     return row | {
         "n_trials": fit["n_trials"],
         "log_likelihood": fit["log_likelihood"],

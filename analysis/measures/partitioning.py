@@ -1,57 +1,92 @@
 """Navarro's γ for each person, and whether their responses show that they use the context."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import softmax
 
 from ...modeling.estimation.maximum_likelihood import Fit
 from ...modeling.estimation.uncertainty import QUANTILE_LEVELS
 from ...modeling.model import Parameter
-from ...modeling.parallel.tasks import Outcome
 from ...modeling.parallel.workers import Workers
 from ...modeling.response import RESPONSE_RULES
 from ...modeling.setups import Setup, set_up
+from ...study.covariates import person_values
+from ...study.dataset import Dataset
 from ...study.design.schema import Design
-from ..runs import Run
-from .model_fits import fit_everyone
-from .scores import Row
+from ..runs import Run, answers_by_person
+from .model_fits import Fitted, fit_everyone
+from .populations import Population, population_of
+from .scores import Row, by_run
 
 SUBSTANTIAL_ODDS = 3
+WIDEST_DETERMINED = 1000  # the ratio of an interval's ends; the whole search spans 100,000
 _CONTEXT_BLIND_GAMMA = 1e12  # in training, repeats would outweigh any γ that a fit can reach
 
 
-def quick_values(design: Design, has_transfer: bool, on: str | None) -> dict[str, Any]:
-    """Transfer in contexts is fitted by the paper's method, for which its calibrations hold."""
-    as_in_paper = len(design.contexts) > 1 and has_transfer and on in (None, "transfer")
-    is_chosen = "inference" in design.models.get("context-rmc", {})
-    return {"inference": "gibbs"} if as_in_paper and not is_chosen else {}
+class GammaFit(NamedTuple):
+    setup: Setup
+    scored: str
 
 
-def gamma_fit(
-    setups: Sequence[Setup], scored: str, as_in_paper: Setup | None
-) -> tuple[Setup, str] | None:
-    """The user's own fit of γ if there is one, and otherwise the paper's method on transfer."""
-    candidates = [(setup, scored) for setup in setups if setup.model_name == "context-rmc"]
-    if as_in_paper:
-        candidates.append((as_in_paper, "transfer"))
-    return next((each for each in candidates if "gamma" in (p.name for p in each[0].free)), None)
+def partitioning_models(design: Design) -> list[str]:
+    """The models that are fitted by default where there are contexts."""
+    if len(design.labels) != 2:
+        return ["context-rmc"]
+    plane = ",".join(design.dimensions)
+    is_plane = len(design.dimensions) == len(design.dimensions_of("continuous")) == 2
+    return [
+        "rule:per_context=yes" + (f":dimensions={plane}" if is_plane and ":" not in plane else ""),
+        "context-rmc",
+    ]
 
 
-def gamma_columns(
-    design: Design, runs: Sequence[Run], setup: Setup, scored: str, starts: int, workers: Workers
-) -> dict[int, Row]:
-    """By run."""
-    runs = [run for run in runs if scored != "transfer" or run.session.transfer_rows]
-    accounts = [setup, *_rival_accounts(design, setup, scored)]
-    fits = fit_everyone(design, runs, accounts, scored, starts, workers)
-    return {
-        own[0].run.number: _person_columns(setup, *(each.outcome for each in own))
-        for own in zip(*fits, strict=True)
-    }
+def gamma_fits(
+    setups: Sequence[Setup], scored: str, context_model: Callable[..., Setup] | None
+) -> tuple[GammaFit | None, GammaFit | None]:
+    """The fit that gives a person's γ, and the one that gives their class.
+
+    γ is from the user's own fit if there is one. Otherwise it is fitted as people are simulated, by
+    particles on every trial. A class rests on transfer alone, by the paper's method, so that slow
+    learning cannot pass for partitioning. `context_model` is None if neither may be added.
+    """
+    own = (GammaFit(setup, scored) for setup in setups if setup.model_name == "context-rmc")
+    person = next((each for each in own if _gamma_of(each.setup)), None)
+    if context_model is None:
+        return person, person
+    person = person or GammaFit(context_model(inference="particles"), "both")
+    return person, person if person.setup.is_batch else GammaFit(
+        context_model(inference="gibbs"), "transfer"
+    )
+
+
+def _gamma_of(setup: Setup) -> Parameter | None:
+    return next((parameter for parameter in setup.free if parameter.name == "gamma"), None)
+
+
+def gamma_table(
+    design: Design,
+    runs: Sequence[Run],
+    person: GammaFit | None,
+    classes: GammaFit | None,
+    starts: int,
+    workers: Workers,
+) -> pd.DataFrame:
+    def fitted(fit: GammaFit, setups: Sequence[Setup]) -> Iterator[tuple[Fitted, ...]]:
+        having = [run for run in runs if fit.scored != "transfer" or run.session.transfer_rows]
+        return zip(*fit_everyone(design, having, setups, fit.scored, starts, workers), strict=True)
+
+    rows: dict[int, Row] = {run.number: {} for run in runs}
+    if person and classes:
+        for (own,) in fitted(person, [person.setup]):
+            rows[own.run.number] |= _gamma_columns(own)
+        for accounts in fitted(classes, [classes.setup, *_rival_accounts(design, *classes)]):
+            rows[accounts[0].run.number] |= _class_columns(accounts)
+    return by_run(rows, len(runs))
 
 
 def _rival_accounts(design: Design, setup: Setup, scored: str) -> list[Setup]:
@@ -69,26 +104,47 @@ def _rival_accounts(design: Design, setup: Setup, scored: str) -> list[Setup]:
     return [*guessing, replace(setup, free=tuple(free)), blind]
 
 
-def _person_columns(setup: Setup, outcome: Outcome[Fit], *accounts: Outcome[Fit]) -> Row:
-    """`accounts` are the fits of `_rival_accounts`."""
-    if failure := next((each.failure for each in (outcome, *accounts) if each.failure), ""):
-        return {"note": failure}
-    own, guessing, *pair = (each.required() for each in (outcome, *accounts))
-    gamma = next(parameter for parameter in setup.free if parameter.name == "gamma")
-    evidence = [each["log_evidence"] for each in pair] or evidence_either_side(own, gamma)
-    name, (sensitive, insensitive, guess) = context_class(evidence, guessing)
-    estimate = own["estimates"]["gamma"]
+def _gamma_columns(fitted: Fitted) -> Row:
+    if fitted.outcome.result is None:
+        return {"note": fitted.outcome.failure}
+    estimate = fitted.outcome.result["estimates"]["gamma"]
     return {
         "person_gamma": estimate["value"],
         "person_gamma_low": estimate["low"],
         "person_gamma_high": estimate["high"],
         "person_gamma_at_bound": estimate["at_bound"],
-        "person_gamma_inference": setup.inference,
+        "person_gamma_determined": estimate["high"] / estimate["low"] <= WIDEST_DETERMINED,
+        "person_gamma_inference": fitted.setup.inference,
+    }
+
+
+def _class_columns(accounts: Sequence[Fitted]) -> Row:
+    """The fit of γ comes first, and then those of `_rival_accounts`."""
+    if failure := next((each.outcome.failure for each in accounts if each.outcome.failure), ""):
+        return {"note": failure}
+    own, guessing, *pair = (each.outcome.required() for each in accounts)
+    gamma = _gamma_of(accounts[0].setup)
+    assert gamma is not None
+    evidence = [each["log_evidence"] for each in pair] or evidence_either_side(own, gamma)
+    name, (sensitive, insensitive, guess) = context_class(evidence, guessing)
+    return {
         "context_class": name,
         "p_sensitive": sensitive,
         "p_insensitive": insensitive,
         "p_guessing": guess,
     }
+
+
+def gamma_population(
+    dataset: Dataset, runs: Sequence[Run], fit: GammaFit | None, workers: Workers
+) -> Population | None:
+    """With an effect of each between-subjects factor that varies, if any does."""
+    if fit is None:
+        return None
+    people = answers_by_person(runs, fit.scored)
+    levels = {name: person_values(dataset, name) for name in dataset.design.between}
+    varying = [name for name, own in levels.items() if len({own[who] for who in people}) > 1]
+    return population_of(dataset, runs, *fit, varying, workers) if varying else None
 
 
 def evidence_either_side(fit: Fit, gamma: Parameter) -> list[float]:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from ...modeling.parallel.tasks import Task
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import Setup
 from ...modeling.trials import Space, encode
+from ...study.dataset import Dataset
 from ...study.design.schema import Design, condition_name
 from ...study.errors import SortalError
 from ...study.seeds import derive_seed, draw_labels, random_stream
@@ -24,6 +25,7 @@ from ..options import FitOptions
 from ..runs import encoded, fit_task
 from ..simulation import refuse_batch_learner, simulate_session
 from .model_fits import information_criteria
+from .populations import Population, population_of, with_evidence
 
 _IDENTIFIED, _WELL_RECOVERED = 0.5, 0.8
 _FEWEST_PER_CONDITION = 15
@@ -36,18 +38,20 @@ Fits = dict[str, Fit | None]  # by model
 @dataclass(frozen=True)
 class Recovery:
     """parameters: a row for each parameter. confusion: a row for each true model. estimates: a
-    row for each simulated person and parameter. notes: the flags and failures behind them."""
+    row for each simulated person and parameter. notes: the flags and failures behind them.
+    evidence: after population fits, a row for each true model and model fitted to its people."""
 
     parameters: pd.DataFrame
     confusion: pd.DataFrame
     estimates: pd.DataFrame
     notes: Sequence[str] = ()
+    evidence: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def unidentified(self) -> list[str]:
         names: dict[tuple[str, str], str] = {}
         for row in self.parameters.to_dict("records"):
-            if row["verdict"] == "not identified":
+            if row.get("posterior_verdict", row["verdict"]) == "not identified":
                 where = "" if row["condition"] == "all" else f" in the {row['condition']} condition"
                 names.setdefault(
                     (row["model"], row["parameter"]), f"{row['model']}'s {row['parameter']}{where}"
@@ -65,6 +69,7 @@ def measure_recovery(
     workers: Workers,
     *,
     confusion: bool,
+    hierarchical: bool,
 ) -> Recovery:
     """`real` runs lend their sequences to a design that cannot generate any."""
     truths = [
@@ -78,7 +83,58 @@ def measure_recovery(
     estimates = _estimates(truths, people, fits)
     true_models = [setup.name for setup, _, _ in truths]
     matrix = _confusion(true_models, fits) if confusion and len(setups) > 1 else pd.DataFrame()
-    return Recovery(_summary(estimates, setups), matrix, estimates, failures)
+    recovery = Recovery(_summary(estimates, setups), matrix, estimates, failures)
+    if not hierarchical:
+        return recovery
+    studies = [people[first : first + n] for first in range(0, len(people), n)]
+    populations = [
+        _populations(design, study, setups if confusion else [setup], scored, workers)
+        for setup, study in zip(setups, studies, strict=True)
+    ]
+    return _with_populations(recovery, setups, populations)
+
+
+def _populations(
+    design: Design, study: Sequence[Session], setups: Sequence[Setup], scored: str, workers: Workers
+) -> list[Population]:
+    """The people are named by their numbers."""
+    numbered = [
+        replace(each, record=each.record.model_copy(update={"participant": str(number)}))
+        for number, each in enumerate(study, 1)
+    ]
+    dataset, runs = Dataset.of(design, numbered), encoded(design, numbered)
+    return [population_of(dataset, runs, setup, scored, (), workers) for setup in setups]
+
+
+def _with_populations(
+    recovery: Recovery, setups: Sequence[Setup], populations: Sequence[Sequence[Population]]
+) -> Recovery:
+    tables, rows = [], []
+    for true, fitted in zip(setups, populations, strict=True):
+        table = with_evidence(pd.DataFrame({"model": [each.setup.name for each in fitted]}), fitted)
+        table.insert(0, "true_model", true.name)
+        tables.append(
+            table.assign(behind_the_best=table["log_evidence"].max() - table["log_evidence"])
+        )
+        rows += [row for each in fitted if each.setup is true for row in each.posteriors()]
+    recovery = replace(recovery, evidence=pd.concat(tables, ignore_index=True))
+    if not rows or recovery.estimates.empty:
+        return recovery
+    posteriors = (
+        pd.DataFrame(rows).rename(columns={"participant": "person"}).astype({"person": int})
+    )
+    estimates = recovery.estimates.merge(
+        posteriors, on=["model", "person", "parameter"], how="left"
+    )
+    names = {"posterior": "estimate", "posterior_low": "low", "posterior_high": "high"}
+    theirs = _summary(estimates.drop(columns=list(names.values())).rename(columns=names), setups)
+    keys = ["model", "parameter", "condition"]
+    theirs = theirs.drop(columns="n").set_index(keys).add_prefix("posterior_").reset_index()
+    return replace(
+        recovery,
+        parameters=recovery.parameters.merge(theirs, on=keys, how="left"),
+        estimates=estimates,
+    )
 
 
 def _true_values(setup: Setup, seed: int, number: int) -> dict[str, float]:
@@ -205,7 +261,14 @@ def _confusion(true_models: Sequence[str], fits: Sequence[Fits]) -> pd.DataFrame
     names = list(dict.fromkeys(true_models))
     bic = pd.DataFrame(
         [
-            [information_criteria(fit)[1] if fit else np.nan for fit in map(own.get, names)]
+            [
+                information_criteria(fit["log_likelihood"], len(fit["estimates"]), fit["n_trials"])[
+                    1
+                ]
+                if fit
+                else np.nan
+                for fit in map(own.get, names)
+            ]
             for own in fits
         ],
         index=pd.Index(true_models, name="true_model"),

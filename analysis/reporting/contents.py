@@ -7,12 +7,15 @@ import pandas as pd
 from ..figures.chart import Chart, figure_of
 from ..pipeline import Analysis
 from ..results import Results
-from .comparison import model_sections
+from .comparison import comparison_section
 from .context import gamma_section
 from .document import ReportTable, Section, blocks_in
 from .generalization import transfer_section
 from .learning import learning_sections
+from .parameters import parameter_section
+from .partitioning import partitioning_section
 from .people import flow_section
+from .populations import pooled_section, population_section, stretch_section
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,10 +24,15 @@ if TYPE_CHECKING:
 def result_sections(analysis: Analysis) -> list[Section]:
     return [
         flow_section(analysis.dataset),
+        partitioning_section(analysis),
         *learning_sections(analysis),
         transfer_section(analysis),
         gamma_section(analysis),
-        *model_sections(analysis),
+        comparison_section(analysis),
+        parameter_section(analysis),
+        population_section(analysis),
+        pooled_section(analysis),
+        stretch_section(analysis),
     ]
 
 

@@ -1,23 +1,27 @@
 """The report's section on the two kinds of γ: the model's, and each person's."""
 
-import numpy as np
 import pandas as pd
 
 from ...modeling.models.rmc.diagnostics import GOOD_R_HAT
 from ..figures.chart import Chart
-from ..figures.maps import map_figure
+from ..figures.maps import map_figure, no_predictions
+from ..figures.strips import strip_panel
+from ..measures.partitioning import WIDEST_DETERMINED
+from ..measures.populations import Population
 from ..measures.scores import rows_by_condition
 from ..pipeline import Analysis
 from .document import ReportTable, Section, Text, warning
 from .formats import number
-from .inference import add_anova
-from .learning import strip_panel
+from .partitioning import shows_partitioning
+from .populations import add_effects
 
 _CLASSES = ("context-sensitive", "context-insensitive", "neither")
 
 
 def gamma_section(analysis: Analysis) -> Section:
     people = pd.concat([analysis.transfer, analysis.gamma], axis=1)
+    if "person_gamma" in people:
+        people["is_open"] = people["person_gamma_determined"].eq(False)
     if "model_gamma" not in people and "person_gamma" not in people:
         return Section("")
     section = Section("Context specificity (γ)")
@@ -36,12 +40,13 @@ def gamma_section(analysis: Analysis) -> Section:
         )
     if "person_gamma" in people:
         panels.append(
-            strip_panel(groups, "Person's γ", "person_gamma", "person_gamma_at_bound")
+            strip_panel(groups, "Person's γ", "person_gamma", "is_open")
             | {"log": True, "marker_x": 1}
         )
     caption = (
-        "γ by condition, a dot for each person. Bars are medians. Open circles lie on a bound of "
-        "the search."
+        "γ by condition, a dot for each person. Bars are medians. Open circles are not "
+        "determined by the responses: their 95% interval spans over a factor of "
+        f"{WIDEST_DETERMINED:,}."
     )
     section.blocks.append(
         Chart("gamma", caption, "strips", {"panels": panels, "groups": list(groups)})
@@ -63,6 +68,7 @@ def gamma_section(analysis: Analysis) -> Section:
             for kind in _CLASSES
             if "context_class" in rows
         }
+        | ({"γ_not_determined": int(rows["is_open"].sum())} if "is_open" in rows else {})
         for name, rows in groups.items()
     )
     section.blocks.append(
@@ -76,7 +82,8 @@ def gamma_section(analysis: Analysis) -> Section:
             for row in summary.to_dict("records")
         )
         section.findings.append(
-            f"From the stimuli alone, the model learnt a median γ of {'; '.join(learnt)}."
+            "From the stimuli alone, and no one's responses, the model learnt a median γ of "
+            f"{'; '.join(learnt)}."
         )
         worst, least = people["model_rhat"].max(), people["model_ess"].min()
         text = (
@@ -84,24 +91,24 @@ def gamma_section(analysis: Analysis) -> Section:
             f"sample size {least:,.0f}."
         )
         section.blocks.append(Text(text, is_warning=worst > GOOD_R_HAT))
-    if "person_gamma" in people:
-        _add_people(section, analysis)
+    if "context_class" in people:
+        _add_classes(section, analysis)
+    if analysis.gamma_population:
+        _add_comparison(section, analysis, analysis.gamma_population)
     return section
 
 
-def _add_people(section: Section, analysis: Analysis) -> None:
+def _add_classes(section: Section, analysis: Analysis) -> None:
     dataset, people = analysis.dataset, analysis.gamma
     counts = people["context_class"].value_counts()
     sensitive, insensitive, neither = (int(counts.get(kind, 0)) for kind in _CLASSES)
-    section.findings.append(
-        f"By their responses, {sensitive} were context-sensitive, {insensitive} "
-        f"context-insensitive and {neither} neither."
-    )
     accounts = "γ below 1 (sensitive) or above 1 (insensitive)"
-    if analysis.plan.person_gamma and analysis.plan.person_gamma[1] == "training":
+    if analysis.plan.context_classes and analysis.plan.context_classes.scored == "training":
         accounts = "context-rmc (sensitive) or the same model blind to context (insensitive)"
     section.blocks.append(
         Text(
+            f"By their responses, {sensitive} were context-sensitive, {insensitive} "
+            f"context-insensitive and {neither} neither. "
             f"A class needs odds of 3 to 1 for {accounts}, against the other and guessing "
             "together. 'Neither' holds those who guessed and those whose responses leave it "
             "open, as many do when contexts were assigned at random. Classes come from the "
@@ -124,19 +131,30 @@ def _add_people(section: Section, analysis: Analysis) -> None:
                 dataset.design,
                 groups,
                 0,
-                analysis.transfer_predictions,
+                analysis.transfer_predictions or no_predictions(dataset),
                 "people",
             )
         ],
     )
-    logged = people["person_gamma"].astype(float).map(np.log10).rename("log_gamma")
-    tested = add_anova(section, "log_gamma", "people's own log10 γ", dataset, logged)
-    on_bound = int(people["person_gamma_at_bound"].eq(True).sum())
-    if tested is not None and on_bound:
-        caveat = (
-            f"{on_bound} of these γs lie on a bound of the search, so the means depend on that "
-            "bound. Conditions also differ in how well they reveal γ, and that alone can "
-            "separate them."
+
+
+def _add_comparison(section: Section, analysis: Analysis, population: Population) -> None:
+    """Point estimates would not do: conditions differ in how well they reveal γ."""
+    section.blocks.append(
+        Text(
+            "Conditions are compared in a population model of everyone's responses, which allows "
+            "for how much each person's responses say about their γ."
         )
-        section.blocks.append(warning(caveat))
-        section.findings[-1] += f" {caveat}"
+    )
+    findings = add_effects(section, "gamma", population, only="gamma")
+    if shows_partitioning(analysis):
+        section.findings += findings
+    elif findings:
+        section.blocks += [
+            *map(Text, findings),
+            warning(
+                "Transfer gave no evidence of partitioning, so a difference in γ need not be one "
+                "in the use of context. People who learn more slowly than the model can also get "
+                "a small γ."
+            ),
+        ]

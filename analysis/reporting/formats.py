@@ -20,6 +20,7 @@ _HEADINGS = {
     "chi2": "χ²",
     "r2": "R²",
     "sha256": "SHA-256",
+    "log_evidence_error": "± (Monte Carlo)",
     **{name: name for name in ("p", "t", "n", "df", "df1", "df2")},
 }
 _LATEX = {

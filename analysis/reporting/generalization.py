@@ -12,7 +12,7 @@ from ...study.errors import counted, series
 from ...study.storage.session import Session
 from ..figures.chart import Chart
 from ..figures.curves import by_condition
-from ..figures.maps import item_means, map_figure, mapped_labels
+from ..figures.maps import item_means, map_figure, mapped_labels, no_predictions
 from ..measures.scores import rows_by_condition
 from ..measures.transfer import FEWEST_FOR_R2, LEAST_SPREAD, response_shares
 from ..pipeline import Analysis
@@ -24,25 +24,19 @@ from .inference import add_anova
 def transfer_section(analysis: Analysis) -> Section:
     dataset, setup = analysis.dataset, analysis.plan.transfer_model
     design, runs = dataset.design, dataset.runs
-    if setup is None:
+    if not any(run.transfer_rows for run in runs):
         return Section("")
     section, groups = Section("Transfer"), by_condition(dataset)
     section.blocks += _scope(design, runs)
     model = analysis.transfer_predictions
-    if not model:
+    if setup and not model:
         section.blocks.append(
             warning(f"{setup.name} gave no predictions; the notes in participants.csv say why.")
         )
-    # People's own maps need no model.
-    shown = model or {
-        number: np.zeros((len(run.trials), len(design.labels))) for number, run in enumerate(runs)
-    }
+    shown = model or no_predictions(dataset)
+    beside_model = f", and for {setup.name} trained on the same items" if setup and model else ""
     for label in mapped_labels(design):
-        caption = (
-            "Generalization maps for people"
-            + f", and for {setup.name} trained on the same items" * bool(model)
-            + "."
-        )
+        caption = f"Generalization maps for people{beside_model}."
         figure = map_figure(
             f"generalization_{label + 1}",
             caption,
@@ -53,9 +47,13 @@ def transfer_section(analysis: Analysis) -> Section:
             "beside" if model else "people",
         )
         section.blocks += filter(None, [figure])
-    if model:
+    if setup and model:
         _add_agreement(section, analysis, setup.name)
-    _add_test_anovas(section, dataset, design.transfer, "transfer", "at transfer")
+    # Where context has a test of its own, these many uncorrected terms must not speak for it.
+    tested = (
+        section if "context_effect" not in analysis.context_effects else Section("", section.blocks)
+    )
+    _add_test_anovas(tested, dataset, design.transfer, "transfer", "at transfer")
     for number, phases in enumerate(design.tests[:-1], 1):
         _add_test_anovas(section, dataset, phases, f"test{number}", f"in {series(phases)}")
     return section

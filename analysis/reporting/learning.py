@@ -1,7 +1,6 @@
-"""The report's sections on learning: curves, trials to criterion, and efficiency."""
+"""The report's sections on learning: curves, accuracy and trials to criterion."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from ...study.dataset import Dataset
 from ...study.errors import SortalError, counted, series
 from ..figures.chart import Chart
 from ..figures.curves import curve_figure
+from ..figures.strips import strip_panel
 from ..measures.scores import rows_by_condition
 from ..pipeline import Analysis
 from ..statistics.factorial import ALPHA
@@ -20,18 +20,9 @@ from ..statistics.survival import (
     kaplan_meier,
 )
 from .document import Lines, ReportTable, Section, Text, warning
+from .efficiency import efficiency_section, error_efficiency_section
 from .formats import effect_name, p_statement
 from .inference import add_anova, cells_of
-
-
-def strip_panel(
-    groups: dict[str, pd.DataFrame], title: str, column: str, hollow: str = ""
-) -> dict[str, Any]:
-    present = [rows[rows[column].notna()] for rows in groups.values()]
-    panel = {"title": title, "values": [rows[column].astype(float).tolist() for rows in present]}
-    return panel | (
-        {"hollow": [rows[hollow].astype(bool).tolist() for rows in present]} if hollow else {}
-    )
 
 
 def learning_sections(analysis: Analysis) -> Iterator[Section]:
@@ -55,18 +46,21 @@ def learning_sections(analysis: Analysis) -> Iterator[Section]:
     if not has_criterion:
         section.blocks.append(
             Text(
-                "The design has no criterion, so there are no trials to criterion and no "
-                "efficiencies. Give a phase a `block` and a `criterion` in study.toml to get "
-                "them."
+                "The design has no criterion, so there are no trials to criterion. Give a phase a "
+                "`block` and a `criterion` in study.toml to get them."
             )
         )
     yield section
+    observer = analysis.plan.observer.name if analysis.plan.observer else ""
     for place, (name, everyone) in enumerate(analysis.efficiency.items(), 1):
         table = everyone[everyone["censored"].notna()]
         where = f" in {name}" if len(analysis.efficiency) > 1 else ""
         tag = f"_{place}" if place > 1 else ""
-        yield _ttc_section(dataset, table, where, tag, analysis.plan.observer.name)
-        yield _efficiency_section(dataset, table, where, tag, analysis.plan.observer.name)
+        yield _ttc_section(dataset, table, where, tag, observer)
+        if observer:
+            yield efficiency_section(dataset, table, where, tag, observer)
+    if observer:
+        yield error_efficiency_section(dataset, analysis.errors, observer)
 
 
 def _ttc_section(
@@ -99,6 +93,9 @@ def _ttc_section(
         }
         for name, rows in groups.items()
     )
+    and_model = (
+        f", for the model ({observer}) on the same sequence, and their ratio" if observer else ""
+    )
     panels = [
         strip_panel(groups, "Person's trials to criterion", "ttc", "censored"),
         strip_panel(groups, "Model's trials to criterion", "model_ttc", "model_censored"),
@@ -107,11 +104,11 @@ def _ttc_section(
     section.blocks += [
         Chart(
             f"ttc_and_efficiency{tag}",
-            f"Trials to criterion (ttc) for each person, for the model ({observer}) on the same "
-            "sequence, and their ratio. Bars are medians. Open circles ran out of trials, and "
-            "score the cap plus one. People who stopped early have no score.",
+            f"Trials to criterion (ttc) for each person{and_model}. Bars are medians. Open "
+            "circles ran out of trials, and score the cap plus one. People who stopped early "
+            "have no score.",
             "strips",
-            {"panels": panels, "groups": list(groups)},
+            {"panels": panels if observer else panels[:1], "groups": list(groups)},
         ),
         ReportTable(
             f"ttc{tag}_by_condition", "Trials to criterion and efficiency by condition.", summary
@@ -208,46 +205,3 @@ def _add_censored(
                     "The ANOVA and the censored regression agree on every effect at the .05 level."
                 )
             )
-
-
-def _efficiency_section(
-    dataset: Dataset, table: pd.DataFrame, where: str, tag: str, observer: str
-) -> Section:
-    section = Section(f"Efficiency{where}")
-    section.blocks.append(
-        Text(
-            f"Efficiency is the trials to criterion of the model ({observer}) over the person's. "
-            "It can exceed 1, since a model is ideal only where its assumptions hold. A "
-            "non-learner's is an upper bound."
-        )
-    )
-    unreached = table["model_censored"].fillna(False).astype(bool)
-    if unreached.any():
-        groups = rows_by_condition(dataset, table.assign(unreached=unreached))
-        beyond = [name for name, rows in groups.items() if rows["unreached"].mean() >= 0.5]
-        text = (
-            "The model did not reach the criterion on "
-            f"{counted(int(unreached.sum()), 'sequence')}. Those people have no efficiency; "
-            "participants.csv gives a lower bound where there is one."
-        )
-        if beyond:
-            cure = (
-                "It may need more trials or declared dependencies; or choose another model with "
-                "--observer."
-            )
-            section.findings.append(
-                f"The model ({observer}) cannot learn this design in the trials available "
-                f"({'; '.join(beyond)}), so efficiencies there are missing or biased. {cure}"
-            )
-            section.blocks.append(warning(section.findings[-1]))
-        section.blocks.append(warning(text))
-    if len(model_ttcs := table["model_ttc"].dropna()) > 1 and model_ttcs.nunique() == 1:
-        text = (
-            f"The model's trials to criterion are {int(model_ttcs.iloc[0]):,} wherever it has "
-            "them, so efficiency only restates each person's."
-        )
-        section.blocks.append(warning(text))
-    add_anova(
-        section, f"log_efficiency{tag}", f"log efficiency{where}", dataset, table["log_efficiency"]
-    )
-    return section

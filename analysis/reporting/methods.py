@@ -181,12 +181,17 @@ def _analysis(analysis: Analysis) -> Iterator[str]:
         window = (
             "on a sliding window" if design.analysis.ttc == "sliding" else "at the ends of blocks"
         )
-        seeds = ", as its median over five seeds" * plan.observer.is_sampled
         yield (
-            f"Trials to criterion were counted {window}. Efficiency (Kittur, Holyoak & Hummel, "
-            f"2006) compared them with those of the model {plan.observer.name}, answering with "
-            f"the most probable label on each participant's own sequence{seeds}. In ANOVAs a "
-            "non-learner scored the cap plus one, and anyone who stopped early was left out."
+            f"Trials to criterion were counted {window}. In ANOVAs a non-learner scored the cap "
+            "plus one, and anyone who stopped early was left out."
+        )
+    if observer := plan.observer:
+        measures = "trials to criterion and errors" if analysis.efficiency else "errors"
+        seeds = ", as its median over five seeds" if observer.is_sampled else ""
+        yield (
+            f"Efficiency (Kittur, Holyoak & Hummel, 2006) compared each participant's {measures} "
+            f"with those of the model {observer.name}, answering with the most probable label on "
+            f"their own sequence{seeds}."
         )
     if setup := plan.transfer_model:
         values = setup.values
@@ -212,6 +217,14 @@ def _analysis(analysis: Analysis) -> Iterator[str]:
         "Each participant was fitted by maximum likelihood, from at least "
         f"{counted(plan.options.starts, 'start')}, with {series(described)}."
     )
+    if analysis.populations or analysis.gamma_population:
+        which = "Each model" if analysis.populations else "To compare conditions on γ, context-rmc"
+        yield (
+            f"{which} was also fitted hierarchically, by adaptive importance sampling. The probit "
+            "of each parameter's place within its bounds was normal over people, with priors of "
+            "N(0, 1) on its mean, N(0, 1) on a difference between two levels, and N(log 0.5, "
+            "0.6) on its log SD."
+        )
     yield (
         "Any ANOVA used Type III sums of squares, with the Greenhouse-Geisser correction for "
         "within-participant effects, and α = .05."

@@ -1,5 +1,6 @@
 """The report's sections on who took part: the flow from enrolment, and a panel for each person."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 
@@ -10,6 +11,7 @@ from ...study.design.schema import condition_name
 from ...study.errors import counted
 from ...study.tables.names import beside
 from ..figures.curves import accuracy_curve, block_size
+from ..measures.verdict import underdetermined
 from ..pipeline import Analysis
 from .document import Card, Cards, Folded, ReportTable, Section, Text, warning
 from .formats import number, share
@@ -104,8 +106,16 @@ def panel_section(analysis: Analysis) -> Section:
     curves = [accuracy_curve(run, phase, size) for run in runs]
     last = max(1, max(map(len, curves)) - 1)
     fits = analysis.fits.dropna(subset="bic").sort_values("bic", ascending=False, kind="stable")
-    best = dict(zip(fits.index, fits["model"], strict=True))
-    tables = [analysis.scores, *list(analysis.efficiency.values())[:1], analysis.gamma]
+    best = (
+        {} if underdetermined(analysis.fits) else dict(zip(fits.index, fits["model"], strict=True))
+    )
+    tables = [
+        analysis.scores,
+        *list(analysis.efficiency.values())[:1],
+        analysis.errors,
+        analysis.context_effects,
+        analysis.gamma,
+    ]
     parts = [table.to_dict("records") for table in tables if len(table.columns)]
     cards = []
     for place, (run, curve) in enumerate(zip(runs, curves, strict=True)):
@@ -114,24 +124,35 @@ def panel_section(analysis: Analysis) -> Section:
         }
         lines = [condition_name(run.condition)] if run.condition else []
         lines.append(f"{row['status']}, {counted(row['n_trials'], 'trial')}")
+        if row.get("person_gamma_determined") is False:
+            row["person_gamma"] = math.nan
         scores: list[tuple[str, str, Callable[[float], str]]] = [
             ("ttc", "ttc", str),
             ("efficiency", "efficiency", share),
-            ("person_gamma", "γ", number),
+            ("error_efficiency", "by errors", share),
+            ("context_effect", "context effect", share),
+            (
+                "person_gamma",
+                "γ",
+                lambda gamma: "not determined" if math.isnan(gamma) else number(gamma),
+            ),
         ]
         lines.append(
             ", ".join(
                 f"{name} {show(row[column])}" for column, name, show in scores if column in row
             )
         )
-        lines += [row.get("context_class", ""), f"best: {best[place]}" if place in best else ""]
+        lines += [
+            row.get("context_class", ""),
+            f"lowest BIC: {best[place]}" if place in best else "",
+        ]
         points = [(block / last, float(y)) for block, y in enumerate(curve)]
         cards.append(
             Card(run.name, list(filter(None, lines)), points * (2 if len(points) == 1 else 1))
         )
     about = Text(
         f"Each line is accuracy in {phase}, from 0 to 1, by blocks of {size} trials on a common "
-        "axis. The best model is by BIC."
+        "axis."
     )
     shown = Cards(cards)
     return Section(

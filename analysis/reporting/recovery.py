@@ -28,6 +28,8 @@ def recovery_section(recovery: Recovery | None) -> Section:
             "Rank correlation of true and fitted values, and how often the 95% interval held the "
             "true one."
         )
+        if "posterior_verdict" in recovery.parameters:
+            caption += " The posterior columns are for the population fit."
         section.blocks.append(ReportTable("recovery", caption, recovery.parameters, simulated=True))
         if poor := recovery.unidentified:
             finding = f"In simulation, this design did not identify {series(poor)}."
@@ -56,4 +58,12 @@ def recovery_section(recovery: Recovery | None) -> Section:
             "column's model fitted best by BIC."
         )
         section.blocks.append(ReportTable("confusion", caption, recovery.confusion, simulated=True))
+    if len(recovery.evidence):
+        caption = (
+            "Population fits: each true model's simulated people form one study, in which the true "
+            "model should be 0 behind the best in log evidence."
+        )
+        section.blocks.append(
+            ReportTable("recovery_evidence", caption, recovery.evidence, simulated=True)
+        )
     return section

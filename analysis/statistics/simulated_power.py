@@ -25,7 +25,7 @@ _UNTESTABLE = ""  # tallied beside the effects
 
 
 @dataclass(frozen=True)
-class Population:
+class AssumedCells:
     """Each cell's normal distribution: of a score or, if there is a `phase`, of log ttc."""
 
     factors: dict[str, list[str]]
@@ -37,7 +37,7 @@ class Population:
 
 
 def count_rejections(
-    population: Population, size: int, count: int, seed: int
+    population: AssumedCells, size: int, count: int, seed: int
 ) -> dict[str, dict[str, int]]:
     """By analysis and effect. A study that cannot be tested counts as rejecting nothing."""
     rng, phase = random_stream(seed), population.phase
@@ -83,7 +83,7 @@ def count_rejections(
 
 
 def simulate_power(
-    population: Population, sizes: Sequence[int], simulations: int, seed: int, workers: Workers
+    population: AssumedCells, sizes: Sequence[int], simulations: int, seed: int, workers: Workers
 ) -> pd.DataFrame:
     batches = [(size, first) for size in sizes for first in range(0, simulations, _BATCH)]
     tasks = [

@@ -54,16 +54,16 @@ def fit_person(
     """`rows` are the trials to score. The model learns from all trials, scored or not."""
     if len(rows) <= len(setup.free):
         raise SortalError(f"{len(rows)} responses cannot fit {len(setup.free)} free parameters.")
-    if not setup.is_sampled:
-        setup.beliefs(trials, seed)  # a user's model is checked before a kernel indexes its output
     likelihood = Likelihood(setup, trials, responses, seed)
     objective = partial(likelihood, rows=rows)
-    guess = [parameter.to_unit(setup.values[parameter.name]) for parameter in setup.free]
+    guess = first_guess(setup)
     peaks, cloud = [Peak([], 0, True)], None
     if setup.free:
         peaks = likelihood.peaks(rows, guess, starts)
         cloud = explore(
-            objective, peaks[0].point, random_stream(seed, "uncertainty", *responses.tolist())
+            partial(likelihood.at_points, rows=rows),
+            peaks[0].point,
+            random_stream(seed, "uncertainty", *responses.tolist()),
         )
         # The draws may find what the starts missed.
         if not likelihood.is_coarse and cloud.heights.max() > peaks[0].height + 0.01:
@@ -97,6 +97,10 @@ def fit_person(
         n_held_out=0 if held_out is None else len(later),
         predictions=predictions.tolist(),
     )
+
+
+def first_guess(setup: Setup) -> list[float]:
+    return [parameter.to_unit(setup.values[parameter.name]) for parameter in setup.free]
 
 
 def _estimate(parameter: Parameter, unit: float, cloud: Cloud, axis: int) -> Estimate:

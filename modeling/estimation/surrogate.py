@@ -24,7 +24,7 @@ class Surrogate:
     def __init__(
         self, setup: Setup, parameters: Sequence[Parameter], trials: Trials, seed: int
     ) -> None:
-        self._model, self._parameters = setup.model, parameters
+        self._setup, self._parameters = setup, parameters
         self._trials, self._seed = trials, seed
         self._ones = np.ones((trials.n_labels, 1))
         first, *others = parameters
@@ -35,21 +35,26 @@ class Surrogate:
         for rest in itertools.product(side, repeat=len(others)):
             fixed = {p.name: p.from_unit(unit) for p, unit in zip(others, rest, strict=True)}
             self.runs += list(
-                self._model.predict_along(trials, setup.values | fixed, seed, first.name, along)
+                setup.model.predict_along(trials, setup.values | fixed, seed, first.name, along)
             )
             self.points += [(unit, *rest) for unit in side]
         self._smoothing = [0.2 * side[1] ** 3] * len(self.runs)
         self._fit()
 
     def __call__(self, values: Values) -> Floats:
-        odds = np.exp(self._spline(np.array([self._point(values)])))
-        odds = odds.reshape(len(self._trials), self._trials.n_labels)
-        beliefs: Floats = odds / (odds @ self._ones)
+        beliefs: Floats = self.at_points(np.array([self._point(values)]))[0]
+        return beliefs
+
+    def at_points(self, points: Floats) -> Floats:
+        """Beliefs shaped (points, trials, labels)."""
+        odds = np.exp(self._spline(points)).reshape(-1, self._trials.n_labels)
+        odds /= odds @ self._ones
+        beliefs: Floats = odds.reshape(len(points), len(self._trials), self._trials.n_labels)
         return beliefs
 
     def sample(self, values: Values) -> Floats:
         """Run the sampler itself, and pull the spline close to the result."""
-        self.runs.append(self._model.predict(self._trials, values, self._seed))
+        self.runs.append(self._setup.model.predict(self._trials, values, self._seed))
         self.points.append(self._point(values))
         self._smoothing.append(self._smoothing[0] / 100)
         self._fit()

@@ -5,14 +5,14 @@ The prior is flat on the cube. Draws are made on the logit scale from Student's 
 fitted to the weighted draws so far, and all are weighted against the mixture of the rounds.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, log_expit, logit, ndtr, softmax
 
 from ..compiled import Floats
-from .search import Objective
+from .weights import effective_count, flattened, weighted_quantiles
 
 _ROUNDS, _TAIL = 6, 5
 
@@ -30,15 +30,15 @@ class Cloud:
 
     @property
     def effective_size(self) -> float:
-        return float(1 / (self.weights**2).sum())
+        return effective_count(self.weights)
 
     def quantiles(self, axis: int, levels: Floats) -> Floats:
-        order = np.argsort(self.points[:, axis])
-        mass = np.cumsum(self.weights[order]) - self.weights[order] / 2
-        return np.asarray(np.interp(levels, mass, self.points[order, axis]), dtype=float)
+        return weighted_quantiles(self.points[:, axis], self.weights, levels)
 
 
-def explore(objective: Objective, peak: Sequence[float], rng: np.random.Generator) -> Cloud:
+def explore(
+    heights_at: Callable[[Floats], Floats], peak: Sequence[float], rng: np.random.Generator
+) -> Cloud:
     k = len(peak)
     count = 20 + 20 * k
     near_peak = logit(np.clip(peak, 0.03, 0.97))
@@ -49,7 +49,7 @@ def explore(objective: Objective, peak: Sequence[float], rng: np.random.Generato
         scale = np.sqrt(_TAIL / rng.chisquare(_TAIL, size=(count, 1)))
         fresh = centre + scale * rng.standard_normal((count, k)) @ root.T
         draws = np.vstack([draws, fresh])
-        heights = np.append(heights, [objective(point) for point in expit(fresh).tolist()])
+        heights = np.append(heights, heights_at(expit(fresh)))
         mixture = np.logaddexp.reduce([_log_t(draws, *each) for each in proposals[: number + 1]])
         prior = (log_expit(draws) + log_expit(-draws)).sum(axis=1)
         log_weights = heights + prior - mixture + np.log(number + 1)
@@ -70,12 +70,7 @@ def _log_t(draws: Floats, centre: Floats, root: Floats) -> Floats:
 def _fitted_proposal(draws: Floats, log_weights: Floats) -> tuple[Floats, Floats]:
     """Weights are flattened until enough draws count to give a covariance."""
     k = draws.shape[1]
-    weights = np.exp(log_weights - log_weights.max())
-    for flattening in 0.7 ** np.arange(1, 40):
-        if weights.sum() ** 2 / (weights**2).sum() >= 4 + 3 * k:
-            break
-        weights = np.exp(flattening * (log_weights - log_weights.max()))
-    weights /= weights.sum()
+    weights = flattened(softmax(log_weights), 4 + 3 * k)
     centre = weights @ draws
     covariance = (draws - centre).T * weights @ (draws - centre)
     return centre, np.asarray(np.linalg.cholesky(covariance + 1e-6 * np.eye(k)), dtype=float)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled import Floats, Ints, kernel
-from ..model import Model, Parameter, Values
+from ..model import Model, Parameter, Values, Varied, set_table
 from ..trials import Exemplars, Trials, exemplars
 from .networks import humble_error, softmax
 
@@ -83,6 +83,13 @@ class Alcove(Model):
             *room,
             beliefs,
         )
+        return beliefs
+
+    def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
+        items, sets = trials.derived(exemplars), set_table(values, varied, Rates._fields)
+        n_nodes, beliefs = items.nodes.shape[1], np.empty((len(sets), len(trials), trials.n_labels))
+        room = np.empty(n_nodes), np.empty(n_nodes), np.empty(trials.n_labels)
+        _learn_each(items, trials.label, sets, *_untrained(items, trials.n_labels), *room, beliefs)
         return beliefs
 
 
@@ -160,3 +167,34 @@ def _learn(
             for node in range(n_nodes):
                 slope += blame[node] * min(abs(x - nodes[cue, node]), cap)
             attention[cue] = max(0.0, attention[cue] - lambda_a * c * slope)
+
+
+@kernel
+def _learn_each(
+    items: Exemplars,
+    labels: Ints,
+    sets: Floats,
+    attention: Floats,
+    weights: Floats,
+    hidden: Floats,
+    blame: Floats,
+    output: Floats,
+    beliefs: Floats,
+) -> None:
+    for number, (c, phi, lambda_w, lambda_a) in enumerate(sets):
+        attention.fill(1 / len(attention))
+        weights.fill(0.0)
+        _learn(
+            items,
+            labels,
+            c,
+            phi,
+            lambda_w,
+            lambda_a,
+            attention,
+            weights,
+            hidden,
+            blame,
+            output,
+            beliefs[number],
+        )

@@ -15,7 +15,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled import Floats, Ints, kernel, step
-from ..model import Model, Parameter, Setting, Values, needs_contexts
+from ..model import (
+    Model,
+    Parameter,
+    Setting,
+    Values,
+    Varied,
+    dimension_choice,
+    needs_contexts,
+    set_table,
+)
 from ..trials import Exemplars, Space, Trials, exemplars, unit_features
 from .alcove import EXEMPLAR_PARAMETERS, attention_change, hidden_activation, weight_change
 from .networks import humble_error, softmax
@@ -46,7 +55,7 @@ class Network(NamedTuple):
 # The equations. The exemplar nodes h, and their attention, are ALCOVE's.
 
 
-def rule_activation(distance: Floats, gamma_r: float) -> Floats:
+def rule_activation(distance: Floats, gamma_r: Floats) -> Floats:
     """r = σ(γ_r (x + β_r)). A rule has the two nodes r and 1 − r."""
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * gamma_r * distance))
 
@@ -96,15 +105,20 @@ def after_learning(
     )
 
 
-def _rule_nodes(trials: Trials, values: Values) -> Floats:
+def _rule_nodes(trials: Trials, values: Values, varied: Varied) -> Floats:
+    """Shaped (sets, trials, rules)."""
     features = trials.derived(unit_features)
+
+    def table(*names: str) -> Floats:
+        return set_table(values, varied, names)[:, None, :]
+
     if values["rules"] == "single":
-        inputs = features[:, [int(values["rule_dimension"]) - 1]] + values["beta_r"]
+        chosen = table("rule_dimension").ravel().astype(int) - 1
+        inputs = features.T[chosen, :, None] + table("beta_r")
     else:
-        angles = np.radians([values["angle_1"], values["angle_2"]])
-        across = (features[:, :2] - 0.5) @ np.array([np.cos(angles), np.sin(angles)])
-        inputs = across + np.array([values["beta_r_1"], values["beta_r_2"]])
-    return np.ascontiguousarray(rule_activation(inputs, values["gamma_r"]))
+        angles, (x, y) = np.radians(table("angle_1", "angle_2")), features.T[:2, :, None] - 0.5
+        inputs = x * np.cos(angles) + y * np.sin(angles) + table("beta_r_1", "beta_r_2")
+    return np.ascontiguousarray(rule_activation(inputs, table("gamma_r")))
 
 
 _RATE = Parameter("", 0.2, (0.005, 2), log=True, limits=(0, math.inf), typical=(0.05, 1))
@@ -127,10 +141,9 @@ class Atrium(Model):
             Parameter("cost_r", 1, (0.1, 10), log=True, free=False),
         ]
         if settings["rules"] == "single":
-            choices = (1, len(space.dimensions))
             return [
                 *shared,
-                Parameter("rule_dimension", 1, choices, integer=True, limits=choices),
+                dimension_choice("rule_dimension", space),
                 Parameter("beta_r", -0.5, (-1, 0), free=False, limits=_ANY),
             ]
         # The defaults are the partitioning task's boundaries, y = x ± 0.2.
@@ -165,9 +178,19 @@ class Atrium(Model):
         items, rules, constants, network = _untrained(trials, values)
         return train(items, rules, trials.label, constants, network)
 
+    def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
+        items, _, _, network = _untrained(trials, values)
+        sets, rules = (
+            set_table(values, varied, Constants._fields),
+            _rule_nodes(trials, values, varied),
+        )
+        beliefs = np.zeros((len(sets), len(trials), trials.n_labels))
+        _learn_each(items, rules, trials.label, sets, network, _activity(network), beliefs)
+        return beliefs
+
 
 def _untrained(trials: Trials, values: Values) -> tuple[Exemplars, Floats, Constants, Network]:
-    items, rules = trials.derived(exemplars), _rule_nodes(trials, values)
+    items, (rules,) = trials.derived(exemplars), _rule_nodes(trials, values, {})
     (n_cues, n_nodes), n_rules = items.nodes.shape, rules.shape[1]
     network = Network(
         attention=np.full(n_cues, 1 / n_cues),
@@ -303,10 +326,36 @@ def _learn(
             _update(items, trial, rules[trial], labels[trial], k, net, now)
 
 
+@kernel
+def _learn_each(
+    items: Exemplars,
+    rules: Floats,
+    labels: Ints,
+    sets: Floats,
+    net: Network,
+    now: Activity,
+    beliefs: Floats,
+) -> None:
+    for number, row in enumerate(sets):
+        net.attention.fill(1 / len(net.attention))
+        net.weights.fill(0.0)
+        net.rule_weights.fill(0.0)
+        net.gate_weights.fill(0.0)
+        c, phi, lambda_w, lambda_a, lambda_r, lambda_g, gamma_g, beta_g, cost_e, cost_r = row
+        k = Constants(
+            c, phi, lambda_w, lambda_a, lambda_r, lambda_g, gamma_g, beta_g, cost_e, cost_r
+        )
+        _learn(items, rules[number], labels, k, net, now, beliefs[number])
+
+
+def _activity(net: Network) -> Activity:
+    (n_labels, n_nodes), n_modules = net.weights.shape, 1 + len(net.rule_weights)
+    shapes = (n_nodes, n_nodes, (n_modules, n_labels), n_modules, n_modules, n_labels)
+    return Activity(*map(np.empty, shapes))
+
+
 def train(items: Exemplars, rules: Floats, labels: Ints, k: Constants, net: Network) -> Floats:
     """Predict each trial and then learn from it, changing `net`. `rules` is (trials, rules)."""
-    (n_labels, n_nodes), n_modules = net.weights.shape, 1 + rules.shape[1]
-    shapes = (n_nodes, n_nodes, (n_modules, n_labels), n_modules, n_modules, n_labels)
-    beliefs = np.zeros((len(labels), n_labels))
-    _learn(items, rules, labels, k, net, Activity(*map(np.empty, shapes)), beliefs)
+    beliefs = np.zeros((len(labels), len(net.weights)))
+    _learn(items, rules, labels, k, net, _activity(net), beliefs)
     return beliefs

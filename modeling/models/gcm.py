@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..compiled import Floats, Ints, kernel
-from ..model import Model, Parameter, Values
+from ..model import Model, Parameter, Values, Varied, set_table
 from ..trials import Exemplars, Space, Trials, exemplars_met, first_informed_trial
 from .guess import bias_parameters, biases
 
@@ -22,9 +22,9 @@ def similarity_to(distances: Floats, weights: Floats, c: float, r: float) -> Flo
     return np.exp(-c * (distances**r @ weights) ** (1 / r))
 
 
-def choice_probabilities(evidence: Floats, bias: Floats, gamma: float) -> Floats:
+def choice_probabilities(evidence: Floats, bias: Floats, gamma: Floats | float) -> Floats:
     """P(k) ∝ bias_k evidence_k^γ, where evidence_k = Σ s_j over category k's exemplars"""
-    ones = np.ones((len(bias), 1))  # a product sums short rows faster than sum() does
+    ones = np.ones((bias.shape[-1], 1))  # a product sums short rows faster than sum() does
     strength = (evidence / (evidence @ ones)) ** gamma * bias
     return np.asarray(strength / (strength @ ones))
 
@@ -60,7 +60,7 @@ class Gcm(Model):
             distances = items.distances(trial)[items.node_of_trial[taught]]
             similarity = similarity_to(distances, weights, values["c"], values["r"])
             evidence[trial] = np.bincount(trials.label[taught], similarity)
-        return choice_probabilities(evidence, biases(trials.space, values), values["gamma"])
+        return choice_probabilities(evidence, biases(trials.space, values, {}), values["gamma"])
 
     def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
         items = trials.derived(exemplars_met)
@@ -77,7 +77,25 @@ class Gcm(Model):
             np.empty(n_nodes),
             evidence,
         )
-        return choice_probabilities(evidence, biases(trials.space, values), values["gamma"])
+        return choice_probabilities(evidence, biases(trials.space, values, {}), values["gamma"])
+
+    def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
+        items, space = trials.derived(exemplars_met), trials.space
+        weights = set_table(values, varied, [f"w_{cue}" for cue in space.cues])
+        totals, n_nodes = weights.sum(axis=1, keepdims=True), items.nodes.shape[1]
+        evidence = np.ones((len(weights), len(trials), trials.n_labels))
+        _compare_each(
+            items,
+            trials.label,
+            trials.derived(first_informed_trial),
+            set_table(values, varied, ["c", "r"]),
+            weights / np.where(totals > 0, totals, 1),
+            np.empty((trials.n_labels, n_nodes)),
+            np.empty(n_nodes),
+            evidence,
+        )
+        gamma = set_table(values, varied, ["gamma"])[:, None]
+        return choice_probabilities(evidence, biases(space, values, varied)[:, None], gamma)
 
 
 def _weights(space: Space, values: Values) -> Floats:
@@ -125,3 +143,29 @@ def _compare(
         if labels[trial] >= 0:
             memory[labels[trial], items.node_of_trial[trial]] += 1
             n_seen = max(n_seen, items.node_of_trial[trial] + 1)
+
+
+@kernel
+def _compare_each(
+    items: Exemplars,
+    labels: Ints,
+    first_informed: int,
+    sets: Floats,
+    weights: Floats,
+    memory: Floats,
+    similarity: Floats,
+    evidence: Floats,
+) -> None:
+    for number, (c, r) in enumerate(sets):
+        memory.fill(0.0)
+        _compare(
+            items,
+            labels,
+            first_informed,
+            c,
+            r,
+            weights[number],
+            memory,
+            similarity,
+            evidence[number],
+        )

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from ..compiled import Floats
-from ..model import Model, Parameter, Values
+from ..model import Model, Parameter, Values, Varied, set_table
 from ..trials import Space, Trials
 
 
@@ -19,8 +17,9 @@ def bias_parameters(space: Space, *, free: bool) -> list[Parameter]:
     ]
 
 
-def biases(space: Space, values: Values) -> Floats:
-    return np.array([values[f"bias_{label}"] for label in space.labels])
+def biases(space: Space, values: Values, varied: Varied) -> Floats:
+    """Shaped (sets, labels)."""
+    return set_table(values, varied, [f"bias_{label}" for label in space.labels])
 
 
 class Guess(Model):
@@ -31,6 +30,10 @@ class Guess(Model):
         return bias_parameters(space, free=True)
 
     def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
-        bias = biases(trials.space, values)
-        beliefs: Floats = (bias / bias.sum())[None, :].repeat(len(trials), axis=0)
+        beliefs: Floats = self.predict_many(trials, values, {}, seed)[0]
+        return beliefs
+
+    def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
+        bias = biases(trials.space, values, varied)[:, None]
+        beliefs: Floats = (bias / bias.sum(axis=2, keepdims=True)).repeat(len(trials), axis=1)
         return beliefs

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled import Floats, Ints, kernel, step
-from ..model import Model, Parameter, Setting, Values, needs_nominal
+from ..model import Model, Parameter, Setting, Values, Varied, needs_nominal, set_table
 from ..trials import Space, Trials, first_informed_trial, nominal_cues
 
 # The equations. A cue's `counts` are (labels, values), under one combination of its parents.
@@ -88,6 +88,23 @@ class Observer(Model):
             int(values.get("capacity", n_cues)),
             np.zeros((trials.n_labels, tables.first[-1] + 1)),
             np.zeros(n_cues),
+            beliefs,
+        )
+        return beliefs
+
+    def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
+        tables = trials.derived(_tables)
+        unlimited = {"retention": 1, "encoding": 1, "capacity": len(tables.n_values)}
+        sets = set_table({**unlimited, **values}, varied, list(unlimited))
+        beliefs = np.ones((len(sets), len(trials), trials.n_labels))
+        _observe_each(
+            tables,
+            trials.label,
+            trials.derived(first_informed_trial),
+            values["denominator"] == "printed",
+            sets,
+            np.empty((trials.n_labels, tables.first[-1] + 1)),
+            np.empty(len(tables.n_values)),
             beliefs,
         )
         return beliefs
@@ -216,3 +233,30 @@ def _observe(
             for cue in range(n_cues):
                 counts[labels[trial], tables.group[trial, cue]] += encoding
                 counts[labels[trial], tables.value[trial, cue]] += encoding
+
+
+@kernel
+def _observe_each(
+    tables: Tables,
+    labels: Ints,
+    first_informed: int,
+    printed: bool,
+    sets: Floats,
+    counts: Floats,
+    worth: Floats,
+    beliefs: Floats,
+) -> None:
+    for number, (retention, encoding, capacity) in enumerate(sets):
+        counts.fill(0.0)
+        _observe(
+            tables,
+            labels,
+            first_informed,
+            printed,
+            retention,
+            encoding,
+            int(capacity),
+            counts,
+            worth,
+            beliefs[number],
+        )

@@ -9,12 +9,22 @@ is 0, and its noise has a standard deviation of 1 / ‖slope‖.
 import itertools
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr
 
 from ..compiled import Floats
-from ..model import Model, Parameter, Setting, Values, needs_contexts
+from ..model import (
+    Model,
+    Parameter,
+    Setting,
+    Values,
+    Varied,
+    dimension_choice,
+    needs_contexts,
+    set_table,
+)
 from ..trials import Space, Trials, unit_features
 
 _ANY = (-math.inf, math.inf)
@@ -54,8 +64,7 @@ class Rule(Model):
     def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
         parameters = []
         if settings["dimensions"] == "best":
-            choices = (1, len(space.dimensions))
-            parameters.append(Parameter("dimension", 1, choices, integer=True, limits=choices))
+            parameters.append(dimension_choice("dimension", space))
         # A continuous dimension can have items close to the boundary, and so a steep slope.
         steepest = 40 if space.continuous else 10
         for intercept, *slopes in _terms(space, settings):
@@ -88,3 +97,16 @@ class Rule(Model):
         beliefs[:, 1] = ndtr(evidence)
         beliefs[:, 0] = 1 - beliefs[:, 1]
         return beliefs
+
+    def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
+        features, places = trials.derived(_centred)
+        terms = [set_table(values, varied, names) for names in _terms(trials.space, values)]
+        by_trial = trials.context if len(terms) > 1 else [0]
+        intercept, *slopes = np.stack(terms, axis=2)[:, :, by_trial].transpose(1, 0, 2)
+        used: Any = places.get(values["dimensions"])
+        used = used or [set_table(values, varied, ["dimension"])[:, 0].astype(int) - 1]
+        evidence = intercept + sum(
+            slope * features.T[column] for slope, column in zip(slopes, used, strict=True)
+        )
+        second = ndtr(evidence)
+        return np.stack([1 - second, second], axis=2)

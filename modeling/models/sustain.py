@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled import Floats, Ints, kernel, step
-from ..model import Model, Parameter, Setting, Values, needs_nominal
+from ..model import Model, Parameter, Setting, Values, Varied, needs_nominal, set_table
 from ..trials import Space, Trials, nominal_cues
 from .networks import humble_error, softmax
 
@@ -127,21 +127,26 @@ class Sustain(Model):
         return beliefs
 
     def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
+        beliefs: Floats = self.predict_many(trials, values, {}, seed)[0]
+        return beliefs
+
+    def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
         stimuli, n_units = trials.derived(_one_hot_places)
         (most, n_cues), n_labels = stimuli.shape, trials.n_labels
         network = Network(
-            tuning=np.ones(n_cues),
+            tuning=np.empty(n_cues),
             emphasis=np.empty(n_cues),
-            position=np.zeros((most, n_units)),
-            weights=np.zeros((most, n_labels)),
+            position=np.empty((most, n_units)),
+            weights=np.empty((most, n_labels)),
             label=np.empty(most, dtype=np.int64),
             activation=np.empty(most),
             output=np.empty(n_labels),
         )
-        beliefs = np.full((len(trials), n_labels), 1 / n_labels)
-        r, beta, d, eta = values["r"], values["beta"], values["d"], values["eta"]
-        recompute = values["after_recruiting"] == "recompute"
-        _learn(stimuli, trials.label, r, beta, d, eta, recompute, network, beliefs)
+        sets = set_table(values, varied, ["r", "beta", "d", "eta"])
+        beliefs = np.full((len(sets), len(trials), n_labels), 1 / n_labels)
+        _learn_each(
+            stimuli, trials.label, sets, values["after_recruiting"] == "recompute", network, beliefs
+        )
         return beliefs
 
 
@@ -185,6 +190,8 @@ def _compete(net: Network, stimulus: Ints, n_clusters: int, beta: float) -> tupl
 
 @step
 def _recruit(net: Network, stimulus: Ints, label: int, cluster: int) -> None:
+    net.position[cluster].fill(0.0)
+    net.weights[cluster].fill(0.0)
     for place in stimulus:
         net.position[cluster, place] = 1.0
     net.label[cluster] = label
@@ -232,7 +239,7 @@ def _emphasise(net: Network, r: float) -> None:
         net.emphasis[cue] /= total
 
 
-@kernel
+@step
 def _learn(
     stimuli: Ints,
     labels: Ints,
@@ -279,3 +286,12 @@ def _learn(
                     for other in range(n_labels):
                         net.output[other] = net.weights[learner, other] * out
         _adapt(net, stimulus, label, learner, out, eta)
+
+
+@kernel
+def _learn_each(
+    stimuli: Ints, labels: Ints, sets: Floats, recompute: bool, net: Network, beliefs: Floats
+) -> None:
+    for number, (r, beta, d, eta) in enumerate(sets):
+        net.tuning.fill(1.0)
+        _learn(stimuli, labels, r, beta, d, eta, recompute, net, beliefs[number])

@@ -2,9 +2,9 @@
 
 import gc
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -49,7 +49,7 @@ class Workers:
     def run(
         self, tasks: Sequence[Task[T]], description: str, *, cached: bool = True
     ) -> list[Outcome[T]]:
-        """Results that are `cached` must be plain JSON values."""
+        """Results that are `cached` must be plain JSON values. Progress needs a `description`."""
         cache = self.cache if cached else None
         keys = [task.key() if cached else str(number) for number, task in enumerate(tasks)]
         self._used.update(keys)
@@ -57,7 +57,9 @@ class Workers:
         pending = {key: task for key, task in zip(keys, tasks, strict=True) if key not in outcomes}
         if pending:
             with (
-                progress(description, len(pending)) as advance,
+                progress(description, len(pending))
+                if description
+                else nullcontext(lambda: None) as advance,
                 closing(self._perform(pending)) as results,
             ):
                 for key, outcome in results:
@@ -66,6 +68,18 @@ class Workers:
                         cache.keep(key, outcome)
                     advance()
         return [outcomes[key] for key in keys]
+
+    def lead(self, function: Callable[..., T], *arguments: Any) -> Outcome[T]:
+        """Cached work that stays here, and hands out tasks: `function(self, *arguments)`."""
+        key = Task(function, *arguments).key()
+        self._used.add(key)
+        if self.cache and (found := self.cache.find(key)):
+            return found
+        self._has_pool = True
+        outcome = Task(function, self, *arguments).perform()
+        if self.cache:
+            self.cache.keep(key, outcome)
+        return outcome
 
     def forget_unused(self) -> None:
         if self.cache:

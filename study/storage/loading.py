@@ -1,11 +1,14 @@
 """Reading a study's folder into a dataset."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from ..covariates import COVARIATES_FILE
 from ..dataset import Dataset
 from ..errors import SortalError, listed
 from ..screening import screened
+from ..tables.reader import Reading, read_table
 from .copies import copies_in, left_by_a_withdrawal
 from .exclusions import all_exclusions, exclusion_of
 from .folder import Folder, Study
@@ -61,7 +64,10 @@ def read_everyone(study: Study) -> tuple[Dataset, list[str]]:
                 sessions.append(study.read_session(path, record))
         withdrawn = [exclusion.slot for exclusion in all_exclusions(study) if exclusion.withdrawn]
     disputes = [disputed[each.participant] for each in sessions if each.participant in disputed]
-    everyone = Dataset.of(study.design, sessions)
+    everyone, facts = Dataset.of(study.design, sessions), study.folder / COVARIATES_FILE
+    if facts.exists():
+        read = partial(read_table, facts, Reading(wanted=["participant"]))
+        everyone = replace(everyone, read_covariates=read)
     return replace(everyone, excluded=excluded, withdrawn=withdrawn, notices=notices), disputes
 
 

@@ -144,7 +144,7 @@ def test_the_two_gammas(tmp_path):
             values={"gamma": gamma, "determinism": 2},
             jobs=1,
         )
-    people = fit(folder, shrink=True).participants
+    people = fit(folder, ["context-rmc:inference=gibbs"], shrink=True).participants
     assert people["model_gamma"].nunique() == 1
     assert people["model_gamma"][0] == pytest.approx(0.08, abs=0.02)
     assert people["person_gamma"][:6].max() < people["person_gamma"][6:].min()
@@ -181,7 +181,7 @@ def test_results_depend_neither_on_jobs_nor_on_who_else_is_there(simulated, tmp_
     )
     assert snapshot(folders[0] / "results") == snapshot(folders[1] / "results")
     pd.testing.assert_frame_equal(
-        alone.fits, two.fits[-3:].reset_index(drop=True), check_exact=True
+        alone.fits, two.fits[-4:].reset_index(drop=True), check_exact=True
     )
     assert alone.participants["person_gamma"][0] == one.participants["person_gamma"][5]
 
@@ -197,15 +197,15 @@ def test_only_what_changed_is_computed_again(simulated, tmp_path):
             before.get(path) != path.stat().st_mtime_ns for path in cache.glob("*.json")
         ), results
 
-    assert (new_work()[0], new_work()[0]) == (36, 0)
+    assert (new_work()[0], new_work()[0]) == (48, 0)
     simulate(folder, 1)
-    assert new_work()[0] == 3
+    assert new_work()[0] == 4
     edit(folder, {"analysis.ttc": "sliding", "analysis.after_criterion": "error-free"})
     assert new_work()[0] == 13
     log = folder / "data" / "subject-sim001_data.csv"
     log.write_text("".join(log.read_text().splitlines(keepends=True)[:21]))
     count, results = new_work()
-    assert (count, results.fits["n_trials"][0]) == (2, 20)
+    assert (count, results.fits["n_trials"][0]) == (3, 20)
     for path in cache.glob("*.json"):
         path.write_text('{"result": [0.')
     pd.testing.assert_frame_equal(new_work()[1].fits, results.fits)
@@ -290,8 +290,12 @@ def test_gibbs_says_that_it_cannot_weigh_probabilistic_labels(tmp_path):
 def test_values_reach_the_fit_of_a_persons_gamma_and_settings_are_not_overruled(tmp_path):
     design = Study(study_from("partitioning", tmp_path)).design
     options = FitOptions(("guess",), {"alpha": "10"})
-    setup, _ = plan_fits(design, options, has_transfer=True).person_gamma
-    assert (setup.values["alpha"], setup.inference) == (10, "gibbs")
+    plan = plan_fits(design, options, has_transfer=True)
+    for (setup, _), inference in (
+        (plan.person_gamma, "particles"),
+        (plan.context_classes, "gibbs"),
+    ):
+        assert (setup.values["alpha"], setup.inference) == (10, inference)
     design = Study(edit(tmp_path, {"models.context-rmc.inference": "local-map"})).design
     assert plan_fits(design, FitOptions(), has_transfer=True).setups[-1].inference == "local-map"
     design = Study(edit(tmp_path, {"models.rmc.coupling": 0.3})).design

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from sortal.analysis.commands.predict import predict
 from sortal.analysis.commands.simulate import simulate_dataset
 from sortal.experiment.frontends import simulated
+from sortal.modeling.model import Model
 from sortal.modeling.registry import MODEL_NAMES
 from sortal.modeling.response import log_likelihood
 from sortal.modeling.setups import set_up
@@ -176,3 +177,18 @@ def test_results_do_not_depend_on_where_arrays_lie_in_memory(model):
                 np.empty(rng.integers(1, 12))
             ]
             assert np.array_equal(setup.beliefs(trials, 1), first)
+
+
+@pytest.mark.parametrize("model", [name for name in MODELS if "gibbs" not in name])
+@pytest.mark.parametrize("seed", range(2))
+def test_many_sets_at_once_give_what_each_gives_alone(model, seed):
+    setup, trials, rng = random_case(model, seed, 30)
+    parameters = setup.model.parameters_for(trials.space, setup.values)
+    varied = {
+        each.name: replace(each, search=each.typical or each.search).from_units(rng.random(4))
+        for each in parameters
+        if not each.replaces
+    } or {"lapse": np.zeros(4)}
+    together = setup.model.predict_many(trials, setup.values, varied, 1)
+    alone = Model.predict_many(setup.model, trials, setup.values, varied, 1)
+    np.testing.assert_allclose(together, alone, atol=1e-12)

@@ -4,9 +4,10 @@ from helpers import make_trials
 from scipy import stats
 from scipy.optimize import differential_evolution
 from scipy.special import logsumexp
+from sortal.modeling.estimation.comparison import random_effects_selection
 from sortal.modeling.estimation.likelihood import Likelihood
 from sortal.modeling.estimation.maximum_likelihood import fit_person
-from sortal.modeling.estimation.population import random_effects_selection, shrink
+from sortal.modeling.estimation.shrinkage import shrink
 from sortal.modeling.estimation.uncertainty import QUANTILE_LEVELS, explore
 from sortal.modeling.setups import set_up
 from sortal.study import SortalError
@@ -147,7 +148,7 @@ def test_a_model_cannot_declare_a_response_rule_again(tmp_path):
 def test_importance_sampling_on_a_known_posterior():
     shapes = [stats.beta(1, 30), stats.beta(40, 20), stats.beta(1, 1)]
     cloud = explore(
-        lambda u: sum(each.logpdf(x) for each, x in zip(shapes, u, strict=True)),
+        lambda u: sum(each.logpdf(x) for each, x in zip(shapes, u.T, strict=True)),
         [0, 0.67, 0.5],
         np.random.default_rng(0),
     )

@@ -24,6 +24,9 @@ RELEASES = [
     json.loads(path.read_text(encoding="utf-8")) for path in Path(__file__).parent.glob("*.json")
 ]
 
+# The ANOVA of people's estimated γs rejected in every null study.
+WITHDRAWN_AS_WRONG = "log_gamma_"
+
 
 def released(part):
     return [pytest.param(*each, id=each[0]) for one in RELEASES for each in one[part].items()]
@@ -105,5 +108,7 @@ def test_result_tables_keep_their_columns(study, was, tmp_path, sortal, monkeypa
         printed = sortal(*command).out
         Path(f"{command[0]}.csv").write_text(printed, encoding="utf-8")
     for name, columns in was["columns"].items():
+        if Path(name).name.startswith(WITHDRAWN_AS_WRONG):
+            continue
         with Path(name).open(encoding="utf-8-sig", newline="") as file:
             assert [each for each in next(csv.reader(file)) if each in columns] == columns, name

@@ -16,9 +16,9 @@ from ....study.errors import SortalError
 from ...compiled import Floats, Ints
 from ...model import Values
 from ...trials import Space, Trials
+from .clusters import Items
 from .diagnostics import GOOD_R_HAT, LEAST_EFFECTIVE_SIZE, adjusted_rand_index
 from .gibbs import Samples, mean_beliefs, sample_partitions
-from .kernels import Items
 from .ladder import ladder_beliefs
 from .priors import ClusterPrior, can_set_scale, gamma_rate, training_stimuli, trial_rows
 

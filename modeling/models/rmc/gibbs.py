@@ -8,11 +8,13 @@ import numpy as np
 from ....study.seeds import random_stream
 from ...compiled import Floats, Ints, Places
 from ...model import Values
+from .clusters import Items
 from .diagnostics import effective_size, r_hat, tally
 from .equations import CONTEXT, LABEL
-from .kernels import Chain, Items, average_predictions, gibbs_sweeps
-from .priors import ClusterPrior, gamma_rate, workspace
+from .gibbs_kernels import Chain, Workspace, average_predictions, gibbs_sweeps
+from .priors import ClusterPrior, gamma_rate
 
+_SLOTS_KEPT = 64
 _UPDATES_PER_CALL = 100_000  # bounds the memory for random numbers, and the wait for Ctrl-C
 
 
@@ -53,8 +55,16 @@ def _run_chain(
     n_items, rate = len(items.x), gamma_rate(values)
     gamma = rng.exponential(1 / rate) if rate else float(values.get("gamma", 1))
     start = _random_start(items, prior.hyper.beta, gamma, rng)
+    shape = (n_items, _SLOTS_KEPT if items.x.shape[1] > 2 else 0)
     chain = Chain(
-        start, np.arange(n_items + 1, dtype=np.uint32), np.array([gamma]), np.empty(n_items)
+        assignment=start,
+        slots=np.arange(n_items + 1, dtype=np.uint32),
+        gamma=np.array([gamma]),
+        cumulative=np.empty(n_items),
+        clock=np.zeros(1, dtype=np.int64),
+        changed=np.zeros(n_items + 1, dtype=np.int64),
+        kept=np.empty(shape),
+        kept_at=np.zeros(shape, dtype=np.int64),
     )
     clusters = prior.clusters(n_items + 1)
 
@@ -110,7 +120,7 @@ def weighted_beliefs(
         np.ascontiguousarray(weights / weights.sum(axis=0)),
         prior.clusters(n_slots),
         np.arange(n_slots, dtype=np.uint32),
-        workspace(n_slots, n_gammas),
+        Workspace(np.empty(n_slots), np.empty((n_slots, n_gammas)), np.empty(n_gammas)),
         beliefs,
     )
     return beliefs.transpose(2, 0, 1)

@@ -14,10 +14,10 @@ from scipy.special import gammaln
 from ....study.seeds import derive_seed
 from ...compiled import Floats, Ints
 from ...model import Values
+from .clusters import Items
 from .diagnostics import tally
 from .equations import CONTEXT, LABEL
 from .gibbs import sample_partitions, weighted_beliefs
-from .kernels import Items
 from .priors import ClusterPrior
 
 _RUNGS_PER_DECADE = 1.4

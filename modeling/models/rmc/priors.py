@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy.optimize import brentq
@@ -11,8 +12,8 @@ from ....study.errors import SortalError, listed
 from ...compiled import Floats, Ints
 from ...model import Values
 from ...trials import Space, TrainingItems, Trials, training_items
+from .clusters import CONSTANT, Clusters, Hyperparameters, Items
 from .equations import Priors
-from .kernels import CONSTANT, Clusters, Hyperparameters, Items, Workspace
 
 
 def alpha_for_clusters(clusters: float, n_items: int) -> float:
@@ -138,7 +139,8 @@ class ClusterPrior:
         cells = np.ascontiguousarray(codes.clip(min=0) + np.cumsum(sizes) - sizes, dtype=np.uint32)
         return Items(x, cells, rows[:, 0] >= 0, tail / prior.by_size[0, CONSTANT])
 
-    def clusters(self, slots: int) -> Clusters:
+    def clusters(self, slots: int, order: Literal["C", "F"] = "C") -> Clusters:
+        """In order C a cluster's numbers lie together, and in order F each number's clusters do."""
         d, n_cells = len(self.centre), int(self.hyper.n_values.sum())
         shapes: list[tuple[int, ...]] = [
             (slots, n_cells),
@@ -147,11 +149,8 @@ class ClusterPrior:
             (slots,),
             (d,),
         ]
-        return Clusters(np.zeros(slots, dtype=np.uint32), *(np.empty(shape) for shape in shapes))
-
-
-def workspace(n_clusters: int, n_gammas: int) -> Workspace:
-    return Workspace(np.empty(n_clusters), np.empty((n_clusters, n_gammas)), np.empty(n_gammas))
+        arrays = (np.zeros(shape, order=order) for shape in shapes)
+        return Clusters(np.zeros(slots, dtype=np.uint32), *arrays)
 
 
 def _alpha(values: Values, n_items: int) -> float:

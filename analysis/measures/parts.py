@@ -1,0 +1,167 @@
+"""Fits to a pooled group, and to each stretch of a session, as tables."""
+
+import itertools
+import json
+import math
+from collections.abc import Sequence
+
+import pandas as pd
+
+from ...modeling.compiled import Ints
+from ...modeling.estimation.parts import PartFit, fit_pooled, fit_stretches
+from ...modeling.parallel.tasks import Task
+from ...modeling.parallel.workers import Workers
+from ...modeling.setups import Setup
+from ...study.covariates import person_values
+from ...study.dataset import Dataset
+from ...study.design.schema import Design, condition_name
+from ...study.errors import SortalError
+from ...study.seeds import model_seed
+from ...study.tables.table import natural_order
+from ..options import FitOptions
+from ..runs import Run, answers_by_person, rows_in
+from .model_fits import information_criteria, is_underdetermined
+from .scores import Row
+
+_MOST_STRETCHES = 500  # in a run
+
+
+def pooled_table(
+    dataset: Dataset,
+    runs: Sequence[Run],
+    setups: Sequence[Setup],
+    scored: str,
+    options: FitOptions,
+    workers: Workers,
+) -> pd.DataFrame:
+    """A row for each model and group. The groups are the cells of `options.by`."""
+    people, factors = (
+        answers_by_person(runs, scored),
+        [person_values(dataset, name) for name in options.by],
+    )
+    groups: dict[str, list[str]] = {}
+    for who in people:
+        levels = {
+            name: str(own[who])
+            for name, own in zip(options.by, factors, strict=True)
+            if isinstance(own[who], str)
+        }
+        groups.setdefault(condition_name(levels), []).append(who)
+    cases = list(itertools.product(setups, sorted(groups, key=natural_order)))
+    seed = model_seed(dataset.design.seed)
+    tasks = [
+        Task(
+            fit_pooled,
+            setup,
+            [each for who in groups[name] for each in people[who]],
+            seed,
+            options.starts,
+        )
+        for setup, name in cases
+    ]
+    return pd.DataFrame(
+        {"model": setup.name, "group": name, "n_people": len(groups[name])}
+        | _fit_columns(setup, outcome.result, outcome.failure)
+        for (setup, name), outcome in zip(
+            cases, workers.run(tasks, "Fitting pooled groups"), strict=True
+        )
+    )
+
+
+def stretches_of(run: Run, scored: str, length: int) -> list[Ints]:
+    """Misses count towards a stretch's length, so that everyone's cover the same trials."""
+    rows = rows_in(run, scored)
+    if len(rows) > _MOST_STRETCHES * length:
+        raise SortalError(
+            f"--every {length} cuts {run.session.name}'s trials into over {_MOST_STRETCHES} "
+            "stretches. Give more."
+        )
+    return [rows[first : first + length] for first in range(0, len(rows), length)]
+
+
+def stretch_table(
+    design: Design,
+    runs: Sequence[Run],
+    setups: Sequence[Setup],
+    scored: str,
+    length: int,
+    starts: int,
+    workers: Workers,
+) -> pd.DataFrame:
+    """A row for each run, model and stretch, indexed by the run's number."""
+    cases = [
+        (run, setup, own)
+        for run in runs
+        if (own := stretches_of(run, scored, length))
+        for setup in setups
+    ]
+    tasks = [
+        Task(
+            fit_stretches,
+            setup,
+            run.trials,
+            run.choices,
+            [rows[run.choices[rows] >= 0] for rows in own],
+            model_seed(design.seed),
+            starts,
+        )
+        for run, setup, own in cases
+    ]
+    table, index = [], []
+    for (run, setup, own), outcome in zip(
+        cases, workers.run(tasks, "Fitting stretches"), strict=True
+    ):
+        for number, (rows, fit) in enumerate(
+            zip(own, outcome.result or [None] * len(own), strict=True), 1
+        ):
+            first, last = (run.session.numbers[row] for row in rows[[0, -1]])
+            place = {
+                "model": setup.name,
+                "stretch": number,
+                "first_trial": first,
+                "last_trial": last,
+            }
+            table.append(
+                place | _fit_columns(setup, fit, outcome.failure or "It has too few responses.")
+            )
+            index.append(run.number)
+    return pd.DataFrame(table, index).astype({"n_trials": "Int64"}) if table else pd.DataFrame()
+
+
+def _fit_columns(setup: Setup, fit: PartFit | None, failure: str) -> Row:
+    names = (
+        "n_trials",
+        "log_likelihood",
+        "aic",
+        "bic",
+        "converged",
+        "parameters",
+        "n_free",
+        "note",
+    )
+    if fit is None:
+        found: tuple[object, ...] = (
+            *[math.nan] * 4,
+            False,
+            "",
+            len(setup.free),
+            f"Failed: {failure}",
+        )
+    else:
+        height, k = fit["log_likelihood"], len(setup.free)
+        criteria = information_criteria(height, k, fit["n_trials"])
+        note = (
+            "Few responses for so many parameters."
+            if is_underdetermined(fit["n_trials"], k)
+            else ""
+        )
+        found = (
+            fit["n_trials"],
+            height,
+            *criteria,
+            fit["converged"],
+            json.dumps(setup.values | fit["values"]),
+            k,
+            note,
+        )
+    return dict(zip(names, found, strict=True))

@@ -1,0 +1,1 @@
+"""Fitting a population and its members together."""

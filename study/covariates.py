@@ -1,0 +1,48 @@
+"""Facts about people that are not part of the design, such as age."""
+
+import math
+from collections.abc import Sequence
+
+from .dataset import Dataset
+from .errors import SortalError, choose_from, listed
+from .tables.table import Table, number_in, one_spelling
+
+COVARIATES_FILE = "covariates.csv"
+
+
+def person_values(dataset: Dataset, name: str) -> dict[str, str] | dict[str, float]:
+    """Each participant's level of a factor, or their covariate: as numbers, if any value is one."""
+    design = dataset.design
+    if name == design.problem:
+        raise SortalError(
+            f"'{name}' varies within a person, whose problems share their parameters. Name a "
+            "between-subjects factor or a covariate."
+        )
+    if name in design.between:
+        return {session.participant: session.condition[name] for session in dataset.sessions}
+    table = dataset.read_covariates() if dataset.read_covariates else None
+    if table is None or table.find(name) is None:
+        known = [*design.between, *(table.columns if table else ())]
+        raise SortalError(
+            f"'{name}' is neither a factor nor a column of {COVARIATES_FILE}. "
+            f"{choose_from(name, known)}"
+        )
+    people = [session.participant for session in dataset.sessions]
+    own = table.subset(rows_for(table, people))
+    if any(not math.isnan(number_in(cell)) for cell in own.text(name)):
+        return dict(zip(people, own.numbers(name), strict=True))
+    spelling = one_spelling(own.filled_text(name))
+    return {who: spelling[cell] for who, cell in zip(people, own.text(name), strict=True)}
+
+
+def rows_for(table: Table, people: Sequence[str]) -> list[int]:
+    rows: dict[str, int] = {}
+    for row, participant in enumerate(table.filled_text("participant")):
+        if rows.setdefault(participant, row) != row:
+            raise table.error(row, "participant", f"'{participant}' has two rows. Keep one.")
+    if absent := [who for who in people if who not in rows]:
+        raise SortalError(
+            f"{table.path} has no row for {listed(absent, 8)}. Add them, or exclude those people. "
+            "IDs must match exactly, leading zeros too."
+        )
+    return [rows[who] for who in people]
