@@ -4,10 +4,10 @@ All participants are simulated. Parts can be named: recovery null power claims.
 """
 
 import sys
+from statistics import NormalDist
 
 import joblib
 import numpy as np
-from scipy.special import ndtri
 from sortal.analysis import fit, simulate_dataset
 from sortal.analysis.measures.context_effect import context_effects, effect_by_condition
 from sortal.analysis.measures.populations import Population
@@ -50,7 +50,9 @@ def recovery() -> None:
 def pool_member(condition: int, number: int, size: int, is_null: bool) -> SharedLikelihood:
     """The γs are evenly spaced quantiles of their population, so a pool has no chance effect."""
     level = (number + 0.5) / size
-    gamma = 0.003 * 10_000**level if is_null else 10 ** (condition - 1 + ndtri(level))
+    gamma = (
+        0.003 * 10_000**level if is_null else 10 ** (condition - 1 + NormalDist().inv_cdf(level))
+    )
     values = {"gamma": gamma, "lapse": np.random.default_rng([condition, number]).uniform(0, 0.04)}
     slot = Slot(condition=DESIGN.conditions[condition], place=number)
     session = simulate_session(

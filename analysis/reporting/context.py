@@ -68,7 +68,7 @@ def gamma_section(analysis: Analysis) -> Section:
             for kind in _CLASSES
             if "context_class" in rows
         }
-        | ({"γ_not_determined": int(rows["is_open"].sum())} if "is_open" in rows else {})
+        | ({"undetermined_γ": int(rows["is_open"].sum())} if "is_open" in rows else {})
         for name, rows in groups.items()
     )
     section.blocks.append(

@@ -70,7 +70,10 @@ def _sentence(row: Mapping[Any, Any], is_one_of_several: bool) -> str:
     interval = (
         "" if math.isnan(row["low"]) else f", 95% CI [{share(row['low'])}, {share(row['high'])}]"
     )
-    figures = f"(mean effect {share(row['mean'])}{interval}, {p_statement(row['p_holm'])})"
+    correction = "Holm-corrected " if is_one_of_several else ""
+    figures = (
+        f"(mean effect {share(row['mean'])}{interval}, {correction}{p_statement(row['p_holm'])})"
+    )
     if row["partitions"]:
         text = (
             f"people partitioned their knowledge: transfer answers followed the context {figures}."

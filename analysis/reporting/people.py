@@ -129,7 +129,7 @@ def panel_section(analysis: Analysis) -> Section:
         scores: list[tuple[str, str, Callable[[float], str]]] = [
             ("ttc", "ttc", str),
             ("efficiency", "efficiency", share),
-            ("error_efficiency", "by errors", share),
+            ("error_efficiency", "error efficiency", share),
             ("context_effect", "context effect", share),
             (
                 "person_gamma",
@@ -137,11 +137,7 @@ def panel_section(analysis: Analysis) -> Section:
                 lambda gamma: "not determined" if math.isnan(gamma) else number(gamma),
             ),
         ]
-        lines.append(
-            ", ".join(
-                f"{name} {show(row[column])}" for column, name, show in scores if column in row
-            )
-        )
+        lines += [f"{name} {show(row[column])}" for column, name, show in scores if column in row]
         lines += [
             row.get("context_class", ""),
             f"lowest BIC: {best[place]}" if place in best else "",

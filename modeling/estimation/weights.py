@@ -1,4 +1,4 @@
-"""Working with the weights of importance sampling. They sum to 1."""
+"""The tools of importance sampling. Weights sum to 1."""
 
 import numpy as np
 from scipy.special import softmax
@@ -30,3 +30,10 @@ def weighted_quantiles(values: Floats, weights: Floats, levels: Floats) -> Float
     order = np.argsort(values)
     mass = np.cumsum(weights[order]) - weights[order] / 2
     return np.asarray(np.interp(levels, mass, values[order]), dtype=float)
+
+
+def even_units(count: int, n_axes: int, rng: np.random.Generator) -> Floats:
+    """Scrambled Sobol points, which cover the unit cube more evenly than chance does."""
+    from scipy.stats import qmc
+
+    return np.asarray(qmc.Sobol(n_axes, rng=rng).random(count).clip(1e-10, 1 - 1e-10))

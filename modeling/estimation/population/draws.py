@@ -14,7 +14,7 @@ from scipy.special import ndtr, ndtri, softmax
 from ....study.seeds import random_stream
 from ...compiled import Floats, Ints
 from ..likelihood import SharedLikelihood
-from ..weights import flattened, resampled
+from ..weights import even_units, flattened, resampled
 
 _COMPONENTS, _REFITS = 4, 6
 _WIDENING = 1.15  # of each component, so that its tails outlast the posterior's
@@ -41,12 +41,8 @@ class Mixture(NamedTuple):
         return np.asarray(highest + np.log(np.exp(densities - highest).sum(axis=0)))
 
     def sample(self, rng: np.random.Generator) -> Floats:
-        """From a scrambled Sobol sequence, which covers the space more evenly than chance does."""
-        from scipy.stats import qmc
-
-        units = qmc.Sobol(self.means.shape[1], rng=rng).random(int(self.counts.sum()))
-        parts = np.split(ndtri(units.clip(1e-10, 1 - 1e-10)), self.counts.cumsum()[:-1])
-        own = zip(parts, self.means, self.roots, strict=True)
+        scores = ndtri(even_units(int(self.counts.sum()), self.means.shape[1], rng))
+        own = zip(np.split(scores, self.counts.cumsum()[:-1]), self.means, self.roots, strict=True)
         return np.concatenate([mean + part @ root.T for part, mean, root in own])
 
 

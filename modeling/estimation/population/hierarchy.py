@@ -14,16 +14,16 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import logsumexp, softmax
+from scipy.special import chdtri, logsumexp, ndtri, softmax
 
 from ...compiled import Floats, Mask
-from ..weights import effective_count, flattened
+from ..weights import effective_count, even_units, flattened
 from .draws import Draws, Outlook
 
 _MEAN_SD, _EFFECT_SD = 1.0, 0.5**0.5  # so the difference between two levels has an SD of 1
 _TYPICAL_LOG_SIGMA, _LOG_SIGMA_SD = math.log(0.5), 0.6
 _TAIL = 12  # degrees of freedom of the t from which states are drawn
-_STATES_AT_ONCE, _ENOUGH_STATES, _MOST_STATES, _MOST_MOVES = 500, 400, 2500, 4
+_STATES_AT_ONCE, _ENOUGH_STATES, _MOST_STATES, _MOST_MOVES = 512, 400, 2500, 4
 
 
 class StatePosterior(NamedTuple):
@@ -131,9 +131,12 @@ class Integrator:
             return StatePosterior(peak[None], np.ones(1), float(self.log_posterior(peak[None])[0]))
 
         def batch(centre: Floats, shape: Floats) -> tuple[Floats, Floats]:
-            proposal = multivariate_t(centre, shape, _TAIL, seed=rng)
-            states = np.reshape(proposal.rvs(_STATES_AT_ONCE), (_STATES_AT_ONCE, -1))
-            return states, self.log_posterior(states) - proposal.logpdf(states)
+            units = even_units(_STATES_AT_ONCE, len(peak) + 1, rng)
+            scores = ndtri(units[:, :-1]) * np.sqrt(_TAIL / chdtri(_TAIL, units[:, -1:]))
+            states = centre + scores @ np.linalg.cholesky(shape).T
+            return states, self.log_posterior(states) - multivariate_t.logpdf(
+                states, centre, shape, _TAIL
+            )
 
         centre, shape = peak, covariance
         for _ in range(_MOST_MOVES):
