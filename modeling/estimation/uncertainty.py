@@ -7,6 +7,8 @@ fitted to the weighted draws so far, and all are weighted against the mixture of
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, log_expit, logit, ndtr, softmax
@@ -50,7 +52,7 @@ def explore(
         fresh = centre + scale * rng.standard_normal((count, k)) @ root.T
         draws = np.vstack([draws, fresh])
         heights = np.append(heights, heights_at(expit(fresh)))
-        mixture = np.logaddexp.reduce([_log_t(draws, *each) for each in proposals[: number + 1]])
+        mixture = np.logaddexp.reduce(_log_densities(draws, proposals[: number + 1]))
         prior = (log_expit(draws) + log_expit(-draws)).sum(axis=1)
         log_weights = heights + prior - mixture + np.log(number + 1)
         if number:
@@ -61,10 +63,19 @@ def explore(
     )
 
 
-def _log_t(draws: Floats, centre: Floats, root: Floats) -> Floats:
+def _log_densities(draws: Floats, proposals: Sequence[tuple[Floats, Floats]]) -> Floats:
+    """Under each proposal, shaped (proposals, draws)."""
+    centres, roots = map(np.array, zip(*proposals, strict=True))
+    scores = (draws - centres[:, None]) @ np.linalg.inv(roots).transpose(0, 2, 1)
+    standard = _standard_t(draws.shape[1]).logpdf(scores.reshape(-1, draws.shape[1]))
+    return np.asarray(standard.reshape(len(roots), -1) - np.linalg.slogdet(roots)[1][:, None])
+
+
+@cache
+def _standard_t(n_axes: int) -> Any:
     from scipy.stats import multivariate_t
 
-    return np.asarray(multivariate_t.logpdf(draws, centre, root @ root.T, _TAIL), dtype=float)
+    return multivariate_t(np.zeros(n_axes), df=_TAIL)
 
 
 def _fitted_proposal(draws: Floats, log_weights: Floats) -> tuple[Floats, Floats]:
