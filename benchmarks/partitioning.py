@@ -111,7 +111,7 @@ if __name__ == "__main__":
     parts = {
         "recovery": recovery,
         "null": lambda: rejections(400, 500, is_null=True),
-        "power": lambda: rejections(100, 200, is_null=False),
+        "power": lambda: rejections(200, 500, is_null=False),
         "claims": claims,
     }
     for name in sys.argv[1:] or parts:

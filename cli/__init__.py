@@ -52,7 +52,10 @@ class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if (message := record.getMessage()) not in self._seen:
             self._seen.add(message)
-            print("Warning: " * (record.levelno >= logging.WARNING) + message, file=sys.stderr)
+            print(
+                ("Warning: " if record.levelno >= logging.WARNING else "") + message,
+                file=sys.stderr,
+            )
 
 
 def main(arguments: list[str] | None = None) -> None:

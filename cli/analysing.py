@@ -264,7 +264,11 @@ def power(
         scheduler=scheduler,
     )
     tables = [plain_table(table) for table in (found.difficulty, found.power) if len(table)]
-    hint = ["For power, state the cells with --cell, or use --pilot or --from."] * found.power.empty
+    hint = (
+        ["For power, state the cells with --cell, or use --pilot or --from."]
+        if found.power.empty
+        else []
+    )
     print(*tables, *hint, f"Report (simulated data): {found.report}", sep="\n\n")
 
 

@@ -152,7 +152,7 @@ class _Request:
 
     def __init__(self, design: Design, text: str, shared: Values) -> None:
         head, colon, own = text.partition(".py:") if ".py" in text else text.partition(":")
-        file = Path(head + ".py" * bool(colon)) if ".py" in text else None
+        file = Path(head + (".py" if colon else "")) if ".py" in text else None
         self.source = read_text(file) if file else ""
         self.model = from_source(self.source, str(file)) if file else built_in(head)
         self.name = f"{self.model.name}:{own}" if own else self.model.name

@@ -37,7 +37,7 @@ class Space:
     @property
     def cues(self) -> list[str]:
         """The dimensions, and then the context if there is one."""
-        return [*self.dimensions, *["context"] * bool(self.contexts)]
+        return [*self.dimensions, *(["context"] if self.contexts else [])]
 
 
 @dataclass(frozen=True)
@@ -194,7 +194,7 @@ def nominal_cues(trials: Trials) -> tuple[NDArray[np.int64], list[int]]:
     space = trials.space
     codes = np.column_stack([trials.features.astype(np.int64), trials.context])
     sizes = [len(dimension.values) for dimension in space.dimensions.values()]
-    return codes[:, : len(space.cues)], sizes + [len(space.contexts)] * bool(space.contexts)
+    return codes[:, : len(space.cues)], sizes + ([len(space.contexts)] if space.contexts else [])
 
 
 def first_informed_trial(trials: Trials) -> int:

@@ -163,7 +163,7 @@ def _write_covariates(
 
 def _readme(study: Study, dataset: Dataset, options: FitOptions) -> str:
     versions = software_versions()
-    warning = "**SIMULATED DATA: no person gave these responses.**\n\n" * dataset.simulated
+    warning = "**SIMULATED DATA: no person gave these responses.**\n\n" if dataset.simulated else ""
     return f"""# {escape(study.design.name)}
 
 {warning}A category-learning study in the Psych-DS layout. Participant IDs were replaced, and dates,

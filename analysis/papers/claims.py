@@ -33,7 +33,7 @@ def compared(
     decimals = len(published.partition(".")[2])
     agrees = abs(float(published) - ours) <= 0.5 * 10**-decimals + 2 * spread
     verdict = "different" if not agrees else "calibrated" if calibrated else "reproduced"
-    shown = f"{ours:.{decimals + 1}f}" + f" ± {spread:.{decimals + 1}f}" * (spread > 0)
+    shown = f"{ours:.{decimals + 1}f}" + (f" ± {spread:.{decimals + 1}f}" if spread > 0 else "")
     return Claim(source, quantity, published, shown, verdict, remark)
 
 

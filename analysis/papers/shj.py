@@ -76,7 +76,7 @@ def shj(workers: Workers, observed: Floats | None) -> tuple[Section, list[Claim]
         runs = np.array(
             [outcome.required() for outcome in workers.run(tasks, "Learning six types")]
         )
-        name = setup.model_name + " (local MAP)" * (setup.inference == "local-map")
+        name = setup.model_name + (" (local MAP)" if setup.inference == "local-map" else "")
         curves[name], quantity = runs.mean(axis=0), f"Squared deviation of {name} from the 96 means"
         if observed is None:
             claims.append(
@@ -106,8 +106,10 @@ def shj(workers: Workers, observed: Floats | None) -> tuple[Section, list[Claim]
         }
         for title, each in curves.items()
     ]
-    credit = " People's means are from Nosofsky, Gluck, Palmeri, McKinley and Glauthier (1994)." * (
-        observed is not None
+    credit = (
+        " People's means are from Nosofsky, Gluck, Palmeri, McKinley and Glauthier (1994)."
+        if observed is not None
+        else ""
     )
     data = {
         "panels": panels,

@@ -129,7 +129,7 @@ def _add_agreement(section: Section, analysis: Analysis, name: str) -> None:
         )
     )
     each = [
-        share(row["r2"]) + f" ({row['condition']})" * (len(rows) > 1)
+        share(row["r2"]) + (f" ({row['condition']})" if len(rows) > 1 else "")
         for row in rows
         if not np.isnan(row["r2"])
     ]

@@ -111,7 +111,7 @@ def _stimuli(design: Design, folder: Path) -> Iterator[str]:
         )
         yield f"Each was {look_of(design, folder).description}, drawn within a square of {size}."
     if design.contexts:
-        shown = ", shown as the background colour" * design.runnable
+        shown = ", shown as the background colour" if design.runnable else ""
         yield (f"Each appeared in a context ({series(design.contexts, 'or')}){shown}.")
     if design.runnable:
         yield from filter(None, [generator_of(design).method()])

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...study.seeds import derive_seed
 from ..compiled import Floats
 from ..model import Parameter, Values
 from ..response import LEAST_PROBABILITY
@@ -27,19 +28,41 @@ class Surrogate:
         self._setup, self._parameters = setup, parameters
         self._trials, self._seed = trials, seed
         self._ones = np.ones((trials.n_labels, 1))
-        first, *others = parameters
         side = np.linspace(0, 1, _GRID_SIDE.get(len(parameters), 3)).tolist()
-        along = [first.from_unit(unit) for unit in side]
-        self.points: list[Sequence[float]] = []
-        self.runs: list[Floats] = []
-        for rest in itertools.product(side, repeat=len(others)):
-            fixed = {p.name: p.from_unit(unit) for p, unit in zip(others, rest, strict=True)}
-            self.runs += list(
-                setup.model.predict_along(trials, setup.values | fixed, seed, first.name, along)
-            )
-            self.points += [(unit, *rest) for unit in side]
+        self.points: list[Sequence[float]] = [
+            each[::-1] for each in itertools.product(side, repeat=len(parameters))
+        ]
+        if len(parameters) == 1 and not setup.is_batch:
+            self.runs = self._averaged_runs(side)
+        else:
+            self.runs = self._grid_runs(side)
         self._smoothing = [0.2 * side[1] ** 3] * len(self.runs)
         self._fit()
+
+    def _grid_runs(self, side: Sequence[float]) -> list[Floats]:
+        setup, (first, *others), runs = self._setup, self._parameters, list[Floats]()
+        along = [first.from_unit(unit) for unit in side]
+        for _, *rest in self.points[:: len(side)]:
+            values = setup.values | {
+                p.name: p.from_unit(unit) for p, unit in zip(others, rest, strict=True)
+            }
+            runs += list(
+                setup.model.predict_along(self._trials, values, self._seed, first.name, along)
+            )
+        return runs
+
+    def _averaged_runs(self, side: Sequence[float]) -> list[Floats]:
+        """On so fine a grid, neighbours differ mostly by a filter's noise. Each has its own, which
+        averaging them removes."""
+        from scipy.ndimage import gaussian_filter1d
+
+        (parameter,), runs = self._parameters, []
+        for number, unit in enumerate(side):
+            values = self._setup.values | {parameter.name: parameter.from_unit(unit)}
+            runs.append(
+                self._setup.model.predict(self._trials, values, derive_seed(self._seed, number))
+            )
+        return list(gaussian_filter1d(np.array(runs, dtype=float), sigma=1, axis=0, mode="nearest"))
 
     def __call__(self, values: Values) -> Floats:
         beliefs: Floats = self.at_points(np.array([self._point(values)]))[0]

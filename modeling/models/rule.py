@@ -32,7 +32,7 @@ _ANY = (-math.inf, math.inf)
 
 def _terms(space: Space, settings: Values) -> list[list[str]]:
     """The names of each boundary's intercept and slopes."""
-    names = ["intercept", "slope", *["slope2"] * (settings["dimensions"] in _pairs(space))]
+    names = ["intercept", "slope", *(["slope2"] if settings["dimensions"] in _pairs(space) else [])]
     if settings["per_context"] == "no":
         return [names]
     return [[f"{name}_{context}" for name in names] for context in space.contexts]

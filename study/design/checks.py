@@ -81,7 +81,7 @@ def _check_names(design: Design) -> None:
 
 
 def _check_dimensions(design: Design) -> None:
-    parents = design.dimensions_of("nominal") + ["context"] * bool(design.contexts)
+    parents = design.dimensions_of("nominal") + (["context"] if design.contexts else [])
     for name, dimension in design.dimensions.items():
         setting = f"dimensions.{name}"
         if dimension.kind == "nominal" and (not dimension.values or dimension.range):

@@ -64,7 +64,7 @@ def write_bids(
         about_people | {"excluded": {"Description": "1 if left out of the analysis"}},
     )
     _write_json(target / f"task-{task}_beh.json", {"TaskName": task, **described})
-    name = "SIMULATED DATA: " * simulated + design.name
+    name = ("SIMULATED DATA: " if simulated else "") + design.name
     made_by = [{"Name": "sortal", "Version": software_versions()["sortal"]}]
     _write_json(
         target / "dataset_description.json",

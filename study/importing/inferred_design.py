@@ -147,7 +147,7 @@ def _skeleton(name: str, mapping: ImportMapping) -> str:
         f"name = {quoted(name)}",
         "seed = 1",
         "labels = []",
-        *["contexts = []"] * bool(mapping.context),
+        *(["contexts = []"] if mapping.context else []),
         *([f"problem = {quoted(name_in_design(mapping.problem))}"] if mapping.problem else []),
         "\n[factors]",
         *(f"{key(column)} = []" for column in _factors(mapping)),

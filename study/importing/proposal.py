@@ -38,7 +38,13 @@ def propose(folder: Path, files: list[Path], mapping: ImportMapping) -> str:
         return "\n".join(
             [*lines, "", "It seems to have no header. Name its columns with --columns."]
         )
-    words = ["sortal", "import", str(folder), *map(str, files[:3]), *["..."] * (len(files) > 3)]
+    words = [
+        "sortal",
+        "import",
+        str(folder),
+        *map(str, files[:3]),
+        *(["..."] if len(files) > 3 else []),
+    ]
     words += [word for pair in _guesses(table, filled) for word in pair]
     command = " ".join(f'"{word}"' if re.search(r"[^\w.,:/\\=-]", word) else word for word in words)
     return "\n".join(
@@ -77,7 +83,7 @@ def _guesses(table: Table, filled: dict[str, list[str]]) -> list[tuple[str, str]
     times = sorted(filter(math.isfinite, map(number_in, filled.get(found.get("rt", ""), []))))
     if times and times[len(times) // 2] > 50:
         guesses.append(("--rt-unit", "ms"))
-    return guesses + [("--keep", keep)] * bool(keep)
+    return guesses + ([("--keep", keep)] if keep else [])
 
 
 def _label_rows(table: Table, label: str, column: str) -> set[int]:

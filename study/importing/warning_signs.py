@@ -39,8 +39,11 @@ def _of_accuracy(pool: Pool, mapping: ImportMapping) -> Iterator[str]:
         yield (
             f"Accuracy is far below chance{f' for {listed(below, 5)}' if below else ''}. Are the "
             "keys mapped the wrong way?"
-            + " If the labels are keys too, give --keys names that are no key, as in 1=A,2=B."
-            * bool(mapping.keys)
+            + (
+                " If the labels are keys too, give --keys names that are no key, as in 1=A,2=B."
+                if mapping.keys
+                else ""
+            )
         )
 
 

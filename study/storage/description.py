@@ -29,7 +29,7 @@ def description_of(path: Path, designs: Iterable[Design], *, simulated: bool = F
         "@type": "Dataset",
         "name": designs[-1].name,
         **old,
-        "description": _SIMULATED * simulated + description.removeprefix(_SIMULATED),
+        "description": (_SIMULATED if simulated else "") + description.removeprefix(_SIMULATED),
         "variableMeasured": [
             {"@type": "PropertyValue", "name": name, "description": column.description}
             for name, column in columns.items()

@@ -32,7 +32,7 @@ def file_stems(participant: str) -> list[str]:
     that differ from a used one only by case, which Windows and macOS ignore.
     """
     plain = re.sub(r"[^A-Za-z0-9]", "", unicodedata.normalize("NFKD", participant))
-    codes = [plain] * (plain == participant) + [f"{plain[:24]}x{id_digest(participant)}"]
+    codes = ([plain] if plain == participant else []) + [f"{plain[:24]}x{id_digest(participant)}"]
     return [f"subject-{code}_data" for code in codes]
 
 

@@ -14,9 +14,9 @@ def change_notices(records: Iterable[SessionRecord], design: Design) -> list[str
     people: dict[str, list[str]] = {}
     for record in records:
         if record.design.runnable and (changes := design_changes(record.design, design)):
-            people.setdefault("; ".join(changes[:8]) + "; ..." * (len(changes) > 8), []).append(
-                record.participant
-            )
+            people.setdefault(
+                "; ".join(changes[:8]) + ("; ..." if len(changes) > 8 else ""), []
+            ).append(record.participant)
     return [
         f"The design has changed since {listed(who, 8)} ran: {changes}."
         for changes, who in people.items()
@@ -34,4 +34,4 @@ def image_notices(records: Iterable[SessionRecord], now: Mapping[str, str] = {})
         name for name, _ in {pair for each in (*sittings, now) for pair in each.items()}
     )
     changed = sorted(name for name, count in versions.items() if count > 1)
-    return [f"Images have changed during the study: {listed(changed)}."] * bool(changed)
+    return [f"Images have changed during the study: {listed(changed)}."] if changed else []

@@ -66,9 +66,11 @@ def spelling_notices(spelling: Mapping[str, str], what: str) -> list[str]:
         plain = unicodedata.normalize("NFKC", value).casefold().rstrip(".,;:!'\"")
         alike.setdefault(loose(plain) if plain[:1].isalpha() else plain, []).append(repr(value))
     slips = [" and ".join(values) for key, values in alike.items() if key and len(values) > 1]
-    return [f"In {what}, read {listed(changed, 5)}."] * bool(changed) + [
-        f"In {what}, {listed(slips, 5)} look alike, and count as different values."
-    ] * bool(slips)
+    return ([f"In {what}, read {listed(changed, 5)}."] if changed else []) + (
+        ([f"In {what}, {listed(slips, 5)} look alike, and count as different values."])
+        if (slips)
+        else []
+    )
 
 
 def natural_order(text: str) -> tuple[list[str | int], str]:

@@ -11,8 +11,10 @@ from ....study.seeds import random_stream
 from ...compiled import Floats
 from ...model import Values
 from ...trials import Trials
-from .filter_kernels import Particles, Survivors, Weighing, run_filters
+from .filter_kernels import run_filters
 from .priors import ClusterPrior, gamma_rate, training_stimuli, trial_rows
+from .resampling import Survivors
+from .weighing import Particles, Weighing
 
 # λγ, evenly spaced in its log: the trapezoid rule is then accurate to about 1e-4.
 _SCALED_GAMMAS = np.exp(np.linspace(-13.3, 2.8, 24))
