@@ -45,9 +45,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(simulated, tmp_pat
         assert hears("has no workers")
         assert hears("s so far")  # progress, though nothing has finished
         first = worker()
-        wait_for(lambda: len(list((there / "results" / "cache").glob("*.json"))) >= 18)
+        wait_for(lambda: len(list((there / "results" / "cache").glob("*.json"))) >= 30)
         first.kill()
-        assert len(list((there / "results" / "cache").glob("*.json"))) < 48
+        assert len(list((there / "results" / "cache").glob("*.json"))) < 60
         assert hears("has no workers")
         worker(), worker()
         assert fitting.wait(180) == 0
@@ -65,9 +65,9 @@ def test_a_killed_fit_keeps_its_finished_work(simulated, tmp_path, sortal):
     folder = simulated("shj", tmp_path / "study")
     cache = folder / "results" / "cache"
     with subprocess.Popen([SORTAL, "fit", folder, "--model", "alcove", "--jobs", "1"]) as fitting:
-        wait_for(lambda: len(list(cache.glob("*.json"))) >= 15)
+        wait_for(lambda: len(list(cache.glob("*.json"))) >= 27)
         fitting.kill()
     kept = {path: path.stat().st_mtime_ns for path in cache.glob("*.json")}
     sortal("fit", folder, "--model", "alcove", "--jobs", 1)
-    assert len(kept) < len(list(cache.glob("*.json"))) == 24
+    assert len(kept) < len(list(cache.glob("*.json"))) == 36
     assert all(path.stat().st_mtime_ns == written for path, written in kept.items())
