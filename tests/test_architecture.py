@@ -127,7 +127,7 @@ def test_a_look_a_generator_a_kind_of_trial_and_a_model_each_take_one_file(copy,
     assert [row["far"] for row in log] == [str(float(row["x"]) > 0.9) for row in log]
     assert all(words in page for words in ("a black bar", "a rating on 3 points", "last (free"))
     tests = "tests/modeling/test_every_model.py"
-    assert "8 passed" in python_with(
+    assert "10 passed" in python_with(
         copy, "-m", "pytest", tests, "-q", "-k", "last", "-p", "no:cacheprovider"
     )
 
