@@ -48,10 +48,12 @@ def scored_trials(
     design: Design, setups: Sequence[Setup], on: str | None, has_transfer: bool
 ) -> str:
     """Every model is scored on the same trials, or they could not be compared."""
-    phases = {f"{PHASE}{phase.name}": phase for phase in design.phases}
+    phases = {f"{PHASE}{phase.name}": phase for phase in design.main_phases}
     if on is not None and on not in (*KINDS_OF_RESPONSE, *phases):
         if f"{PHASE}{on}" not in phases:
-            choices = dict.fromkeys([*KINDS_OF_RESPONSE, *(phase.name for phase in design.phases)])
+            choices = dict.fromkeys(
+                [*KINDS_OF_RESPONSE, *(phase.name for phase in design.main_phases)]
+            )
             raise SortalError(f"Models cannot be fitted on '{on}'. {choose_from(on, choices)}")
         on = f"{PHASE}{on}"
     tests = [None, "transfer", *(name for name, phase in phases.items() if not phase.feedback)]

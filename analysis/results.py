@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..study.answers import answer_columns
 from ..study.dataset import Dataset
 from ..study.errors import counted
 from ..study.tables.names import beside
@@ -54,9 +55,10 @@ def published(analysis: Analysis) -> Results:
     """Warns of whatever is flagged in the tables."""
     dataset, model = analysis.dataset, analysis.plan.transfer_model
     people, design = conditions_of(dataset), dataset.design
-    problem = [design.problem] if design.problem else []
+    problem = design.repeated
+    answers = pd.DataFrame(answer_columns(dataset.questions, dataset.runs))
     results = Results(
-        _joined(people, _participants(analysis), "participants.csv"),
+        _joined(people.join(answers), _participants(analysis), "participants.csv"),
         _joined(people[problem], analysis.fits, "fits.csv", first=False),
         _joined(
             people[["participant", *problem, *design.between]], analysis.estimates, "parameters.csv"
@@ -101,7 +103,7 @@ def _participants(analysis: Analysis) -> pd.DataFrame:
             (column.to_frame("accuracy"), f"_{phase}")
             for phase, column in analysis.accuracy.items()
         ),
-        (scores[["median_rt"]], ""),
+        (scores.loc[:, "median_rt":], ""),
         (observer, ""),
         (analysis.errors, ""),
         (analysis.context_effects, ""),

@@ -2,14 +2,15 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..experiment.enrolment import new_record
 from ..experiment.frontends.simulated import SimulatedParticipant
 from ..experiment.planning import checked_appearance
+from ..experiment.screen import play
 from ..experiment.stage import Stage
-from ..experiment.timeline import Timeline, play
+from ..experiment.timeline import Timeline
 from ..experiment.wording import Wording
 from ..modeling.compiled import Floats
 from ..modeling.model import Parameter, Values
@@ -95,7 +96,7 @@ def _default_model(design: Design) -> str:
 
 
 def refuse_batch_learner(setup: Setup, design: Design) -> None:
-    if setup.is_batch and all(phase.feedback for phase in design.phases):
+    if setup.is_batch and all(phase.feedback for phase in design.main_phases):
         raise SortalError(
             "With inference=gibbs a model answers only trials without feedback, and this design "
             "has none. Use inference=particles."
@@ -114,14 +115,14 @@ def simulate_session(
     learner_seed = derive_seed(record.seed, "model") if not setup.is_batch else model_seed(seed)
 
     session, space = Session(Path(participant), record, design), Space.of(design)
-    planned = planned_items(session, space)
 
-    def learner(shown: Sequence[Trial]) -> Floats:
+    def learner(problem: Session, shown: Sequence[Trial]) -> Floats:
         # A batch model does not answer training trials, so its particle filter does.
         answering = setup.using("particles") if setup.is_batch and shown[-1].taught else setup
-        return answering.predict(encode(shown, space, planned), learner_seed)
+        return answering.predict(encode(shown, space, planned_items(problem, space)), learner_seed)
 
     person = SimulatedParticipant(session, learner, random_stream(record.seed, "responses"))
-    play(Timeline(session, Stage(Wording(design, record.assignment))).screens(person.log), person)
-    record = record.model_copy(update={"status": "complete", "n_trials": len(person.trials)})
-    return replace(session, record=record, trials=person.trials, responses=person.responses)
+    timeline = Timeline(session, Stage(Wording(design, record.assignment)), person)
+    play(timeline.screens(last_visit=session.agenda[-1].visit), person)
+    person.amend(status="complete", n_trials=len(person.session.trials), unrated=None)
+    return person.session

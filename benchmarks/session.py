@@ -16,7 +16,6 @@ import numpy as np
 import psutil
 from measuring import ROOT
 from sortal.experiment.frontends.psychopy.front_end import WindowFrontEnd
-from sortal.experiment.stage import Stage
 
 sys.path.insert(0, str(ROOT / "tests"))
 from helpers import log_of, study_from
@@ -47,24 +46,19 @@ def press_keys(
 
 
 def measure(folder: Path) -> None:
+    from sortal.experiment.conducting import attend
     from sortal.experiment.frontends.psychopy.run import window_for
-    from sortal.experiment.launch import Sitting, conduct
-    from sortal.experiment.wording import Wording
-    from sortal.stimuli.appearance import Appearance
+    from sortal.experiment.launch import Sitting
     from sortal.study.storage.folder import Study
 
     sitting, done, presses, memory = Sitting(Study(folder), "1"), threading.Event(), [], {}
     design = sitting.check()
-    with (
-        window_for(design, folder, windowed=True, screen=None) as window,
-        sitting.begin({}) as session,
-    ):
-        presser = threading.Thread(target=press_keys, args=(done, session.path, presses, memory))
+    log = folder / "data" / "subject-1_data.csv"
+    with window_for(design, folder, windowed=True, screen=None) as window:
+        presser = threading.Thread(target=press_keys, args=(done, log, presses, memory))
         presser.start()
         try:
-            wording = Wording(design, session.record.assignment)
-            stage = Stage(wording, Appearance(design, folder).scene)
-            conduct(session, stage, WindowFrontEnd(window, design))
+            attend(sitting, design, WindowFrontEnd(window, design), {})
         finally:
             done.set()
             presser.join()

@@ -124,9 +124,13 @@ def export(
     key: Annotated[
         Path | None, option("Save the link from old IDs to new ones here.", "FILE")
     ] = None,
+    free_text: Annotated[
+        bool, switch("--free-text", "Keep what people wrote in questionnaires.")
+    ] = False,
     jobs: Jobs = None,
 ) -> None:
     """Make an anonymous copy to share."""
     from ..analysis.commands.export import export
 
-    print(f"Exported to {export(folder, target, format=format, key=key, jobs=jobs)}")
+    path = export(folder, target, format=format, key=key, jobs=jobs, free_text=free_text)
+    print(f"Exported to {path}")

@@ -25,13 +25,21 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")], jobs: Jobs = No
 @commands.command()
 def new(
     template: Annotated[
-        str, typer.Argument(metavar="TEMPLATE", help="chips, partitioning, shj or custom.")
-    ],
-    folder: StudyFolder,
+        str | None, typer.Argument(metavar="[TEMPLATE]", help="Leave it out to list them.")
+    ] = None,
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="A new folder.")] = None,
 ) -> None:
     """Start a study from a template."""
-    from ..study.storage.creation import new_study
+    from ..study.errors import SortalError
+    from ..study.storage.creation import TEMPLATES, new_study
 
+    if template is None:
+        lines = (f"  {name:<14}{about}" for name, about in TEMPLATES.items())
+        print("Start a study with `sortal new TEMPLATE DIR`. The templates:", *lines, sep="\n")
+        return
+    if folder is None:
+        name = template if template in TEMPLATES else "TEMPLATE"
+        raise SortalError(f"Name a template and a folder, as in `sortal new {name} mystudy`.")
     print(
         f"Wrote {new_study(template, folder) / 'study.toml'}. Edit it, then check it with `sortal "
         "preview`."
@@ -73,7 +81,13 @@ def run(
     participant: Annotated[str | None, option("The ID. Without one, a dialog asks.", "ID")] = None,
     windowed: Windowed = False,
     pilot: Annotated[bool, switch("--pilot", "Keep this session apart from the data.")] = False,
-    resume: Annotated[bool, switch("--resume", "Go on with an unfinished session.")] = False,
+    resume: Annotated[
+        bool, switch("--resume", "Go on with an unfinished session, or its next visit.")
+    ] = False,
+    group: Annotated[
+        list[str] | None, option("A group that the person brings, such as older.", "LEVEL")
+    ] = None,
+    early: Annotated[bool, switch("--early", "Start a visit before it is due.")] = False,
     station: Annotated[
         str,
         typer.Option(
@@ -87,11 +101,22 @@ def run(
     """Run one participant's session."""
     from ..experiment.frontends.psychopy.run import choose_sitting, run_session
 
-    sitting = choose_sitting(folder, participant, pilot=pilot, resume=resume, station=station)
+    sitting = choose_sitting(
+        folder,
+        participant,
+        pilot=pilot,
+        resume=resume,
+        station=station,
+        groups=group or (),
+        early=early,
+    )
     if sitting is None:
         print("Cancelled. Nothing was recorded.")
         return
     outcome = run_session(sitting, windowed=windowed, screen=screen)
+    if outcome is None:
+        print("Consent was not given. Nothing was recorded, and the ID is still free.")
+        return
     saved = f"{outcome.n_trials} trials of participant {sitting.participant} are saved"
     if outcome.n_trials is None:
         saved = "The log cannot be read now: see `sortal status` for what is saved"
@@ -102,7 +127,10 @@ def run(
             file=sys.stderr,
         )
         raise typer.Exit(1)
-    print(f"Complete. {saved} in {sitting.study.data_folder}.")
+    if visit := outcome.next_visit:
+        print(f"Visit {visit - 1} is over. {saved}. For visit {visit}, run it again with --resume.")
+    else:
+        print(f"Complete. {saved} in {sitting.study.data_folder}.")
 
 
 @commands.command()

@@ -1,16 +1,20 @@
 """Giving a new participant a slot, a sequence and a record."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..study.design.schema import Design
+from ..study.design.values import Condition
+from ..study.errors import SortalError, choose_from
 from ..study.seeds import derive_seed
 from ..study.storage.exclusions import all_exclusions, exclusion_of
 from ..study.storage.folder import Study
 from ..study.storage.record import SessionRecord, Slot, Source
 from ..study.storage.rows import plan_cells
+from ..study.tables.table import spelling_key
 from ..study.versions import software_versions
-from .allocation import counterbalance, free_slots
-from .planning import plan_trials
+from .allocation import free_slots
+from .counterbalancing import counterbalance
+from .planning import plan_session
 
 
 def slots_to_fill(
@@ -23,13 +27,38 @@ def slots_to_fill(
     return free_slots(study.design, order_seed, station, held, vacated)
 
 
+def given_levels(design: Design, words: Sequence[str]) -> Condition:
+    """The groups that a person brings, each named as `older` or as `age=older`."""
+    names = {
+        f"{factor}={level}": (factor, level)
+        for factor in design.given
+        for level in design.factors[factor]
+    }
+    found: Condition = {}
+    for word in words:
+        key = spelling_key("=".join(part.strip() for part in word.split("=")))
+        meant = [
+            name
+            for name, (_, level) in names.items()
+            if key in (spelling_key(name), spelling_key(level))
+        ]
+        if not names:
+            raise SortalError("This study allocates every factor at random. Leave out --group.")
+        if len(meant) != 1:
+            raise SortalError(f"'{word}' is not one of the groups. {choose_from(word, names)}")
+        factor, level = names[meant[0]]
+        if found.setdefault(factor, level) != level:
+            raise SortalError(f"A person has one {factor}, and two were given. Give one.")
+    return found
+
+
 def new_record(
     design: Design, participant: str, source: Source, slot: Slot, study_seed: int
 ) -> SessionRecord:
     # A sequence that followed from the ID would let anyone find that person in an export.
     whose = [source, slot.station, *sorted(map(":".join, slot.condition.items())), str(slot.place)]
     record = SessionRecord(
-        format=1 if design.only_classifies else 2,
+        format=design.session_format,
         participant=participant,
         source=source,
         slot=slot,
@@ -38,5 +67,5 @@ def new_record(
         versions=software_versions(),
         design=design,
     )
-    plan = plan_trials(design, slot.condition, record.assignment.diagnostic, record.seed)
+    plan = plan_session(design, slot.condition, record.assignment, record.seed)
     return record.model_copy(update={"plan": plan_cells(design, plan)})

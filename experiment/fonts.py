@@ -1,55 +1,24 @@
-"""The font that shows a design's texts."""
+"""Checking that a design's font can show its texts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
-from matplotlib import font_manager, ft2font
-
-from ..study.design.items import path_in_study
+from ..stimuli.fonts import Font, font_of
+from ..stimuli.looks.base import looks_of
 from ..study.design.schema import Design
-from ..study.errors import SortalError, listed
-from .trial_kinds.base import kinds_of
+from ..study.design.texts import texts_of
+from .trial_kinds.base import kind_of
 
 
 def every_text(design: Design) -> Iterator[str]:
-    yield from (text for _, text in design.texts)
-    yield from (phase.instructions for phase in design.phases)
-    yield from design.labels
-    yield from (text for kind in kinds_of(design).values() for text in kind.texts())
-
-
-@dataclass(frozen=True)
-class Font:
-    family: str
-    path: Path
+    yield from (each.text for each in texts_of(design))
+    yield from design.shown_labels or design.labels
+    yield from (label for phase in design.phases for label in phase.labels)
+    if design.runnable:
+        yield from (text for each in design.versions() for text in kind_of(each.phase).texts())
+        yield from (word for look in looks_of(design, Path()) for word in look.words())
 
 
 def checked_font(design: Design, folder: Path) -> Font:
-    """The design's font, if it can be found and has every character of the texts."""
-    name, place = design.display.font, f"{folder / 'study.toml'}, display.font"
-    cure = "Install one that does, or put a .ttf file in the study's folder and name that."
-    try:
-        if name.lower().endswith((".ttf", ".otf", ".ttc")):
-            path = path_in_study(folder, name)
-        else:
-            path = _installed(name)
-        face = ft2font.FT2Font(str(path))
-    except (OSError, RuntimeError, ValueError):
-        raise SortalError(
-            f"{place}: no font '{name}' was found. Name an installed font, or a .ttf file in the "
-            "study's folder."
-        ) from None
     used = {character for text in every_text(design) for character in text if character > " "}
-    if lacking := sorted(used - set(map(chr, face.get_charmap()))):
-        raise SortalError(f"{place}: '{name}' cannot show {listed(lacking, 10)}. {cure}")
-    return Font(face.family_name, path)
-
-
-def _installed(family: str) -> Path:
-    wanted = font_manager.FontProperties(family=[family])
-    try:
-        return Path(font_manager.findfont(wanted, fallback_to_default=False))
-    except ValueError:
-        # matplotlib's list is cached, and may be older than the font.
-        return Path(font_manager.FontManager().findfont(wanted, fallback_to_default=False))
+    return font_of(design, folder, used)

@@ -1,10 +1,11 @@
-"""One sitting of a participant: the checks before it, its record, and how it ended."""
+"""One sitting of a participant: the checks before it, and its place in their record."""
 
 import logging
 import shutil
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -12,6 +13,7 @@ from pydantic import JsonValue
 from ..stimuli.checks import checked_images
 from ..study.design.changes import design_changes
 from ..study.design.schema import Design
+from ..study.design.values import Condition, matches
 from ..study.errors import SortalError, counted, did_you_mean, listed
 from ..study.files import try_writing, write_atomically
 from ..study.storage.copies import copies_in
@@ -19,28 +21,18 @@ from ..study.storage.description import describe_data
 from ..study.storage.exclusions import exclusion_of
 from ..study.storage.folder import Study
 from ..study.storage.locks import holding_session, refuse_if_running
-from ..study.storage.log import check_appendable, read_log, split_torn_row
-from ..study.storage.log_writer import LogWriter
+from ..study.storage.log import check_appendable, split_torn_row
 from ..study.storage.naming import free_log_paths
 from ..study.storage.notices import change_notices, image_notices
-from ..study.storage.record import Interruption, Source, now
+from ..study.storage.record import Interruption, Source, Visit, now
 from ..study.storage.session import Session
 from ..study.storage.transaction import alone_in, changing
-from .enrolment import new_record, slots_to_fill
+from .enrolment import given_levels, new_record, slots_to_fill
 from .planning import checked_appearance
-from .screen import FrontEnd, SessionStopped
-from .stage import Stage
-from .timeline import Timeline, play
 
 logger = logging.getLogger("sortal")
 
 _LEAST_FREE_BYTES = 5_000_000
-
-
-@dataclass(frozen=True)
-class Ending:
-    n_trials: int | None  # None if the log cannot be read
-    stop_cause: str  # empty if the session is complete
 
 
 @dataclass(frozen=True)
@@ -49,6 +41,8 @@ class Sitting:
     participant: str
     resume: bool = False
     station: str = ""
+    groups: tuple[str, ...] = ()  # those that the person brings, as they were typed
+    early: bool = False  # whether a visit may come before it is due
 
     @property
     def _source(self) -> Source:
@@ -67,8 +61,10 @@ class Sitting:
                     "the one that it began with."
                 )
             design, records = earlier.design, [earlier.record]
+            self._check_return(earlier)
         else:
             checked_appearance(study.design, study.folder)
+            self._given()
             design, records = study.design, list(study.records().values())
             if study.pilot:
                 records = []  # pilots are for trying changes out
@@ -79,6 +75,34 @@ class Sitting:
             logger.warning(notice)
         check_disk(study.data_folder)
         return design
+
+    def _given(self) -> Condition:
+        design = self.study.design
+        given = given_levels(design, self.groups)
+        for factor in design.given:
+            if factor not in given:
+                raise SortalError(
+                    f"The participant's {factor} must be given. Add --group with one of: "
+                    f"{listed(design.factors[factor])}."
+                )
+        return given
+
+    def _check_return(self, session: Session) -> None:
+        for factor, level in given_levels(session.design, self.groups).items():
+            if level != session.condition[factor]:
+                raise SortalError(
+                    f"Participant '{self.participant}' began with {factor} = "
+                    f"{session.condition[factor]}, not {level}. Check the ID, or leave out --group."
+                )
+        last, least = session.record.last_sitting, self.study.design.hours_between_visits
+        if session.is_between_visits and last and not (self.early or self.study.pilot):
+            hours = (datetime.now(UTC) - last) / timedelta(hours=1)
+            if hours < least:
+                raise SortalError(
+                    f"Participant '{self.participant}' last came {hours:.1f} hours ago, and visit "
+                    f"{session.visit + 1} is due after {least:g}. Check the ID. To run it now all "
+                    "the same, add --early."
+                )
 
     def _earlier_session(self) -> Session | None:
         study, participant = self.study, self.participant
@@ -108,9 +132,10 @@ class Sitting:
                 "Give the next person a new ID."
             )
         if not self.resume:
+            left = "a visit to come" if record.status == "waiting" else "an unfinished session"
             raise SortalError(
-                f"Participant '{participant}' has an unfinished session in {study.root}. To go on "
-                "with it, add --resume. For another person, use a new ID."
+                f"Participant '{participant}' has {left} in {study.root}. To go on with it, add "
+                "--resume. For another person, use a new ID."
             )
         for copy in copies_in(study, {path: record}):
             if copy.is_disputed:
@@ -133,7 +158,8 @@ class Sitting:
                 f"Another computer has just used the ID '{self.participant}'. Choose another."
             )
         records = study.records().values()
-        slot = next(slots_to_fill(study, records, design.seed, self.station))
+        given, slots = self._given(), slots_to_fill(study, records, design.seed, self.station)
+        slot = next(each for each in slots if matches(given, each.condition))
         record = new_record(design, self.participant, self._source, slot, design.seed).model_copy(
             update={
                 "started": now(),
@@ -150,56 +176,26 @@ class Sitting:
     def _resumed(self, display: dict[str, JsonValue]) -> Session:
         session = self._earlier_session()  # again, now that nobody else can be writing
         assert session is not None
-        record = session.record
-        torn = split_torn_row(session.path, record)[1]
-        interruption = Interruption(
-            after_trial=len(session.trials),
-            cause=record.stop_cause or "the program or the computer stopped",
-            resumed=now(),
-            display=display,
-            torn_row=torn.rstrip(b"\0").decode("utf-8", errors="replace"),
-            images=checked_images(session.design, self.study.folder),
-        )
-        changes = {"status": "started", "stop_cause": "", "n_trials": None}
-        record = record.model_copy(
-            update=changes | {"interruptions": (*record.interruptions, interruption)}
-        )
+        record, n_trials = session.record, len(session.trials)
+        images = checked_images(session.design, self.study.folder)
+        changes: dict[str, object] = {"status": "started", "stop_cause": "", "n_trials": None}
+        if session.is_between_visits:
+            visit = Visit(after_trial=n_trials, began=now(), display=display, images=images)
+            changes["visits"] = (*record.visits, visit)
+        else:
+            torn = split_torn_row(session.path, record)[1]
+            interruption = Interruption(
+                after_trial=n_trials,
+                cause=record.stop_cause or "the program or the computer stopped",
+                resumed=now(),
+                display=display,
+                torn_row=torn.rstrip(b"\0").decode("utf-8", errors="replace"),
+                images=images,
+            )
+            changes["interruptions"] = (*record.interruptions, interruption)
+        record = record.model_copy(update=changes)
         write_atomically(session.path.with_suffix(".json"), record.as_json())
-        return Session(session.path, record, session.design, session.trials, session.responses)
-
-
-def conduct(session: Session, stage: Stage, front_end: FrontEnd) -> Ending:
-    """Run a session's remaining trials, and record how it ended."""
-    timeline, cause = Timeline(session, stage), ""
-    try:
-        with closing(LogWriter(session.path, session.record, len(session.trials))) as log:
-            play(timeline.screens(log.append), front_end)
-            _record_ending(session, "")
-            with suppress(KeyboardInterrupt, SessionStopped):
-                play(timeline.thanks(), front_end)
-    except (SessionStopped, SortalError) as stop:
-        cause = str(stop)
-    except KeyboardInterrupt:
-        cause = "Ctrl-C was pressed"
-    except OSError as error:
-        cause = f"the log could not be written ({error.strerror}): free some space or reconnect"
-    return _record_ending(session, cause)
-
-
-def _record_ending(session: Session, cause: str) -> Ending:
-    """The trials are counted in the file, so that none is called saved which is not there."""
-    changes: dict[str, object] = {
-        "status": "interrupted" if cause else "complete",
-        "stop_cause": cause,
-    }
-    n_trials = None
-    with suppress(OSError, SortalError):
-        n_trials = len(read_log(session.path, session.record, session.design)[0])
-    record = session.record.model_copy(update=changes | {"n_trials": n_trials})
-    # The log alone says how far the session got, so a full disk loses nothing here.
-    with suppress(OSError):
-        write_atomically(session.path.with_suffix(".json"), record.as_json())
-    return Ending(n_trials, cause)
+        return replace(session, record=record)
 
 
 def check_disk(folder: Path) -> int:

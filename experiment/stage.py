@@ -1,43 +1,169 @@
 """The screens that trials and pages are built from, as one participant sees them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from ..stimuli.scene import Scene
-from ..study.design.schema import Features
-from ..study.trial import Response, Trial
-from .screen import CONTINUE_KEY, Caption, Screen, Screens
+from ..stimuli.appearance import Appearance
+from ..stimuli.scene import Noise, Scene, stroke
+from ..study.design.items import path_in_study
+from ..study.design.logged import gap_column
+from ..study.design.pages import Page
+from ..study.design.phases import Phase
+from ..study.design.presentation import Timing
+from ..study.design.schema import Design
+from ..study.design.values import Features
+from ..study.trial import CATCH, Response, Trial
+from .screen import CONTINUE_KEY, Band, Caption, Change, Screen, Screens
 from .wording import Wording
 
-SceneOf = Callable[[Features, Mapping[str, str]], Scene]
+_MASK = (Noise(),)
+_TICK = (
+    stroke((-0.45, 0), (-0.1, -0.35), 0.2, "#ffffff"),
+    stroke((-0.17, -0.35), (0.45, 0.4), 0.2, "#ffffff"),
+)
+_CROSS = tuple(stroke((-0.38, y), (0.38, -y), 0.2, "#ffffff") for y in (0.38, -0.38))
 
 
+@dataclass(frozen=True)
 class Stage:
-    """`scene_of` draws an item. A simulated participant needs no picture."""
+    """A simulated participant needs no pictures, and so no `appearance`."""
 
-    def __init__(self, wording: Wording, scene_of: SceneOf = lambda *_: ()) -> None:
-        self.wording, self.design, self._scene_of = wording, wording.design, scene_of
-        self._neutral = self.design.display.background
+    wording: Wording
+    appearance: Appearance | None = None
+    phase: Phase | None = None
+
+    def during(self, phase: Phase) -> "Stage":
+        return replace(self, wording=self.wording.during(phase), phase=phase)
+
+    @property
+    def design(self) -> Design:
+        return self.wording.design
+
+    @cached_property
+    def timing(self) -> Timing:
+        return self.design.timing_of(self.phase) if self.phase else self.design.timing
+
+    @property
+    def neutral(self) -> str:
+        return self.design.display.background
 
     def page(self, text: str, key: str = CONTINUE_KEY, seconds: float | None = None) -> Screen:
-        return Screen(self._neutral, (), (Caption(self.wording.page(text)),), {key: ""}, seconds)
+        return Screen(self.neutral, (), (Caption(self.wording.page(text)),), {key: ""}, seconds)
 
-    def fixation(self, before: Screen) -> Screen:
-        seconds = self.design.timing.fixation
-        return Screen(self._neutral, (), (Caption("+"),), seconds=seconds, before=before)
-
-    def item(self, trial: Trial, caption: Caption, seconds: float | None) -> Screen:
-        colour = self.wording.assignment.colours.get(trial.context, self._neutral)
-        return Screen(
-            colour, self._scene_of(trial.features, trial.tags), (caption,), seconds=seconds
+    def illustrated(self, page: Page) -> Screen:
+        screen = self.page(page.text)
+        if page.image is None or self.appearance is None:
+            return screen
+        return screen._replace(
+            captions=(screen.captions[0]._replace(place="lower"),),
+            illustration=path_in_study(self.appearance.folder, page.image),
         )
 
-    def question(self, trial: Trial, prompt: str, inputs: Mapping[str, str]) -> Screens[Response]:
-        """A fixation cross, then the item until one of the inputs or the deadline."""
-        shown = self.item(trial, Caption(prompt, "below"), self.design.timing.deadline)
-        screen = shown._replace(inputs=inputs, trial=trial)
-        yield self.fixation(before=screen)
-        given = yield screen
-        return Response(inputs.get(given.key, ""), given.rt, given.onset, given.late_frames)
+    def _gap(self, name: str, trial: Trial) -> float:
+        length: float | tuple[float, float] = getattr(self.timing, name)
+        return float(trial.tags[gap_column(name)]) if isinstance(length, tuple) else length
 
-    def blank(self) -> Screen:
-        return Screen(self._neutral, seconds=self.design.timing.blank)
+    def fixation(self, trial: Trial, before: Screen) -> Screen:
+        seconds = self._gap("fixation", trial)
+        return Screen(self.neutral, (), (Caption("+"),), seconds=seconds, before=before)
+
+    def blank(self, trial: Trial) -> Screen:
+        return Screen(self.neutral, seconds=self._gap("blank", trial))
+
+    def scene(self, trial: Trial, changed: Features | None = None) -> Scene:
+        if self.appearance is None:
+            return ()
+        return self.appearance.scene(trial.features | (changed or {}), trial.tags, trial.phase)
+
+    def background(self, trial: Trial) -> str:
+        return self.wording.assignment.colours.get(trial.context, self.neutral)
+
+    def item(self, trial: Trial, *captions: Caption, seconds: float | None = None) -> Screen:
+        """The mask is ready behind it, if there is one."""
+        mask = Screen(self.neutral, _MASK) if self.timing.mask else None
+        return Screen(
+            self.background(trial), self.scene(trial), captions, seconds=seconds, before=mask
+        )
+
+    def question(self, trial: Trial, shown: Screen, inputs: Mapping[str, str]) -> Screens[Response]:
+        """A fixation cross, then the screen until one of the inputs or the deadline."""
+        timing, changes = self.timing, list[Change]()
+        if timing.stimulus:
+            changes = [Change(timing.stimulus, _MASK)] if timing.mask else []
+            changes.append(Change(timing.stimulus + timing.mask, ()))
+        screen = shown._replace(
+            inputs=inputs, trial=trial, seconds=timing.deadline, changes=tuple(changes)
+        )
+        yield self.fixation(trial, before=screen)
+        given = yield screen
+        value = inputs.get(given.key, "")
+        return Response(value, given.rt, given.onset, given.late_frames, key=given.key)
+
+    def _mask_left(self, trial: Trial, response: Response) -> float:
+        """The mask follows the stimulus whenever that ends, and runs in full."""
+        timing = self.timing
+        if not (timing.stimulus and trial.asked):
+            return timing.mask
+        taken = response.rt or (0 if response.value else timing.deadline or 0)
+        return max(0, min(timing.mask, timing.stimulus + timing.mask - taken))
+
+    def mask(self, trial: Trial, response: Response) -> Screens[None]:
+        if left := self._mask_left(trial, response):
+            yield Screen(self.background(trial), _MASK, seconds=left)
+
+    def verdict(
+        self, trial: Trial, response: Response, text: str = "", is_right: bool = False
+    ) -> Screen | None:
+        """Word of a miss, and the text if the trial teaches. None if there is nothing to say."""
+        words = [] if response.value else [self.design.texts.too_slow]
+        feedback, band = self.design.feedback, None
+        if trial.taught:
+            words.append(self.wording.about(text, trial.taught))
+            if feedback.style == "marked":
+                band = Band(feedback.right, _TICK) if is_right else Band(feedback.wrong, _CROSS)
+        if not (any(words) or band):
+            return None
+        caption = Caption(" ".join(words), "above", band)
+        screen = self.item(trial, caption, seconds=self.timing.feedback)._replace(before=None)
+        return screen if self.timing.feedback_shows_item else screen._replace(scene=())
+
+    def ending(
+        self, trial: Trial, response: Response, verdict: Screen | None = None
+    ) -> Screens[None]:
+        """What is left of the mask, any delay and feedback, and the blank."""
+        mask_left = (
+            0 if self.rates_afterwards(trial, response) else self._mask_left(trial, response)
+        )
+        delay = self.timing.feedback_delay if trial.taught and verdict else 0
+        if delay or mask_left:
+            yield Screen(
+                self.background(trial),
+                _MASK if mask_left else (),
+                seconds=delay or mask_left,
+                before=verdict,
+                changes=(Change(mask_left, ()),) if 0 < mask_left < delay else (),
+                from_response=bool(delay),
+            )
+        if verdict:
+            yield verdict
+        yield self.blank(trial)
+
+    def rates_afterwards(self, trial: Trial, response: Response) -> bool:
+        """Whether a rating follows this response. None follows a miss."""
+        is_missed = trial.asked and not response.value
+        has_rating = self.phase and self.phase.rating and self.phase.kind != "rating"
+        return bool(has_rating and not is_missed and trial.role != CATCH)
+
+    def scale(self, trial: Trial, label: str) -> Screen:
+        """The item, with the phase's rating scale. Its text may name this category."""
+        assert self.phase is not None and self.phase.rating is not None
+        rating = self.phase.rating
+        points = [str(point) for point in range(1, rating.points + 1)]
+        ends = {points[0]: rating.low, points[-1]: rating.high}
+        named = [f"{point} = {ends[point]}" if ends.get(point) else point for point in points]
+        captions = (
+            Caption(self.wording.about(rating.text, label), "above"),
+            Caption(self.wording.in_a_row(named, 4), "below"),
+        )
+        return self.item(trial, *captions)._replace(inputs={point: point for point in points})

@@ -1,8 +1,9 @@
 """A design's texts, filled in for one participant."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ..study.design.phases import Phase
 from ..study.design.schema import Design
 from ..study.storage.record import Assignment
 
@@ -11,15 +12,32 @@ from ..study.storage.record import Assignment
 class Wording:
     design: Design
     assignment: Assignment
+    own_keys: tuple[str, ...] = ()  # of a phase
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """From left to right."""
+        return self.own_keys or self.design.keys
+
+    def during(self, phase: Phase) -> "Wording":
+        """A label keeps its place among the keys. Those of practice are not counterbalanced."""
+        names, keys = self.assignment.names, self.assignment.keys
+        if phase.labels:
+            names = {label: label for label in phase.labels}
+            keys = dict(zip(phase.labels, phase.keys or self.keys, strict=False))
+        elif len(phase.keys) == len(self.keys):
+            keys = {label: phase.keys[self.keys.index(key)] for label, key in keys.items()}
+        assignment = self.assignment.model_copy(update={"names": names, "keys": keys})
+        return replace(self, assignment=assignment, own_keys=phase.keys)
 
     @cached_property
     def labels_by_key(self) -> dict[str, str]:
-        """In the order of the keys, from left to right."""
+        """In the order of the keys."""
         labels = {key: label for label, key in self.assignment.keys.items()}
-        return {key: labels[key] for key in self.design.keys}
+        return {key: labels[key] for key in self.keys if key in labels}
 
     def about(self, text: str, label: str) -> str:
-        key, name = self.assignment.keys[label], self.assignment.names[label]
+        key, name = self.assignment.keys.get(label, ""), self.assignment.names.get(label, "")
         return text.replace("{key}", key.upper()).replace("{label}", name)
 
     def reminders(self) -> list[str]:
@@ -30,8 +48,11 @@ class Wording:
     def page(self, text: str) -> str:
         return text.replace("{keys}", "\n".join(self.reminders()))
 
-    @cached_property
-    def reminder_line(self) -> str:
+    def in_a_row(self, parts: list[str], gap: int) -> str:
         # Right-to-left text is laid out from the right, but the keys stay where they are.
         step = 1 if self.design.display.direction == "LTR" else -1
-        return "        ".join(self.reminders()[::step])
+        return (" " * gap).join(parts[::step])
+
+    @cached_property
+    def reminder_line(self) -> str:
+        return self.in_a_row(self.reminders(), 8)

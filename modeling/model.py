@@ -104,6 +104,9 @@ class Model(ABC):
     parameters: Sequence[Parameter] = ()
     settings: Sequence[Setting] = ()
     fitted_response_rules: Sequence[str] = ("lapse",)
+    # An inference trial with feedback reaches a model as a labelled item. That is fair to one that
+    # stores or counts items, and not to one that learns from its errors about the label.
+    learns_from_inference: bool = False
 
     @abstractmethod
     def predict(self, trials: Trials, values: Values, seed: int) -> NDArray[np.float64]:

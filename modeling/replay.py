@@ -7,7 +7,7 @@ from typing import TypedDict
 import numpy as np
 
 from ..study.design.criterion import trials_to_criterion
-from ..study.design.schema import Phase
+from ..study.design.phases import Phase
 from ..study.seeds import derive_seed
 from ..study.storage.creation import template_design
 from .compiled import Floats, Ints

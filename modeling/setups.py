@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..study.design.logged import has_inference
 from ..study.design.schema import Design
 from ..study.errors import SortalError, choose_from, listed
 from ..study.files import read_text
@@ -130,12 +131,21 @@ def names_taken(design: Design, model: str) -> list[str]:
 def suitable_models(design: Design) -> list[str]:
     space = Space.of(design)
     return [
-        name
-        for name in MODEL_NAMES
-        if not built_in(name).why_unsuitable(
-            space, {setting.name: setting.default for setting in built_in(name).settings_for(space)}
+        model.name
+        for model in map(built_in, MODEL_NAMES)
+        if not _why_unsuitable(
+            model, design, {each.name: each.default for each in model.settings_for(space)}
         )
     ]
+
+
+def _why_unsuitable(model: Model, design: Design, settings: Values) -> str | None:
+    if has_inference(design) and not model.learns_from_inference:
+        phases = (each.phase for each in design.versions())
+        for phase in phases:
+            if phase.kind == "inference" and phase.feedback and not phase.practice:
+                return f"it cannot learn from the inference trials of '{phase.name}'"
+    return model.why_unsuitable(Space.of(design), settings)
 
 
 def check_model_tables(design: Design) -> None:
@@ -165,7 +175,7 @@ class _Request:
         ]
         space = Space.of(design)
         self.settings = {each.name: self._setting(each) for each in self.model.settings_for(space)}
-        if reason := self.model.why_unsuitable(space, self.settings):
+        if reason := _why_unsuitable(self.model, design, self.settings):
             raise SortalError(
                 f"The model '{self.name}' does not suit this study: {reason}. "
                 f"These do: {listed(suitable_models(design))}."

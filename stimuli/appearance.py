@@ -1,86 +1,128 @@
-"""From an item's dimensions to its scene, as `[stimulus]` maps them."""
+"""From an item's dimensions to its scene, as `[stimulus]` maps them for one person."""
 
-import re
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from PIL import ImageColor
+from PIL import Image
 
-from ..study.design.checks import DesignError, require_known
-from ..study.design.schema import Design, Dimension, FeatureMap, Features
-from .looks.base import Amount, Choice, look_of
-from .scene import Scene
+from ..study.design.logged import POSITION, SEPARATOR, shown_column
+from ..study.design.mistakes import DesignError
+from ..study.design.schema import Design, Dimension
+from ..study.design.values import Features
+from ..study.storage.record import Assignment
+from .features import MappedLook
+from .raster import render
+from .scene import Scene, Word
 
 
 class Appearance:
-    """Draws a design's items. Making one checks the mapping, and raises `DesignError`."""
+    """Draws a design's items. Making one checks the mappings, and raises `DesignError`."""
 
-    def __init__(self, design: Design, folder: Path) -> None:
+    def __init__(self, design: Design, folder: Path, assignment: Assignment | None = None) -> None:
         assert design.stimulus is not None
-        self._design, self._maps = design, design.stimulus.features
-        self.look = look_of(design, folder)
-        features, what = self.look.features, f"a feature of '{design.stimulus.kind}'"
-        require_known("stimulus.features", self._maps, features, what)
-        self.levels: dict[str, tuple[float | str, ...]] = {}
-        for name, mapping in self._maps.items():
-            setting = f"stimulus.features.{name}"
-            require_known(setting, [mapping.dimension], design.dimensions, "a dimension")
-            dimension = design.dimensions[mapping.dimension]
-            self.levels[name] = _levels(setting, features[name], mapping, dimension)
-
-    def scene(self, features: Features, tags: Mapping[str, str]) -> Scene:
-        chosen: dict[str, float | str] = {
-            name: feature.default if isinstance(feature, Amount) else feature.levels[0]
-            for name, feature in self.look.features.items()
+        self._design, self.folder, self._assignment = design, folder, assignment or Assignment()
+        places = ["stimulus", *(f"stimulus.then[{n}]" for n in range(1, len(design.stimulus.sets)))]
+        self.sets = [
+            MappedLook(design, folder, each, place)
+            for each, place in zip(design.stimulus.sets, places, strict=True)
+        ]
+        self._of_practice = {
+            phase.name: MappedLook(design, folder, phase.stimulus, f"phases[{number}].stimulus")
+            for number, phase in enumerate(design.phases, 1)
+            if phase.stimulus
         }
-        for name, mapping in self._maps.items():
-            dimension = self._design.dimensions[mapping.dimension]
-            value, levels = features[mapping.dimension], self.levels[name]
-            if dimension.range:
-                ends = [float(level) for level in levels]
-                chosen[name] = float(np.interp(float(value), dimension.range, ends))
-            else:
-                chosen[name] = levels[dimension.values.index(str(value))]
-        return self.look.draw(chosen, tags)
+        self._check_counterbalancing()
 
-
-def _levels(
-    setting: str, feature: Amount | Choice, mapping: FeatureMap, dimension: Dimension
-) -> tuple[float | str, ...]:
-    if dimension.kind == "continuous" and isinstance(feature, Choice):
-        raise DesignError(setting, "this feature has named levels. Give it a nominal dimension.")
-    if dimension.kind == "continuous" and dimension.range is None:
-        raise DesignError(f"dimensions.{mapping.dimension}", "to be drawn it needs a `range`.")
-    count = len(dimension.values) or 2
-    levels = mapping.levels or _default_levels(feature, dimension, count)
-    setting += ".levels"
-    if len(levels) != count:
-        each = "value" if dimension.values else "end of the range"
-        raise DesignError(setting, f"list {count} levels, one for each {each} of the dimension.")
-    for level in levels:
-        if isinstance(feature, Amount):
-            low, high = feature.limits
-            if isinstance(level, str) or not low <= level <= high:
-                raise DesignError(setting, f"{level!r} cannot be drawn. Use {low:g} to {high:g}.")
-        elif not feature.any_colour:
-            require_known(setting, [str(level)], feature.levels, "a level of this feature")
-        elif not re.fullmatch(r"#[0-9a-fA-F]{6}", str(level)):
+    def _check_counterbalancing(self) -> None:
+        design = self._design
+        for mapped in self.sets if design.rearranges_features else ():
+            if unshown := set(design.dimensions) - {
+                each.dimension for each in mapped.maps.values()
+            }:
+                raise DesignError(
+                    "counterbalance",
+                    f"no feature of [{mapped.place}] shows '{min(unshown)}', so its dimensions and "
+                    "values cannot be exchanged. Give every dimension a feature.",
+                )
+        if "dimensions" in design.counterbalance and all(len(g) == 1 for g in exchangeable(design)):
             raise DesignError(
-                setting, f'{level!r} is not a colour. Write six hex digits, such as "#3366cc".'
+                "counterbalance",
+                "no two dimensions have the same kind and number of values, so none can take "
+                'another\'s feature. Leave out "dimensions".',
             )
-    return tuple(level.lower() if isinstance(level, str) else level for level in levels)
+
+    def mapped(self, phase: str, tags: Mapping[str, str]) -> MappedLook:
+        position = int(tags.get(POSITION, 1)) if len(self.sets) > 1 else 1
+        return self._of_practice.get(phase) or self.sets[position - 1]
+
+    def scene(self, features: Features, tags: Mapping[str, str], phase: str = "") -> Scene:
+        mapped = self.mapped(phase, tags)
+        return mapped.look.draw(self.levels(features, tags, phase), tags)
+
+    def levels(
+        self, features: Features, tags: Mapping[str, str], phase: str
+    ) -> dict[str, float | str]:
+        """Practice with a look of its own is the same for everyone."""
+        shown = features if phase in self._of_practice else self._as_shown(features)
+        return self.mapped(phase, tags).levels_of(shown)
+
+    def _as_shown(self, features: Features) -> Features:
+        """The item that the design's own mapping would draw as this person sees this one."""
+        dimensions, own = self._design.dimensions, self._assignment
+        shown = dict(features)
+        for name in dimensions if own.drawn_as or own.turns else ():
+            other = own.drawn_as.get(name, name)
+            shown[other] = _carried(
+                features[name], dimensions[name], dimensions[other], own.turns.get(name, 0)
+            )
+        return shown
+
+    def decided(
+        self, features: Features, tags: Mapping[str, str], phase: str, rng: np.random.Generator
+    ) -> dict[str, str]:
+        """For the log: any arrangement of the parts, and each dimension's features and levels."""
+        levels, mapped = self.levels(features, tags, phase), self.mapped(phase, tags)
+        drawn_as = {} if phase in self._of_practice else self._assignment.drawn_as
+        return mapped.look.arranged(levels, rng) | {
+            shown_column(name): SEPARATOR.join(
+                f"{feature}: {_written(levels[feature])}"
+                for feature, each in mapped.maps.items()
+                if each.dimension == drawn_as.get(name, name)
+            )
+            for name in self._design.dimensions
+        }
+
+    def picture(self, scene: Scene, background: str, size: int) -> Image.Image:
+        has_words = any(isinstance(shape, Word) for shape in scene)
+        return render(scene, background, size, self._font_file if has_words else None)
+
+    @cached_property
+    def _font_file(self) -> Path:
+        from .fonts import font_of  # it loads Matplotlib, which planning trials does not need
+
+        return font_of(self._design, self.folder).path
 
 
-def _default_levels(
-    feature: Amount | Choice, dimension: Dimension, count: int
-) -> tuple[float | str, ...]:
-    if isinstance(feature, Amount):
-        return tuple(np.linspace(*feature.span, count).tolist())
-    # A value named "red" must not come out blue.
-    if feature.any_colour and all(
-        value.lower() in ImageColor.colormap for value in dimension.values
-    ):
-        return tuple("#" + bytes(ImageColor.getrgb(v)).hex() for v in dimension.values)
-    named = set(dimension.values) <= set(feature.levels)
-    return dimension.values if named else feature.levels[:count]
+def exchangeable(design: Design) -> list[list[str]]:
+    """The dimensions, in groups that can take one another's features."""
+    groups: dict[int, list[str]] = {}
+    for name, dimension in design.dimensions.items():
+        groups.setdefault(len(dimension.values), []).append(name)
+    return list(groups.values())
+
+
+def _carried(value: str | float, own: Dimension, other: Dimension, turn: int) -> str | float:
+    """The value in the same place of another dimension, after a rotation or a reversal."""
+    if value == "":
+        return value
+    if own.values:
+        return other.values[(own.values.index(str(value)) + turn) % len(own.values)]
+    assert own.range is not None and other.range is not None
+    share = (float(value) - own.range[0]) / (own.range[1] - own.range[0])
+    return other.range[0] + (1 - share if turn else share) * (other.range[1] - other.range[0])
+
+
+def _written(level: float | str) -> str:
+    return (level or "absent") if isinstance(level, str) else f"{level:g}"

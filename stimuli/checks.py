@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from ..study.design.items import items_for, path_in_study
-from ..study.design.schema import Design, Item, condition_name
+from ..study.design.schema import Design, Item
+from ..study.design.texts import page_images
+from ..study.design.values import condition_name
 from ..study.errors import listed
 from ..study.files import file_hash
 from .appearance import Appearance
-from .looks.base import look_of
-from .raster import render, thumbnail_of
+from .looks.base import looks_of
+from .raster import thumbnail_of
 from .scene import Scene
 
 _LONG_BLOCK = 500
@@ -17,7 +19,8 @@ _LONG_BLOCK = 500
 def checked_images(design: Design, folder: Path) -> dict[str, str]:
     """Load every image once, and give each one's hash, by which a later change is noticed."""
     hashes = {}
-    for name in look_of(design, folder).image_files():
+    of_items = [name for look in looks_of(design, folder) for name in look.image_files()]
+    for name in dict.fromkeys([*of_items, *page_images(design)]):
         path = path_in_study(folder, name)
         thumbnail_of(path)
         hashes[name] = file_hash(path)
@@ -26,19 +29,21 @@ def checked_images(design: Design, folder: Path) -> dict[str, str]:
 
 def lookalikes(design: Design, appearance: Appearance) -> list[str]:
     """Warnings about items that have different labels but the same pixels and context."""
-    if design.items is None:
+    if design.items is None or design.items.probabilistic:
         return []
     looks: dict[Scene, int] = {}
     warnings = []
     for condition in design.conditions:
-        for phase in design.phases:
+        for phase in filter(design.lists_items_of, design.phases_in(condition)):
             first_seen: dict[tuple[int, str], Item] = {}
             for item in items_for(design, phase, condition):
                 if not item.label:
                     continue
-                scene = appearance.scene(item.features, item.tags)
+                scene = appearance.scene(item.features, item.tags, phase.name)
                 if scene not in looks:
-                    looks[scene] = hash(render(scene, design.display.background, 200).tobytes())
+                    looks[scene] = hash(
+                        appearance.picture(scene, design.display.background, 200).tobytes()
+                    )
                 twin = first_seen.setdefault((looks[scene], item.context), item)
                 if twin.label != item.label:
                     first, second = (
@@ -59,18 +64,31 @@ def oversights(design: Design, appearance: Appearance) -> list[str]:
         warnings.append(
             "display.size leaves no room on the screen for the texts, so `run` will refuse it."
         )
-    if design.items is None or design.stimulus is None:
+    if design.generators != ["items"] or design.items is None or design.stimulus is None:
         return warnings
-    for phase in design.phases:
-        counts = sorted({len(items_for(design, phase, each)) for each in design.conditions})
+    if design.within and len(appearance.sets) == 1 and appearance.sets[0].look.features:
+        warnings.append(
+            "All of a person's problems have one look, so they may carry learning over, while the "
+            "models start afresh. Give the later ones their own, in [[stimulus.then]]."
+        )
+    for phase, conditions, _ in design.versions():
+        counts = sorted({len(items_for(design, phase, each)) for each in conditions})
         if len(counts) > 1 and phase.block and phase.block > max(_LONG_BLOCK, counts[-1]):
             warnings.append(
                 f"A block of {phase.name} has {phase.block:,} trials, so that conditions of "
                 f"{listed(counts, 8)} items all show theirs equally often. Even them out."
             )
-    rows, shown = design.items.rows, {each.dimension for each in design.stimulus.features.values()}
-    for name in design.dimensions if appearance.look.features else ():
-        if name not in shown and len({item.features[name] for item in rows}) > 1:
+    rows = design.items.rows
+    shown = [
+        {each.dimension for each in own.maps.values()}
+        for own in appearance.sets
+        if own.look.features
+    ]
+    for name in design.dimensions:
+        if (
+            any(name not in each for each in shown)
+            and len({item.features[name] for item in rows} - {""}) > 1
+        ):
             warnings.append(
                 f"No feature shows the dimension '{name}': the models see it, and participants do "
                 "not."

@@ -1,27 +1,38 @@
 """Scenes as pixels."""
 
 import warnings
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from ..study.errors import SortalError
-from .scene import Gabor, Picture, Polygon, Scene
+from .scene import Bitmap, Gabor, Noise, Picture, Polygon, Scene, Word, ink_for
 
-_GABOR_PIXELS = 512
+_GABOR_PIXELS, _NOISE_SQUARES = 512, 64
 _THUMBNAIL_PIXELS, _LARGEST_PICTURE, _LONGEST_SIDE = 256, 2048, 8192
 
 
-def pixels_of(shape: Gabor | Picture) -> Image.Image:
+def pixels_of(shape: Bitmap) -> Image.Image:
     """An RGBA image, top row first."""
+    if isinstance(shape, Noise):
+        return _noise()
     return _gabor(shape) if isinstance(shape, Gabor) else _read(shape.path)
+
+
+def fitted(shape: Bitmap, pixels: tuple[int, int]) -> tuple[float, float]:
+    """The width and height at which an image of so many pixels is drawn."""
+    aspect = shape.aspect if isinstance(shape, Picture) else 1
+    scale = shape.size / max(pixels[0] / aspect, pixels[1])
+    return scale * pixels[0], scale * pixels[1]
 
 
 def _read(path: Path) -> Image.Image:
     if not path.is_file():
-        raise SortalError(f"The image {path} is missing. Add it, or correct the item table.")
+        raise SortalError(
+            f"The image {path} is missing. Add it, or correct its name in the design."
+        )
     too_large = SortalError(
         f"The image {path} is over {_LONGEST_SIDE:,} pixels wide or high. Shrink it: no more than "
         f"{_LARGEST_PICTURE:,} are shown."
@@ -71,8 +82,15 @@ def _gabor(gabor: Gabor) -> Image.Image:
     return Image.fromarray(np.round(255 * channels).astype(np.uint8))
 
 
-def render(scene: Scene, background: str, size: int) -> Image.Image:
-    """A square RGB picture of a scene, `size` pixels wide."""
+@cache
+def _noise() -> Image.Image:
+    squares = np.random.default_rng(0).integers(2, size=(_NOISE_SQUARES,) * 2, dtype=np.uint8)
+    side = (_GABOR_PIXELS,) * 2
+    return Image.fromarray(255 * squares).resize(side, Image.Resampling.NEAREST).convert("RGBA")
+
+
+def render(scene: Scene, background: str, size: int, font: Path | None = None) -> Image.Image:
+    """A square RGB picture of a scene, `size` pixels wide. Words need the font."""
     full = 3 * size  # drawn large and shrunk, for smooth edges
     canvas = Image.new("RGB", (full, full), background)
     pen = ImageDraw.Draw(canvas)
@@ -80,11 +98,16 @@ def render(scene: Scene, background: str, size: int) -> Image.Image:
         if isinstance(shape, Polygon):
             corners = [((0.5 + x) * full, (0.5 - y) * full) for x, y in shape.points]
             pen.polygon(corners, fill=shape.fill)
+            continue
+        x, y, side = (0.5 + shape.x) * full, (0.5 - shape.y) * full, round(shape.size * full)
+        if isinstance(shape, Word):
+            face = ImageFont.truetype(str(font), max(side, 1))
+            pen.text((x, y), shape.text, ink_for(background), face, anchor="mm")
         else:
             if isinstance(shape, Picture) and size <= _THUMBNAIL_PIXELS:
                 source = thumbnail_of(shape.path)
             else:
                 source = pixels_of(shape)
-            image = ImageOps.contain(source, (full, full))
-            canvas.paste(image, ((full - image.width) // 2, (full - image.height) // 2), image)
+            image = ImageOps.contain(source, (side, side))
+            canvas.paste(image, (int(x - image.width / 2), int(y - image.height / 2)), image)
     return canvas.resize((size, size), Image.Resampling.LANCZOS)

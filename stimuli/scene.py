@@ -4,10 +4,12 @@ A scene lies in a square from -0.5 to 0.5, with y upwards. Later shapes cover ea
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-Points = tuple[tuple[float, float], ...]
+Point = tuple[float, float]
+Points = tuple[Point, ...]
 
 
 @dataclass(frozen=True)
@@ -21,14 +23,61 @@ class Gabor:
     frequency: float  # cycles across the patch
     orientation: float  # degrees clockwise from vertical bars
     contrast: float
+    x: float = 0
+    y: float = 0
+    size: float = 1
 
 
 @dataclass(frozen=True)
 class Picture:
     path: Path
+    x: float = 0
+    y: float = 0
+    size: float = 1  # the height of the box that it is fitted into
+    aspect: float = 1  # the box's width over its height
 
 
-Scene = tuple[Polygon | Gabor | Picture, ...]
+@dataclass(frozen=True)
+class Noise:
+    """Black and white squares that fill the scene, as a mask."""
+
+    x: float = 0
+    y: float = 0
+    size: float = 1
+
+
+@dataclass(frozen=True)
+class Word:
+    """In the design's font, black or white to suit the background."""
+
+    text: str
+    x: float
+    y: float
+    size: float  # its height
+
+
+Bitmap = Gabor | Picture | Noise
+Shape = Polygon | Bitmap | Word
+Scene = tuple[Shape, ...]
+
+
+def moved(scene: Scene, x: float, y: float, scale: float) -> Scene:
+    """Shrunk or grown, and then centred on (x, y)."""
+    return tuple(
+        Polygon(tuple((x + scale * a, y + scale * b) for a, b in shape.points), shape.fill)
+        if isinstance(shape, Polygon)
+        else replace(shape, x=x + scale * shape.x, y=y + scale * shape.y, size=scale * shape.size)
+        for shape in scene
+    )
+
+
+def mirrored(polygons: Iterable[Polygon]) -> Scene:
+    """Each one, and its image on the other side."""
+    return tuple(
+        Polygon(tuple((side * x, y) for x, y in each.points), each.fill)
+        for each in polygons
+        for side in (1, -1)
+    )
 
 
 def box(x: float, y: float, width: float, height: float, fill: str) -> Polygon:
@@ -44,6 +93,19 @@ def regular(sides: int, x: float, y: float, width: float, fill: str) -> Polygon:
     return Polygon(
         tuple((x + radius * math.cos(a), y + radius * math.sin(a)) for a in angles), fill
     )
+
+
+def ellipse(x: float, y: float, width: float, height: float, fill: str) -> Polygon:
+    circle = regular(48, 0, 0, 1, fill).points
+    return Polygon(tuple((x + a * width, y + b * height) for a, b in circle), fill)
+
+
+def stroke(start: Point, end: Point, width: float, fill: str) -> Polygon:
+    """A straight line."""
+    scale = width / 2 / math.dist(start, end)
+    dx, dy = (start[1] - end[1]) * scale, (end[0] - start[0]) * scale
+    corners = ((start, 1), (end, 1), (end, -1), (start, -1))
+    return Polygon(tuple((x + side * dx, y + side * dy) for (x, y), side in corners), fill)
 
 
 def rgb(colour: str) -> tuple[int, int, int]:

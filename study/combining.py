@@ -7,8 +7,8 @@ from functools import reduce
 
 from .dataset import Dataset
 from .design.changes import design_changes, incompatibility
-from .design.checks import DesignError, check_design
-from .design.reading import own_settings
+from .design.checks import check_design
+from .design.mistakes import DesignError, own_settings
 from .design.schema import Design
 from .errors import SortalError, listed
 from .storage.record import Slot
@@ -69,7 +69,11 @@ def _compared(first_name: str, first: Dataset, name: str, other: Dataset) -> lis
     reason = incompatibility(ours, theirs) or incompatibility(theirs, ours)
     if first.simulated != other.simulated:
         reason = "one is simulated, and the other is not"
-    elif (ours.runnable, ours.problem, ours.tags) != (theirs.runnable, theirs.problem, theirs.tags):
+    elif (ours.runnable, ours.repeated, ours.tags) != (
+        theirs.runnable,
+        theirs.repeated,
+        theirs.tags,
+    ):
         reason = "their logs have different columns"
     elif not ours.runnable and ours.phases != theirs.phases:
         reason = "their phases have different blocks, criteria or caps"

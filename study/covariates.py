@@ -3,7 +3,9 @@
 import math
 from collections.abc import Sequence
 
+from .answers import rows_by_participant
 from .dataset import Dataset
+from .design.pages import Question
 from .errors import SortalError, choose_from, listed
 from .tables.table import Table, number_in, one_spelling
 
@@ -13,18 +15,21 @@ COVARIATES_FILE = "covariates.csv"
 def person_values(dataset: Dataset, name: str) -> dict[str, str] | dict[str, float]:
     """Each participant's level of a factor, or their covariate: as numbers, if any value is one."""
     design = dataset.design
-    if name == design.problem:
+    if name in design.repeated:
         raise SortalError(
             f"'{name}' varies within a person, whose problems share their parameters. Name a "
             "between-subjects factor or a covariate."
         )
     if name in design.between:
         return {session.participant: session.condition[name] for session in dataset.sessions}
+    asked = {each.name: each for each in dataset.questions if each.kind != "text"}
+    if name in asked:
+        return _answers_to(asked[name], dataset)
     table = dataset.read_covariates() if dataset.read_covariates else None
     if table is None or table.find(name) is None:
-        known = [*design.between, *(table.columns if table else ())]
+        known = [*design.between, *asked, *(table.columns if table else ())]
         raise SortalError(
-            f"'{name}' is neither a factor nor a column of {COVARIATES_FILE}. "
+            f"'{name}' is neither a factor, a question nor a column of {COVARIATES_FILE}. "
             f"{choose_from(name, known)}"
         )
     people = [session.participant for session in dataset.sessions]
@@ -35,11 +40,26 @@ def person_values(dataset: Dataset, name: str) -> dict[str, str] | dict[str, flo
     return {who: spelling[cell] for who, cell in zip(people, own.text(name), strict=True)}
 
 
+def _answers_to(question: Question, dataset: Dataset) -> dict[str, str] | dict[str, float]:
+    given = {
+        each.participant: each.record.answers.get(question.name, "") for each in dataset.sessions
+    }
+    numbers = {who: number_in(answer) for who, answer in given.items()}
+    lacking = [
+        who
+        for who in given
+        if (math.isnan(numbers[who]) if question.is_numeric else not given[who])
+    ]
+    if lacking:
+        raise SortalError(
+            f"There is no answer to '{question.name}' from {listed(lacking, 8)}. Exclude those "
+            f"people, or give everyone's value in {COVARIATES_FILE}, under another name."
+        )
+    return numbers if question.is_numeric else given
+
+
 def rows_for(table: Table, people: Sequence[str]) -> list[int]:
-    rows: dict[str, int] = {}
-    for row, participant in enumerate(table.filled_text("participant")):
-        if rows.setdefault(participant, row) != row:
-            raise table.error(row, "participant", f"'{participant}' has two rows. Keep one.")
+    rows = rows_by_participant(table)
     if absent := [who for who in people if who not in rows]:
         raise SortalError(
             f"{table.path} has no row for {listed(absent, 8)}. Add them, or exclude those people. "

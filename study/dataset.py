@@ -7,12 +7,17 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from .answers import answer_columns, attention_of, covariate_columns, questions_of
 from .design.criterion import trials_to_criterion
-from .design.schema import Design, Phase
+from .design.logged import has_ratings, is_probabilistic
+from .design.pages import Question
+from .design.phases import Phase
+from .design.schema import Design
 from .errors import SortalError, counted
 from .frames import first_part, frame_as_table, rows_chosen, trial_frame
 from .storage.record import Slot
 from .storage.session import Session
+from .tables.names import beside
 from .tables.table import Table
 
 if TYPE_CHECKING:
@@ -65,21 +70,41 @@ class Dataset:
         """A row for each participant who is analysed."""
         import pandas as pd
 
-        return pd.DataFrame(
+        ours = pd.DataFrame(
             {"participant": session.participant, **session.condition}
             | self.summary_of(session)
+            | attention_of(session)
             | {"source": session.record.source}
             for session in self.sessions
         ).astype({"accuracy": float, "median_rt": float})
+        theirs = pd.DataFrame(answer_columns(self.questions, self.sessions))
+        if self.read_covariates:
+            facts = covariate_columns(self.read_covariates(), list(ours["participant"]))
+            theirs = pd.concat(
+                [theirs, pd.DataFrame(facts).drop(columns=theirs.columns, errors="ignore")], axis=1
+            )
+        theirs = theirs.drop(columns=self.design.between, errors="ignore")
+        return ours.join(
+            theirs.rename(columns=beside(list(ours.columns), theirs.columns, "the people"))
+        )
+
+    @property
+    def questions(self) -> list[Question]:
+        return questions_of([*(session.design for session in self.sessions), self.design])
 
     def summary_of(self, session: Session) -> dict[str, Any]:
+        design = self.design
+        where_used = {
+            "rewarded": session.rewarded if is_probabilistic(design) else None,
+            "mean_rating": session.mean_rating if has_ratings(design) else None,
+        }
         return {
             "status": "complete" if self.finished(session) else "stopped",
-            "n_trials": len(session.trials),
+            "n_trials": session.n_trials,
             "n_misses": session.n_misses,
             "accuracy": session.accuracy(),
             "median_rt": session.median_rt,
-        }
+        } | {name: value for name, value in where_used.items() if value is not None}
 
     def filter(
         self, *, people: "Selection | None" = None, trials: "Selection | None" = None
@@ -118,7 +143,7 @@ class Dataset:
 
     def cap(self, run: Session, phase: str) -> int:
         """The most trials allowed in a phase. For imported data, by default the longest log's."""
-        return run.design.phase(phase).max_trials or self.longest[phase]
+        return run.phase(phase).max_trials or self.longest[phase]
 
     def finished(self, session: Session) -> bool:
         """An imported session is known to be cut short only by a criterion or a cap."""

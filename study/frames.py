@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+from .design.logged import POSITION, VISIT, gap_column, has_ratings, is_probabilistic, planned_facts
 from .design.schema import Design
 from .errors import SortalError, listed
 from .storage.columns import log_columns
@@ -33,6 +34,12 @@ def trial_frame(design: Design, sessions: Sequence[Session]) -> "pd.DataFrame":
     logs = [every_column(session.record, session.values()) for session in sessions]
     names = [column.name for column in log_columns(design)]
     kinds = _NUMBERS | dict.fromkeys(design.dimensions_of("continuous"), "float64")
+    if has_ratings(design):
+        kinds |= {"rating": "float64", "rating_rt": "float64"}
+    if is_probabilistic(design):
+        kinds["rewarded"] = "float64"
+    counts = {POSITION, VISIT, gap_column("fixation"), gap_column("blank")}
+    kinds |= dict.fromkeys(counts & set(planned_facts(design)), "float64")
     columns = {}
     for name in dict.fromkeys([*names, *(name for log in logs for name in log)]):
         cells = (cell for log in logs for cell in log.get(name) or [None] * len(log["trial"]))
@@ -66,9 +73,12 @@ def rows_chosen(frame: "pd.DataFrame", selection: Any, what: str) -> list[bool]:
 
 def first_part(session: Session, kept: Sequence[bool]) -> Session:
     """Refuses a gap, since a model must learn from every trial that the person learnt from."""
-    ended: set[str] = set()
+    ended: set[tuple[str, ...]] = set()
+    factors = session.design.repeated
     for trial, number, is_kept in zip(session.trials, session.numbers, kept, strict=True):
-        problem = trial.tags[session.design.problem] if session.design.problem else ""
+        if trial.role:  # no model learns from practice or catch trials
+            continue
+        problem = tuple([trial.tags[name] for name in factors])
         if not is_kept:
             ended.add(problem)
         elif problem in ended:

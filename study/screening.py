@@ -31,11 +31,15 @@ def broken_rule(dataset: Dataset, session: Session) -> str | None:
     accuracy, median_rt = session.accuracy(), session.median_rt
     if rules.min_accuracy and accuracy is not None and accuracy < rules.min_accuracy:
         return f"Rule: accuracy below {rules.min_accuracy:g}"
-    n_asked = sum(bool(trial.asked) for trial in session.trials)
-    if rules.max_misses is not None and session.n_misses > rules.max_misses * n_asked:
+    if rules.max_misses is not None and session.n_misses > rules.max_misses * session.n_asked:
         return f"Rule: missed more than {rules.max_misses:g} of the trials"
     if rules.min_median_rt and median_rt is not None and median_rt < rules.min_median_rt:
         return f"Rule: median response time below {rules.min_median_rt:g} s"
+    caught = session.catch_accuracy
+    if rules.min_catch_accuracy and caught is not None and caught < rules.min_catch_accuracy:
+        return f"Rule: accuracy on catch trials below {rules.min_catch_accuracy:g}"
+    if (most := rules.max_quiz_failures) is not None and session.record.quiz_failures > most:
+        return f"Rule: failed the quiz more than {counted(most, 'time')}"
     return None
 
 

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from .design.schema import Features
+from .design.values import Features
 
-CATEGORY = "category"
+CATEGORY, RATING = "category", "rating"
+PRACTICE, CATCH = "practice", "catch"
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +23,7 @@ class Trial:
     asked: str  # such as CATEGORY
     answer: str  # the response that scores as right
     taught: str  # the category that is then revealed
+    role: str = ""  # PRACTICE or CATCH, on a trial that is not analysed
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +35,9 @@ class Response:
     onset: float | None = None
     late_frames: int | None = None
     interrupted: bool = False
+    key: str = ""
+    rating: str = ""
+    rating_rt: float | None = None
 
 
 def is_correct(trial: Trial, response: Response) -> bool:

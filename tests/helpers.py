@@ -12,14 +12,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tomlkit
-from sortal.experiment.launch import Sitting, conduct
+from sortal.experiment.conducting import attend
+from sortal.experiment.launch import Sitting
 from sortal.experiment.screen import Input, SessionStopped
-from sortal.experiment.stage import Stage
-from sortal.experiment.wording import Wording
 from sortal.modeling.setups import set_up
 from sortal.modeling.trials import Space, Trials
 from sortal.study import new_study
-from sortal.study.design.schema import Design, Dimension, Phase
+from sortal.study.design.phases import Phase
+from sortal.study.design.schema import Design, Dimension
 from sortal.study.storage.folder import Study
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -123,11 +123,15 @@ def documented_command(page, start):
 class Scripted:
     """A windowless front end. Its answer depends only on the trial and how many came before."""
 
-    def __init__(self, session, right_from=0, at_trial=None):
+    def __init__(self, n_done=0, right_from=0, at_trial=None):
         self.right_from, self.at_trial = right_from, at_trial
-        self.count, self.pages = len(session.trials), []
+        self.count, self.pages, self.screens = n_done, [], []
 
     def show(self, screen):
+        self.screens.append(screen)
+        if question := screen.question:
+            typed = "By its shape" if question.kind == "text" else f"{max(question.limits[0], 1):g}"
+            return Input("return", text=screen.expected or typed)
         if screen.trial is None:
             if screen.inputs:
                 self.pages.append((self.count, screen.captions[0].text))
@@ -141,13 +145,25 @@ class Scripted:
         return Input(next(keys), rt=0.5)
 
 
-def sit(folder, participant, *, resume=False, station="", pilot=False, **script):
-    """A session through all that `sortal run` does but the window."""
-    sitting = Sitting(Study(folder, pilot=pilot), participant, resume, station)
-    sitting.check()
-    with sitting.begin({}) as session:
-        front_end = Scripted(session, **script)
-        conduct(session, Stage(Wording(session.design, session.record.assignment)), front_end)
+def sit(
+    folder,
+    participant,
+    *,
+    resume=False,
+    station="",
+    pilot=False,
+    groups=(),
+    early=False,
+    front_end=None,
+    **script,
+):
+    """A sitting through all that `sortal run` does but the window."""
+    study = Study(folder, pilot=pilot)
+    sitting = Sitting(study, participant, resume, station, groups, early)
+    design = sitting.check()
+    n_done = len(study.read_session(*study.find(participant)).trials) if resume else 0
+    front_end = front_end or Scripted(n_done, **script)
+    front_end.ending = attend(sitting, design, front_end, {})
     return front_end
 
 

@@ -35,23 +35,21 @@ class Halves(ItemGenerator):
             xs = rng.random(phase.block).tolist()
             yield [Exemplar({"x": x}, "", labels[x > split], {"far": str(x > 0.9)}) for x in xs]
 """,
-    "experiment/trial_kinds/rating.py": """
+    "experiment/trial_kinds/liking.py": """
+from ..screen import Caption
 from .base import Procedure, TrialKind
 
-class Rating(TrialKind):
+class Liking(TrialKind):
     points: int = 5
 
-    def procedure(self, item, phase):
-        return Procedure("typicality", "", "")
+    def procedure(self, item, design, phase, rng):
+        return Procedure("liking", "", "")
 
     def present(self, trial, stage):
         keys = {str(point): str(point) for point in range(1, self.points + 1)}
-        return stage.question(trial, "How typical?", keys)
+        return stage.question(trial, stage.item(trial, Caption("How nice?", "below")), keys)
 
-    def seconds(self, phase, timing, response):
-        return timing.fixation + response + timing.blank
-
-    def method(self, design):
+    def method(self, design, phase):
         return f"a rating on {self.points} points"
 """,
     "modeling/models/last.py": """
@@ -118,12 +116,12 @@ def test_a_look_a_generator_a_kind_of_trial_and_a_model_each_take_one_file(copy,
     edit(folder, {"dimensions": {"x": {"kind": "continuous", "range": [0, 1]}}})
     edit(folder, {"stimulus": {"kind": "bar", "features": {"length": {"dimension": "x"}}}})
     edit(folder, {"phases.0.block": 8, "phases.1.block": 6, "phases.1.max_trials": 6})
-    edit(folder, {"phases.1.trial": {"kind": "rating", "points": 3}})
+    edit(folder, {"phases.1.trial": {"kind": "liking", "points": 3}})
     for command in ("preview", "simulate --n 3 --model last", "fit --model last", "report"):
         name, *flags = command.split()
         python_with(copy, "-m", "sortal.cli", name, folder, *flags)
     log, page = log_of(folder, "sim001"), text_of(folder / "results" / "report.html")
-    assert {row["response"] for row in log if row["asked"] == "typicality"} <= set("123")
+    assert {row["response"] for row in log if row["asked"] == "liking"} <= set("123")
     assert [row["far"] for row in log] == [str(float(row["x"]) > 0.9) for row in log]
     assert all(words in page for words in ("a black bar", "a rating on 3 points", "last (free"))
     tests = "tests/modeling/test_every_model.py"

@@ -10,8 +10,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from ...study.answers import questions_of
 from ...study.covariates import COVARIATES_FILE, person_values
 from ...study.dataset import Dataset
+from ...study.design.pages import Question
 from ...study.errors import SortalError, choose_from, listed
 from ...study.exporting.anonymous import copy_study, renamed
 from ...study.exporting.bids import write_bids
@@ -42,9 +44,10 @@ def export(
     format: str = "psych-ds",
     key: Folder | None = None,
     jobs: int | None = None,
+    free_text: bool = False,
 ) -> Path:
     """Write an anonymous copy to `target`: a new folder or, for `long`, a new file. `key` names a
-    file, outside it, that links the old IDs to the new."""
+    file, outside it, that links the old IDs to the new. `free_text` keeps what people wrote."""
     if format not in FORMATS:
         raise SortalError(f"There is no format '{format}'. {choose_from(format, FORMATS)}")
     study, target = Study(folder), Path(target)
@@ -55,8 +58,17 @@ def export(
     if format == "long" and target.is_dir():
         raise already_there(target)
     dataset = load_study(study)
-    by_old_id = renamed(dataset)
+    by_old_id = renamed(dataset, free_text=free_text)
     sessions = list(by_old_id.values())
+    questions = questions_of([*(each.design for each in sessions), study.design])
+    if written := [each.name for each in questions if each.kind == "text"]:
+        logger.warning(
+            f"The export has the free text of {listed(written)}. Read it for anything that "
+            f"could identify someone."
+            if free_text
+            else f"The export leaves out the free text of {listed(written)}. --free-text keeps it."
+        )
+    questions = [each for each in questions if free_text or each.kind != "text"]
     for session, _ in dataset.excluded:
         if session.record.n_trials and not session.trials:
             logger.warning(f"{session.path} cannot be read, so the export lacks its trials.")
@@ -66,9 +78,9 @@ def export(
             until_in_place.enter_context(_key_file(Path(key), by_old_id))
         with creating(target) as draft:
             if format == "long":
-                write_new(draft, for_spreadsheets(_long_table(sessions, excluded)))
+                write_new(draft, for_spreadsheets(_long_table(sessions, questions, excluded)))
             elif format == "bids":
-                write_bids(study.design, sessions, excluded, dataset.simulated, draft)
+                write_bids(study.design, sessions, questions, excluded, dataset.simulated, draft)
             else:
                 _write_bundle(study, dataset, by_old_id, draft, jobs)
             until_in_place.enter_context(study.unless_someone_withdrew())
@@ -94,8 +106,17 @@ def _key_file(path: Path, by_old_id: dict[str, Session]) -> Iterator[None]:
         raise
 
 
-def _long_table(sessions: Sequence[Session], excluded: set[str]) -> str:
-    logs = [session.cells() for session in sessions]
+def _long_table(
+    sessions: Sequence[Session], questions: Sequence[Question], excluded: set[str]
+) -> str:
+    logs = [
+        session.cells()
+        | {
+            each.name: [disarmed(session.record.answers.get(each.name, ""))] * len(session.trials)
+            for each in questions
+        }
+        for session in sessions
+    ]
     names = beside(["excluded"], (name for log in logs for name in log), "the export")
     text = [format_rows([[*map(disarmed, names.values()), "excluded"]])]
     for session, log in zip(sessions, logs, strict=True):
@@ -116,7 +137,11 @@ def _write_bundle(
             f"({listed(each.name for each in own.values())}). Share their files beside it."
         )
         options = without_own_models(options, study.design)
-    if covariates := [name for name in options.by if name not in study.design.between]:
+    in_records = [
+        *study.design.between,
+        *(each.name for each in dataset.questions if each.kind != "text"),
+    ]
+    if covariates := [name for name in options.by if name not in in_records]:
         _write_covariates(dataset, sessions, covariates, target)
     write_new(target / "results" / OPTIONS_FILE, options.as_json())
     if (study.results_folder / "cache").is_dir():  # results are keyed by trials, not by IDs
@@ -130,12 +155,16 @@ def _write_bundle(
         for session in sessions.values()
         for column in log_columns(session.design)
     }
+    columns |= {
+        each.name: f"In results/participants.csv: {each.text}" for each in dataset.questions
+    }
     design = study.design
     values = {
         "label": design.labels,
         "response": design.labels,
         "context": design.contexts,
         **design.factors,
+        **{each.name: each.options for each in dataset.questions},
     }
     values |= {name: dimension.values for name, dimension in design.dimensions.items()}
     codebook = pd.DataFrame(

@@ -12,12 +12,14 @@ from scipy.special import ndtr
 from ...experiment.planning import checked_appearance
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import check_model_tables, set_up
-from ...study.design.schema import Design, Phase, condition_name
+from ...study.design.phases import Phase
+from ...study.design.schema import Design
+from ...study.design.values import condition_name
 from ...study.errors import SortalError, choose_from, listed
 from ...study.storage.folder import Folder, Study
 from ...study.storage.loading import load_study
 from ...study.tables.table import spelling_key
-from ..measures.difficulty import difficulty_table, observer_ttcs
+from ..measures.difficulty import criterion_phase, difficulty_table, observer_ttcs
 from ..measures.efficiency import default_observer, person_ttc
 from ..measures.scores import conditions_of, in_design_order
 from ..reporting.document import document_files
@@ -56,7 +58,7 @@ def power(
     study = Study(folder)
     design = study.design
     seed = design.seed if seed is None else seed
-    phase = next((each for each in design.phases if each.criterion), None)
+    phase = criterion_phase(each.phase for each in design.versions())
     _check(design, phase, measure, sizes, simulations, bool(cells), bool(pilot))
     if design.runnable:
         checked_appearance(study.design, study.folder)
@@ -70,11 +72,9 @@ def power(
         )
     with Workers(jobs, scheduler, cache_of(study)) as workers:
         observer = set_up(design, [design.analysis.observer or default_observer(design)])[0]
-        model_ttcs = (
-            observer_ttcs(design, observer, phase, workers) if phase and design.runnable else []
-        )
+        model_ttcs = observer_ttcs(design, observer, workers) if phase and design.runnable else []
         found = Power(
-            pd.DataFrame(), difficulty_table(design, observer, phase, model_ttcs), pd.DataFrame()
+            pd.DataFrame(), difficulty_table(design, observer, model_ttcs), pd.DataFrame()
         )
         if moments:
             factors = {
@@ -132,10 +132,25 @@ def _check(
             "The design has no criterion, so no trials to criterion. Add one, or use --measure "
             "normal."
         )
-    if (stated or pilot) and (len(design.conditions) < 2 or design.problem):
+    if (stated or pilot) and (len(design.conditions) < 2 or design.repeated):
         raise SortalError(
             "Power is computed for between-subjects factors. The design needs one, and no others."
         )
+    if (stated or pilot) and measure == "ttc":
+        rules = (criterion_phase(design.phases_in(each)) for each in design.conditions)
+        if (
+            len(
+                {
+                    each and (each.name, each.block, each.max_trials, each.criterion)
+                    for each in rules
+                }
+            )
+            > 1
+        ):
+            raise SortalError(
+                "The conditions differ in their criterion or their cap, so power for trials to "
+                "criterion is not supported. Use --measure normal."
+            )
     if not (stated or pilot or (design.runnable and phase)):
         raise SortalError(
             "There is nothing to compute. State the cells with --cell, or name pilot data with "
@@ -174,7 +189,7 @@ def _stated(
 def _estimated(design: Design, pilot: Study, measure: str) -> tuple[list[float], list[float]]:
     """By censored regression, so that the pilot's non-learners do not shrink its means."""
     dataset = load_study(pilot)
-    phase = next((each for each in pilot.design.phases if each.criterion), None)
+    phase = criterion_phase(each.phase for each in pilot.design.versions())
     theirs, ours = (
         {name: set(levels) for name, levels in each.factors.items()}
         for each in (pilot.design, design)
@@ -185,9 +200,7 @@ def _estimated(design: Design, pilot: Study, measure: str) -> tuple[list[float],
             f"same factors and levels: {listed(design.factors)}."
         )
     rows = {
-        number: person_ttc(
-            run, run.design.phase(phase.name), dataset.cap(run, phase.name), sliding=False
-        )
+        number: person_ttc(run, run.phase(phase.name), dataset.cap(run, phase.name), sliding=False)
         for number, run in enumerate(dataset.runs)
         if run.scores(phase.name)
     }

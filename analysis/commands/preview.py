@@ -11,18 +11,18 @@ from ...experiment.frontends.psychopy.systems import (
     undrawable_on_windows,
 )
 from ...experiment.planning import checked_appearance
-from ...experiment.trial_kinds.base import kinds_of
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import check_model_tables
 from ...stimuli.checks import checked_images, lookalikes, oversights
 from ...stimuli.generators.base import generator_of
-from ...study.design.schema import Condition, Design, condition_name
+from ...study.design.schema import Design
+from ...study.design.texts import texts_of
+from ...study.design.values import Condition, condition_name
 from ...study.storage.folder import Folder, Study
+from ..measures.length import session_length
 from ..reporting.document import Folded, ReportTable, Section, Text, document_files, warning
-from ..reporting.pictures import distinct_trials, every_item
+from ..reporting.pictures import captioned, distinct_trials, every_item
 from ..saving import save_results
-
-_RESPONSE_SECONDS, _PAGE_SECONDS = 1.5, 30
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,20 @@ def preview(folder: Folder) -> Preview:
     warnings = [*oversights(design, appearance), *lookalikes(design, appearance)]
     warnings += filter(None, [undrawable_on_windows(design), keys_that_move_on_windows(design)])
     about = (
-        f"Under each picture are its values on {', '.join(design.dimensions)}, and any context. "
+        f"Under each picture are its values on {', '.join(captioned(design))}, and any context. "
         "Names and colours are shown as listed in the design; counterbalancing swaps them "
         "between people."
     )
-    sections = [Section("The session", [*map(warning, warnings), Text(length), Text(about)])]
+    if len(appearance.sets) > 1:
+        about += " A look goes with a problem's position, so any condition may have any of these."
+    texts = pd.DataFrame(
+        {"setting": each.setting, "text": each.text, "image": each.image or ""}
+        for each in texts_of(design)
+    )
+    read = Folded(
+        "What participants read", [ReportTable("texts", "The texts.", texts, is_verbatim=True)]
+    )
+    sections = [Section("The session", [*map(warning, warnings), Text(length), read, Text(about)])]
     for number, condition in enumerate(design.conditions, 1):
         table = ReportTable(
             f"structure_{number}",
@@ -82,33 +91,8 @@ def _structure(design: Design, condition: Condition) -> pd.DataFrame:
             "label": trial.label,
             **trial.features,
             **({"context": trial.context} if design.contexts else {}),
-            **trial.tags,
+            **{name: trial.tags.get(name, "") for name in design.tags},
         }
         for trials in distinct_trials(design, condition).values()
         for trial in trials
-    )
-
-
-def session_length(design: Design) -> str:
-    kinds, totals = kinds_of(design), []
-    for fastest in (True, False):
-        trials, seconds = 0, 2.0 * _PAGE_SECONDS
-        for phase in design.phases:
-            assert phase.block is not None and phase.max_trials is not None
-            count = (
-                phase.block * phase.criterion.streak
-                if fastest and phase.criterion
-                else phase.max_trials
-            )
-            breaks = (count - 1) // (phase.block * phase.break_every) if phase.break_every else 0
-            trials += count
-            seconds += count * kinds[phase.name].seconds(phase, design.timing, _RESPONSE_SECONDS)
-            seconds += _PAGE_SECONDS * (1 + breaks)
-        totals.append((trials, max(1, round(seconds / 60))))
-    n_trials, minutes = (
-        " to ".join(map(str, dict.fromkeys(pair))) for pair in zip(*totals, strict=True)
-    )
-    return (
-        f"A session has {n_trials} trials and takes about {minutes} minutes, allowing "
-        f"{_RESPONSE_SECONDS:g} s for a response and {_PAGE_SECONDS} s for a text screen."
     )

@@ -8,7 +8,8 @@ from ...modeling.parallel.tasks import code_digest
 from ...modeling.parallel.workers import Workers
 from ...study.covariates import COVARIATES_FILE
 from ...study.dataset import Dataset
-from ...study.design.items import materials_of, path_in_study
+from ...study.design.items import path_in_study
+from ...study.design.texts import materials_of
 from ...study.files import file_hash
 from ...study.seeds import model_seed
 from ...study.storage.folder import Folder, Study

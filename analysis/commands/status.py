@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ...study.dataset import Dataset
-from ...study.design.schema import condition_name
+from ...study.design.values import condition_name
 from ...study.errors import SortalError
 from ...study.screening import broken_rule
 from ...study.storage.folder import Study
@@ -38,7 +38,8 @@ def status(study: Study) -> Status:
                 state,
                 len(session.trials),
                 session.record.slot.station,
-                reason or session.record.stop_cause,
+                reason
+                or (_next_visit(session) if state == "waiting" else session.record.stop_cause),
                 condition_name(session.condition),
             ]
             for session, state, reason in entries
@@ -46,16 +47,14 @@ def status(study: Study) -> Status:
         columns=["participant", "state", "trials", "station", "note", "condition"],
     )
     design = study.design
-    names = dict.fromkeys(
-        condition_name({factor: each[factor] for factor in design.between})
-        for each in design.conditions
-    )
+    names = dict.fromkeys(map(condition_name, design.groups))
+    waiting = ["waiting"] if any(phase.new_visit for phase in design.phases) else []
     counts = people.value_counts(["condition", "state"]).to_dict()
     cells = pd.DataFrame(
         {"condition": name}
         | {
             state: counts.get((name, state), 0)
-            for state in ("done", "running", "interrupted", "excluded")
+            for state in ("done", "running", *waiting, "interrupted", "excluded")
         }
         for name in names
     )
@@ -70,11 +69,17 @@ def status(study: Study) -> Status:
 
 
 def _state(study: Study, dataset: Dataset, session: Session) -> str:
-    """'done', 'running' or 'interrupted'."""
-    if dataset.finished(session):
+    """'done', 'running', 'waiting' for a visit, or 'interrupted'."""
+    if dataset.finished(session) and not (session.design.runnable and session.visit_due):
         return "done"
     try:
         refuse_if_running(study.root, session.participant)
     except SortalError:
         return "running"
-    return "interrupted"
+    return "waiting" if session.design.runnable and session.is_between_visits else "interrupted"
+
+
+def _next_visit(session: Session) -> str:
+    last = session.record.last_sitting
+    when = f"; last came {last.astimezone():%Y-%m-%d %H:%M}" if last else ""
+    return f"Visit {session.visit + 1} is next{when}"

@@ -10,10 +10,12 @@ import pandas as pd
 from ...modeling.trials import indices_of
 from ...study.dataset import Dataset
 from ...study.design.criterion import trials_to_criterion
+from ...study.design.logged import is_probabilistic
 from ...study.design.schema import Design
 from ...study.errors import counted
 from ...study.seeds import random_stream
 from ...study.storage.session import Session
+from ...study.trial import CATEGORY
 from ..measures.predictions import ByRun
 from ..measures.scores import rows_by_condition
 from ..statistics.cells import Floats
@@ -38,6 +40,11 @@ def scored_rows(run: Session, phase: str) -> list[int]:
 
 def block_size(design: Design, runs: Sequence[Session], phase: str) -> int:
     """The design's, or else one that gives about a dozen points."""
+    if is_probabilistic(design):  # a block may be the whole phase, and ties in it are not scored
+        blocks = max(
+            ([run.trials[row].block for row in scored_rows(run, phase)] for run in runs), key=len
+        )
+        return min(blocks.count(1), math.ceil(len(blocks) / 4)) or 1
     return (
         design.phase(phase).block
         or math.ceil(max(len(scored_rows(run, phase)) for run in runs) / 12)
@@ -77,7 +84,12 @@ def curve_figure(
     name: str, dataset: Dataset, phase: str, models: Mapping[str, ByRun]
 ) -> Chart | None:
     def is_shown(number: int, run: Session) -> bool:
-        return bool(scored_rows(run, phase)) and all(number in each for each in models.values())
+        rows = scored_rows(run, phase)
+        if not (rows and models):
+            return bool(rows)
+        return run.trials[rows[0]].asked == CATEGORY and all(
+            number in each for each in models.values()
+        )
 
     groups = {
         title: shown
@@ -92,7 +104,7 @@ def curve_figure(
     panels = []
     for title, numbered in groups.items():
         own = list(numbered.values())
-        learnt = [trials_to_criterion(run.scores(phase), run.design.phase(phase)) for run in own]
+        learnt = [trials_to_criterion(run.scores(phase), run.phase(phase)) for run in own]
         after_end = [1.0 if error_free and ttc else math.nan for ttc in learnt]
         curves = [accuracy_curve(run, phase, size) for run in own]
         mean = _group_mean(curves, after_end)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...study.dataset import Dataset
-from ...study.design.schema import Design, Features
+from ...study.design.schema import Design
+from ...study.design.values import Features
 from ...study.storage.session import Session
 from ..measures.predictions import ByRun
 from ..statistics.cells import Floats

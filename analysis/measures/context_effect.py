@@ -18,7 +18,8 @@ from scipy.special import stdtr, stdtrit
 
 from ...study.dataset import Dataset
 from ...study.design.items import items_for
-from ...study.design.schema import Design, Features
+from ...study.design.schema import Design
+from ...study.design.values import Features, applies
 from ...study.storage.session import Session
 from ..statistics.contrasts import holm
 from ..statistics.factorial import ALPHA
@@ -70,9 +71,13 @@ def _taught_by_context(dataset: Dataset) -> dict[str, list[tuple[Point, str]]]:
     """Each item belongs to the contexts in which it is commonest. They are those of the item table,
     before any shuffling, so that every condition is scored on the same items."""
     design, counts = dataset.design, dict[tuple[Point, str], Counter[str]]()
-    if design.items:
-        phases = [phase for phase in design.phases if phase.feedback]
-        pairs = itertools.product(phases, design.conditions)
+    if design.generators == ["items"]:
+        phases = [phase for phase in design.main_phases if phase.feedback]
+        pairs = (
+            pair
+            for pair in itertools.product(phases, design.conditions)
+            if applies(pair[0].only, pair[1])
+        )
         taught = [
             (i.features, i.label, i.context) for pair in pairs for i in items_for(design, *pair)
         ]

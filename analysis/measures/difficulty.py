@@ -1,5 +1,8 @@
 """How hard each condition is for a model, before anyone is tested."""
 
+import itertools
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -9,43 +12,55 @@ from ...modeling.parallel.workers import Workers
 from ...modeling.setups import Setup
 from ...modeling.trials import Space, encode, taught_items
 from ...stimuli.generators.base import generator_of
-from ...study.design.schema import Design, Phase, condition_name
+from ...study.design.phases import Phase
+from ...study.design.schema import Design
+from ...study.design.values import condition_name
 from ...study.seeds import derive_seed
 from .efficiency import ttc_task
 
 _SEQUENCES = 40
 
 
+def criterion_phase(phases: Iterable[Phase]) -> Phase | None:
+    """The first in which categories are learnt to a criterion."""
+    learnt = (each for each in phases if each.criterion and each.kind == "classification")
+    return next((each for each in learnt if not each.practice), None)
+
+
 def observer_ttcs(
-    design: Design, observer: Setup, phase: Phase, workers: Workers, count: int = _SEQUENCES
+    design: Design, observer: Setup, workers: Workers, count: int = _SEQUENCES
 ) -> list[list[int | None]]:
-    """The model's ttc on planned sequences, by condition."""
+    """The model's ttc on planned sequences, by condition. One without a criterion has none."""
+    counts = [count if criterion_phase(design.phases_in(each)) else 0 for each in design.conditions]
     tasks = [
-        Task(_planned_ttc, design, observer, phase, place, number)
-        for place in range(len(design.conditions))
-        for number in range(count)
+        Task(_planned_ttc, design, observer, place, number)
+        for place, own in enumerate(counts)
+        for number in range(own)
     ]
-    found = [outcome.required() for outcome in workers.run(tasks, "Running the observer")]
-    return [found[first : first + count] for first in range(0, len(found), count)]
+    found = (outcome.required() for outcome in workers.run(tasks, "Running the observer"))
+    return [list(itertools.islice(found, own)) for own in counts]
 
 
-def _planned_ttc(
-    design: Design, observer: Setup, phase: Phase, place: int, number: int
-) -> int | None:
-    variants = generator_of(design).variants
-    seed = derive_seed(design.seed, "planning", place, number)
-    plan = plan_trials(design, design.conditions[place], variants[number % len(variants)], seed)
+def _planned_ttc(design: Design, observer: Setup, place: int, number: int) -> int | None:
+    variants, condition = generator_of(design).variants, design.conditions[place]
+    seed, phase = (
+        derive_seed(design.seed, "planning", place, number),
+        criterion_phase(design.phases_in(condition)),
+    )
+    assert phase is not None
+    plan = plan_trials(design, condition, variants[number % len(variants)], seed)
+    plan = [trial for trial in plan if not trial.role]
     end = max(row for row, trial in enumerate(plan, 1) if trial.phase == phase.name)
     planned = taught_items(encode(plan, Space.of(design)))
     return ttc_task(observer, design, plan[:end], phase, planned).call()
 
 
-def difficulty_table(
-    design: Design, observer: Setup, phase: Phase | None, ttcs: list[list[int | None]]
-) -> pd.DataFrame:
+def difficulty_table(design: Design, observer: Setup, ttcs: list[list[int | None]]) -> pd.DataFrame:
     rows = []
     for condition, found in zip(design.conditions, ttcs, strict=False):
-        assert phase is not None and phase.max_trials is not None
+        if (phase := criterion_phase(design.phases_in(condition))) is None:
+            continue
+        assert phase.max_trials is not None
         scores = np.array([ttc or phase.max_trials + 1 for ttc in found])
         rows.append(
             {

@@ -13,7 +13,8 @@ from ...modeling.setups import Setup
 from ...modeling.trials import Space, TrainingItems, encode, indices_of
 from ...study.dataset import Dataset
 from ...study.design.criterion import trials_to_criterion
-from ...study.design.schema import Design, Phase
+from ...study.design.phases import Phase
+from ...study.design.schema import Design
 from ...study.seeds import model_seed
 from ...study.storage.session import Session
 from ...study.trial import Trial
@@ -34,8 +35,8 @@ def default_observer(design: Design) -> str:
 
 def criterion_phases(dataset: Dataset) -> list[str]:
     """The phases in which anyone had a criterion."""
-    had_one = {phase.name for run in dataset.runs for phase in run.design.phases if phase.criterion}
-    return [phase.name for phase in dataset.design.phases if phase.name in had_one]
+    had_one = {phase.name for run in dataset.runs for phase in run.phases if phase.criterion}
+    return [phase.name for phase in dataset.design.main_phases if phase.name in had_one]
 
 
 def ttc_task(
@@ -66,7 +67,8 @@ def ttc_task(
 def _trials_for_model(run: Session, phase: str) -> list[Trial]:
     """The person's own trials, and then the rest of their planned ones, to the phase's end."""
     shown = [row for row, trial in enumerate(run.trials) if trial.phase == phase]
-    return [*run.trials[: shown[-1] + 1], *run.planned(phase, len(shown))]
+    planned = [trial for trial in run.planned(phase) if not trial.role]
+    return [*run.trials[: shown[-1] + 1], *planned[len(shown) :]]
 
 
 def efficiency_table(
@@ -76,12 +78,16 @@ def efficiency_table(
     design, rows, replayed, tasks = dataset.design, {}, [], []
     for run in runs:
         session = run.session
-        rule = next((p for p in session.design.phases if p.name == phase and p.criterion), None)
+        rule = next((p for p in session.phases if p.name == phase and p.criterion), None)
         if rule is None:
             continue
         cap = dataset.cap(session, phase)
         rows[run.number] = person_ttc(session, rule, cap, sliding=design.analysis.ttc == "sliding")
-        if observer and session.scores(phase):
+        if observer and rule.kind != "classification":
+            rows[run.number]["note"] = (
+                f"No model answers the trials of {phase}, which are {rule.kind}."
+            )
+        elif observer and session.scores(phase):
             trials = _trials_for_model(session, phase)
             replayed.append((run.number, sum(trial.phase == phase for trial in trials), cap))
             tasks.append(ttc_task(observer, design, trials, rule, run.trials.planned))

@@ -14,7 +14,8 @@ from ...modeling.parallel.workers import Workers
 from ...modeling.setups import Setup
 from ...study.covariates import person_values
 from ...study.dataset import Dataset
-from ...study.design.schema import Design, condition_name
+from ...study.design.schema import Design
+from ...study.design.values import condition_name
 from ...study.errors import SortalError
 from ...study.seeds import model_seed
 from ...study.tables.table import natural_order

@@ -14,7 +14,8 @@ from ...modeling.parallel.workers import Workers
 from ...modeling.setups import Setup
 from ...modeling.trials import Space, encode
 from ...study.dataset import Dataset
-from ...study.design.schema import Design, condition_name
+from ...study.design.schema import Design
+from ...study.design.values import Condition, condition_name
 from ...study.errors import SortalError
 from ...study.seeds import derive_seed, draw_labels, random_stream
 from ...study.storage.record import Slot
@@ -151,6 +152,15 @@ def _answer_as(setup: Setup, design: Design, run: Session, seed: int) -> Session
     return replace(run, responses=[Response(design.labels[index]) for index in chosen])
 
 
+def _simulated_run(
+    design: Design, setup: Setup, name: str, condition: Condition, place: int, seed: int
+) -> Session:
+    """Of a person's several problems, one is kept: each is fitted on its own."""
+    slot = Slot(condition={factor: condition[factor] for factor in design.between}, place=place)
+    runs = simulate_session(design, setup, name, slot, seed).runs()
+    return next(run for run in runs if run.condition == condition)
+
+
 def _simulated(
     design: Design,
     real: Sequence[Session],
@@ -170,10 +180,10 @@ def _simulated(
             tasks.append(Task(_answer_as, setup.at(truth), design, run, derive_seed(seed, name)))
         else:
             refuse_batch_learner(setup, design)
-            slot = Slot(
-                condition=conditions[number % len(conditions)], place=number // len(conditions)
+            place, cell = divmod(number, len(conditions))
+            tasks.append(
+                Task(_simulated_run, design, setup.at(truth), name, conditions[cell], place, seed)
             )
-            tasks.append(Task(simulate_session, design, setup.at(truth), name, slot, seed))
     return [outcome.required() for outcome in workers.run(tasks, "Simulating", cached=False)]
 
 

@@ -9,8 +9,10 @@ from typing import Any
 
 import pandas as pd
 
+from ...study.answers import attention_of
 from ...study.dataset import Dataset
-from ...study.design.schema import Design, condition_name
+from ...study.design.schema import Design
+from ...study.design.values import condition_name
 
 Row = dict[str, Any]
 
@@ -23,7 +25,8 @@ def by_run(rows: Mapping[int, Row], n_runs: int, columns: Sequence[str] = ()) ->
 
 def plain_scores(dataset: Dataset) -> pd.DataFrame:
     """What needs no model."""
-    rows = [dataset.summary_of(run) for run in dataset.runs]
+    attention = {each.participant: attention_of(each) for each in dataset.sessions}
+    rows = [dataset.summary_of(run) | attention[run.participant] for run in dataset.runs]
     return pd.DataFrame(rows).astype({"accuracy": float, "median_rt": float})
 
 

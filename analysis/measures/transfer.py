@@ -68,27 +68,42 @@ def transfer_columns(
 
 
 def response_shares(
-    dataset: Dataset, phases: Sequence[str], label: str
+    dataset: Dataset, phases: Sequence[str], label: str | None
 ) -> tuple["pd.Series[float]", pd.DataFrame]:
     """Each run's share of one label's responses in each cell of the test's factors, and the cells'
-    levels. Both are indexed by run."""
+    levels. Both are indexed by run. With no label, it is the share of right answers."""
     design = dataset.design
     factors = [*design.analysis.transfer_by, *(["context"] if len(design.contexts) > 1 else [])]
     answers: dict[tuple[int, tuple[Any, ...]], list[bool]] = {}
     for number, run in enumerate(dataset.runs):
         for trial, choice in zip(run.trials, run.choices, strict=True):
-            if trial.phase in phases and trial.asked == CATEGORY:
+            if trial.phase in phases and trial.asked == CATEGORY and (label or trial.answer):
                 facts = trial.features | trial.tags | {"context": trial.context}
                 if all(cell := tuple(facts.get(name) for name in factors)):
                     answers.setdefault((number, cell), []).extend(
-                        [choice == label] if choice else []
+                        [choice == (label or trial.answer)] if choice or not label else []
                     )
     index = [number for number, _ in answers]
     shares = [sum(each) / len(each) if each else np.nan for each in answers.values()]
     levels = pd.DataFrame([cell for _, cell in answers], index, factors)
     listed_first = [item.features | item.tags for item in design.items.rows] if design.items else []
     for name in factors:
-        known = design.contexts if name == "context" else [str(item[name]) for item in listed_first]
+        known = (
+            design.contexts if name == "context" else [str(item.get(name)) for item in listed_first]
+        )
         order = list(dict.fromkeys([*known, *sorted(set(levels[name]))]))
         levels[name] = pd.Categorical(levels[name], order)
     return pd.Series(shares, index, dtype=float, name="response"), levels
+
+
+def cells_mix_categories(dataset: Dataset, phases: Sequence[str]) -> bool:
+    """Whether a kind of test item, such as "new", comes from several categories. The share of one
+    label then says little, and accuracy says more."""
+    answers: dict[tuple[object, ...], set[str]] = {}
+    names = dataset.design.analysis.transfer_by
+    for run in dataset.runs if names else ():
+        for trial in run.trials:
+            if trial.phase in phases and trial.asked == CATEGORY and trial.answer:
+                cell = (*run.condition.values(), *map((trial.features | trial.tags).get, names))
+                answers.setdefault(cell, set()).add(trial.answer)
+    return any(len(each) > 1 for each in answers.values())

@@ -6,7 +6,7 @@ from scipy.special import fdtrc
 
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import set_up
-from ...study.design.schema import condition_name
+from ...study.design.values import condition_name
 from ...study.storage.creation import template_design
 from ..figures.chart import Chart
 from ..measures.difficulty import observer_ttcs
@@ -27,7 +27,7 @@ def kittur(workers: Workers) -> tuple[Section, list[Claim]]:
     phase, names = design.phases[0], [condition_name(each) for each in design.conditions]
 
     def ttcs(model: str, values: dict[str, float], count: int) -> list[list[int]]:
-        found = observer_ttcs(design, set_up(design, [model], values)[0], phase, workers, count)
+        found = observer_ttcs(design, set_up(design, [model], values)[0], workers, count)
         return [[ttc or (phase.max_trials or 0) + 1 for ttc in each] for each in found]
 
     ideal = ttcs("observer", {}, 96)

@@ -21,7 +21,7 @@ def comparison_section(analysis: Analysis) -> Section:
     failed = fits["log_likelihood"].isna()
     if failed.any():
         reasons = fits[failed].groupby(["model", "note"]).size().reset_index(name="people")
-        whom = "A person's problem" if analysis.dataset.design.problem else "Anyone"
+        whom = "A person's problem" if analysis.dataset.design.repeated else "Anyone"
         section.blocks += [
             warning(
                 f"{counted(int(failed.sum()), 'fit')} failed. {whom} with a failed fit is left "

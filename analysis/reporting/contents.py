@@ -7,6 +7,7 @@ import pandas as pd
 from ..figures.chart import Chart, figure_of
 from ..pipeline import Analysis
 from ..results import Results
+from .answers import questionnaire_section, rating_section
 from .comparison import comparison_section
 from .context import gamma_section
 from .document import ReportTable, Section, blocks_in
@@ -24,9 +25,11 @@ if TYPE_CHECKING:
 def result_sections(analysis: Analysis) -> list[Section]:
     return [
         flow_section(analysis.dataset),
+        questionnaire_section(analysis.dataset),
         partitioning_section(analysis),
         *learning_sections(analysis),
         transfer_section(analysis),
+        rating_section(analysis.dataset),
         gamma_section(analysis),
         comparison_section(analysis),
         parameter_section(analysis),

@@ -14,7 +14,7 @@ from ..figures.chart import Chart
 from ..figures.curves import by_condition
 from ..figures.maps import item_means, map_figure, mapped_labels, no_predictions
 from ..measures.scores import rows_by_condition
-from ..measures.transfer import FEWEST_FOR_R2, LEAST_SPREAD, response_shares
+from ..measures.transfer import FEWEST_FOR_R2, LEAST_SPREAD, cells_mix_categories, response_shares
 from ..pipeline import Analysis
 from .document import ReportTable, Section, Text, warning
 from .formats import share
@@ -143,18 +143,22 @@ def _add_agreement(section: Section, analysis: Analysis, name: str) -> None:
 def _add_test_anovas(
     section: Section, dataset: Dataset, phases: Sequence[str], stem: str, where: str
 ) -> None:
-    design = dataset.design
-    for place in mapped_labels(design):
-        label = design.labels[place]
+    design, is_mixed = dataset.design, cells_mix_categories(dataset, phases)
+    labels: dict[str, str | None] = {f"{stem}_accuracy": None} if is_mixed else {}
+    labels |= {f"{stem}_{place + 1}": design.labels[place] for place in mapped_labels(design)}
+    for name, label in labels.items():
         shares, levels = response_shares(dataset, phases, label)
         if shares.empty:
-            return
-        varying = levels.loc[:, levels.nunique() > 1]
+            continue
+        varying, which = levels.loc[:, levels.nunique() > 1], label or "correct"
         if len(varying.columns):
-            name = f"{stem}_{place + 1}_profile"
-            section.blocks.append(_profile_figure(name, dataset, shares, varying, label, where))
-        what = f"the share of {label} responses {where}"
-        add_anova(section, f"{stem}_{place + 1}", what, dataset, shares, varying)
+            section.blocks.append(
+                _profile_figure(f"{name}_profile", dataset, shares, varying, which, where)
+            )
+        what = f"the share of {which} responses {where}"
+        add_anova(
+            section, name, what, dataset, shares, varying, is_finding=not (is_mixed and label)
+        )
 
 
 def _profile_figure(

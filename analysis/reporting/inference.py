@@ -23,8 +23,8 @@ def cells_of(
     design = dataset.design
     data = in_design_order(design, conditions_of(dataset).loc[scores.index]).reset_index(drop=True)
     varying = [name for name in design.factors if data[name].nunique() > 1]
-    between = [name for name in varying if name != design.problem]
-    repeated = [name for name in varying if name == design.problem]
+    between = [name for name in varying if name not in design.repeated]
+    repeated = [name for name in varying if name in design.repeated]
     if within is not None:
         data = data.join(within.reset_index(drop=True))
         repeated += list(within.columns)

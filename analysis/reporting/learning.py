@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...study.dataset import Dataset
+from ...study.design.schema import Design
 from ...study.errors import SortalError, counted, series
 from ..figures.chart import Chart
 from ..figures.curves import curve_figure
@@ -33,9 +34,17 @@ def learning_sections(analysis: Analysis) -> Iterator[Section]:
             None, [curve_figure(f"learning_curves_{number}", dataset, phase.name, {})]
         )
     overall = analysis.scores["accuracy"]
-    add_anova(
-        section, "accuracy", "overall accuracy", dataset, overall, is_finding=not has_criterion
-    )
+    if _scores_the_same_phases(dataset.design):
+        add_anova(
+            section, "accuracy", "overall accuracy", dataset, overall, is_finding=not has_criterion
+        )
+    else:
+        section.blocks.append(
+            Text(
+                "Overall accuracy is not compared, since it covers different phases in "
+                "different conditions."
+            )
+        )
     for number, phase in phases:
         if phase.name in analysis.accuracy:
             scores = analysis.accuracy[phase.name].rename(f"accuracy_{phase.name}")
@@ -63,6 +72,15 @@ def learning_sections(analysis: Analysis) -> Iterator[Section]:
         yield error_efficiency_section(dataset, analysis.errors, observer)
 
 
+def _scores_the_same_phases(design: Design) -> bool:
+    """Judged by kinds of trial and feedback, since each condition may have its own phases."""
+    phases = (
+        [each for each in design.phases_in(condition) if not each.practice]
+        for condition in design.conditions
+    )
+    return len({tuple((each.kind, each.feedback) for each in own) for own in phases}) == 1
+
+
 def _ttc_section(
     dataset: Dataset, table: pd.DataFrame, where: str, tag: str, observer: str
 ) -> Section:
@@ -71,7 +89,7 @@ def _ttc_section(
     learners, failed, stopped = (
         int(counts.get(name, 0)) for name in ("learner", "non-learner", "stopped")
     )
-    unit = "run" if dataset.design.problem else "participant"
+    unit = "run" if dataset.design.repeated else "participant"
     section.findings.append(
         f"{learners} of {counted(len(table), unit)} reached the criterion{where}"
         + (f"; {failed} ran out of trials" if failed else "")
@@ -152,7 +170,7 @@ def _add_censored(
     )
     section.blocks.append(Chart(f"kaplan_meier{tag}", caption, "lines", data))
     try:
-        if dataset.design.problem:
+        if dataset.design.repeated:
             raise SortalError("It needs independent people, and each person did several problems.")
         cells = cells_of(dataset, table["time"])
         reached = table["reached"].to_numpy()

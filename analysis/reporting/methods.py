@@ -2,22 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import product
 from pathlib import Path
 
-from ...experiment.trial_kinds.base import kinds_of
 from ...stimuli.appearance import Appearance
 from ...stimuli.checks import checked_images
 from ...stimuli.generators.base import generator_of
 from ...stimuli.looks.base import look_of
-from ...study.design.checks import DesignError
-from ...study.design.criterion import passing_score
-from ...study.design.items import items_for
-from ...study.design.schema import Design, Phase
+from ...study.design.mistakes import DesignError
+from ...study.design.schema import Design
 from ...study.errors import SortalError, counted, series
 from ..pipeline import Analysis
 from .document import Section, Text, warning
 from .pictures import examples
+from .procedure import procedure
 
 
 def methods_section(analysis: Analysis, folder: Path) -> Section:
@@ -48,7 +45,7 @@ def methods_section(analysis: Analysis, folder: Path) -> Section:
                 )
             )
     section.blocks += [
-        Text(" ".join(_procedure(analysis, design))),
+        Text(" ".join(procedure(analysis.dataset, design))),
         Text(" ".join(_analysis(analysis))),
     ]
     return section
@@ -66,22 +63,30 @@ def _design(analysis: Analysis, design: Design) -> Iterator[str]:
             "parameters."
         )
     for name, levels in design.factors.items():
-        yield (
-            f"The factor {name} ({series(levels, 'or')}) varied "
-            f"{'within' if name == design.problem else 'between'} participants."
-        )
+        how = f"varied {'within' if name in design.repeated else 'between'} participants"
+        if name in design.given:
+            how = "was a group that participants belonged to, and was not assigned"
+        yield f"The factor {name} ({series(levels, 'or')}) {how}."
     if not design.runnable:
         yield (
             "The trials were collected with other software and imported, so their presentation "
             "is not described here."
         )
         return
-    if len(design.conditions) > 1:
-        yield "Conditions were assigned in randomly permuted blocks."
+    if any(len(design.factors[name]) > 1 for name in design.between if name not in design.given):
+        inside = f", within each level of {series(design.given)}" if design.given else ""
+        yield f"Conditions were assigned in randomly permuted blocks{inside}."
+    if design.within:
+        yield (
+            f"Each participant had {counted(len(design.problems), 'problem')}, in an order that "
+            "was counterbalanced by a Williams square."
+        )
     names = {
         "keys": "the response keys",
         "labels": "the category names",
         "colours": "the context colours",
+        "dimensions": "which feature showed each dimension",
+        "values": "which form of a feature showed each value",
     }
     balanced = [
         names[name] for name in design.counterbalance if name != "colours" or design.contexts
@@ -98,6 +103,8 @@ def _stimuli(design: Design, folder: Path) -> Iterator[str]:
         f"{name} ({counted(len(dimension.values), 'value') if dimension.values else 'continuous'})"
         for name, dimension in design.dimensions.items()
     ]
+    if len(dimensions) > 8 and not design.dimensions_of("nominal"):
+        dimensions = [f"{len(dimensions)} continuous dimensions"]
     yield (
         f"Stimuli. Items belonged to the categories {series(design.labels)}, and varied on "
         f"{series(dimensions)}."
@@ -109,7 +116,11 @@ def _stimuli(design: Design, folder: Path) -> Iterator[str]:
             if display.units == "degrees"
             else f"{display.size:g} of the screen's height"
         )
-        yield f"Each was {look_of(design, folder).description}, drawn within a square of {size}."
+        looks = [look_of(design, folder, each).description for each in design.stimulus.sets]
+        what = looks[0] if len(looks) == 1 else f"{series(looks)} in successive problems"
+        yield f"Each was {what}, drawn within a square of {size}."
+        if design.stimulus.shuffle_places:
+            yield "The cues' places were shuffled on every trial."
     if design.contexts:
         shown = ", shown as the background colour" if design.runnable else ""
         yield (f"Each appeared in a context ({series(design.contexts, 'or')}){shown}.")
@@ -117,66 +128,11 @@ def _stimuli(design: Design, folder: Path) -> Iterator[str]:
         yield from filter(None, [generator_of(design).method()])
 
 
-def _procedure(analysis: Analysis, design: Design) -> Iterator[str]:
-    yield "Procedure."
-    if design.runnable:
-        phases_with: dict[str, list[str]] = {}
-        for name, kind in kinds_of(design).items():
-            phases_with.setdefault(kind.method(design), []).append(name)
-        for text, names in phases_with.items():
-            yield (
-                f"In {series(names)}, a trial had {text}."
-                if len(phases_with) > 1
-                else f"A trial had {text}."
-            )
-        shares = "in fixed proportions" if _repeats(design) else "equally often"
-        yield f"Each block showed the items {shares}, in random order."
-    for phase in design.phases:
-        runs = [run for run in analysis.dataset.runs if run.scores(phase.name)]
-        if runs:
-            yield _phase(
-                phase,
-                analysis.dataset.cap(runs[0], phase.name)
-                if not design.runnable
-                else phase.max_trials or 0,
-            )
-    if any(run.is_interleaved for run in analysis.dataset.runs):
-        yield (
-            "Trials with and without feedback were interleaved; blocks and the criterion count "
-            "only the former."
-        )
-    displays = [session.record.display for session in analysis.dataset.sessions]
-    if versions := sorted(
-        {str(display["psychopy"]) for display in displays if "psychopy" in display}
-    ):
-        yield f"Sessions ran in PsychoPy {series(versions)}."
-
-
-def _repeats(design: Design) -> bool:
-    """Whether some items are listed more often than others."""
-    for phase, condition in product(design.phases, design.conditions) if design.items else ():
-        items = items_for(design, phase, condition)
-        counts = Counter((*item.features.values(), item.context) for item in items)
-        if len(set(counts.values())) > 1:
-            return True
-    return False
-
-
-def _phase(phase: Phase, cap: int) -> str:
-    text = (
-        f"The {phase.name} phase, {'with' if phase.feedback else 'without'} feedback, had up to "
-        f"{counted(cap, 'trial')}"
-    )
-    if phase.criterion is None or phase.block is None:
-        return text + "."
-    needed, streak = passing_score(phase.criterion.accuracy, phase.block), phase.criterion.streak
-    blocks = "one block" if streak == 1 else f"{streak} consecutive blocks"
-    return f"{text}; the criterion was {needed} of {phase.block} correct in {blocks}."
-
-
 def _analysis(analysis: Analysis) -> Iterator[str]:
     design, plan = analysis.dataset.design, analysis.plan
     yield "Analysis. A missed response was scored as wrong and left out of likelihoods."
+    if design.repeated:
+        yield "Models started each of a participant's problems afresh."
     if analysis.efficiency:
         window = (
             "on a sliding window" if design.analysis.ttc == "sliding" else "at the ends of blocks"

@@ -3,11 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Callable
+from statistics import median
 
 import pandas as pd
 
 from ...study.dataset import Dataset
-from ...study.design.schema import condition_name
+from ...study.design.values import condition_name
 from ...study.errors import counted
 from ...study.tables.names import beside
 from ..figures.curves import accuracy_curve, block_size
@@ -25,7 +26,7 @@ def flow_section(dataset: Dataset) -> Section:
     fates += [(session.condition, f"excluded: {reason}") for session, reason in dataset.excluded]
     fates += [(slot.condition, "withdrew") for slot in dataset.withdrawn]
     counts = Counter((condition_name(condition), fate) for condition, fate in fates)
-    order = [condition_name(each) for each in dataset.design.conditions]
+    order = [condition_name(each) for each in dataset.design.groups]
     conditions = sorted(
         {name for name, _ in counts},
         key=lambda name: (order.index(name) if name in order else 0, name),
@@ -95,13 +96,31 @@ def flow_section(dataset: Dataset) -> Section:
                 "after an interruption."
             )
         )
+    section.blocks += _gaps_between_visits(dataset)
     return section
+
+
+def _gaps_between_visits(dataset: Dataset) -> list[Text]:
+    """An export has no dates."""
+    hours = [gap for session in dataset.sessions for gap in session.record.hours_between_visits]
+    if not hours:
+        return []
+    n_early = sum(gap < dataset.design.hours_between_visits for gap in hours)
+    text = (
+        f"Visits began {min(hours):.1f} to {max(hours):.1f} hours apart "
+        f"(median {median(hours):.1f})"
+    )
+    return [
+        Text(f"{text}; {n_early} came early." if n_early else f"{text}.", is_warning=n_early > 0)
+    ]
 
 
 def panel_section(analysis: Analysis) -> Section:
     design, runs = analysis.dataset.design, analysis.dataset.runs
     scored = {trial.phase for run in runs for trial in run.trials if trial.answer}
-    phase = min(design.phases, key=lambda each: (each.name not in scored, not each.feedback)).name
+    phase = min(
+        design.main_phases, key=lambda each: (each.name not in scored, not each.feedback)
+    ).name
     size = block_size(design, runs, phase)
     curves = [accuracy_curve(run, phase, size) for run in runs]
     last = max(1, max(map(len, curves)) - 1)

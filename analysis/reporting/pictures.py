@@ -8,50 +8,74 @@ from PIL import Image, ImageOps
 from ...experiment.planning import plan_trials
 from ...stimuli.appearance import Appearance
 from ...stimuli.generators.base import generator_of
-from ...stimuli.raster import render
-from ...study.design.schema import Condition, Design, condition_name
+from ...study.design.logged import POSITION
+from ...study.design.schema import Design
+from ...study.design.values import Condition, condition_name
 from ...study.trial import Trial
 from .document import Gallery
 
 _PIXELS = 208
+_MOST_GENERATED, _MOST_NAMED = 12, 8  # pictures of a category; dimensions in a caption
 
 
 def distinct_trials(design: Design, condition: Condition) -> dict[tuple[str, str], list[Trial]]:
     """The distinct items of one person's first blocks, by phase and label."""
     groups: dict[tuple[str, str], dict[Any, Trial]] = {
-        (phase.name, label): {} for phase in design.phases for label in (*design.labels, "")
+        (phase.name, label): {} for phase in design.phases for label in (*design.all_labels, "")
     }
     for trial in plan_trials(design, condition, generator_of(design).variants[0], design.seed):
         if trial.block == 1:
-            item = (trial.context, *trial.features.values(), *trial.tags.values())
-            groups[trial.phase, trial.label][item] = trial
+            facts = (
+                trial.context,
+                *trial.features.values(),
+                *(trial.tags.get(name, "") for name in design.tags),
+            )
+            groups[trial.phase, trial.label][tuple((each == "", each) for each in facts)] = trial
     return {key: [found[item] for item in sorted(found)] for key, found in groups.items() if found}
 
 
-def _picture(design: Design, appearance: Appearance, trial: Trial) -> Image.Image:
+def _picture(
+    design: Design, appearance: Appearance, trial: Trial, condition: Condition
+) -> Image.Image:
+    """Where problems have their own looks, the conditions take them in turn."""
     colours = dict(zip(design.contexts, design.context_colours, strict=True))
-    background = colours.get(trial.context, design.display.background)
-    inner = render(appearance.scene(trial.features, trial.tags), background, _PIXELS - 16)
-    return ImageOps.expand(inner, 8, background)
+    background, tags = colours.get(trial.context, design.display.background), trial.tags
+    if len(appearance.sets) > 1:
+        tags = tags | {POSITION: str(1 + design.conditions.index(condition) % len(appearance.sets))}
+    scene = appearance.scene(trial.features, tags, trial.phase)
+    return ImageOps.expand(appearance.picture(scene, background, _PIXELS - 16), 8, background)
+
+
+def captioned(design: Design) -> tuple[str, ...]:
+    """The columns whose values stand under a picture."""
+    return (
+        design.tags
+        if design.tags and len(design.dimensions) > _MOST_NAMED
+        else (*design.dimensions,)
+    )
+
+
+def _caption(design: Design, trial: Trial) -> str:
+    values = [(trial.features | trial.tags).get(name, "") for name in captioned(design)]
+    words = [f"{each:g}" if isinstance(each, float) else each for each in values]
+    return ", ".join(filter(None, [*words, trial.context]))
+
+
+def _some_of(trials: list[Trial], most: int) -> list[Trial]:
+    return trials[:: -(-len(trials) // most)]
 
 
 def every_item(design: Design, appearance: Appearance, condition: Condition) -> Iterator[Gallery]:
+    """Of a generator's items, a sample."""
     for (phase, label), trials in distinct_trials(design, condition).items():
-        captions = (
-            ", ".join(
-                filter(
-                    None,
-                    [
-                        *(f"{v:g}" if isinstance(v, float) else v for v in t.features.values()),
-                        t.context,
-                    ],
-                )
-            )
-            for t in trials
+        shown = (
+            trials
+            if design.lists_items_of(design.phase(phase))
+            else _some_of(trials, _MOST_GENERATED)
         )
         pictures = [
-            (_picture(design, appearance, t), text)
-            for t, text in zip(trials, captions, strict=True)
+            (_picture(design, appearance, each, condition), _caption(design, each))
+            for each in shown
         ]
         yield Gallery(f"{phase}: {label or 'no label'}", pictures)
 
@@ -63,10 +87,15 @@ def examples(design: Design, appearance: Appearance) -> Iterator[Gallery]:
         by_label = {
             label: trials
             for (_, label), trials in reversed(distinct_trials(design, condition).items())
+            if not trials[0].role
         }
         pictures = [
-            (_picture(design, appearance, trial), ", ".join(filter(None, [label, trial.context])))
+            (
+                _picture(design, appearance, trial, condition),
+                ", ".join(filter(None, [label, trial.context])),
+            )
             for label in design.labels
-            for trial in by_label.get(label, [])[:: -(-len(by_label.get(label, "-")) // each)]
+            if label in by_label
+            for trial in _some_of(by_label[label], each)
         ]
         yield Gallery(f"Example stimuli: {condition_name(condition)}.", pictures)

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...study.design.checks import MOST_FACTORS
-from ...study.design.schema import Condition
+from ...study.design.values import Condition
 from ...study.errors import SortalError, did_you_mean, listed
 from ...study.tables.table import natural_order
 

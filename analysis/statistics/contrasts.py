@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from ...study.design.schema import Condition, matches
+from ...study.design.values import Condition, matches
 from .cells import Cells, Floats, combinations, describe
 from .factorial import ALPHA, measure_effect
 

@@ -21,7 +21,7 @@ from scipy.linalg import helmert
 from scipy.optimize import brentq
 from scipy.special import fdtrc, ncfdtr
 
-from ...study.design.schema import Condition
+from ...study.design.values import Condition
 from ...study.tables.table import loose
 from .cells import Cells, Floats, Levels, arrange
 

@@ -12,7 +12,7 @@ from scipy.stats import binomtest
 
 from ...modeling.parallel.tasks import Task
 from ...modeling.parallel.workers import Workers
-from ...study.design.schema import Phase
+from ...study.design.phases import Phase
 from ...study.errors import SortalError
 from ...study.seeds import derive_seed, random_stream
 from .cells import Cells, Floats

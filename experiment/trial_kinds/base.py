@@ -1,12 +1,15 @@
 """What a kind of trial is. Its fields are its settings, given in a phase's `trial`."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from ...stimuli.generators.base import Exemplar
-from ...study.design.checks import DesignError, require_known
-from ...study.design.reading import own_settings
-from ...study.design.schema import Design, Phase, Settings, Timing
+from ...stimuli.generators.base import Exemplar, Random
+from ...study.design.mistakes import own_settings, require_known
+from ...study.design.phases import Phase
+from ...study.design.presentation import Timing
+from ...study.design.schema import Design
+from ...study.design.values import Settings
 from ...study.plugins import plugin, plugin_names
 from ...study.trial import Response, Trial
 from ..screen import Screens
@@ -17,11 +20,12 @@ class Procedure(NamedTuple):
     asked: str
     answer: str
     taught: str
+    tags: Mapping[str, str] = {}  # what else was decided
 
 
 class TrialKind(Settings, ABC):
     @abstractmethod
-    def procedure(self, item: Exemplar, phase: Phase) -> Procedure:
+    def procedure(self, item: Exemplar, design: Design, phase: Phase, rng: Random) -> Procedure:
         """What is asked about this item, which answer is right, and what is then taught."""
 
     @abstractmethod
@@ -30,34 +34,53 @@ class TrialKind(Settings, ABC):
 
     def conclude(self, trial: Trial, response: Response, stage: Stage) -> Screens[None]:
         """The screens after the trial is logged."""
-        yield stage.blank()
+        return stage.ending(trial, response)
 
-    @abstractmethod
     def seconds(self, phase: Phase, timing: Timing, response: float) -> float:
-        """The length of a trial, for someone who takes `response` seconds to answer."""
+        """From the stimulus to the blank, for someone who takes `response` seconds to answer."""
+        taken = min(response, timing.deadline or response)
+        if not phase.feedback:
+            return taken + timing.mask
+        return taken + max(timing.mask, timing.feedback_delay) + timing.feedback
 
     @abstractmethod
-    def method(self, design: Design) -> str:
-        """What the report's Method says: "A trial had ..."."""
+    def method(self, design: Design, phase: Phase) -> str:
+        """What the report's Method puts after the fixation cross: "A trial had ..."."""
+
+    @property
+    def gives_feedback(self) -> bool:
+        """Whether a phase with feedback has a screen of it, after the response."""
+        return False
 
     def texts(self) -> list[str]:
         """Any words of its own, which the font must have."""
         return []
 
-    def objection(self, phase: Phase) -> str:
+    def objection(self, design: Design, phase: Phase) -> str:
         """Why the phase cannot have this kind of trial, with the cure."""
         return ""
 
+    def objection_to(self, item: Exemplar, design: Design, phase: Phase) -> str:
+        """The same, for one of the phase's items."""
+        return ""
 
-def kinds_of(design: Design) -> dict[str, TrialKind]:
-    """By phase. Raises `DesignError`."""
-    kinds = {}
-    for number, phase in enumerate(design.phases, 1):
-        place, settings = f"phases[{number}].trial", dict(phase.trial)
-        name = str(settings.pop("kind", "classification"))
-        require_known(place, [name], plugin_names(__package__), "a kind of trial that sortal has")
-        kind = own_settings(plugin(__package__, name, TrialKind), settings, place)  # type: ignore[type-abstract]
-        if objection := kind.objection(phase):
-            raise DesignError(place, objection)
-        kinds[phase.name] = kind
-    return kinds
+
+def kind_of(phase: Phase, place: str = "trial") -> TrialKind:
+    """Raises `DesignError`."""
+    require_known(
+        place, [phase.kind], plugin_names(__package__), "a kind of trial that sortal supports"
+    )
+    settings = {name: value for name, value in phase.trial.items() if name != "kind"}
+    return own_settings(plugin(__package__, phase.kind, TrialKind), settings, place)  # type: ignore[type-abstract]
+
+
+def until_a_key(what: str, keys: str, timing: Timing) -> str:
+    """For the Method: how long something that awaits a key stays."""
+    if timing.stimulus:
+        limit = f" within {timing.deadline:g} s" if timing.deadline else ""
+        return (
+            f"{what} for {timing.stimulus:g} s or until a key ({keys}) was pressed, which could "
+            f"also come later{limit}"
+        )
+    limit = f" or for {timing.deadline:g} s" if timing.deadline else ""
+    return f"{what} until a key ({keys}) was pressed{limit}"

@@ -1,47 +1,44 @@
 """The participant chooses the item's category, and is then told it if the phase has feedback."""
 
-from ...stimuli.generators.base import Exemplar
-from ...study.design.schema import Design, Phase, Timing
+from ...stimuli.generators.base import Exemplar, Random
+from ...study.design.phases import Phase
+from ...study.design.schema import Design
 from ...study.errors import series
 from ...study.trial import CATEGORY, Response, Trial
 from ..screen import Caption, Screens
 from ..stage import Stage
-from ..wording import Wording
-from .base import Procedure, TrialKind
+from .base import Procedure, TrialKind, until_a_key
 
 
 class Classification(TrialKind):
-    def procedure(self, item: Exemplar, phase: Phase) -> Procedure:
-        return Procedure(CATEGORY, item.label, item.label if phase.feedback else "")
+    def procedure(self, item: Exemplar, design: Design, phase: Phase, rng: Random) -> Procedure:
+        return Procedure(CATEGORY, item.answer, item.label if phase.feedback else "")
 
     def present(self, trial: Trial, stage: Stage) -> Screens[Response]:
-        return stage.question(trial, stage.wording.reminder_line, stage.wording.labels_by_key)
+        shown = stage.item(trial, Caption(stage.wording.reminder_line, "below"))
+        return stage.question(trial, shown, stage.wording.labels_by_key)
 
     def conclude(self, trial: Trial, response: Response, stage: Stage) -> Screens[None]:
-        if verdict := _verdict(trial, response, stage.wording):
-            yield stage.item(trial, Caption(verdict, "above"), stage.design.timing.feedback)
-        yield stage.blank()
+        texts, is_right = stage.design.texts, response.value == trial.taught
+        verdict = stage.verdict(
+            trial, response, texts.correct if is_right else texts.wrong, is_right
+        )
+        return stage.ending(trial, response, verdict)
 
-    def seconds(self, phase: Phase, timing: Timing, response: float) -> float:
-        feedback = timing.feedback if phase.feedback else 0
-        return (
-            timing.fixation + min(response, timing.deadline or response) + feedback + timing.blank
+    def method(self, design: Design, phase: Phase) -> str:
+        keys = (phase.keys or design.keys)[: len(phase.labels or design.labels)]
+        return until_a_key(
+            "the stimulus", series([key.upper() for key in keys], "or"), design.timing_of(phase)
         )
 
-    def method(self, design: Design) -> str:
-        timing, keys = design.timing, series([key.upper() for key in design.keys], "or")
-        limit = f" or for {timing.deadline:g} s" if timing.deadline else ""
-        return (
-            f"a fixation cross for {timing.fixation:g} s, the stimulus until a key ({keys}) was "
-            f"pressed{limit}, any feedback for {timing.feedback:g} s, and a blank of "
-            f"{timing.blank:g} s"
-        )
+    @property
+    def gives_feedback(self) -> bool:
+        return True
 
-
-def _verdict(trial: Trial, response: Response, wording: Wording) -> str:
-    texts = wording.design.texts
-    words = [] if response.value else [texts.too_slow]
-    if trial.taught:
-        verdict = texts.correct if response.value == trial.taught else texts.wrong
-        words.append(wording.about(verdict, trial.taught))
-    return " ".join(words)
+    def objection(self, design: Design, phase: Phase) -> str:
+        count = len(phase.labels or design.labels)
+        if len(phase.keys or design.keys[:count]) != count:
+            return (
+                f"it needs a key for each of its {count} labels. List them in the phase's `keys`."
+            )
+        return ""

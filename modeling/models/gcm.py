@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..compiled import Floats, Ints, kernel
-from ..model import Model, Parameter, Values, Varied, set_table
+from ..model import Model, Parameter, Setting, Values, Varied, set_table
 from ..trials import Exemplars, Space, Trials, exemplars_met, first_informed_trial
 from .guess import bias_parameters, biases
 
@@ -31,6 +31,8 @@ def choice_probabilities(evidence: Floats, bias: Floats, gamma: Floats | float) 
 
 class Gcm(Model):
     name = "gcm"
+    learns_from_inference = True
+    settings = (Setting("attention_weights", "fitted", ("fitted", "fixed")),)
 
     def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
         return [
@@ -43,7 +45,7 @@ class Gcm(Model):
                     1,
                     (0.02, 50),
                     log=True,
-                    free=place > 0,
+                    free=place > 0 and settings["attention_weights"] == "fitted",
                     limits=(0, math.inf),
                     typical=(0.2, 5),
                 )

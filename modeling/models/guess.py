@@ -24,6 +24,7 @@ def biases(space: Space, values: Values, varied: Varied) -> Floats:
 
 class Guess(Model):
     name = "guess"
+    learns_from_inference = True
     fitted_response_rules = ()
 
     def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:

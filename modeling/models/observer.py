@@ -42,6 +42,7 @@ def diagnosticity(counts: Floats) -> float:
 class Observer(Model):
     family = "observer"
     name = "observer"
+    learns_from_inference = True
     settings = (Setting("denominator", "conditional", ("conditional", "printed")),)
     fitted_response_rules = ("determinism", "lapse")
 

@@ -51,6 +51,7 @@ def _centred(trials: Trials) -> tuple[Floats, dict[str, tuple[int, ...]]]:
 
 class Rule(Model):
     name = "rule"
+    learns_from_inference = True
     fitted_response_rules = ()
 
     def settings_for(self, space: Space) -> Sequence[Setting]:

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...study.design.checks import DesignError
-from ...study.design.schema import Condition, Design, Features, Phase
+from ...study.design.mistakes import DesignError
+from ...study.design.phases import Phase
+from ...study.design.schema import Design, Version
+from ...study.design.values import Condition, Features
 from ...study.plugins import plugin
 from ..appearance import Appearance
 
@@ -21,6 +23,12 @@ class Exemplar(NamedTuple):
     context: str
     label: str
     tags: dict[str, str]
+    better: str | None = None  # where labels are probabilistic; empty if two are as good
+
+    @property
+    def answer(self) -> str:
+        """The category that scores as right."""
+        return self.label if self.better is None else self.better
 
 
 class ItemGenerator(ABC):
@@ -42,18 +50,40 @@ class ItemGenerator(ABC):
 
     def check(self, appearance: Appearance) -> None:
         """Refuse a design whose items it cannot make."""
-        for number, phase in enumerate(self.design.phases, 1):
+        for phase, _, place in self.versions():
             if phase.block is None or phase.max_trials is None:
-                raise DesignError(f"phases[{number}]", "give the phase a block and max_trials.")
+                raise DesignError(place, "give the phase a block and max_trials.")
+            if phase.labels and not self.design.lists_items_of(phase):
+                raise DesignError(
+                    f"{place}.labels", "items with these labels must be listed. Add [items] for it."
+                )
+
+    def versions(self) -> Iterator[Version]:
+        """Of the phases whose items it makes."""
+        design = self.design
+        return (
+            each
+            for each in design.versions()
+            if _source(design, each.phase) == design.generators[0]
+        )
 
     def method(self) -> str:
         """What the report's Method says of the items."""
         return ""
+
+    def shares(self, phase: Phase, conditions: Sequence[Condition]) -> str:
+        """For the Method: "Each block showed the items ..."."""
+        return "equally often"
 
     def structure(self, condition: Condition) -> list[dict[str, object]]:
         """The categories as a table, if that says more than a list of one block's items."""
         return []
 
 
-def generator_of(design: Design) -> ItemGenerator:
-    return plugin(__package__, design.generators[0], ItemGenerator)(design)  # type: ignore[type-abstract]
+def _source(design: Design, phase: Phase | None) -> str:
+    return "items" if phase and design.lists_items_of(phase) else design.generators[0]
+
+
+def generator_of(design: Design, phase: Phase | None = None) -> ItemGenerator:
+    """The design's main one, or the one for a phase."""
+    return plugin(__package__, _source(design, phase), ItemGenerator)(design)  # type: ignore[type-abstract]

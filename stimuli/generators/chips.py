@@ -9,9 +9,10 @@ from typing import Annotated
 
 from pydantic import Field, StrictInt
 
-from ...study.design.checks import DesignError, require_known
-from ...study.design.reading import own_settings
-from ...study.design.schema import Condition, Design, Features, Name, Phase, Settings
+from ...study.design.mistakes import DesignError, own_settings, require_known
+from ...study.design.phases import Phase
+from ...study.design.schema import Design
+from ...study.design.values import Condition, Features, Name, Settings
 from ..appearance import Appearance
 from .base import Exemplar, ItemGenerator, Random
 
@@ -117,15 +118,21 @@ class Chips(ItemGenerator):
             raise DesignError(
                 "dimensions", "the chip task needs the template's eight. Restore them."
             )
+        if design.rearranges_features or len(appearance.sets) > 1:
+            raise DesignError(
+                "chips",
+                "its relations fix what each feature shows, so sortal does not support "
+                "exchanging features here. Use only [stimulus], and counterbalance `diagnostic`.",
+            )
         _check_looks(design, appearance)
         _check_featural_levels(design, self._settings)
         super().check(appearance)
-        for number, phase in enumerate(design.phases, 1):
-            for condition in design.conditions:
+        for phase, conditions, place in self.versions():
+            for condition in conditions:
                 n_types = len(self._exemplar_types(condition, 1))
                 if phase.block and phase.block % n_types:
                     raise DesignError(
-                        f"phases[{number}].block",
+                        f"{place}.block",
                         f"{phase.block} trials cannot show the {n_types} exemplar types of the "
                         f"{condition['structure']} structure equally often. Use a multiple of 24.",
                     )
@@ -137,7 +144,7 @@ def _defining(condition: Condition) -> tuple[str, ...]:
 
 def _check_looks(design: Design, appearance: Appearance) -> None:
     assert design.stimulus is not None
-    maps, looks = design.stimulus.features, appearance.levels
+    maps, looks = design.stimulus.features, appearance.sets[0].levels
     for name in (*FEATURES, "above", "front"):
         if design.stimulus.kind != "chips" or name not in maps or maps[name].dimension != name:
             raise DesignError(

@@ -1,10 +1,13 @@
 """Items that are listed in the study's item table."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ...study.design.items import items_for
-from ...study.design.schema import Condition, Design, Item, Phase, matches
+from ...study.design.items import better_answers, items_for
+from ...study.design.phases import Phase
+from ...study.design.schema import Design, Item
+from ...study.design.values import Condition, matches
 from ...study.seeds import random_stream
 from .base import Exemplar, ItemGenerator, Random
 
@@ -15,18 +18,35 @@ class ListedItems(ItemGenerator):
     ) -> Iterator[Sequence[Exemplar]]:
         assert phase.block is not None
         items = _items_as_shown(self.design, phase, condition, seed)
-        once = [Exemplar(item.features, item.context, item.label, item.tags) for item in items]
+        once = [
+            Exemplar(item.features, item.context, item.label, item.tags, better)
+            for item, better in zip(items, better_answers(self.design, items), strict=True)
+        ]
         return itertools.repeat(once * (phase.block // len(once)))
+
+    def shares(self, phase: Phase, conditions: Sequence[Condition]) -> str:
+        for condition in conditions:
+            items = items_for(self.design, phase, condition)
+            counts = Counter((*item.features.values(), item.context) for item in items)
+            if len(set(counts.values())) > 1:
+                return "in fixed proportions"
+        return super().shares(phase, conditions)
 
     def method(self) -> str:
         assert self.design.items is not None
-        if (pattern := self.design.items.shuffle_contexts) is None:
-            return ""
-        where = f"the {', '.join(pattern.values())}" if pattern else "every"
-        return (
-            f"In {where} condition, the training items' contexts were permuted within each "
-            "category, anew for each participant."
-        )
+        sentences = []
+        if (pattern := self.design.items.shuffle_contexts) is not None:
+            where = f"the {', '.join(pattern.values())}" if pattern else "every"
+            sentences.append(
+                f"In {where} condition, the training items' contexts were permuted within each "
+                "category, anew for each participant."
+            )
+        if self.design.items.probabilistic:
+            sentences.append(
+                "Feedback was probabilistic. A response scored as right if it was the label that "
+                "the item had most often, and items with a tie were not scored."
+            )
+        return " ".join(sentences)
 
 
 def _items_as_shown(design: Design, phase: Phase, condition: Condition, seed: int) -> list[Item]:

@@ -1,7 +1,6 @@
 """An octagon and a square on a computer chip (Kittur, Holyoak & Hummel, 2006)."""
 
 from collections.abc import Mapping
-from typing import ClassVar
 
 from ..scene import Scene, box, regular
 from .base import Amount, Choice, FeatureLevels, Look
@@ -38,7 +37,7 @@ def _grey(darkness: float) -> str:
 
 class Chip(Look):
     description = "an octagon and a square on a computer chip"
-    features: ClassVar = {
+    features = {
         "octagon_size": _CHIP_SIZE,
         "square_size": _CHIP_SIZE,
         "octagon_shade": Amount(0.75, (0, 0.96), (0, 1)),

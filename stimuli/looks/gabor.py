@@ -1,7 +1,6 @@
 """A Gabor patch."""
 
 from collections.abc import Mapping
-from typing import ClassVar
 
 from ..scene import Gabor, Scene
 from .base import Amount, FeatureLevels, Look
@@ -9,7 +8,7 @@ from .base import Amount, FeatureLevels, Look
 
 class GaborPatch(Look):
     description = "a Gabor patch"
-    features: ClassVar = {
+    features = {
         "frequency": Amount(8, (4, 16), (0.5, 64)),
         "orientation": Amount(0, (0, 90), (-360, 360)),
         "contrast": Amount(1, (0.2, 1), (0, 1)),

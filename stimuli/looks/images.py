@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from ...study.design.checks import DesignError
 from ...study.design.items import path_in_study
+from ...study.design.mistakes import DesignError
+from ...study.design.presentation import StimulusSet
 from ...study.design.schema import Design
 from ..scene import Picture, Scene
 from .base import FeatureLevels, Look
@@ -13,16 +14,22 @@ from .base import FeatureLevels, Look
 class OwnPicture(Look):
     description = "a picture"
 
-    def __init__(self, design: Design, folder: Path) -> None:
-        super().__init__(design, folder)
-        if design.stimulus and design.stimulus.features:
-            raise DesignError("stimulus.features", "images have no features. Remove the section.")
-        self._names = (
-            [row.tags.get("image", "") for row in design.items.rows] if design.items else []
-        )
-        if not self._names or not all(self._names):
+    def __init__(self, design: Design, folder: Path, stimulus: StimulusSet, place: str) -> None:
+        super().__init__(design, folder, stimulus, place)
+        if stimulus.features:
+            raise DesignError(f"{place}.features", "images have no features. Remove the section.")
+        is_of_practice = any(phase.stimulus is stimulus for phase in design.phases)
+        phases = [p for p in design.phases if p.stimulus is (stimulus if is_of_practice else None)]
+        self._names = [
+            row.tags.get("image", "")
+            for row in (design.items.rows if design.items else ())
+            if any(
+                phase.name in row.phases or not (row.phases or phase.practice) for phase in phases
+            )
+        ]
+        if not (self._names and all(self._names) and all(map(design.lists_items_of, phases))):
             raise DesignError(
-                "stimulus.kind",
+                f"{place}.kind",
                 "'images' needs an `image` column in the item table, with a file in every row.",
             )
 

@@ -1,7 +1,6 @@
 """A rectangle with a line inside, as in the knowledge-partitioning task."""
 
 from collections.abc import Mapping
-from typing import ClassVar
 
 from ..scene import Scene, box
 from .base import Amount, FeatureLevels, Look
@@ -9,7 +8,7 @@ from .base import Amount, FeatureLevels, Look
 
 class Rectangle(Look):
     description = "a rectangle with a line inside"
-    features: ClassVar = {
+    features = {
         "height": Amount(0.6, (0.15, 1), (0.1, 1)),
         "width": Amount(0.9, (0.15, 1), (0.1, 1)),
         "line": Amount(0.5, (0.05, 0.95), (0, 1)),

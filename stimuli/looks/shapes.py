@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from typing import ClassVar
 
 from ..scene import Polygon, Scene, regular
 from .base import Amount, Choice, FeatureLevels, Look
@@ -12,7 +11,7 @@ _SIDES = {"circle": 96, "triangle": 3, "square": 4, "pentagon": 5, "hexagon": 6,
 
 class Shape(Look):
     description = "a coloured shape"
-    features: ClassVar = {
+    features = {
         "shape": Choice(("circle", "triangle", "square", "star", *list(_SIDES)[3:])),
         "colour": Choice(
             ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#f0e442", "#d55e00"), any_colour=True

@@ -12,6 +12,7 @@ _NOT_PROCEDURE: Any = {
     "analysis": True,
     "models": True,
     "exclude": True,
+    "hours_between_visits": True,
     "display": {"screen"},
     "dimensions": {"__all__": {"depends_on"}},
 }
@@ -67,9 +68,12 @@ def incompatibility(old: Design, new: Design) -> str | None:
 def _vocabulary(design: Design) -> dict[str, tuple[str, ...]]:
     return {
         "labels": design.labels,
-        "phases": tuple(phase.name for phase in design.phases),
+        "phases": tuple(phase.name for phase in design.main_phases),
         **({"contexts": design.contexts} if design.contexts else {}),
-        **{f"factors.{name}": levels for name, levels in design.factors.items()},
+        **{
+            f"factors.{name}{' (within)' if name in design.within else ''}": levels
+            for name, levels in design.factors.items()
+        },
         **{
             f"dimensions.{name} ({dimension.kind})": dimension.values
             for name, dimension in design.dimensions.items()

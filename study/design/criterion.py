@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import accumulate
 
-from .schema import Phase
+from .phases import Phase
 
 
 def passing_score(accuracy: float, block: int) -> int:

@@ -2,13 +2,19 @@
 
 import logging
 import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path, PureWindowsPath
+from statistics import multimode
+from typing import Any
 
 from ..errors import SortalError, choose_from, did_you_mean
 from ..tables.reader import Reading, read_table, strictly_first
 from ..tables.table import Table, is_missing, loose, one_spelling
-from .schema import Condition, Design, Features, Item, Phase, matches
+from .phases import Phase
+from .schema import Design, Dimension, Item
+from .values import MOST_TRIALS, Condition, Features, applies, matches
 
 logger = logging.getLogger("sortal")
 
@@ -26,12 +32,24 @@ def path_in_study(folder: Path, name: str) -> Path:
     return folder.joinpath(*relative.parts)
 
 
-def read_features(table: Table, design: Design) -> list[Features]:
-    columns = [
-        table.choices(name, dimension.values) if dimension.values else table.numbers(name)
-        for name, dimension in design.dimensions.items()
-    ]
-    return [dict(zip(design.dimensions, row, strict=True)) for row in zip(*columns, strict=True)]
+def read_dimension(
+    table: Table, name: str, dimension: Dimension, may_lack: Sequence[bool]
+) -> list[Any]:
+    """A dimension's column. The rows that `may_lack` it are those that no model sees."""
+    rows = (
+        [row for row, cell in enumerate(table.text(name)) if cell or not may_lack[row]]
+        if any(may_lack)
+        else None
+    )
+    own = table if rows is None else table.subset(rows)
+    values = own.choices(name, dimension.values) if dimension.values else own.numbers(name)
+    return values if rows is None else spread(values, rows, len(table))
+
+
+def spread(values: Sequence[Any], rows: Sequence[int], length: int) -> list[Any]:
+    """A column with these values in these rows, and empty text in the rest."""
+    known = dict(zip(rows, values, strict=True))
+    return [known.get(row, "") for row in range(length)]
 
 
 def with_items(design: Design, folder: Path) -> Design:
@@ -39,41 +57,69 @@ def with_items(design: Design, folder: Path) -> Design:
     if design.items is None:
         return design
     path = path_in_study(folder, design.items.file)
-    rows = strictly_first(partial(_read_items, path, design), [*design.dimensions, "label"])
+    wanted = [*design.dimensions, "label"] if len(design.generators) == 1 else ["phase", "label"]
+    rows = strictly_first(partial(_read_items, path, design), wanted)
     design = design.model_copy(update={"items": design.items.model_copy(update={"rows": rows})})
-    phases = []
-    for phase in design.phases:
-        counts = [len(items_for(design, phase, condition)) for condition in design.conditions]
-        block = phase.block or math.lcm(*counts) or None
-        lengths = {"block": block, "max_trials": phase.max_trials or block}
-        phases.append(phase.model_copy(update=lengths))
-    return design.model_copy(update={"phases": tuple(phases)})
+    phases = tuple(_with_length(design, phase) for phase in design.phases)
+    return design.model_copy(update={"phases": phases})
+
+
+def _with_length(design: Design, phase: Phase) -> Phase:
+    if not design.lists_items_of(phase):
+        return phase
+    conditions = (each for each in design.conditions if applies(phase.only, each))
+    block = (
+        phase.block
+        or math.lcm(*(len(items_for(design, phase, each)) for each in conditions))
+        or None
+    )
+    return phase.model_copy(update={"block": block, "max_trials": phase.max_trials or block})
 
 
 def items_for(design: Design, phase: Phase, condition: Condition) -> list[Item]:
-    """The items of one phase and condition. One with no context appears in every context."""
+    """The items of one phase and condition, each as often as a block has it. One with no context
+    appears in every context. Practice has only the items that name it."""
     assert design.items is not None
     return [
-        item.model_copy(update={"context": context})
+        copy
         for item in design.items.rows
-        if matches(item.condition, condition) and (not item.phases or phase.name in item.phases)
+        if matches(item.condition, condition)
+        and (phase.name in item.phases or not (item.phases or phase.practice))
         for context in ([item.context] if item.context else design.contexts or [""])
+        for copy in [item.model_copy(update={"context": context})] * item.times
     ]
+
+
+def better_answers(design: Design, items: Sequence[Item]) -> list[str]:
+    """Each item's own label or, where labels are probabilistic, the one that it has most often.
+    A tie has no better answer."""
+    if not (design.items and design.items.probabilistic):
+        return [item.label for item in items]
+    looks = [(*item.features.values(), item.context, item.tags.get("image")) for item in items]
+    counts: dict[object, Counter[str]] = defaultdict(Counter)
+    for look, item in zip(looks, items, strict=True):
+        counts[look][item.label] += 1
+    commonest = {look: multimode(own.elements()) for look, own in counts.items()}
+    return [commonest[look][0] if len(commonest[look]) == 1 else "" for look in looks]
 
 
 def _read_items(path: Path, design: Design, reading: Reading) -> tuple[Item, ...]:
     table = read_table(path, reading)
-    features = read_features(table, design)
-    _check_ranges(table, design)
+    phases = [
+        _phases_in(cell, table, row, design)
+        for row, cell in enumerate(table.optional_text("phase"))
+    ]
+    practice = {phase.name for phase in design.phases if phase.practice}
+    features = _features(table, design, [bool(own) and practice >= set(own) for own in phases])
     table.text("label")[:] = ["" if is_missing(cell) else cell for cell in table.text("label")]
-    labels = table.choices("label", design.labels, optional=True)
+    labels = table.choices("label", design.all_labels, optional=True)
     contexts = table.choices("context", design.contexts, optional=True)
     levels = {
         factor: table.choices(factor, values, optional=True)
         for factor, values in design.factors.items()
     }
     tags = {tag: table.text(tag) for tag in _tag_columns(table, design)}
-    phases = table.optional_text("phase")
+    times = _frequencies(table, design)
     for notice in table.omissions():
         logger.warning(notice)
     return tuple(
@@ -81,17 +127,55 @@ def _read_items(path: Path, design: Design, reading: Reading) -> tuple[Item, ...
             features=features[row],
             label=labels[row],
             context=contexts[row],
-            phases=_phases_in(phases[row], table, row, design),
+            phases=phases[row],
             condition={factor: cells[row] for factor, cells in levels.items() if cells[row]},
             tags={tag: " ".join(cells[row].splitlines()) for tag, cells in tags.items()},
+            times=times[row],
         )
         for row in range(len(table))
+        if times[row]
     )
+
+
+def _features(table: Table, design: Design, is_practice: Sequence[bool]) -> list[Features]:
+    columns = []
+    for name, dimension in design.dimensions.items():
+        is_left_out = all(is_practice) and table.find(name) is None
+        values = (
+            [""] * len(table)
+            if is_left_out
+            else read_dimension(table, name, dimension, is_practice)
+        )
+        low, high = dimension.range or (-math.inf, math.inf)
+        for row, value in enumerate(values):
+            if isinstance(value, float) and not low <= value <= high:
+                problem = f"{value:g} is outside {low:g} to {high:g}"
+                raise table.error(row, name, f"{problem}. Correct it, or widen the range.")
+        columns.append(values)
+    return [dict(zip(design.dimensions, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _frequencies(table: Table, design: Design) -> list[int]:
+    assert design.items is not None
+    if (column := design.items.frequency) is None:
+        return [1] * len(table)
+    counts = table.numbers(column, optional=True)
+    for row, count in enumerate(counts):
+        if count < 0 or count % 1 > 0:
+            raise table.error(row, column, f"{count:g} is not a count. Give the times in a block.")
+    times = [1 if math.isnan(count) else int(count) for count in counts]
+    if sum(times) > MOST_TRIALS:
+        raise SortalError(
+            f"{table.path}, column '{column}': the frequencies come to {sum(times):,}, and the "
+            f"limit is {MOST_TRIALS:,}. Give the times in one block."
+        )
+    return times
 
 
 def _tag_columns(table: Table, design: Design) -> list[str]:
     optional = [*_OWN_COLUMNS, *design.factors]
-    known = {table.find(name) for name in (*optional, *design.dimensions)}
+    counts = filter(None, [design.items.frequency] if design.items else [])
+    known = {table.find(name) for name in (*optional, *design.dimensions, *counts)}
     spelled = {loose(name): name for name in ("image", "condition", *design.analysis.transfer_by)}
     tags = [spelled.get(loose(name), name) for name in table.columns if name not in known]
     absent = [name for name in optional if table.find(name) is None]
@@ -118,21 +202,3 @@ def _phases_in(cell: str, table: Table, row: int, design: Design) -> tuple[str, 
         if spelling[name] not in known:
             raise table.error(row, "phase", f"'{name}' is not a phase. {choose_from(name, known)}")
     return tuple(spelling[name] for name in names)
-
-
-def _check_ranges(table: Table, design: Design) -> None:
-    for name, dimension in design.dimensions.items():
-        if dimension.range:
-            low, high = dimension.range
-            for row, value in enumerate(table.numbers(name)):
-                if not low <= value <= high:
-                    problem = f"{value:g} is outside {low:g} to {high:g}"
-                    raise table.error(row, name, f"{problem}. Correct it, or widen the range.")
-
-
-def materials_of(design: Design) -> list[str]:
-    """The item table and the images. A font is not counted: its licence may forbid sharing."""
-    if design.items is None:
-        return []
-    images = (item.tags["image"] for item in design.items.rows if item.tags.get("image"))
-    return [design.items.file, *dict.fromkeys(images)]

@@ -1,73 +1,33 @@
 """The design of a study: frozen data, one class per section of `study.toml`."""
 
 import itertools
-import operator
-import re
-from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    JsonValue,
-    StrictBool,
-    StrictInt,
+from pydantic import Field, StrictBool, StrictInt
+
+from .pages import Consent, Debrief, Question, is_one_text
+from .phases import Phase
+from .presentation import Display, Feedback, Stimulus, Texts, Timing
+from .values import (
+    Colour,
+    Condition,
+    Count,
+    Duration,
+    Features,
+    Name,
+    Names,
+    Number,
+    OwnSettings,
+    Settings,
+    Share,
+    SomeNames,
+    applies,
+    later,
 )
 
 DESIGN_FORMAT = 1
-MOST_TRIALS = 100_000  # in a phase
-
-Condition = dict[str, str]
-Features = dict[str, str | float]
-
-
-def _checked_colour(text: str) -> str:
-    if not re.fullmatch(r"#[0-9a-fA-F]{6}", text):
-        raise ValueError(f"'{text}' is not a colour. Write six hex digits, such as \"#3366cc\"")
-    return text.lower()
-
-
-def _checked_name(text: str) -> str:
-    if not text or text != text.strip() or re.search(r"[\x00-\x1f]", text):
-        raise ValueError(f"{text!r} cannot be a name. Use one line, with no space at either end")
-    return text
-
-
-def _checked_distinct(names: tuple[str, ...]) -> tuple[str, ...]:
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise ValueError(f"'{name}' is listed twice. List it once")
-    return names
-
-
-def _checked_seconds(seconds: float) -> float:
-    if seconds > 60:
-        raise ValueError(f"{seconds:g} is over a minute. Give seconds, not milliseconds")
-    return seconds
-
-
-Colour = Annotated[str, AfterValidator(_checked_colour)]
-Name = Annotated[str, AfterValidator(_checked_name)]
-Names = Annotated[tuple[Name, ...], AfterValidator(_checked_distinct)]
-Number = Annotated[float, Field(strict=True)]
-Positive = Annotated[float, Field(strict=True, gt=0)]
-Seconds = Annotated[float, Field(strict=True, ge=0), AfterValidator(_checked_seconds)]
-Share = Annotated[float, Field(strict=True, ge=0, le=1)]
-Count = Annotated[StrictInt, Field(ge=1, le=MOST_TRIALS)]
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
-    )
-
-
-def _as_table(value: object) -> object:
-    return {"kind": value} if isinstance(value, str) else value
 
 
 @dataclass(frozen=True)
@@ -77,32 +37,11 @@ class Generates:
     tags: tuple[str, ...] = ()
 
 
-# Settings that are checked by the file which they belong to.
-OwnSettings = dict[str, JsonValue]
-
-
 class Dimension(Settings):
     kind: Literal["nominal", "continuous"]
     values: Names = ()
     range: tuple[Number, Number] | None = None
     depends_on: Names = ()
-
-
-class Criterion(Settings):
-    accuracy: Annotated[Positive, Field(le=1)]
-    streak: Count = 1
-
-
-class Phase(Settings):
-    name: Name
-    feedback: StrictBool
-    block: Count | None = None
-    max_trials: Count | None = None
-    criterion: Criterion | None = None
-    break_every: Count | None = None
-    instructions: str = ""
-    # Records leave it out when it is unset, and so keep format 1.
-    trial: Annotated[OwnSettings, BeforeValidator(_as_table), Field(exclude_if=operator.not_)] = {}
 
 
 class Item(Settings):
@@ -114,56 +53,15 @@ class Item(Settings):
     phases: tuple[str, ...]
     condition: Condition
     tags: dict[str, str]
+    times: Count = later(1)
 
 
 class ItemTable(Settings):
     file: Name
     shuffle_contexts: Condition | None = None
+    frequency: Name | None = later(None)
+    probabilistic: StrictBool = later(False)
     rows: tuple[Item, ...] = ()
-
-
-class FeatureMap(Settings):
-    """How a dimension looks: a level for each nominal value, or the two ends of a range."""
-
-    dimension: Name
-    levels: tuple[Number | str, ...] = ()
-
-
-class Stimulus(Settings):
-    kind: Name
-    features: dict[str, FeatureMap] = {}
-
-
-class Timing(Settings):
-    fixation: Seconds = 0.5
-    feedback: Seconds = 1.0
-    blank: Seconds = 0.25
-    deadline: Annotated[Positive, AfterValidator(_checked_seconds)] | None = None
-    thanks: Seconds = 10.0
-
-
-class Display(Settings):
-    size: Positive = 0.6
-    units: Literal["height", "degrees"] = "height"
-    monitor_width_cm: Positive | None = None
-    distance_cm: Positive | None = None
-    screen: Count = 1
-    background: Colour = "#808080"
-    font: Name = "DejaVu Sans"
-    text_size: Annotated[Positive, Field(le=0.1)] = 0.032
-    direction: Literal["LTR", "RTL", "Arabic"] = "LTR"
-
-
-class Texts(Settings):
-    welcome: str = "Welcome.\n\nPress the space bar to begin."
-    key_check: str = "To check the keyboard, press {key}."
-    reminder: str = "{key}: {label}"
-    correct: str = "Correct. The answer is {label}."
-    wrong: str = "Wrong. The answer is {label}."
-    too_slow: str = "Too slow."
-    rest: str = "Take a short break.\n\nPress the space bar to go on."
-    quit: str = "Stop the session?\n\nPress Escape again to stop, or the space bar to go on."
-    thanks: str = "That is all. Thank you!\n\nPlease tell the experimenter."
 
 
 class AnalysisSettings(Settings):
@@ -177,8 +75,18 @@ class AnalysisSettings(Settings):
 class ExclusionRules(Settings):
     min_accuracy: Share | None = None
     max_misses: Share | None = None
-    min_median_rt: Annotated[Positive, AfterValidator(_checked_seconds)] | None = None
+    min_median_rt: Duration | None = None
     unfinished: StrictBool = False
+    min_catch_accuracy: Share | None = later(None)
+    max_quiz_failures: Annotated[StrictInt, Field(ge=0)] | None = later(None)
+
+
+class Version(NamedTuple):
+    """A phase as some conditions meet it. `place` names it in a message."""
+
+    phase: Phase
+    conditions: list[Condition]
+    place: str
 
 
 class Design(Settings):
@@ -186,19 +94,29 @@ class Design(Settings):
     name: Name
     seed: Annotated[StrictInt, Field(ge=0)] = 1
     labels: Annotated[Names, Field(min_length=2)]
+    shown_labels: Names = later(())
     keys: Names = ()
-    counterbalance: tuple[Literal["keys", "labels", "colours"], ...] = ()
+    counterbalance: tuple[Literal["keys", "labels", "colours", "dimensions", "values"], ...] = ()
     factors: dict[Name, Annotated[Names, Field(min_length=1)]] = {}
     problem: Name | None = None
+    within: SomeNames = later(())
+    given: SomeNames = later(())
+    hours_between_visits: Annotated[Number, Field(ge=0)] = later(8.0)
     dimensions: Annotated[dict[Name, Dimension], Field(min_length=1)]
     contexts: Names = ()
     context_colours: tuple[Colour, ...] = ()
+    consent: Consent | None = later(None)
     phases: Annotated[tuple[Phase, ...], Field(min_length=1)]
+    questions: tuple[Question, ...] = later(())
+    debrief: Debrief | None = later(None)
     chips: Annotated[OwnSettings | None, Generates(tags=("diagnostic",))] = None
+    normal: Annotated[OwnSettings | None, Generates()] = later(None)
+    dots: Annotated[OwnSettings | None, Generates(tags=("pattern",))] = later(None)
     items: Annotated[ItemTable | None, Generates()] = None
     stimulus: Stimulus | None = None
     timing: Timing = Timing()
     display: Display = Display()
+    feedback: Feedback = later(Feedback())
     texts: Texts = Texts()
     analysis: AnalysisSettings = AnalysisSettings()
     exclude: ExclusionRules = ExclusionRules()
@@ -206,59 +124,136 @@ class Design(Settings):
 
     @property
     def generators(self) -> list[str]:
-        """The sections that generate items. A study that can be run has one."""
-        return [name for name in GENERATORS if getattr(self, name) is not None]
+        """The sections that give items. A study that can be run has one, and may have an item
+        table beside it, which comes last."""
+        names = [name for name in GENERATORS if getattr(self, name) is not None]
+        return sorted(names, key=lambda name: name == "items")
 
     @property
     def runnable(self) -> bool:
         """Whether trials can be generated. The design of imported data only describes them."""
         return bool(self.generators)
 
+    def lists_items_of(self, phase: Phase) -> bool:
+        """Beside a generator, the item table serves only the phases that it names."""
+        if self.items is None:
+            return False
+        is_alone = self.generators == ["items"]
+        return is_alone or any(phase.name in item.phases for item in self.items.rows)
+
     @property
-    def only_classifies(self) -> bool:
-        """Whether no phase names its kind of trial, so that format 1 can hold the sessions."""
-        return not any(phase.trial for phase in self.phases)
+    def session_format(self) -> int:
+        """The oldest format that can hold its sessions."""
+        sections = [self, *self.phases, self.items, self.stimulus, self.timing, self.texts]
+        needs_more = self.runnable and (
+            any(section.later_settings() for section in sections if section)
+            or self.rearranges_features
+            or self.timing.jitters
+            or not all(is_one_text(phase.instructions) for phase in self.phases)
+        )
+        return 2 if needs_more else 1
+
+    @property
+    def rearranges_features(self) -> bool:
+        return "dimensions" in self.counterbalance or "values" in self.counterbalance
+
+    @property
+    def repeated(self) -> list[str]:
+        """The factors that vary within a person. Each combination of their levels is a problem."""
+        return [name for name in self.factors if name == self.problem or name in self.within]
+
+    @property
+    def between(self) -> list[str]:
+        repeated = self.repeated
+        return [name for name in self.factors if name not in repeated]
 
     @property
     def conditions(self) -> list[Condition]:
+        return self._crossed(self.factors)
+
+    @property
+    def groups(self) -> list[Condition]:
+        """What a person can be allocated to."""
+        return self._crossed(self.between)
+
+    @property
+    def problems(self) -> list[Condition]:
+        return self._crossed(self.repeated)
+
+    def _crossed(self, factors: Iterable[str]) -> list[Condition]:
+        levels = {name: self.factors[name] for name in factors}
         return [
-            dict(zip(self.factors, levels, strict=True))
-            for levels in itertools.product(*self.factors.values())
+            dict(zip(levels, each, strict=True)) for each in itertools.product(*levels.values())
         ]
 
     @property
     def tags(self) -> tuple[str, ...]:
         """Logged facts about an item that no model sees, such as its area or image file."""
-        if self.items:
-            return tuple(self.items.rows[0].tags) if self.items.rows else ()
-        if self.runnable:
-            return GENERATORS[self.generators[0]].tags
-        own = (name for name in self.analysis.transfer_by if name not in self.dimensions)
-        return (*own, *([self.problem] if self.problem else []))
+        if not self.runnable:
+            own = (name for name in self.analysis.transfer_by if name not in self.dimensions)
+            return (*own, *([self.problem] if self.problem else []))
+        listed = self.items.rows[0].tags if self.items and self.items.rows else ()
+        return tuple(dict.fromkeys([*GENERATORS[self.generators[0]].tags, *listed]))
 
     @property
-    def between(self) -> list[str]:
-        """The factors, but for the one that names each person's several problems."""
-        return [factor for factor in self.factors if factor != self.problem]
+    def all_labels(self) -> tuple[str, ...]:
+        """With those of practice."""
+        own = (label for phase in self.phases for label in phase.labels)
+        return tuple(dict.fromkeys([*self.labels, *own]))
+
+    @property
+    def main_phases(self) -> list[Phase]:
+        """Those that are analysed."""
+        return [phase for phase in self.phases if not phase.practice]
 
     @property
     def tests(self) -> list[tuple[str, ...]]:
-        """The names in each stretch of phases without feedback."""
-        stretches = itertools.groupby(self.phases, lambda phase: phase.feedback)
+        """The names in each stretch of phases that ask for categories without feedback."""
+        phases = (
+            phase
+            for phase in self.main_phases
+            if phase.feedback or phase.kind == "classification" or phase.by_condition
+        )
+        stretches = itertools.groupby(phases, lambda phase: phase.feedback)
         return [tuple(phase.name for phase in own) for taught, own in stretches if not taught]
 
     @property
     def transfer(self) -> tuple[str, ...]:
         """The phases of the last test, unless that is a pretest."""
-        is_pretest = len(self.tests) == 1 and not self.phases[0].feedback
-        trains = any(phase.feedback for phase in self.phases)
-        return () if not self.tests or (is_pretest and trains) else self.tests[-1]
+        tests, phases = self.tests, self.main_phases
+        training = [place for place, phase in enumerate(phases) if phase.feedback]
+        if not tests or not training:
+            return tests[-1] if tests else ()
+        is_pretest = tests[-1][-1] in (phase.name for phase in phases[: training[0]])
+        return () if is_pretest else tests[-1]
 
     def dimensions_of(self, kind: Literal["nominal", "continuous"]) -> list[str]:
         return [name for name, dimension in self.dimensions.items() if dimension.kind == kind]
 
     def phase(self, name: str) -> Phase:
         return next(phase for phase in self.phases if phase.name == name)
+
+    def phases_in(self, condition: Condition) -> list[Phase]:
+        """The phases that a condition has, as it meets them."""
+        own = (phase for phase in self.phases if applies(phase.only, condition))
+        return [phase.in_condition(condition) for phase in own]
+
+    def versions(self) -> Iterator[Version]:
+        """Every phase, once for each way in which it is run."""
+        conditions = self.conditions
+        for number, phase in enumerate(self.phases, 1):
+            alike: dict[tuple[int, ...], list[Condition]] = {}
+            for condition in conditions:
+                if applies(phase.only, condition):
+                    alike.setdefault(phase.overrides_for(condition), []).append(condition)
+            for overrides, own in alike.items():
+                last = f".by_condition[{overrides[-1] + 1}]" if overrides else ""
+                yield Version(phase.in_condition(own[0]), own, f"phases[{number}]{last}")
+
+    def timing_of(self, phase: Phase) -> Timing:
+        if not phase.timing:
+            return self.timing
+        return Timing.model_validate(self.timing.model_dump() | phase.timing)
 
 
 GENERATORS = {
@@ -267,16 +262,3 @@ GENERATORS = {
     for mark in field.metadata
     if isinstance(mark, Generates)
 }
-
-
-def condition_name(condition: Condition) -> str:
-    """A level that is a bare number gets its factor's name."""
-    names = (
-        f"{factor} {level}" if level.isdigit() else level for factor, level in condition.items()
-    )
-    return ", ".join(names) or "everyone"
-
-
-def matches(pattern: Condition, condition: Condition) -> bool:
-    """Whether a condition has every level that the pattern names."""
-    return pattern.items() <= condition.items()

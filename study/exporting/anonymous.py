@@ -1,4 +1,4 @@
-"""A copy of a study with its IDs replaced, and its dates, stations and notes dropped."""
+"""A copy of a study with its IDs replaced, and its dates, stations, notes and free text dropped."""
 
 import hashlib
 import tomllib
@@ -8,7 +8,8 @@ from pathlib import Path
 import tomlkit
 
 from ..dataset import Dataset
-from ..design.items import materials_of, path_in_study
+from ..design.items import path_in_study
+from ..design.texts import materials_of
 from ..files import read_bytes, read_text, write_atomically, write_new
 from ..storage.description import DESCRIPTION_FILE, description_of
 from ..storage.exclusions import Exclusion, exclusion_of
@@ -19,7 +20,7 @@ from ..storage.record import SessionRecord, Slot
 from ..storage.session import Session
 
 
-def renamed(dataset: Dataset) -> dict[str, Session]:
+def renamed(dataset: Dataset, *, free_text: bool = False) -> dict[str, Session]:
     """Everyone's session by their old ID. New IDs follow a hash of the trials, which tells nothing
     of the old IDs or of who came first."""
 
@@ -37,14 +38,17 @@ def renamed(dataset: Dataset) -> dict[str, Session]:
         prefix += "x"  # a new ID must not be mistaken for an old one
     return {
         session.participant: replace(
-            session, record=_scrubbed(session, f"{prefix}{number:0{width}}")
+            session, record=_scrubbed(session, f"{prefix}{number:0{width}}", free_text)
         )
         for number, session in enumerate(sessions, 1)
     }
 
 
-def _scrubbed(session: Session, participant: str) -> SessionRecord:
+def _scrubbed(session: Session, participant: str, free_text: bool) -> SessionRecord:
     record, blank = session.record, {"cause": "", "resumed": "", "torn_row": ""}
+    private = (
+        [] if free_text else [each.name for each in session.design.questions if each.kind == "text"]
+    )
     return record.model_copy(
         update={
             "participant": participant,
@@ -55,6 +59,10 @@ def _scrubbed(session: Session, participant: str) -> SessionRecord:
             "slot": Slot(condition=record.slot.condition),
             "seed": 0,  # it is a hash of the station and the place
             "interruptions": tuple(each.model_copy(update=blank) for each in record.interruptions),
+            "visits": tuple(each.model_copy(update={"began": ""}) for each in record.visits),
+            "answers": {
+                name: "" if name in private else each for name, each in record.answers.items()
+            },
             "origin": {name: value for name, value in record.origin.items() if name != "files"},
         }
     )

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from ..design.pages import Question
 from ..design.reserved import reserved_in
 from ..design.schema import Design
 from ..files import write_new
@@ -33,7 +34,12 @@ def _write_json(path: Path, content: Mapping[str, object]) -> None:
 
 
 def write_bids(
-    design: Design, sessions: Sequence[Session], excluded: set[str], simulated: bool, target: Path
+    design: Design,
+    sessions: Sequence[Session],
+    questions: Sequence[Question],
+    excluded: set[str],
+    simulated: bool,
+    target: Path,
 ) -> None:
     columns = {each.name: each for session in sessions for each in log_columns(session.design)}
     ours = {_BIDS_NAMES.get(name, name) for name in columns if name in reserved_in(design)}
@@ -41,13 +47,16 @@ def write_bids(
     bids_names = _BIDS_NAMES | beside({*ours, "TaskName"}, theirs, "the BIDS files")
     if "duration" in theirs:
         bids_names["duration"] = unused("item_duration", theirs)
-    factors = beside(["participant_id", "excluded"], design.between, "participants.tsv")
+    facts = dict.fromkeys(design.between, "A between-subjects factor") | {
+        each.name: each.text for each in questions
+    }
+    names = beside(["participant_id", "excluded"], facts, "participants.tsv")
     task = re.sub(r"[^A-Za-z0-9]", "", design.name.title()) or "Categories"
     described = {
         bids_names.get(name, name): {"Description": each.description}
         for name, each in columns.items()
     }
-    people = [["participant_id", *factors.values(), "excluded"]]
+    people = [["participant_id", *names.values(), "excluded"]]
     for session in sessions:
         subject = f"sub-{session.participant}"
         cells = {bids_names.get(name, name): each for name, each in session.cells().items()}
@@ -55,10 +64,12 @@ def write_bids(
             target / subject / "beh" / f"{subject}_task-{task}_beh.tsv",
             [list(cells), *zip(*cells.values(), strict=True)],
         )
-        levels = (disarmed(session.condition[factor]) for factor in design.between)
+        levels = (
+            disarmed((session.record.answers | session.condition).get(name, "")) for name in facts
+        )
         people.append([subject, *levels, str(int(session.participant in excluded))])
     _write_tsv(target / "participants.tsv", people)
-    about_people = {name: {"Description": "A between-subjects factor"} for name in factors.values()}
+    about_people = {names[name]: {"Description": about} for name, about in facts.items()}
     _write_json(
         target / "participants.json",
         about_people | {"excluded": {"Description": "1 if left out of the analysis"}},

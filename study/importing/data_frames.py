@@ -55,4 +55,4 @@ def _session(converted: Conversion, participant: str) -> Session:
     design, values = converted.design, converted.values_of(participant)
     values |= {name: list(map(float, values[name])) for name in design.dimensions_of("continuous")}
     record = converted.record_of(participant)
-    return Session(FRAME, record, design, trials_of(design, values), responses_of(values))
+    return Session(FRAME, record, design, trials_of(design, values), responses_of(design, values))

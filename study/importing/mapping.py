@@ -9,7 +9,7 @@ from typing import Any, Literal
 import tomlkit
 from pydantic import ValidationError
 
-from ..design.schema import Settings
+from ..design.values import Settings
 from ..errors import SortalError, listed
 from ..files import read_text
 from ..tables.table import is_missing, spelling_key

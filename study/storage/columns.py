@@ -6,9 +6,11 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
-from ..design.schema import Design, Dimension
+from ..design.items import read_dimension
+from ..design.logged import has_ratings, has_roles, is_probabilistic, planned_facts
+from ..design.schema import Design
 from ..tables.table import Table
-from ..trial import CATEGORY, Response, Trial
+from ..trial import CATCH, CATEGORY, PRACTICE, Response, Trial
 from .record import SessionRecord
 
 LogValues = dict[str, list[Any]]
@@ -46,10 +48,12 @@ def log_columns(design: Design) -> list[Column | DerivedColumn]:
         Column("phase", "The name of the phase", lambda t, _: t.phase, _one_of(phases)),
         Column("block", "The block's number within its phase", lambda t, _: t.block, _whole),
         *map(_factor, design.between),
-        *(_dimension(name, dimension) for name, dimension in design.dimensions.items()),
-        *(_tag(name, design) for name in design.tags),
+        *([_ROLE] if has_roles(design) else []),
+        *(_dimension(name, design) for name in design.dimensions),
+        *(_tag(name, about, design) for name, about in tags_of(design).items()),
         *_outcome(design),
-        *(_PRESENTATION if design.runnable else ()),
+        *(_RATING if has_ratings(design) else ()),
+        *(_presentation(design) if design.runnable else ()),
         # Last and never empty, so that a row which ends with it is known to be whole.
         DerivedColumn(
             "source",
@@ -67,22 +71,33 @@ def _factor(name: str) -> DerivedColumn:
     )
 
 
-def _dimension(name: str, dimension: Dimension) -> Column:
-    read = _one_of(dimension.values) if dimension.values else Table.numbers
+def _dimension(name: str, design: Design) -> Column:
+    dimension = design.dimensions[name]
+
+    def read(table: Table, name: str) -> list[Any]:
+        roles = table.text("role") if has_roles(design) else []
+        return read_dimension(table, name, dimension, list(map(bool, roles)))
+
     about = f"A {dimension.kind} dimension of the item"
     return Column(name, about, lambda trial, _: trial.features[name], read)
 
 
-def _tag(name: str, design: Design) -> Column:
-    read = _one_of(design.factors[name]) if name == design.problem else Table.optional_text
-    return Column(name, "A fact about the item", lambda trial, _: trial.tags[name], read)
+def tags_of(design: Design) -> dict[str, str]:
+    """The keys of a trial's tags, and their meanings."""
+    return dict.fromkeys(design.tags, "A fact about the item") | planned_facts(design)
+
+
+def _tag(name: str, about: str, design: Design) -> Column:
+    read = _one_of(design.factors[name]) if name in design.repeated else Table.optional_text
+    return Column(name, about, lambda trial, _: trial.tags[name], read)
 
 
 def _outcome(design: Design) -> list[Column | DerivedColumn]:
-    label, context = _one_of([*design.labels, ""]), _one_of(design.contexts or [""])
+    label, only_classifies = _one_of([*design.all_labels, ""]), design.session_format == 1
+    contexts = design.contexts if design.contexts and only_classifies else [*design.contexts, ""]
 
     def response(table: Table, name: str) -> list[Any]:
-        if design.only_classifies:
+        if only_classifies:
             return label(table, name)
         asking = [row for row, asked in enumerate(table.text("asked")) if asked == CATEGORY]
         chosen = dict(zip(asking, label(table.subset(asking), name), strict=True))
@@ -93,17 +108,27 @@ def _outcome(design: Design) -> list[Column | DerivedColumn]:
         Column("answer", "The response that is right, if any", lambda t, _: t.answer, Table.text),
         Column("taught", "The category that was revealed, if any", lambda t, _: t.taught, label),
     ]
+    chosen, right = (
+        ("The category chosen", "the label, else 0; empty without a label")
+        if only_classifies
+        else ("What was answered", "the answer, else 0; empty without an answer")
+    )
     return [
-        Column("context", "The item's context, if any", lambda t, _: t.context, context),
+        Column("context", "The item's context, if any", lambda t, _: t.context, _one_of(contexts)),
         Column("label", "The item's category, if it has one", lambda t, _: t.label, label),
         Column("feedback", "1 if the category was revealed", lambda t, _: bool(t.taught), _flags),
-        *([] if design.only_classifies else procedure),
-        Column("response", "The category chosen; empty for a miss", lambda _, r: r.value, response),
-        DerivedColumn(
-            "correct", "1 if the response is the label, else 0; empty without a label", _correct
-        ),
+        *([] if only_classifies else procedure),
+        Column("response", f"{chosen}; empty for a miss", lambda _, r: r.value, response),
+        DerivedColumn("correct", f"1 if the response is {right}", _correct),
+        *([_REWARDED] if is_probabilistic(design) else []),
         Column("rt", "Seconds from the stimulus to the key press", lambda _, r: r.rt, _measured),
     ]
+
+
+def _presentation(design: Design) -> list[Column | DerivedColumn]:
+    if design.session_format == 1:
+        return [_KEY_OF_THE_LABEL, *_PRESENTATION]
+    return [Column("key", "The key pressed", lambda _, r: r.key, Table.text), *_PRESENTATION]
 
 
 def _repeated(value: str, values: LogValues) -> list[str]:
@@ -117,6 +142,20 @@ def _numbers(record: SessionRecord, values: LogValues) -> list[int]:
 def _correct(record: SessionRecord, values: LogValues) -> list[bool | None]:
     pairs = zip(values.get("answer", values["label"]), values["response"], strict=True)
     return [response == answer if answer else None for answer, response in pairs]
+
+
+def _rewarded(record: SessionRecord, values: LogValues) -> list[bool | None]:
+    rows = zip(values["asked"], values["taught"], values["response"], strict=True)
+    return [
+        said == taught if taught and asked == CATEGORY else None for asked, taught, said in rows
+    ]
+
+
+def _shown_labels(record: SessionRecord, values: LogValues) -> list[str]:
+    design, names = record.design, record.assignment.names
+    with_own_labels = {phase.name for phase in design.phases if phase.labels}
+    pairs = zip(values["phase"], values["label"], strict=True)
+    return [label if phase in with_own_labels else names.get(label, "") for phase, label in pairs]
 
 
 def _backgrounds(record: SessionRecord, values: LogValues) -> list[str]:
@@ -142,16 +181,25 @@ def _measured(table: Table, name: str) -> list[float | None]:
     return [None if math.isnan(x) else x for x in table.numbers(name, optional=True)]
 
 
+_ROLE = Column(
+    "role",
+    "practice or catch; empty on the trials that are analysed",
+    lambda trial, _: trial.role,
+    _one_of([PRACTICE, CATCH, ""]),
+)
+_REWARDED = DerivedColumn("rewarded", "1 if the response is the category then revealed", _rewarded)
+_RATING: list[Column | DerivedColumn] = [
+    Column("rating", "The point chosen on the scale, from 1", lambda _, r: r.rating, Table.text),
+    Column("rating_rt", "Seconds from the scale to its key", lambda _, r: r.rating_rt, _measured),
+]
+_KEY_OF_THE_LABEL = DerivedColumn(
+    "key",
+    "The key pressed",
+    lambda record, values: list(map(record.assignment.keys.get, values["response"])),
+)
 _PRESENTATION: list[Column | DerivedColumn] = [
     DerivedColumn(
-        "key",
-        "The key pressed",
-        lambda record, values: list(map(record.assignment.keys.get, values["response"])),
-    ),
-    DerivedColumn(
-        "shown_label",
-        "The name that this person knew the item's category by",
-        lambda record, values: list(map(record.assignment.names.get, values["label"])),
+        "shown_label", "The name that this person knew the item's category by", _shown_labels
     ),
     DerivedColumn("background", "The colour behind the stimulus", _backgrounds),
     Column(

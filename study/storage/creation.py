@@ -4,37 +4,52 @@ from pathlib import Path
 
 from ..design.reading import parse_design
 from ..design.schema import Design
+from ..design.texts import images_of
 from ..errors import SortalError, choose_from
 from .description import DESCRIPTION_FILE, describe_data
 from .folder import Folder
 from .transaction import changing
 
-TEMPLATES = ("chips", "partitioning", "shj", "custom")
+TEMPLATES = {
+    "chips": "Relational and featural categories (Kittur, Holyoak & Hummel, 2006)",
+    "partitioning": "Knowledge partitioning by context (Navarro, 2010)",
+    "shj": "The six types of category (Shepard, Hovland & Jenkins, 1961)",
+    "five-four": "The 5-4 structure, with typicality ratings (Medin & Schaffer, 1978)",
+    "bounds": "Rule-based and information-integration Gabors, with delayed feedback, over two days",
+    "dots": "Dot patterns distorted from prototypes (Posner & Keele, 1968)",
+    "base-rate": "The inverse base-rate effect (Kruschke, 1996)",
+    "weather": "Weather prediction from probabilistic cues",
+    "study-order": "Blocked or interleaved study, by observation or feedback",
+    "ageing": "Given age groups, three types within each person, and a covariate",
+    "custom": "A starting point for your own design",
+}
 _TEMPLATE_FOLDER = Path(__file__).parents[1] / "templates"
 
 
-def _template_files(template: str) -> dict[str, str]:
+def _design_text(template: str) -> str:
     if template not in TEMPLATES:
         raise SortalError(f"There is no template '{template}'. {choose_from(template, TEMPLATES)}")
     parts = [_TEMPLATE_FOLDER / f"{name}.toml" for name in (template, "shared")]
-    files = {"study.toml": "\n".join(part.read_text(encoding="utf-8") for part in parts)}
-    items = _TEMPLATE_FOLDER / f"{template}.csv"
-    return files | ({"items.csv": items.read_text(encoding="utf-8")} if items.exists() else {})
+    return "\n".join(part.read_text(encoding="utf-8") for part in parts)
 
 
 def template_design(template: str) -> Design:
-    text = _template_files(template)["study.toml"].replace('"items.csv"', f'"{template}.csv"')
+    text = _design_text(template).replace('"items.csv"', f'"{template}.csv"')
     return parse_design(text, _TEMPLATE_FOLDER / f"{template}.toml")
 
 
 def new_study(template: str, folder: Folder) -> Path:
-    """Write a template's `study.toml`, and its item table if it has one, into a folder."""
-    folder, files = Path(folder), _template_files(template)
+    """Write a template's `study.toml`, and any item table and images, into a folder."""
+    folder, design = Path(folder), template_design(template)
+    files: dict[str, str | bytes] = {"study.toml": _design_text(template)}
+    if design.items:
+        files["items.csv"] = (_TEMPLATE_FOLDER / design.items.file).read_text(encoding="utf-8")
+    files |= {name: (_TEMPLATE_FOLDER / name).read_bytes() for name in images_of(design)}
     with changing(folder) as transaction:
         for name in [*files, DESCRIPTION_FILE]:
             if (folder / name).exists():
                 raise SortalError(f"{folder} already has a {name}. Name a new folder.")
-        for name, text in files.items():
-            transaction.write(folder / name, text, sync=True)
-        describe_data(transaction, folder, [template_design(template)])
+        for name, content in files.items():
+            transaction.write(folder / name, content, sync=True)
+        describe_data(transaction, folder, [design])
     return folder

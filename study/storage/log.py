@@ -65,7 +65,7 @@ def read_log(
         return values
 
     values = strictly_first(read, ("participant", "trial"))
-    return trials_of(design, values), responses_of(values)
+    return trials_of(design, values), responses_of(design, values)
 
 
 def _check_identity(table: Table, record: SessionRecord) -> None:

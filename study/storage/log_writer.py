@@ -50,6 +50,15 @@ class LogWriter:
         self._n_trials += 1
         self._restore_if_changed()
 
+    @property
+    def record(self) -> SessionRecord:
+        return self._record
+
+    def amend(self, **changes: object) -> None:
+        """Change the record. That too is on the disk by the time that this returns."""
+        self._record = self._record.model_copy(update=changes)
+        write_atomically(self._path.with_suffix(".json"), self._record.as_json())
+
     def close(self) -> None:
         try:
             if not self._on_disk().startswith(self._content):  # a torn row is left for the record
@@ -79,8 +88,8 @@ class LogWriter:
                 f"Another program replaced or deleted {self._path} during the session, so it was "
                 "written again in full. If that was a sync client, pause it while sessions run."
             )
-        if not (record := self._path.with_suffix(".json")).exists():
-            write_atomically(record, self._record.as_json())
+        if not self._path.with_suffix(".json").exists():
+            self.amend()
 
     def _keep_beside(self, content: bytes, note: str) -> None:
         digest = hashlib.sha256(content).hexdigest()[:8]

@@ -28,7 +28,11 @@ def image_notices(records: Iterable[SessionRecord], now: Mapping[str, str] = {})
     sittings = [
         images
         for record in records
-        for images in (record.images, *(each.images for each in record.interruptions))
+        for images in (
+            record.images,
+            *(each.images for each in record.interruptions),
+            *(each.images for each in record.visits),
+        )
     ]
     versions = Counter(
         name for name, _ in {pair for each in (*sittings, now) for pair in each.items()}

@@ -1,17 +1,20 @@
 """The session record: the JSON file beside each log, with all that is not a trial."""
 
+import itertools
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
 
-from ..design.schema import Condition, Design
+from ..design.schema import Design
+from ..design.values import Condition, later
 from ..errors import SortalError
 from ..files import read_text
+from ..trial import Response
 
-# Format 2 adds kinds of trial. A session that only classifies is still stored as format 1.
+# A session is stored in the oldest format that can hold it: see `Design.session_format`.
 NEWEST_FORMAT = 2
 
 Source = Literal["human", "pilot", "imported", "simulated"]
@@ -44,6 +47,9 @@ class Assignment(Stored):
     keys: dict[str, str] = {}
     colours: dict[str, str] = {}
     diagnostic: int | None = None  # the variant of the generator
+    problems: tuple[Condition, ...] = later(())  # in the order in which they come
+    drawn_as: dict[str, str] = later({})  # the dimension whose feature each one takes
+    turns: dict[str, int] = later({})  # how far each dimension's values are rotated
 
 
 class Interruption(Stored):
@@ -55,11 +61,27 @@ class Interruption(Stored):
     images: dict[str, str] = {}
 
 
+class Visit(Stored):
+    """The start of a visit after the first."""
+
+    after_trial: int
+    began: str
+    display: dict[str, JsonValue]
+    images: dict[str, str] = {}
+
+
+class Unrated(Stored):
+    """A choice that is not in the log yet, since its rating is still to come."""
+
+    trial: int
+    response: Response
+
+
 class SessionRecord(Stored):
     format: int = 1
     participant: str
     source: Source
-    status: Literal["started", "interrupted", "complete"] = "started"
+    status: Literal["started", "interrupted", "waiting", "complete"] = "started"
     stop_cause: str = ""
     n_trials: int | None = None
     started: str | None = None
@@ -69,10 +91,42 @@ class SessionRecord(Stored):
     versions: dict[str, str]
     display: dict[str, JsonValue] = {}
     interruptions: tuple[Interruption, ...] = ()
+    visits: tuple[Visit, ...] = later(())
+    answers: dict[str, str] = later({})  # by question; empty if it was skipped
+    quiz_failures: int = later(0)
+    quizzes_passed: tuple[str, ...] = later(())
+    unrated: Unrated | None = later(None)
     origin: dict[str, JsonValue] = {}
     images: dict[str, str] = {}
     design: Design
     plan: dict[str, list[str]] = {}
+
+    def resumes_after(self, n_trials: int) -> bool:
+        """Whether a sitting that starts there follows an interruption, and not a planned break."""
+        interruptions, visits = (
+            [each.after_trial for each in own] for own in (self.interruptions, self.visits)
+        )
+        return n_trials in interruptions and n_trials not in visits
+
+    @property
+    def hours_between_visits(self) -> list[float]:
+        starts = map(
+            datetime.fromisoformat, filter(None, [self.started, *(v.began for v in self.visits)])
+        )
+        return [
+            (second - first) / timedelta(hours=1) for first, second in itertools.pairwise(starts)
+        ]
+
+    @property
+    def last_sitting(self) -> datetime | None:
+        """When it began."""
+        later_ones = [
+            *(each.resumed for each in self.interruptions),
+            *(v.began for v in self.visits),
+        ]
+        return max(
+            map(datetime.fromisoformat, filter(None, [self.started, *later_ones])), default=None
+        )
 
 
 StoredT = TypeVar("StoredT", bound=Stored)

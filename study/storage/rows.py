@@ -4,13 +4,21 @@ import itertools
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from ..design.logged import has_ratings, has_roles
 from ..design.schema import Design
 from ..tables.table import Table, disarmed, rearmed
 from ..trial import CATEGORY, Response, Trial
-from .columns import Column, LogValues, log_columns
+from .columns import Column, LogValues, log_columns, tags_of
 from .record import SessionRecord
 
-_OF_THE_RESPONSE = ("response", "rt", "onset", "late_frames", "interrupted")
+_MEASURED = ("response", "rt", "onset", "late_frames", "interrupted", "key")
+_RATED = ("rating", "rating_rt")
+
+
+def _of_the_response(design: Design) -> tuple[str, ...]:
+    """The columns that hold a response's parts, in its order. Without ratings, a column of that
+    name is the user's."""
+    return (*_MEASURED, *(_RATED if has_ratings(design) else ()))
 
 
 def _held(design: Design) -> list[Column]:
@@ -18,7 +26,8 @@ def _held(design: Design) -> list[Column]:
 
 
 def _planned(design: Design) -> list[Column]:
-    return [column for column in _held(design) if column.name not in _OF_THE_RESPONSE]
+    answered = _of_the_response(design)
+    return [column for column in _held(design) if column.name not in answered]
 
 
 def values_of(design: Design, trials: Sequence[Trial], responses: Sequence[Response]) -> LogValues:
@@ -76,18 +85,20 @@ def trials_of(design: Design, values: LogValues) -> list[Trial]:
         rows = zip(*(values[name] for name in names), strict=True) if names else [()] * len(labels)
         return [dict(zip(names, row, strict=True)) for row in rows]
 
-    if design.only_classifies:  # format 1: ask the category, and teach it if there is feedback
+    if design.session_format == 1:  # ask the category, and teach it if there is feedback
         taught = [
             label if told else "" for label, told in zip(labels, values["feedback"], strict=True)
         ]
         procedure = [CATEGORY] * len(labels), labels, taught
     else:
         procedure = values["asked"], values["answer"], values["taught"]
-    shown = by_row(design.dimensions), values["context"], labels, by_row(design.tags)
-    rows = zip(values["phase"], values["block"], *shown, *procedure, strict=True)
+    shown = by_row(design.dimensions), values["context"], labels, by_row(tags_of(design))
+    roles = values["role"] if has_roles(design) else [""] * len(labels)
+    rows = zip(values["phase"], values["block"], *shown, *procedure, roles, strict=True)
     return list(itertools.starmap(Trial, rows))
 
 
-def responses_of(values: LogValues) -> list[Response]:
-    """Imported trials have only the first two parts."""
-    return list(map(Response, *(values[name] for name in _OF_THE_RESPONSE if name in values)))
+def responses_of(design: Design, values: LogValues) -> list[Response]:
+    """Imported trials have only the first two parts, and those of format 1 the first five."""
+    parts = (values[name] for name in _of_the_response(design) if name in values)
+    return list(map(Response, *parts))

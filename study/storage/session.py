@@ -1,15 +1,19 @@
 """One participant's session, as read from disk."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
 
+from ..design.agenda import Stretch, agenda_of
 from ..design.criterion import phase_is_over
-from ..design.schema import Condition, Design
+from ..design.logged import has_roles
+from ..design.phases import Phase
+from ..design.schema import Design
+from ..design.values import Condition, matches
 from ..tables.table import Table
-from ..trial import CATEGORY, Response, Trial, is_correct
+from ..trial import CATCH, CATEGORY, RATING, Response, Trial, is_correct
 from .columns import LogValues
 from .record import SessionRecord
 from .rows import log_cells, read_plan, values_of
@@ -28,21 +32,30 @@ class Session:
     kept_numbers: Sequence[int] = ()  # of a part of the log
 
     def runs(self) -> list["Session"]:
-        """The session split by problem, with its trials' numbers. Models start each afresh."""
-        factor, numbers = self.design.problem, self.numbers
-        rows: dict[str, list[int]] = {} if factor else {"": []}
+        """The trials that are analysed, split by problem. Models start each afresh."""
+        factors = self.design.repeated
+        rows: dict[tuple[str, ...], list[int]] = {} if factors else {(): []}
         for row, trial in enumerate(self.trials):
-            rows.setdefault(trial.tags[factor] if factor else "", []).append(row)
+            if not trial.role:
+                rows.setdefault(tuple([trial.tags[name] for name in factors]), []).append(row)
         return [
-            replace(
-                self,
-                trials=[self.trials[row] for row in own],
-                responses=[self.responses[row] for row in own],
-                problem={factor: level} if factor else {},
-                kept_numbers=[numbers[row] for row in own],
-            )
-            for level, own in rows.items()
+            self._part(dict(zip(factors, levels, strict=True)), own) for levels, own in rows.items()
         ]
+
+    def on(self, problem: Condition) -> "Session":
+        """One problem's trials, with its practice and catch trials."""
+        rows = [row for row, trial in enumerate(self.trials) if matches(problem, trial.tags)]
+        return self._part(problem, rows)
+
+    def _part(self, problem: Condition, rows: Sequence[int]) -> "Session":
+        numbers = self.numbers
+        return replace(
+            self,
+            trials=[self.trials[row] for row in rows],
+            responses=[self.responses[row] for row in rows],
+            problem=problem,
+            kept_numbers=[numbers[row] for row in rows],
+        )
 
     @property
     def numbers(self) -> Sequence[int]:
@@ -66,19 +79,38 @@ class Session:
     def condition(self) -> Condition:
         return self.record.slot.condition | self.problem
 
-    def planned(self, phase: str, first: int = 0) -> list[Trial]:
-        """A phase's planned trials, from an index on. Imported data has no plan."""
+    @property
+    def phases(self) -> list[Phase]:
+        """Of a run: those of its condition, as it met them."""
+        return self.design.phases_in(self.condition)
+
+    def phase(self, name: str) -> Phase:
+        return self.design.phase(name).in_condition(self.condition)
+
+    def _plan_has(self, column: str, cell: str) -> list[bool]:
+        """For each planned trial, whether it is of this problem and has this in the column."""
         plan = self.record.plan
-        rows = [row for row, name in enumerate(plan.get("phase", ())) if name == phase][first:]
-        cells = {name: [column[row] for row in rows] for name, column in plan.items()}
+        found = [each == cell for each in plan.get(column, ())]
+        for factor, level in self.problem.items() if plan else ():
+            found = [has and each == level for has, each in zip(found, plan[factor], strict=True)]
+        return found
+
+    def planned(self, phase: str) -> list[Trial]:
+        """A phase's planned trials, with any catch trials. Imported data has no plan."""
+        rows = [row for row, has in enumerate(self._plan_has("phase", phase)) if has]
+        cells = {name: [column[row] for row in rows] for name, column in self.record.plan.items()}
         table = Table(self.path.with_suffix(".json"), cells, [row + 1 for row in rows])
         return read_plan(table, self.design) if rows else []
 
     def items_to_be_taught(self, columns: Sequence[str]) -> list[tuple[str, ...]]:
         """These columns of each distinct item that the plan teaches, reached or not."""
-        plan = self.record.plan
+        plan, is_taught = self.record.plan, self._plan_has("feedback", "1")
+        if has_roles(self.design):
+            is_taught = [
+                told and not role for told, role in zip(is_taught, plan["role"], strict=True)
+            ]
         rows = zip(*(plan[name] for name in columns), strict=True)
-        return list(dict.fromkeys(itertools.compress(rows, map(int, plan["feedback"]))))
+        return list(dict.fromkeys(itertools.compress(rows, is_taught)))
 
     @property
     def choices(self) -> list[str]:
@@ -110,35 +142,96 @@ class Session:
         """The log's columns, as they are written."""
         return log_cells(self.record, self.values())
 
+    def _pairs(self, role: str = "") -> Iterator[tuple[Trial, Response]]:
+        """By default, those that are analysed."""
+        pairs = zip(self.trials, self.responses, strict=True)
+        return (pair for pair in pairs if pair[0].role == role)
+
     def scores(self, phase: str) -> list[float]:
+        """What counts towards the phase's end."""
         return [
             float(is_correct(trial, response))
             for trial, response in zip(self.trials, self.responses, strict=True)
-            if trial.phase == phase
+            if trial.phase == phase and trial.role != CATCH
         ]
+
+    @property
+    def agenda(self) -> list[Stretch]:
+        return agenda_of(self.design, self.record.slot.condition, self.record.assignment.problems)
+
+    def _has_done(self, stretch: Stretch) -> bool:
+        own = self.on(stretch.problem) if stretch.problem else self
+        return phase_is_over(own.scores(stretch.phase.name), stretch.phase)
 
     @property
     def finished(self) -> bool:
-        """Judged by the log, since a crash can come between the last trial and the record. For
-        imported data, ask the dataset."""
-        return all(phase_is_over(self.scores(phase.name), phase) for phase in self.design.phases)
+        """Whether no trial is left. It is judged by the log, since a crash can come between the
+        last trial and the record. For imported data, ask the dataset."""
+        own = (each for each in self.agenda if matches(self.problem, each.problem))
+        return all(self._has_done(each) for each in own if not each.phase.practice)
+
+    @property
+    def visit(self) -> int:
+        """The latest that has begun."""
+        return 1 + len(self.record.visits)
+
+    @property
+    def visit_due(self) -> int | None:
+        """The first with a trial or a question left. None once the session is over."""
+        for stretch in self.agenda:
+            is_unanswered = any(each.name not in self.record.answers for each in stretch.questions)
+            if is_unanswered or not self._has_done(stretch):
+                return stretch.visit
+        return None
+
+    @property
+    def is_between_visits(self) -> bool:
+        return (self.visit_due or 0) > self.visit
 
     def accuracy(self, phase: str | None = None) -> float | None:
         """Over the trials that have a right answer. A miss is wrong."""
-        pairs = zip(self.trials, self.responses, strict=True)
-        scores = [
+        return _mean(
             is_correct(trial, response)
-            for trial, response in pairs
+            for trial, response in self._pairs()
             if trial.answer and phase in (None, trial.phase)
-        ]
-        return sum(scores) / len(scores) if scores else None
+        )
+
+    @property
+    def catch_accuracy(self) -> float | None:
+        return _mean(itertools.starmap(is_correct, self._pairs(CATCH)))
+
+    @property
+    def rewarded(self) -> float | None:
+        """The share of choices with feedback that the feedback called right."""
+        return _mean(
+            r.value == t.taught for t, r in self._pairs() if t.taught and t.asked == CATEGORY
+        )
+
+    @property
+    def mean_rating(self) -> float | None:
+        return _mean(float(response.rating) for _, response in self._pairs() if response.rating)
+
+    @property
+    def n_trials(self) -> int:
+        return sum(not trial.role for trial in self.trials)
+
+    @property
+    def n_asked(self) -> int:
+        return sum(bool(trial.asked) for trial, _ in self._pairs())
 
     @property
     def n_misses(self) -> int:
-        pairs = zip(self.trials, self.responses, strict=True)
-        return sum(not response.value for trial, response in pairs if trial.asked)
+        return sum(not response.value for trial, response in self._pairs() if trial.asked)
 
     @property
     def median_rt(self) -> float | None:
-        times = [each.rt for each in self.responses if each.value and each.rt is not None]
+        """Of choices. A rating on its own is slower, and no part of it."""
+        times = [
+            r.rt for t, r in self._pairs() if r.value and r.rt is not None and t.asked != RATING
+        ]
         return median(times) if times else None
+
+
+def _mean(values: Iterable[float]) -> float | None:
+    listed = list(values)
+    return sum(listed) / len(listed) if listed else None

@@ -205,7 +205,8 @@ class Table:
 
     def subset(self, rows: Sequence[int]) -> "Table":
         columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
-        lines, prints = ([each[row] for row in rows] for each in (self.lines, self.fingerprints))
+        lines = [self.lines[row] for row in rows]
+        prints = [self.fingerprints[row] for row in rows] if self.fingerprints else ()
         return Table(self.path, columns, lines, self.left_out, prints, unit=self.unit)
 
     def omissions(self) -> list[str]:

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -13,12 +14,11 @@ from helpers import FIXTURES, ROOT, snapshot
 from PIL import Image
 from sortal import analysis, modeling, study
 from sortal.cli import app
-from sortal.experiment.trial_kinds.observation import Observation
 from sortal.modeling.registry import MODEL_NAMES, built_in
 from sortal.modeling.trials import Space
-from sortal.stimuli.generators.chips import ChipSettings
-from sortal.study.design.schema import Design, Settings
-from sortal.study.storage.creation import template_design
+from sortal.study.design.values import Settings
+from sortal.study.plugins import plugin_names
+from sortal.study.storage.creation import TEMPLATES, template_design
 
 PAGES = {
     path.name: path.read_text(encoding="utf-8")
@@ -95,15 +95,28 @@ def test_every_command_and_flag_is_documented():
         ), name
 
 
+def sections_under(kind):
+    return [each for own in kind.__subclasses__() for each in (own, *sections_under(own))]
+
+
 def test_every_setting_model_and_public_name_is_documented():
-    sections = [
-        each
-        for each in Settings.__subclasses__()
-        if each.__module__ == Design.__module__ and each.__name__ != "Item"
-    ] + [ChipSettings, Observation]
-    settings = {name for section in sections for name in section.model_fields} - {"rows"}
+    for name in ("generators", "trial_kinds"):
+        package = f"sortal.{'stimuli' if name == 'generators' else 'experiment'}.{name}"
+        for each in plugin_names(package):
+            import_module(f"{package}.{each}")
+    settings = {name for section in sections_under(Settings) for name in section.model_fields}
+    manual = PAGES["design.md"] + PAGES["procedure.md"] + PAGES["stimuli.md"]
+    of_an_item = {"rows", "tags", "condition", "context", "times"}
     assert [
-        name for name in settings if not re.search(rf"`\[*{name}\]*`", PAGES["design.md"])
+        name
+        for name in settings - of_an_item
+        if not re.search(rf"[`\[.\n]{name}(\]*`|\]| =)", manual)
+    ] == []
+    assert [name for name in TEMPLATES if f"| `{name}` |" not in manual] == []
+    assert [
+        name
+        for name in plugin_names("sortal.stimuli.looks")
+        if f"| `{name}` |" not in PAGES["stimuli.md"]
     ] == []
     space = Space.of(template_design("partitioning"))
     for model in map(built_in, MODEL_NAMES):
@@ -124,11 +137,13 @@ def test_every_setting_model_and_public_name_is_documented():
 
 def test_links_lead_somewhere():
     for page, text in PAGES.items():
-        for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", text):
-            path = (ROOT if page == "README.md" else ROOT / "docs") / target
+        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+            path = (ROOT if page == "README.md" else ROOT / "docs") / (target or page)
             assert path.exists(), (page, target)
             assert not anchor or re.search(
-                rf"^#+ {anchor.replace('-', ' ')}$", PAGES[path.name], re.MULTILINE | re.IGNORECASE
+                rf"^#+ {anchor.replace('-', ',? ')}$",
+                PAGES[path.name],
+                re.MULTILINE | re.IGNORECASE,
             ), (page, anchor)
 
 

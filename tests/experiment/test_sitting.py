@@ -13,7 +13,7 @@ from helpers import ROOT, SORTAL, edit, log_of, rows_of, sit, snapshot, stop_at,
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from sortal.experiment.allocation import balanced_combination
+from sortal.experiment.counterbalancing import balanced_combination
 from sortal.experiment.launch import Sitting
 from sortal.study import SortalError
 from sortal.study.storage.folder import Study
@@ -40,7 +40,7 @@ def records(folder):
 def test_the_order_of_screens_and_the_criterion(tmp_path):
     folder = study_from("partitioning", tmp_path)
     design, pages = Study(folder).design, sit(folder, "1", right_from=81).pages
-    training, transfer = (phase.instructions for phase in design.phases)
+    training, transfer = (phase.instructions[0].text for phase in design.phases)
     texts = design.texts
     expected = [texts.welcome, texts.key_check, texts.key_check, training, texts.rest, transfer]
     assert [text[:20] for _, text in pages] == [text[:20] for text in (*expected, texts.thanks)]

@@ -6,7 +6,7 @@ from helpers import edit, snapshot, study_from
 from hypothesis import given
 from hypothesis import strategies as st
 from sortal.study.design.criterion import passing_score, trials_to_criterion
-from sortal.study.design.schema import Criterion, Phase
+from sortal.study.design.phases import Criterion, Phase
 from sortal.study.storage.creation import TEMPLATES
 from sortal.study.storage.folder import Study
 

@@ -10,7 +10,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from sortal.analysis import predict
 from sortal.study import SortalError
-from sortal.study.design.schema import Design, Dimension, Phase
+from sortal.study.design.phases import Phase
+from sortal.study.design.schema import Design, Dimension
 from sortal.study.storage.folder import Study
 from sortal.study.storage.log import read_log
 from sortal.study.storage.log_writer import LogWriter

@@ -7,6 +7,7 @@ changes the screen size that PsychoPy's window is then told.
 import json
 import subprocess
 import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from html import escape
 
@@ -18,11 +19,20 @@ class Entry:
     participant: str = ""
     resume: bool = False
     pilot: bool = False
+    groups: Sequence[str] = ()
+    early: bool = False
 
 
-def ask(title: str, entry: Entry, problem: str = "") -> Entry | None:
+def ask(
+    title: str,
+    entry: Entry,
+    problem: str = "",
+    given: Mapping[str, Sequence[str]] = {},
+    has_visits: bool = False,
+) -> Entry | None:
     """Show the dialog, filled in with `entry`. None means that it was cancelled."""
-    request = json.dumps({"title": title, "problem": problem, "entry": asdict(entry)})
+    form = {"title": title, "problem": problem, "given": given, "has_visits": has_visits}
+    request = json.dumps(form | {"entry": asdict(entry)})
     # -P keeps the user's own modules, in the current folder, from being imported.
     command = [sys.executable, "-P", "-m", __name__]
     done = subprocess.run(command, input=request.encode(), capture_output=True, check=False)
@@ -44,7 +54,16 @@ def _show() -> None:
     if request["problem"]:
         dialog.addText(f"<p>{escape(request['problem'])}</p>", color="#b00020").setWordWrap(True)
     field = dialog.addField("participant", entry.participant, label="Participant ID")
-    dialog.addField("resume", entry.resume, label="Resume an unfinished session")
+    menus = {}
+    for factor, levels in request["given"].items():
+        chosen = next((each for each in levels if {each, f"{factor}={each}"} & {*entry.groups}), "")
+        menus[factor] = dialog.addField(
+            f"group {factor}", chosen, choices=["", *levels], label=f"<p>{escape(factor)}</p>"
+        )
+    or_visit = ", or start the next visit" if request["has_visits"] else ""
+    dialog.addField("resume", entry.resume, label=f"Resume an unfinished session{or_visit}")
+    if request["has_visits"]:
+        dialog.addField("early", entry.early, label="Early (before the visit is due)")
     dialog.addField("pilot", entry.pilot, label="Pilot (kept apart from the data)")
     dialog.requiredMsg.hide()  # a note about asterisks, of which there are none
     field.setFocus()
@@ -52,7 +71,11 @@ def _show() -> None:
     values = dialog.show()
     answer = None
     if dialog.OK:
-        answer = asdict(Entry(field.text(), bool(values["resume"]), bool(values["pilot"])))
+        groups = [
+            f"{name}={menu.currentText()}" for name, menu in menus.items() if menu.currentText()
+        ]
+        resume, pilot, early = (bool(values.get(name)) for name in ("resume", "pilot", "early"))
+        answer = asdict(Entry(field.text(), resume, pilot, groups, early))
     print(json.dumps(answer))
 
 

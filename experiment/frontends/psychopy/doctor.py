@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from ....stimuli.checks import checked_images
-from ....study.design.checks import DesignError
+from ....study.design.mistakes import DesignError
 from ....study.design.schema import Design
 from ....study.errors import SortalError, listed
 from ....study.storage.creation import template_design
@@ -17,6 +17,7 @@ from ...fonts import checked_font
 from ...launch import check_disk
 from ...planning import checked_appearance
 from .run import window_for
+from .systems import keys_of
 from .window import Window
 
 _KEY_SECONDS = 10
@@ -86,7 +87,7 @@ def _refresh_rate(window: Window) -> Finding:
 
 
 def _keyboard(window: Window, design: Design) -> Finding:
-    unseen = [*design.keys, "space"]
+    unseen = [*keys_of(design), "space"]
     end = window.now() + _KEY_SECONDS
     while unseen and window.now() < end:
         prompt = f"Press each of these keys:\n\n{listed(unseen).upper()}"

@@ -1,65 +1,124 @@
 """Showing a screen in the window, and telling which key press counts."""
 
 import math
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Callable, Iterator
 
+from ....stimuli.scene import Picture, Scene, box, moved
 from ....study.design.schema import Design
+from ....study.design.texts import texts_of
 from ....study.errors import SortalError
-from ...screen import QUIT_KEY, Input, Screen
-from ...trial_kinds.base import kinds_of
+from ...screen import ENTER_KEY, MOST_TYPED, QUIT_KEY, Caption, Input, Screen
+from ...trial_kinds.base import kind_of
 from ...wording import Wording
-from .window import Window
+from .window import Drawable, Window
 
 _LATE = 1.5  # frame periods
+# In window heights: where a caption is centred, and how much room it has.
+_PLACES = {"middle": 0.0, "lower": -0.24, "upper": 0.12, "foot": -0.42}
+_ROOM = {"middle": 1.0, "lower": 0.5, "upper": 0.72}
+_ENTRY, _ILLUSTRATION, _ILLUSTRATION_SIZE = -0.3, 0.25, 0.44
+_TYPED_SHOWN = 110  # characters
 
 
 class WindowFrontEnd:
     def __init__(self, window: Window, design: Design) -> None:
         line = _text_line(window, design)
-        self._window, self._heights = window, {"middle": 0.0, "above": line, "below": -line}
+        self._window, self._heights = window, _PLACES | {"above": line, "below": -line}
+        self._text_size, self._last_ended = design.display.text_size, window.now()
 
     def show(self, screen: Screen) -> Input:
         """Keep it up until one of its keys goes down after its onset, or its time runs out."""
         window = self._window
-        if screen.before:
-            self._ready(screen.before)
+        draw = self._ready(screen)
         if screen.seconds == 0:
             return Input()
-        draw = self._ready(screen)
-        draw()
+        if screen.question:
+            return self._typed(screen, draw)
+        draw(0)
         onset = flipped = window.flip()
-        end = math.inf if screen.seconds is None else onset + screen.seconds
-        # The next screen comes a frame later. A deadline runs in full, to miss no response.
-        leave = end if screen.inputs else end - 1.5 * window.frame_period
+        start = self._last_ended if screen.from_response else onset
+        end = math.inf if screen.seconds is None else start + screen.seconds
+        # What is drawn now comes a frame later. A deadline runs in full, to miss no response.
+        ahead = 1.5 * window.frame_period
+        leave = end if screen.inputs else end - ahead
         since_opening, late_frames = round(onset - window.opened, 6), 0
         while True:
             for key, time in window.presses():
                 if key == QUIT_KEY or (key in screen.inputs and onset <= time <= end):
+                    self._last_ended = time
                     return Input(key, round(time - onset, 6), since_opening, late_frames)
             if flipped >= leave:
+                self._last_ended = end
                 return Input("", None, since_opening, late_frames)
-            draw()
+            draw(sum(flipped + ahead >= onset + change.after for change in screen.changes))
             previous, flipped = flipped, window.flip()
             late_frames += flipped - previous > _LATE * max(window.frame_period, 1 / 240)
 
-    def _ready(self, screen: Screen) -> Callable[[], None]:
-        """Do the slow part of drawing, and give the rest. It is quick the second time."""
-        window = self._window
-        if screen.scene:
-            window.prepare(screen.scene)
-        captions = [
-            window.text(text, screen.background, self._heights[place])
-            for text, place in screen.captions
-        ]
+    def _typed(self, screen: Screen, draw: Callable[[int], None]) -> Input:
+        window, text = self._window, ""
+        window.typing()  # what came before the question does not answer it
+        while True:
+            draw(0)
+            # Windows cannot draw a combining mark. It is still stored.
+            shown = unicodedata.normalize("NFC", text[-_TYPED_SHOWN:])
+            plain = "".join(each for each in shown if unicodedata.category(each)[0] != "M")
+            window.entry(f"{plain}_", screen.background, _ENTRY).draw()
+            window.flip()
+            if any(press.key == QUIT_KEY for press in window.presses()):
+                return Input(QUIT_KEY)
+            for character in window.typing():
+                if character == "\n":
+                    return Input(ENTER_KEY, text=text)
+                text = text[:-1] if character == "\b" else (text + character)[:MOST_TYPED]
 
-        def draw() -> None:
+    def _ready(self, screen: Screen) -> Callable[[int], None]:
+        """Do the slow part of drawing, for the screens that follow too. What is left takes the
+        number of changes that are due."""
+        window, screens = self._window, list(_with_followers(screen))
+        scenes = [[self._placed(each, scene) for scene in _scenes_of(each)] for each in screens]
+        window.prepare([scene for own in scenes for scene in own], screen.background)
+        captions = [[self._caption(caption, each) for caption in each.captions] for each in screens]
+        stages = [window.drawables(scene, screen.background) + captions[0] for scene in scenes[0]]
+
+        def draw(n_changes: int) -> None:
             window.draw_background(screen.background)
-            if screen.scene:
-                window.draw_scene()
-            for caption in captions:
-                caption.draw()
+            for each in stages[n_changes]:
+                each.draw()
 
         return draw
+
+    def _caption(self, caption: Caption, screen: Screen) -> Drawable:
+        behind = caption.band.colour if caption.band else screen.background
+        return self._window.text(caption.text, behind, self._heights[caption.place])
+
+    def _placed(self, screen: Screen, scene: Scene) -> Scene:
+        """In window heights, with all else that is not text."""
+        placed = moved(scene, 0, 0, self._window.stimulus_size)
+        if screen.illustration:
+            placed += (Picture(screen.illustration, 0, _ILLUSTRATION, _ILLUSTRATION_SIZE, 2.7),)
+        for text, place, band in screen.captions:
+            if band:
+                y, size = self._heights[place], self._text_size
+                beside = (
+                    min(self._window.text_extent(text)[0], self._window.width - 6 * size) / 2
+                    + 2 * size
+                )
+                placed += (box(0, y, self._window.width, 3 * size, band.colour),)
+                placed += moved(band.mark, -beside, y, 1.7 * size) + moved(
+                    band.mark, beside, y, 1.7 * size
+                )
+        return placed
+
+
+def _with_followers(screen: Screen | None) -> Iterator[Screen]:
+    while screen:
+        yield screen
+        screen = screen.before
+
+
+def _scenes_of(screen: Screen) -> list[Scene]:
+    return [screen.scene, *(change.scene for change in screen.changes)]
 
 
 def _text_line(window: Window, design: Design) -> float:
@@ -74,13 +133,19 @@ def check_fit(window: Window, wording: Wording) -> None:
             f"study.toml, display.size: the stimulus would be {window.stimulus_size:.2f} of the "
             "window's height, which leaves no room for the texts. Make it smaller."
         )
-    pages = {f"texts.{name}": text for name, text in design.texts}
-    pages |= {f"phases[{n}].instructions": p.instructions for n, p in enumerate(design.phases, 1)}
-    for number, kind in enumerate(kinds_of(design).values(), 1):
-        pages[f"phases[{number}].trial"] = max(kind.texts(), key=len, default="")
-    for setting, text in pages.items():
+    texts = [
+        (
+            each.setting,
+            each.text,
+            "upper" if each.is_question else "lower" if each.image else "middle",
+        )
+        for each in texts_of(design)
+    ]
+    for phase, _, place in design.versions():
+        texts += [(f"{place}.trial", text, "middle") for text in kind_of(phase).texts()]
+    for setting, text, place in texts:
         width, height = window.text_extent(wording.page(text)) if text else (0, 0)
-        if width > window.width or height > 1:
+        if width > window.width or height > _ROOM[place]:
             raise SortalError(
                 f"study.toml, {setting}: the text does not fit on the screen. Shorten it, break "
                 "its lines, or lower display.text_size."

@@ -1,19 +1,18 @@
 """A session with a person, in a real window."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from ....stimuli.appearance import Appearance
 from ....study.design.schema import Design
 from ....study.errors import SortalError
 from ....study.storage.folder import Study
 from ....study.storage.naming import checked_id
 from ....study.storage.record import Slot
-from ...allocation import counterbalance
+from ...conducting import Ending, attend
+from ...counterbalancing import counterbalance
 from ...fonts import checked_font
-from ...launch import Ending, Sitting, conduct
-from ...stage import Stage
+from ...launch import Sitting
 from ...wording import Wording
 from .dialog import Entry, ask
 from .front_end import WindowFrontEnd, check_fit
@@ -30,28 +29,42 @@ def window_for(
     check_for_this_system(design)
     display = design.display.model_copy(update={"screen": screen or design.display.screen})
     with closing(Window(display, font, windowed=windowed)) as window:
-        anyone = counterbalance(design, design.seed, Slot(condition=design.conditions[0]))
+        anyone = counterbalance(design, design.seed, Slot(condition=design.groups[0]))
         check_fit(window, Wording(design, anyone))
         yield window
 
 
 def choose_sitting(
-    folder: Path, participant: str | None, *, pilot: bool, resume: bool, station: str
+    folder: Path,
+    participant: str | None,
+    *,
+    pilot: bool,
+    resume: bool,
+    station: str,
+    groups: Sequence[str] = (),
+    early: bool = False,
 ) -> Sitting | None:
     """With no participant, ask in a dialog until the answer can be run. None if it is cancelled."""
 
     def sitting_for(entry: Entry) -> Sitting:
         study = Study(folder, pilot=entry.pilot)
         return Sitting(
-            study, checked_id(entry.participant), entry.resume, station.strip().casefold()
+            study,
+            checked_id(entry.participant),
+            entry.resume,
+            station.strip().casefold(),
+            tuple(entry.groups),
+            entry.early,
         )
 
-    entry = Entry(participant or "", resume, pilot)
+    entry = Entry(participant or "", resume, pilot, tuple(groups), early)
     if participant is not None:
         return sitting_for(entry)
-    name, problem = Study(folder).design.name, ""
+    design, problem = Study(folder).design, ""
+    given = {factor: design.factors[factor] for factor in design.given}
+    has_visits = any(phase.new_visit for phase in design.phases)
     require_psychopy_and_display()
-    while answer := ask(name, entry, problem):
+    while answer := ask(design.name, entry, problem, given, has_visits):
         try:
             sitting_for(answer).check()
             return sitting_for(answer)
@@ -61,17 +74,19 @@ def choose_sitting(
                 str(error)
                 .replace("add --resume", "tick Resume")
                 .replace("leave out --resume", "untick Resume")
+                .replace("add --early", "tick Early")
+                .replace("Add --group with", "Choose")
+                .replace("leave out --group", "leave it empty")
             )
     return None
 
 
-def run_session(sitting: Sitting, *, windowed: bool = False, screen: int | None = None) -> Ending:
+def run_session(
+    sitting: Sitting, *, windowed: bool = False, screen: int | None = None
+) -> Ending | None:
+    """None if the person does not consent."""
     design, folder = sitting.check(), sitting.study.folder
     screen = screen or sitting.study.design.display.screen  # today's, also for a resumed session
     # The window opens first, so a failure to open it uses up no ID and no slot.
-    with (
-        window_for(design, folder, windowed=windowed, screen=screen) as window,
-        sitting.begin(window.facts()) as session,
-    ):
-        stage = Stage(Wording(design, session.record.assignment), Appearance(design, folder).scene)
-        return conduct(session, stage, WindowFrontEnd(window, design))
+    with window_for(design, folder, windowed=windowed, screen=screen) as window:
+        return attend(sitting, design, WindowFrontEnd(window, design), window.facts())

@@ -60,8 +60,15 @@ def undrawable_on_windows(design: Design) -> str:
     )
 
 
+def keys_of(design: Design) -> list[str]:
+    """The letters and signs that a session asks for."""
+    of_phases = (key for each in design.versions() for key in each.phase.keys)
+    of_consent = (design.consent.agree, design.consent.decline) if design.consent else ()
+    return list(dict.fromkeys([*design.keys, *of_phases, *of_consent]))
+
+
 def keys_that_move_on_windows(design: Design) -> str:
-    moving = [key for key in design.keys if key in _LAYOUT_DEPENDENT_KEYS]
+    moving = [key for key in keys_of(design) if key in _LAYOUT_DEPENDENT_KEYS]
     if not moving:
         return ""
     return (

@@ -4,23 +4,36 @@ import math
 import os
 import sys
 import time
+import unicodedata
+from collections import deque
+from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from pydantic import JsonValue
 
-from ....stimuli.raster import pixels_of
-from ....stimuli.scene import Gabor, Picture, Polygon, Scene, ink_for
-from ....study.design.schema import Display
+from ....stimuli.fonts import Font
+from ....stimuli.scene import Scene, Word, ink_for
+from ....study.design.presentation import Display
 from ....study.errors import SortalError
-from ...fonts import Font
 from ...screen import SessionStopped
+from .shapes import ShapePool
 from .systems import claim_real_pixels, drop_dead_display_link, require_psychopy
 
 _WINDOWED_SIZE = (1024, 720)
 _SHORTEST_FRAME = 1 / 500
-_PYGLET_ESCAPE, _KEYBOARD_LAG = 0xFF1B, 0.25
+_PYGLET_ESCAPE, _PYGLET_BACKSPACE, _PYGLET_ENTERS = 0xFF1B, 0xFF08, (0xFF0D, 0xFF8D)
+_KEYBOARD_LAG = 0.25
+
+
+class Drawable(Protocol):
+    """A stimulus of PsychoPy's. Only one of text has the two attributes."""
+
+    text: str
+    boundingBox: tuple[float, float]
+
+    def draw(self) -> None: ...
 
 
 class Press(NamedTuple):
@@ -51,13 +64,11 @@ class Window:
         require_psychopy_and_display()
         self._display, self._font, self._windowed = display, font, windowed
         self._escapes: list[float] = []
+        self._typed: deque[str] = deque(maxlen=1000)
         self._open()
-        self._texts: dict[tuple[str, str, float], Any] = {}
-        self._polygons: list[Any] = []
-        self._pool_holds: list[Polygon | None] = []
-        self._image: Any = None
-        self._image_holds: Gabor | Picture | None = None
-        self._prepared: list[Any] = []
+        self._texts: dict[tuple[Word, str], Drawable] = {}
+        self._entry: Drawable | None = None
+        self._shapes = ShapePool(self._visual, self._window)
         self._latest_press: dict[str, float] = {}
         self._flipped = self.opened = self.now()
         self.frame_period = self._measure_frame_period()
@@ -110,7 +121,8 @@ class Window:
         if not self._windowed:  # off Linux, PsychoPy drops every key if it doubts that it has focus
             self._keyboard.device.muteOutsidePsychopy = False
         handle = self._window.winHandle
-        handle.on_key_press = self._note_window_key
+        handle.on_key_press, handle.on_text = self._note_window_key, self._note_text
+        handle.on_text_motion = self._note_motion
         handle.activate()  # on Windows and macOS, only the active window hears keys
         self.width = handle.width / handle.height
         self._height_on_screen = handle.height / screen.width  # in screen widths
@@ -122,6 +134,22 @@ class Window:
     def _note_window_key(self, symbol: int, modifiers: int) -> None:
         if symbol == _PYGLET_ESCAPE:
             self._escapes.append(self.now())
+        elif symbol in _PYGLET_ENTERS:  # unlike text, a press does not repeat while it is held
+            self._typed.append("\n")
+
+    def _note_text(self, text: str) -> None:
+        self._typed.extend(each for each in text if unicodedata.category(each) != "Cc")
+
+    def _note_motion(self, motion: int) -> None:
+        if motion == _PYGLET_BACKSPACE:
+            self._typed.append("\b")
+
+    def typing(self) -> str:
+        r"""What was typed since the last call, by the keyboard's layout. Enter is \n, and
+        Backspace \b."""
+        typed = "".join(self._typed)
+        self._typed.clear()
+        return typed
 
     def close(self) -> None:
         self._keyboard.stop()
@@ -155,72 +183,60 @@ class Window:
         flips = [self.flip() for _ in range(40)]
         return float(np.median(np.diff(flips[10:])))
 
-    def prepare(self, scene: Scene) -> None:
-        """Get a scene ready, outside the timed part. Stimuli are reused, or memory would grow."""
-        size = self.stimulus_size
-        self._prepared = [
-            self._polygon(index, shape, size)
-            if isinstance(shape, Polygon)
-            else self._picture(shape)
-            for index, shape in enumerate(scene)
-        ]
-
-    def _polygon(self, index: int, shape: Polygon, size: float) -> Any:
-        while len(self._polygons) <= index:
-            self._polygons.append(
-                self._visual.ShapeStim(
-                    self._window,
-                    fillColor=shape.fill,
-                    lineColor=None,
-                    lineWidth=0,
-                    colorSpace="hex",
-                    autoLog=False,
-                )
-            )
-            self._pool_holds.append(None)
-        stimulus = self._polygons[index]
-        if self._pool_holds[index] != shape:
-            stimulus.vertices = np.array(shape.points) * size
-            stimulus.fillColor = shape.fill
-            self._pool_holds[index] = shape
-        return stimulus
-
-    def _picture(self, shape: Gabor | Picture) -> Any:
-        if self._image is None:
-            self._image = self._visual.ImageStim(self._window, interpolate=True, autoLog=False)
-        if self._image_holds != shape:
-            pixels = pixels_of(shape)
-            self._image.image = pixels
-            self._image.size = np.array(pixels.size) / max(pixels.size) * self.stimulus_size
-            self._image_holds = shape
-        return self._image
+    def prepare(self, scenes: Sequence[Scene], background: str) -> None:
+        """Get these ready, in place of any others, outside the timed part."""
+        shapes = [shape for scene in scenes for shape in scene]
+        self._shapes.hold(shape for shape in shapes if not isinstance(shape, Word))
+        for shape in shapes:
+            if isinstance(shape, Word):
+                self._word(shape, background)
 
     def draw_background(self, colour: str) -> None:
         self._backdrop.fillColor = colour
         self._backdrop.draw()
 
-    def draw_scene(self) -> None:
-        for stimulus in self._prepared:
-            stimulus.draw()
+    def drawables(self, scene: Scene, background: str) -> list[Drawable]:
+        """Of a scene that is prepared."""
+        return [
+            self._word(shape, background) if isinstance(shape, Word) else self._shapes[shape]
+            for shape in scene
+        ]
 
-    def text(self, text: str, background: str, y: float = 0) -> Any:
-        """A text stimulus, ready to draw. Each is made once."""
-        key = (text, ink_for(background), y)
+    def text(self, text: str, background: str, y: float = 0) -> Drawable:
+        """A text stimulus, ready to draw."""
+        return self._word(Word(text, 0, y, self._display.text_size), background)
+
+    def _word(self, word: Word, background: str) -> Drawable:
+        """Each is made once."""
+        key = (word, ink_for(background))
         if key not in self._texts:
-            self._texts[key] = self._visual.TextStim(
-                self._window,
-                text=text,
-                font=self._font.family,
-                fontFiles=[str(self._font.path)],
-                color=ink_for(background),
-                colorSpace="hex",
-                pos=(0, y),
-                height=self._display.text_size,
-                wrapWidth=min(0.92 * self.width, 1.3),
-                languageStyle=self._display.direction,
-                autoLog=False,
-            )
+            self._texts[key] = self._new_text(*key)
         return self._texts[key]
+
+    def entry(self, text: str, background: str, y: float) -> Drawable:
+        """One stimulus serves for all that is typed."""
+        if self._entry is None:
+            self._entry = self._new_text(
+                Word(text, 0, y, self._display.text_size), ink_for(background)
+            )
+        self._entry.text = text  # PsychoPy does nothing if it is the same
+        return self._entry
+
+    def _new_text(self, word: Word, ink: str) -> Drawable:
+        stimulus: Drawable = self._visual.TextStim(
+            self._window,
+            text=word.text,
+            font=self._font.family,
+            fontFiles=[str(self._font.path)],
+            color=ink,
+            colorSpace="hex",
+            pos=(word.x, word.y),
+            height=word.size,
+            wrapWidth=min(0.92 * self.width, 1.3),
+            languageStyle=self._display.direction,
+            autoLog=False,
+        )
+        return stimulus
 
     def text_extent(self, text: str) -> tuple[float, float]:
         width, height = self.text(text, self._display.background).boundingBox
@@ -246,7 +262,7 @@ class Window:
         for key in sorted(found, key=lambda key: key.tDown):
             if key.tDown > self._latest_press.get(key.name, -math.inf):
                 self._latest_press[key.name] = key.tDown
-                fresh.append(Press(key.name, float(key.tDown)))
+                fresh.append(Press(key.name.removeprefix("num_"), float(key.tDown)))
         # Until the keyboard is known to work, the window's own Escape is the only way out.
         if self._latest_press:
             self._escapes.clear()

@@ -22,6 +22,7 @@ _FROM_ZERO = (0, math.inf)
 
 class Rmc(Model):
     name = "rmc"
+    learns_from_inference = True
     family = "rmc"
     settings = (
         Setting("inference", "particles", ("particles", "local-map", "gibbs")),

@@ -15,6 +15,8 @@ from ...trials import Space, TrainingItems, Trials, training_items
 from .clusters import CONSTANT, Clusters, Hyperparameters, Items
 from .equations import Priors
 
+_TOO_FEW_FOR_VARIANCES = 3  # items
+
 
 def alpha_for_clusters(clusters: float, n_items: int) -> float:
     """The α at which `n_items` are expected to form `clusters` clusters: Σ α / (α + k).
@@ -69,9 +71,20 @@ def can_set_scale(space: Space, rows: Floats) -> bool:
     x = rows[:, 2 + len(space.nominal) :]
     if x.shape[1] == 0:
         return True
-    if len(x) <= x.shape[1] or (np.ptp(x, axis=0) == 0).any():
+    if len(x) <= min(x.shape[1], _TOO_FEW_FOR_VARIANCES) or (np.ptp(x, axis=0) == 0).any():
         return False
-    return bool(np.linalg.eigvalsh(np.atleast_2d(np.corrcoef(x, rowvar=False)))[0] > 1e-10)
+    spread = _covariance(x)
+    scale = np.sqrt(spread.diagonal())
+    return bool(np.linalg.eigvalsh(spread / np.outer(scale, scale))[0] > 1e-10)
+
+
+def _covariance(x: Floats) -> Floats:
+    """With no more items than dimensions, as in dot patterns, only the variances can be had."""
+    return (
+        np.atleast_2d(np.cov(x, rowvar=False))
+        if len(x) > x.shape[1]
+        else np.diag(x.var(axis=0, ddof=1))
+    )
 
 
 def priors_for(space: Space, values: Values, training: Floats) -> Priors:
@@ -93,7 +106,7 @@ def priors_for(space: Space, values: Values, training: Floats) -> Priors:
         beta_features=float(values.get("beta_features", 1)),
         n_values=n_values + [len(space.dimensions[name].values) for name in space.nominal],
         mu0=x.mean(axis=0) if d else np.empty(0),
-        lambda0=np.atleast_2d(np.cov(x, rowvar=False)) if d else np.empty((0, 0)),
+        lambda0=_covariance(x) if d else np.empty((0, 0)),
         kappa0=float(values.get("kappa0", 1)),
         nu0=float(values.get("nu0", d + 1)),
     )

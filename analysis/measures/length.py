@@ -1,0 +1,61 @@
+"""How long a session takes, before anyone has sat it."""
+
+from ...experiment.trial_kinds.base import kind_of
+from ...study.design.agenda import Stretch, agenda_of, opening_questions
+from ...study.design.schema import Design
+from ...study.design.values import Condition, applies
+
+_RESPONSE_SECONDS, _PAGE_SECONDS = 1.5, 30
+
+
+def session_length(design: Design) -> str:
+    agendas = [(group, agenda_of(design, group, design.problems)) for group in design.groups]
+    totals = []
+    for is_fastest, pick in ((True, min), (False, max)):
+        counts = [sum(_n_trials(each, is_fastest) for each in agenda) for _, agenda in agendas]
+        seconds = [
+            sum(_seconds(design, group, each, is_fastest) for each in agenda)
+            for group, agenda in agendas
+        ]
+        n_pages = (
+            2
+            + len(opening_questions(design))
+            + sum(len(each.text) for each in (design.consent, design.debrief) if each)
+        )
+        totals.append((pick(counts), max(1, round((pick(seconds) + n_pages * _PAGE_SECONDS) / 60))))
+    n_trials, minutes = (
+        " to ".join(map(str, dict.fromkeys(pair))) for pair in zip(*totals, strict=True)
+    )
+    n_visits = max(agenda[-1].visit for _, agenda in agendas)
+    return (
+        f"A session has {n_trials} trials and takes about {minutes} minutes"
+        f"{f' over {n_visits} visits' if n_visits > 1 else ''}, allowing {_RESPONSE_SECONDS:g} s "
+        f"for a response and {_PAGE_SECONDS} s for a text screen."
+    )
+
+
+def _n_trials(stretch: Stretch, is_fastest: bool) -> int:
+    phase = stretch.phase
+    assert phase.block is not None and phase.max_trials is not None
+    return (
+        phase.block * phase.criterion.streak if is_fastest and phase.criterion else phase.max_trials
+    )
+
+
+def _seconds(design: Design, group: Condition, stretch: Stretch, is_fastest: bool) -> float:
+    phase, count = stretch.phase, _n_trials(stretch, is_fastest)
+    timing, kind = design.timing_of(phase), kind_of(phase)
+    trial = timing.mean_gaps + kind.seconds(phase, timing, _RESPONSE_SECONDS)
+    if phase.rating and phase.kind != "rating":
+        trial += _RESPONSE_SECONDS
+    n_catches = count // phase.catch.every if phase.catch else 0
+    n_breaks = (
+        (count - 1) // (phase.block * phase.break_every) if phase.block and phase.break_every else 0
+    )
+    n_pages = max(
+        1, sum(applies(page.only, group | stretch.problem) for page in phase.instructions)
+    )
+    n_pages += n_breaks + len(phase.quiz) + len(stretch.questions)
+    return (
+        count * trial + n_catches * (timing.mean_gaps + _RESPONSE_SECONDS) + n_pages * _PAGE_SECONDS
+    )

@@ -1,0 +1,177 @@
+"""The Method's paragraph on what happened in a session, by phase and by condition."""
+
+import itertools
+from collections.abc import Callable, Iterator
+
+from ...experiment.trial_kinds.base import kind_of
+from ...stimuli.generators.base import generator_of
+from ...study.dataset import Dataset
+from ...study.design.criterion import passing_score
+from ...study.design.phases import Phase
+from ...study.design.schema import Design, Version
+from ...study.design.texts import scale_ends
+from ...study.design.values import Condition, condition_name
+from ...study.errors import counted, series
+
+_ORDERS = {
+    "random": "in random order",
+    "fixed": "in a fixed order",
+    "blocked": "blocked by category, with the categories in one random order for each participant",
+    "interleaved": "interleaved, so that no category came twice in a row",
+}
+
+
+def procedure(dataset: Dataset, design: Design) -> Iterator[str]:
+    yield "Procedure."
+    if design.runnable:
+        yield from _before_the_trials(design)
+        yield from _wherever(design, _trial, "a trial had")
+        yield from _wherever(design, _order, "each block showed the items")
+        yield from _wherever(design, _catches, "there was")
+        yield from (
+            f"The {name} phase{whose}{text}" for name, whose, text in _merged(design, _length)
+        )
+    for phase in () if design.runnable else design.phases:
+        if runs := [run for run in dataset.runs if run.scores(phase.name)]:
+            yield f"The {phase.name} phase{_up_to(phase, dataset.cap(runs[0], phase.name))}"
+    if any(run.is_interleaved for run in dataset.runs):
+        yield (
+            "Trials with and without feedback were interleaved; blocks and the criterion count "
+            "only the former."
+        )
+    yield from _around_the_phases(design)
+    displays = [session.record.display for session in dataset.sessions]
+    if versions := sorted({str(each["psychopy"]) for each in displays if "psychopy" in each}):
+        yield f"Sessions ran in PsychoPy {series(versions)}."
+
+
+def _whose(design: Design, conditions: list[Condition]) -> str:
+    """In brackets, by as few factors as tell them apart. Nothing, if they are all of them."""
+    levels = {
+        name: list(dict.fromkeys(each[name] for each in conditions)) for name in design.factors
+    }
+    if len(list(itertools.product(*levels.values()))) > len(conditions):
+        return f" ({'; '.join(map(condition_name, conditions))})"
+    narrowed = [
+        f"{name}: {series(own, 'or')}"
+        for name, own in levels.items()
+        if len(own) < len(design.factors[name])
+    ]
+    return f" ({'; '.join(narrowed)})" if narrowed else ""
+
+
+Describe = Callable[[Design, Version], str]
+
+
+def _merged(design: Design, describe: Describe) -> Iterator[tuple[str, str, str]]:
+    """A phase's name, whose it is, and its description: once for each different description."""
+    alike: dict[tuple[str, str], list[Condition]] = {}
+    for version in design.versions():
+        alike.setdefault((version.phase.name, describe(design, version)), []).extend(
+            version.conditions
+        )
+    return ((name, _whose(design, conditions), text) for (name, text), conditions in alike.items())
+
+
+def _wherever(design: Design, describe: Describe, lead: str) -> Iterator[str]:
+    """One sentence for each different description, naming the phases if there are several."""
+    places: dict[str, list[str]] = {}
+    for name, whose, text in _merged(design, describe):
+        places.setdefault(text, []).append(name + whose)
+    for text, names in places.items():
+        if text:
+            yield (
+                f"In {series(names)}, {lead} {text}."
+                if len(places) > 1
+                else f"{lead.capitalize()} {text}."
+            )
+
+
+def _seconds(length: float | tuple[float, float]) -> str:
+    if isinstance(length, tuple):
+        return f"{length[0]:g} to {length[1]:g} s (uniformly jittered)"
+    return f"{length:g} s"
+
+
+def _trial(design: Design, version: Version) -> str:
+    phase = version.phase
+    timing, kind = design.timing_of(phase), kind_of(phase)
+    parts = [f"a fixation cross for {_seconds(timing.fixation)}", kind.method(design, phase)]
+    if timing.mask:
+        parts.append(f"a noise mask for {timing.mask:g} s from the end of the stimulus")
+    if rating := phase.rating:
+        question = rating.text.replace("{label}", "[category]")
+        parts.append(f"a rating of “{question}” from {scale_ends(rating, ' to ')}")
+    if kind.gives_feedback and phase.feedback:
+        delay = timing.feedback_delay
+        notes = [f"starting {delay:g} s after the response"] if delay else []
+        if not timing.feedback_shows_item:
+            notes.append("without the stimulus")
+        if design.feedback.style == "marked":
+            notes.append("in colour, with a tick or a cross")
+        parts.append(
+            f"feedback for {timing.feedback:g} s" + (f" ({'; '.join(notes)})" if notes else "")
+        )
+    return f"{', '.join(parts)}, and a blank of {_seconds(timing.blank)}"
+
+
+def _order(design: Design, version: Version) -> str:
+    phase = version.phase
+    shares = generator_of(design, phase).shares(phase, version.conditions)
+    limit = f", with at most {phase.max_run} of one category in a row" if phase.max_run else ""
+    return f"{shares}, {_ORDERS[phase.order]}{limit}"
+
+
+def _catches(design: Design, version: Version) -> str:
+    catch = version.phase.catch
+    return (
+        f"a catch trial, which named a key to press, among every {catch.every} trials"
+        if catch
+        else ""
+    )
+
+
+def _length(design: Design, version: Version) -> str:
+    return _up_to(version.phase, version.phase.max_trials or 0)
+
+
+def _up_to(phase: Phase, cap: int) -> str:
+    told = (
+        f", {'with' if phase.feedback else 'without'} feedback,"
+        if kind_of(phase).gives_feedback
+        else ""
+    )
+    ending = "; it was practice, and is not analysed." if phase.practice else "."
+    return f"{told} had up to {counted(cap, 'trial')}{_criterion(phase)}{ending}"
+
+
+def _criterion(phase: Phase) -> str:
+    if phase.criterion is None or phase.block is None:
+        return ""
+    needed, streak = passing_score(phase.criterion.accuracy, phase.block), phase.criterion.streak
+    blocks = "one block" if streak == 1 else f"{streak} consecutive blocks"
+    return f"; the criterion was {needed} of {phase.block} correct in {blocks}"
+
+
+def _before_the_trials(design: Design) -> Iterator[str]:
+    if design.consent:
+        yield "Participants gave consent on the screen."
+    if quizzed := list(
+        dict.fromkeys(each.phase.name for each in design.versions() if each.phase.quiz)
+    ):
+        yield (
+            f"The instructions of {series(quizzed)} were repeated until a quiz on them was "
+            "answered correctly."
+        )
+
+
+def _around_the_phases(design: Design) -> Iterator[str]:
+    if opening := [phase.name for phase in design.phases if phase.new_visit]:
+        yield (
+            f"A new visit began with {series(opening)}, due at least "
+            f"{design.hours_between_visits:g} hours after the start of the last."
+        )
+    if design.questions:
+        yield f"A questionnaire asked about {series([each.name for each in design.questions])}."
+    if design.debrief:
+        yield "The session ended with a debrief."

@@ -1,0 +1,59 @@
+"""PsychoPy's stimuli for a scene's shapes. They are reused, or memory would grow."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ....stimuli.raster import fitted, pixels_of
+from ....stimuli.scene import Bitmap, Polygon
+
+
+class ShapePool:
+    """`visual` is PsychoPy's module, and `window` its window. Lengths are in window heights."""
+
+    def __init__(self, visual: Any, window: Any) -> None:
+        self._visual, self._window = visual, window
+        self._held: dict[Polygon | Bitmap, Any] = {}
+
+    def __getitem__(self, shape: Polygon | Bitmap) -> Any:
+        return self._held[shape]
+
+    def hold(self, shapes: Iterable[Polygon | Bitmap]) -> None:
+        """Get these ready. One that is new takes the stimulus of one that is no longer wanted."""
+        wanted = dict.fromkeys(shapes)
+        spare = [shape for shape in self._held if shape not in wanted]
+        polygons = [shape for shape in spare if isinstance(shape, Polygon)]
+        bitmaps = [shape for shape in spare if not isinstance(shape, Polygon)]
+        for shape in wanted:
+            if shape in self._held:
+                continue
+            if isinstance(shape, Polygon):
+                self._held[shape] = self._polygon(
+                    shape, self._held.pop(polygons.pop()) if polygons else None
+                )
+            else:
+                self._held[shape] = self._bitmap(
+                    shape, self._held.pop(bitmaps.pop()) if bitmaps else None
+                )
+
+    def _polygon(self, shape: Polygon, stimulus: Any) -> Any:
+        if stimulus is None:
+            stimulus = self._visual.ShapeStim(
+                self._window,
+                fillColor=shape.fill,
+                lineColor=None,
+                lineWidth=0,
+                colorSpace="hex",
+                autoLog=False,
+            )
+        stimulus.vertices, stimulus.fillColor = np.array(shape.points), shape.fill
+        return stimulus
+
+    def _bitmap(self, shape: Bitmap, stimulus: Any) -> Any:
+        if stimulus is None:
+            stimulus = self._visual.ImageStim(self._window, interpolate=True, autoLog=False)
+        pixels = pixels_of(shape)
+        stimulus.image = pixels
+        stimulus.size, stimulus.pos = fitted(shape, pixels.size), (shape.x, shape.y)
+        return stimulus

@@ -1,0 +1,95 @@
+"""The category is given, and the participant infers one feature of the item.
+
+Versions of the item that differ only in that feature stand side by side, each over its key.
+"""
+
+from ...stimuli.generators.base import Exemplar, Random
+from ...stimuli.scene import Scene, Word, moved
+from ...study.design.logged import OPTIONS, SEPARATOR
+from ...study.design.phases import Phase
+from ...study.design.schema import Design
+from ...study.design.values import SomeNames
+from ...study.errors import choose_from, series
+from ...study.trial import Response, Trial
+from ..screen import Caption, Screens
+from ..stage import Stage
+from .base import Procedure, TrialKind, until_a_key
+
+_ASKED = "feature: "
+_ROW_WIDTH, _KEY_HEIGHT = 1.7, 0.06  # in stimuli
+
+
+class Inference(TrialKind):
+    hidden: SomeNames = ()
+    text: str = "Which of these is {label}?"
+    correct: str = "Correct. This one is {label}."
+    wrong: str = "Wrong. This one is {label}."
+
+    def _candidates(self, item: Exemplar, design: Design) -> list[str]:
+        named = [name.strip() for name in item.tags.get("hidden", "").split("|") if name.strip()]
+        return named or list(self.hidden) or design.dimensions_of("nominal")
+
+    def procedure(self, item: Exemplar, design: Design, phase: Phase, rng: Random) -> Procedure:
+        candidates = self._candidates(item, design)
+        name = candidates[rng.integers(len(candidates))]
+        values = design.dimensions[name].values
+        options = SEPARATOR.join(values[index] for index in rng.permutation(len(values)))
+        taught = item.label if phase.feedback else ""
+        return Procedure(_ASKED + name, str(item.features[name]), taught, {OPTIONS: options})
+
+    def present(self, trial: Trial, stage: Stage) -> Screens[Response]:
+        name = trial.asked.removeprefix(_ASKED)
+        inputs = dict(zip(stage.wording.keys, trial.tags[OPTIONS].split(SEPARATOR), strict=False))
+        width, row = _ROW_WIDTH / len(inputs), Scene()
+        for place, (key, value) in enumerate(inputs.items()):
+            x = (place - (len(inputs) - 1) / 2) * width
+            row += moved(stage.scene(trial, {name: value}), x, 0, 0.94 * width)
+            row += (Word(key.upper(), x, -0.63, _KEY_HEIGHT),)
+        shown = stage.item(trial, Caption(stage.wording.about(self.text, trial.label), "above"))
+        return stage.question(trial, shown._replace(scene=row), inputs)
+
+    def conclude(self, trial: Trial, response: Response, stage: Stage) -> Screens[None]:
+        is_right = response.value == trial.answer
+        verdict = stage.verdict(trial, response, self.correct if is_right else self.wrong, is_right)
+        if verdict and not trial.taught:  # the whole item would give the answer away
+            verdict = verdict._replace(scene=())
+        return stage.ending(trial, response, verdict)
+
+    def method(self, design: Design, phase: Phase) -> str:
+        keys = series([key.upper() for key in phase.keys or design.keys], "or")
+        what = "the category's name with versions of the item that differed in one feature"
+        return until_a_key(what, f"{keys}, to infer the right one", design.timing_of(phase))
+
+    @property
+    def gives_feedback(self) -> bool:
+        return True
+
+    def texts(self) -> list[str]:
+        return [self.text, self.correct, self.wrong]
+
+    def objection(self, design: Design, phase: Phase) -> str:
+        if "{label}" not in self.text:
+            return "its text must name the category. Put {label} in it."
+        if any("{keys}" in page.text for page in phase.instructions):
+            return "its keys choose pictures, not labels. Leave {keys} out of the instructions."
+        if phase.feedback and not design.timing_of(phase).feedback_shows_item:
+            return "its feedback is the whole item. Set item_with_feedback = true in its timing."
+        return ""
+
+    def objection_to(self, item: Exemplar, design: Design, phase: Phase) -> str:
+        assert design.stimulus is not None
+        nominal, n_keys = design.dimensions_of("nominal"), len(phase.keys or design.keys)
+        if not (item.label and nominal):
+            return "it needs items with labels and nominal dimensions. Give them both."
+        for name in self._candidates(item, design):
+            if name not in nominal:
+                return f"'{name}' is not a nominal dimension. {choose_from(name, nominal)}"
+            values = design.dimensions[name].values
+            if len(values) > n_keys:
+                return f"{name} has {len(values)} values. List as many `keys`, or hide others."
+            if item.features[name] == "" or any(SEPARATOR in value for value in values):
+                return f"each item needs a value of {name}, with no '{SEPARATOR}' in it. Give one."
+            for look in [phase.stimulus] if phase.stimulus else design.stimulus.sets:
+                if all(each.dimension != name for each in look.features.values()):
+                    return f"no feature shows {name}, so it cannot be hidden. Give it one."
+        return ""

@@ -1,0 +1,43 @@
+"""The participant only rates the item, on the scale of the phase's `rating`."""
+
+from dataclasses import replace
+
+from ...stimuli.generators.base import Exemplar, Random
+from ...study.design.phases import Phase
+from ...study.design.presentation import Timing
+from ...study.design.schema import Design
+from ...study.trial import RATING, Response, Trial
+from ..screen import Screens
+from ..stage import Stage
+from .base import Procedure, TrialKind, until_a_key
+
+
+class RatingAlone(TrialKind):
+    def procedure(self, item: Exemplar, design: Design, phase: Phase, rng: Random) -> Procedure:
+        return Procedure(RATING, "", item.label if phase.feedback else "")
+
+    def present(self, trial: Trial, stage: Stage) -> Screens[Response]:
+        screen = stage.scale(trial, trial.taught)
+        response = yield from stage.question(trial, screen, screen.inputs)
+        return replace(response, rating=response.value, rating_rt=response.rt)
+
+    def conclude(self, trial: Trial, response: Response, stage: Stage) -> Screens[None]:
+        return stage.ending(trial, response, stage.verdict(replace(trial, taught=""), response))
+
+    def seconds(self, phase: Phase, timing: Timing, response: float) -> float:
+        return min(response, timing.deadline or response) + timing.mask
+
+    def method(self, design: Design, phase: Phase) -> str:
+        assert phase.rating is not None
+        return until_a_key("the stimulus", f"1 to {phase.rating.points}", design.timing_of(phase))
+
+    def objection(self, design: Design, phase: Phase) -> str:
+        if phase.rating is None:
+            return 'it needs a scale. Give the phase one, as in rating = { text = "How typical?" }.'
+        if phase.criterion:
+            return "a rating has no right answer. Remove the phase's criterion."
+        if "{label}" in phase.rating.text and not phase.feedback:
+            return "a text with {label} reveals the item's category. Set feedback = true."
+        if phase.feedback and "{label}" not in phase.rating.text:
+            return "nothing reveals the category. Set feedback = false, or put {label} in the text."
+        return ""

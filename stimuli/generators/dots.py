@@ -1,0 +1,211 @@
+"""Dot patterns, distorted from a random prototype for each category (Posner & Keele, 1968).
+
+Dots lie on a grid. A prototype fills its middle, and a distortion moves each dot to a random cell
+of one of five rings around its place.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, StrictBool
+
+from ...study.design.mistakes import DesignError, own_settings, require_known, require_levels
+from ...study.design.phases import Phase
+from ...study.design.schema import Design
+from ...study.design.values import (
+    Condition,
+    Count,
+    Features,
+    Name,
+    Pattern,
+    Settings,
+    SomeNames,
+    applies,
+    condition_name,
+)
+from ...study.errors import counted, series
+from ...study.seeds import random_stream
+from ..appearance import Appearance
+from .base import Exemplar, ItemGenerator, Random
+
+GRID, _MIDDLE = 25, 15  # half the side of the whole grid, and of the prototypes' part
+
+# The chance of each ring, by the distortion's uncertainty in bits a dot.
+RING_CHANCES = {
+    0: (1, 0, 0, 0, 0),
+    1: (0.88, 0.10, 0.015, 0.004, 0.001),
+    2: (0.75, 0.15, 0.05, 0.03, 0.02),
+    3: (0.59, 0.20, 0.16, 0.03, 0.02),
+    4: (0.36, 0.48, 0.06, 0.05, 0.05),
+    5: (0.20, 0.30, 0.40, 0.05, 0.05),
+    6: (0, 0.40, 0.32, 0.15, 0.13),
+    7.7: (0, 0.24, 0.16, 0.30, 0.30),
+}
+
+
+def _rings() -> list[list[tuple[int, int]]]:
+    """Squares with sides of 1, 3, 5, 10 and 20 cells, each without the one inside it."""
+    squares = [
+        set(itertools.product(range(-(side // 2), side - side // 2), repeat=2))
+        for side in (0, 1, 3, 5, 10, 20)
+    ]
+    return [
+        sorted((x, y) for x, y in outer - inner) for inner, outer in itertools.pairwise(squares)
+    ]
+
+
+RINGS = _rings()
+
+
+class PatternSet(Settings):
+    name: Name
+    distortion: float | Literal["unrelated"]
+    count: Count = 1
+    fresh: StrictBool = False
+    only: Pattern = {}
+    phases: SomeNames = ()
+
+
+class DotSettings(Settings):
+    same_prototypes: StrictBool = False
+    sets: Annotated[tuple[PatternSet, ...], Field(min_length=1)]
+
+
+class DotPatterns(ItemGenerator):
+    def __init__(self, design: Design) -> None:
+        super().__init__(design)
+        self._settings = own_settings(DotSettings, design.dots or {}, "dots")
+
+    def _in_use(self, phase: Phase, condition: Condition) -> list[tuple[PatternSet, str]]:
+        """A set and a label for each pattern. Unrelated patterns have no label."""
+        return [
+            (each, label)
+            for each in self._settings.sets
+            if applies(each.only, condition) and (not each.phases or phase.name in each.phases)
+            for label in ([""] if each.distortion == "unrelated" else self.design.labels)
+            for _ in range(each.count)
+        ]
+
+    def blocks(
+        self, phase: Phase, condition: Condition, variant: int | None, seed: int, rng: Random
+    ) -> Iterator[Sequence[Exemplar]]:
+        assert phase.block is not None
+        design, wanted = self.design, self._in_use(phase, condition)
+        problem = [condition[name] for name in design.within]
+        whose = design.seed if self._settings.same_prototypes else seed
+        prototypes = {
+            label: self._prototype(random_stream(whose, "prototype", label, *problem))
+            for label in design.labels
+        }
+
+        def made(own: PatternSet, label: str, rng: Random) -> Exemplar:
+            if own.distortion == "unrelated":
+                cells = self._prototype(rng)
+            else:
+                cells = distorted(prototypes[label], own.distortion, rng)
+            features: Features = dict(zip(design.dimensions, cells.ravel().tolist(), strict=True))
+            return Exemplar(features, "", label, {"pattern": own.name})
+
+        # A pattern's stream is its own, so that a set is the same in every phase that has it.
+        kept = [
+            made(own, label, random_stream(seed, "pattern", own.name, label, number))
+            for (own, label), alike in itertools.groupby(wanted)
+            for number, _ in enumerate(alike)
+        ]
+        while True:
+            yield [
+                made(own, label, rng) if own.fresh else item
+                for _ in range(phase.block // len(wanted))
+                for (own, label), item in zip(wanted, kept, strict=True)
+            ]
+
+    def _prototype(self, rng: Random) -> NDArray[np.float64]:
+        """No two of its dots share a cell."""
+        side = 2 * _MIDDLE
+        cells = rng.choice(side**2, len(self.design.dimensions) // 2, replace=False)
+        return np.asarray(np.column_stack(np.divmod(cells, side)) - _MIDDLE, dtype=float)
+
+    def structure(self, condition: Condition) -> list[dict[str, object]]:
+        return [
+            {"pattern": each.name, "distortion": each.distortion, "count": each.count}
+            | {"phases": ", ".join(each.phases) or "all"}
+            for each in self._settings.sets
+            if applies(each.only, condition)
+        ]
+
+    def method(self) -> str:
+        whom = "once for everyone" if self._settings.same_prototypes else "for each participant"
+        return (
+            f"Each category had a prototype of {len(self.design.dimensions) // 2} dots, placed at "
+            f"random {whom} in the middle {2 * _MIDDLE} by {2 * _MIDDLE} cells of a grid. The "
+            f"patterns were {series(map(_described, self._settings.sets))}."
+        )
+
+    def check(self, appearance: Appearance) -> None:
+        design = self.design
+        ranges = {dimension.range for dimension in design.dimensions.values()}
+        if ranges != {(-GRID, GRID)} or len(design.dimensions) % 2 or len(design.dimensions) > 200:
+            raise DesignError(
+                "dimensions",
+                f"[dots] needs an x and a y for each of up to 100 dots, all with "
+                f"range = [-{GRID}, {GRID}].",
+            )
+        if design.contexts:
+            raise DesignError("contexts", "sortal does not support them with [dots]. Remove them.")
+        for number, each in enumerate(self._settings.sets, 1):
+            place, levels = (
+                f"dots.sets[{number}]",
+                [*(f"{level:g}" for level in RING_CHANCES), "unrelated"],
+            )
+            level = each.distortion if isinstance(each.distortion, str) else f"{each.distortion:g}"
+            require_known(f"{place}.distortion", [level], levels, "a level")
+            require_known(
+                f"{place}.phases", each.phases, [p.name for p in design.phases], "a phase"
+            )
+            require_levels(f"{place}.only", each.only, design.factors)
+        super().check(appearance)
+        for phase, conditions, place in self.versions():
+            for condition in conditions:
+                self._check_block(phase, condition, place)
+
+    def _check_block(self, phase: Phase, condition: Condition, place: str) -> None:
+        wanted, whose = (
+            self._in_use(phase, condition),
+            f"'{phase.name}' ({condition_name(condition)})",
+        )
+        sets = [own for own, _ in itertools.groupby(own for own, _ in wanted)]
+        if not wanted:
+            raise DesignError(place, f"[[dots.sets]] has none for {whose}. Add one.")
+        if len({own.name for own in sets}) < len(sets):
+            raise DesignError("dots.sets", f"two sets of {whose} have one name. Rename one.")
+        if (phase.block or 0) % len(wanted):
+            raise DesignError(
+                f"{place}.block", f"{whose} has {counted(len(wanted), 'pattern')}. Use a multiple."
+            )
+        if (phase.feedback or phase.criterion) and not all(label for _, label in wanted):
+            raise DesignError(
+                place,
+                "feedback and criteria need labels, and unrelated patterns have none. "
+                "Give that set its `phases`.",
+            )
+
+
+def distorted(prototype: NDArray[np.float64], level: float, rng: Random) -> NDArray[np.float64]:
+    rings = (RINGS[ring] for ring in rng.choice(len(RINGS), len(prototype), p=RING_CHANCES[level]))
+    return np.asarray(prototype + [ring[rng.integers(len(ring))] for ring in rings])
+
+
+def _described(own: PatternSet) -> str:
+    if own.distortion == "unrelated":
+        what = counted(own.count, "unrelated pattern")
+    elif own.distortion == 0:
+        what = "the prototypes"
+    else:
+        what = (
+            f"{counted(own.count, 'distortion')} of each prototype at {own.distortion:g} bits a dot"
+        )
+    notes = [own.name, *(" or ".join(levels) for levels in own.only.values())]
+    return f"{what}{', new in every block' if own.fresh else ''} ({'; '.join(notes)})"

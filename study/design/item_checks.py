@@ -1,0 +1,80 @@
+"""Checks that need the item table, once it is loaded."""
+
+from collections.abc import Sequence
+
+from ..errors import listed
+from .items import better_answers, items_for
+from .mistakes import DesignError, require_known
+from .phase_checks import check_catches, check_criterion
+from .phases import Phase
+from .reserved import reserved_in
+from .schema import Design, Item
+from .values import MOST_TRIALS, condition_name
+
+
+def check_item_use(design: Design) -> None:
+    known = [*design.tags, *design.dimensions_of("nominal")]
+    require_known(
+        "analysis.transfer_by",
+        design.analysis.transfer_by,
+        known,
+        "an item column or a nominal dimension",
+    )
+    taken = {*reserved_in(design), *design.between, *design.within, *design.dimensions}
+    for tag in design.tags:
+        if tag in taken:
+            raise DesignError("items", f"another column is named '{tag}'. Rename the items' one.")
+    if design.items is None:
+        return
+    if not any(map(design.lists_items_of, design.phases)) or any(
+        not item.phases and len(design.generators) > 1 for item in design.items.rows
+    ):
+        raise DesignError(
+            "items",
+            f"beside [{design.generators[0]}], each row of {design.items.file} must name its "
+            "phase. Fill in its `phase` column, or remove one of the two sections.",
+        )
+    for phase, conditions, place in design.versions():
+        if not design.lists_items_of(phase):
+            continue
+        if phase.block and phase.block > MOST_TRIALS:
+            counts = sorted({len(items_for(design, phase, each)) for each in conditions})
+            raise DesignError(
+                f"{place}.block",
+                f"the conditions have {listed(counts, 8)} items, so the least block that shows "
+                f"each equally often has {phase.block:,} trials, and the limit is {MOST_TRIALS:,}. "
+                "Give the conditions the same number of items.",
+            )
+        check_criterion(design, phase, place)
+        check_catches(phase, place)
+        for condition in conditions:
+            whose = f"phase '{phase.name}' ({condition_name(condition)}) in {design.items.file}"
+            _check_items(design, phase, items_for(design, phase, condition), place, whose)
+
+
+def _check_items(
+    design: Design, phase: Phase, items: Sequence[Item], place: str, whose: str
+) -> None:
+    if not items:
+        raise DesignError(place, f"there is no item for {whose}. Add its rows.")
+    if (phase.feedback or phase.criterion) and not all(item.label for item in items):
+        raise DesignError(
+            place,
+            f"feedback and criteria need labels, and an item of {whose} has none. "
+            "Give it a label, or name its phase.",
+        )
+    labels = [*(phase.labels or design.labels), ""]
+    require_known(place, (item.label for item in items), labels, f"a label of {whose}")
+    if phase.criterion and not all(better_answers(design, items)):
+        raise DesignError(
+            f"{place}.criterion",
+            f"an item of {whose} has two labels equally often, so no answer to it can be scored. "
+            "Remove the criterion, or change the frequencies.",
+        )
+    if phase.block and phase.block % len(items):
+        sizes = listed(len(items) * times for times in (1, 2, 3))
+        raise DesignError(
+            f"{place}.block",
+            f"{phase.block} trials cannot show the {len(items)} items of {whose} equally "
+            f"often. Use {sizes}, ..., or remove the line.",
+        )

@@ -1,0 +1,127 @@
+"""Saying what is wrong with a setting, where it is, and how to mend it."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any, TypeVar, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from ..errors import choose_from, did_you_mean, listed
+from .values import Settings
+
+SettingsT = TypeVar("SettingsT", bound=Settings)
+
+_EXPECTED_TYPES = {
+    "tuple_type": 'should be a list in square brackets, such as ["a", "b"]',
+    "dict_type": "should be a table of name = value pairs",
+    "model_type": "should be a table of name = value pairs",
+    "bool_type": "should be true or false, without quotes",
+    "int_type": "should be a whole number, without quotes",
+    "float_type": "should be a number, without quotes",
+    "string_type": "should be text in quotes",
+}
+_SLIP = 0.75  # the likeness above which an unknown name is taken for a slip of the fingers
+
+
+class DesignError(Exception):
+    """A fault in a design. Whoever catches it knows the file, and names it."""
+
+    def __init__(self, setting: str, problem: str) -> None:
+        super().__init__(f"{setting}: {problem}")
+
+
+def require_known(setting: str, names: Iterable[str], known: Collection[str], what: str) -> None:
+    for name in names:
+        if name not in known:
+            raise DesignError(setting, f"'{name}' is not {what}. {choose_from(name, known)}")
+
+
+def require_levels(
+    setting: str,
+    pattern: Mapping[str, str | tuple[str, ...]],
+    factors: Mapping[str, Collection[str]],
+) -> None:
+    for factor, levels in pattern.items():
+        require_known(setting, [factor], factors, "a factor")
+        named = [levels] if isinstance(levels, str) else levels
+        require_known(setting, named, factors[factor], f"a level of {factor}")
+
+
+def own_settings(kind: type[SettingsT], given: Mapping[str, Any], place: str) -> SettingsT:
+    """Check the settings of a section, which is at `place` in the file. Raises `DesignError`."""
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        # A mistyped key also leaves the right one missing; the typo is the cause.
+        problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        where = ".".join(filter(None, [place, _place(problem["loc"], given)]))
+        raise DesignError(where, _explained(problem, kind)) from None
+
+
+def unknown_setting(name: str, taken: Collection[str]) -> str:
+    if hint := did_you_mean(name, taken, similarity=_SLIP):
+        return f"there is no such setting. {hint}Correct or remove it."
+    choices = f"This section takes: {listed(taken)}" if taken else "This section takes none"
+    return f"there is no such setting: sortal does not support it here. Remove it. {choices}."
+
+
+def _sections_in(annotation: Any) -> Iterator[type[Settings]]:
+    if isinstance(annotation, type) and issubclass(annotation, Settings):
+        yield annotation
+    for part in get_args(annotation):
+        yield from _sections_in(part)
+
+
+def _all_sections(root: type[Settings], path: str = "") -> Iterator[tuple[str, type[Settings]]]:
+    yield path, root
+    for name, field in root.model_fields.items():
+        for section in _sections_in(field.annotation):
+            yield from _all_sections(section, f"{path}.{name}".lstrip("."))
+
+
+def _misplaced(location: tuple[int | str, ...], root: type[Settings]) -> str:
+    *steps, name = map(str, location)
+    section = root
+    for step in steps:
+        if step in section.model_fields:
+            section = next(_sections_in(section.model_fields[step].annotation), section)
+    taken = [each for each in section.model_fields if each != "rows"]
+    homes = [
+        f"[{path}]" if path else "the top of the file"
+        for path, each in _all_sections(root)
+        if name in each.model_fields
+    ]
+    if homes and not did_you_mean(name, taken, similarity=_SLIP):
+        return f"'{name}' does not belong in this section. Move it to {' or '.join(homes[:3])}."
+    return unknown_setting(name, taken)
+
+
+def _explained(problem: ErrorDetails, root: type[Settings]) -> str:
+    kind = problem["type"]
+    if kind == "extra_forbidden":
+        return _misplaced(problem["loc"], root)
+    if kind == "missing":
+        return "a value is missing. Add it."
+    if kind == "value_error":
+        return f"{problem['ctx']['error']}."
+    if kind == "string_too_short":
+        return "the text is empty. Write it."
+    if kind in ("too_short", "too_long"):
+        bound = "least" if kind == "too_short" else "most"
+        length = problem["ctx"].get("min_length") or problem["ctx"]["max_length"]
+        return f"the number of entries should be at {bound} {length}. Change the list."
+    expected = _EXPECTED_TYPES.get(kind, problem["msg"].removeprefix("Input "))
+    return f"the value {expected}, but is {problem['input']!r}. Change it."
+
+
+def _place(location: tuple[int | str, ...], settings: Any) -> str:
+    """A path such as phases[1].criterion.accuracy, counting from 1."""
+    place = ""
+    for step in location:
+        if isinstance(step, int) and isinstance(settings, list):
+            place += f"[{step + 1}]"
+            settings = settings[step] if step < len(settings) else None
+        elif isinstance(step, str) and isinstance(settings, dict):
+            place += f".{step}"
+            settings = settings.get(step)
+    return place.lstrip(".")

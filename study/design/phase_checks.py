@@ -1,0 +1,133 @@
+"""Checks of the phases, as each condition meets them."""
+
+import string
+from collections.abc import Iterable
+
+from ..errors import counted, listed
+from .mistakes import DesignError, own_settings, require_known, require_levels, unknown_setting
+from .phases import VARIABLE_BY_CONDITION, Phase
+from .presentation import Timing
+from .schema import Design
+from .values import applies, condition_name
+
+# Keys that PsychoPy names alike on Windows, macOS and Linux. Space and Escape are taken.
+RESPONSE_KEYS = (
+    *string.ascii_lowercase,
+    *string.digits,
+    *("left", "right", "up", "down", "comma", "period", "slash", "semicolon"),
+)
+
+
+def require_keys(setting: str, keys: Iterable[str]) -> None:
+    require_known(setting, keys, RESPONSE_KEYS, "a key that can give a response")
+
+
+def check_phases(design: Design) -> None:
+    if len({phase.name for phase in design.phases}) < len(design.phases):
+        raise DesignError("phases", "two phases have the same name. Rename one.")
+    for number, phase in enumerate(design.phases, 1):
+        _check_conditions(design, phase, f"phases[{number}]")
+        _check_practice(phase, f"phases[{number}]")
+    for condition in design.conditions:
+        if not any(applies(phase.only, condition) for phase in design.main_phases):
+            raise DesignError(
+                "phases",
+                f"no phase but practice is left for {condition_name(condition)}. Add one, or "
+                "widen a phase's `only`.",
+            )
+    for phase, _, place in design.versions():
+        check_criterion(design, phase, place)
+        _check_timing(design, phase, place)
+        _check_procedure(phase, place)
+
+
+def _check_conditions(design: Design, phase: Phase, place: str) -> None:
+    require_levels(f"{place}.only", phase.only, design.factors)
+    for number, override in enumerate(phase.by_condition):
+        where = f"{place}.by_condition[{number + 1}]"
+        require_levels(f"{where}.when", override.when, design.factors)
+        for name in override.settings:
+            if name in Phase.model_fields and name not in VARIABLE_BY_CONDITION:
+                raise DesignError(
+                    f"{where}.{name}",
+                    "sortal does not support varying this within a phase. Write a phase for each "
+                    f"condition, with `only`. These can vary: {listed(VARIABLE_BY_CONDITION)}.",
+                )
+            if name not in VARIABLE_BY_CONDITION:
+                raise DesignError(f"{where}.{name}", unknown_setting(name, VARIABLE_BY_CONDITION))
+        own_settings(Phase, phase.settings_with((number,)), where)
+        if not any(applies(override.when, c) and applies(phase.only, c) for c in design.conditions):
+            raise DesignError(f"{where}.when", "the phase's `only` leaves these out. Correct one.")
+
+
+def _check_practice(phase: Phase, place: str) -> None:
+    for name in ("labels", "stimulus"):
+        if getattr(phase, name) and not phase.practice:
+            raise DesignError(
+                f"{place}.{name}",
+                f"sortal supports {name} of a phase's own only in practice. Set practice = true, "
+                "or remove the line.",
+            )
+    if len(phase.labels) == 1:
+        raise DesignError(f"{place}.labels", "one label is no choice. List two or more.")
+
+
+def check_criterion(design: Design, phase: Phase, place: str) -> None:
+    if phase.criterion is None:
+        return
+    if phase.block is None and design.items is None:
+        raise DesignError(f"{place}.block", "a criterion needs a block size. Add one.")
+    if phase.max_trials is None and design.runnable:
+        raise DesignError(f"{place}.max_trials", "a criterion needs a cap on trials. Add one.")
+    fewest = (phase.block or 1) * phase.criterion.streak
+    if phase.max_trials is not None and phase.max_trials < fewest:
+        raise DesignError(
+            f"{place}.max_trials",
+            f"nobody can reach the criterion in {phase.max_trials} trials. Allow {fewest} or more.",
+        )
+
+
+def _check_timing(design: Design, phase: Phase, place: str) -> None:
+    if "thanks" in phase.timing:
+        raise DesignError(f"{place}.timing.thanks", "a session has one. Move it to [timing].")
+    timing = own_settings(Timing, design.timing.model_dump() | phase.timing, f"{place}.timing")
+    if phase.timing.get("feedback_delay") and not phase.feedback:
+        raise DesignError(
+            f"{place}.timing.feedback_delay", "the phase has no feedback to delay. Remove the line."
+        )
+    if timing.stimulus and timing.deadline and timing.deadline < timing.stimulus:
+        raise DesignError(
+            f"{place}.timing" if phase.timing else "timing",
+            f"the deadline would end the stimulus after {timing.deadline:g} s, not "
+            f"{timing.stimulus:g}. It counts from the stimulus's onset: lengthen it.",
+        )
+    if phase.feedback and 0 < timing.feedback_delay < timing.mask:
+        raise DesignError(
+            f"{place}.timing" if phase.timing else "timing",
+            f"a mask of {timing.mask:g} s would hold back the feedback, which is due "
+            f"{timing.feedback_delay:g} s after the response. Shorten the mask.",
+        )
+
+
+def _check_procedure(phase: Phase, place: str) -> None:
+    require_keys(f"{place}.keys", phase.keys)
+    if phase.max_run and phase.order != "random":
+        raise DesignError(
+            f"{place}.max_run",
+            f"it limits a random order, and this one is {phase.order}. Remove it.",
+        )
+    if phase.quiz and not phase.instructions:
+        raise DesignError(f"{place}.quiz", "there are no instructions to go back to. Add them.")
+    for number, each in enumerate(phase.quiz, 1):
+        require_known(f"{place}.quiz[{number}].answer", [each.answer], each.options, "an option")
+    if phase.catch and "{key}" not in phase.catch.text:
+        raise DesignError(f"{place}.catch.text", "it must say what to press. Put {key} in it.")
+    check_catches(phase, place)
+
+
+def check_catches(phase: Phase, place: str) -> None:
+    if phase.catch and phase.max_trials and phase.catch.every > phase.max_trials:
+        raise DesignError(
+            f"{place}.catch.every",
+            f"the phase has only {counted(phase.max_trials, 'trial')}. Give that many or fewer.",
+        )

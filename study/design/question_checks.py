@@ -1,0 +1,61 @@
+"""Checks of what comes around the trials: consent, pages, questions, and rules of exclusion."""
+
+from .logged import has_quiz
+from .mistakes import DesignError, require_known, require_levels
+from .pages import Question
+from .phase_checks import require_keys
+from .reserved import reserved_in
+from .schema import Design
+
+_SETTINGS_OF_KIND = {
+    "choice": ("options",),
+    "number": ("range",),
+    "scale": ("points", "low", "high"),
+}
+
+
+def check_around_trials(design: Design) -> None:
+    _check_pages(design)
+    taken = {*reserved_in(design), *design.factors, *design.dimensions}
+    for number, question in enumerate(design.questions, 1):
+        if question.name in taken:
+            raise DesignError(f"questions[{number}].name", "another column has it. Rename it.")
+        taken.add(question.name)
+        _check_question(design, question, f"questions[{number}]")
+    rules = design.exclude
+    if rules.min_catch_accuracy is not None and not any(phase.catch for phase in design.phases):
+        raise DesignError("exclude.min_catch_accuracy", "no phase has `catch` trials. Add them.")
+    if rules.max_quiz_failures is not None and not has_quiz(design):
+        raise DesignError("exclude.max_quiz_failures", "no phase has a quiz. Add one.")
+
+
+def _check_pages(design: Design) -> None:
+    for phase, _, place in design.versions():
+        for page in phase.instructions:
+            require_levels(f"{place}.instructions", page.only, design.factors)
+    groups = {name: design.factors[name] for name in design.between}
+    for page in design.debrief.text if design.debrief else ():
+        require_levels("debrief.text", page.only, groups)
+    if consent := design.consent:
+        require_keys("consent", [consent.agree, consent.decline])
+        if consent.agree == consent.decline:
+            raise DesignError("consent.decline", "this key also agrees. Choose another.")
+        if any(page.only for page in consent.text):
+            raise DesignError(
+                "consent.text", "nobody has a condition before they consent. Remove `only`."
+            )
+
+
+def _check_question(design: Design, question: Question, place: str) -> None:
+    for kind, names in _SETTINGS_OF_KIND.items():
+        for name in names:
+            is_set = getattr(question, name) != Question.model_fields[name].default
+            if is_set and kind != question.kind:
+                raise DesignError(f"{place}.{name}", f'it is for kind = "{kind}". Remove it.')
+    if question.kind == "choice" and len(question.options) < 2:
+        raise DesignError(f"{place}.options", "list two or more to choose from.")
+    if question.after:
+        phases = [phase.name for phase in design.phases]
+        require_known(f"{place}.after", [question.after], phases, "a phase")
+        if question.at == "start":
+            raise DesignError(place, "give `at` or `after`, not both.")

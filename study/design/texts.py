@@ -1,0 +1,110 @@
+"""Every text that a design can put on the screen, and the files that it shows."""
+
+from collections.abc import Iterator
+from pathlib import PureWindowsPath
+from typing import NamedTuple
+
+from .logged import has_quiz
+from .pages import Pages, Question, Scale
+from .schema import Design
+
+_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
+_PLACEHOLDERS = {
+    "key_check": ("key", "label"),
+    "reminder": ("key", "label"),
+    "correct": ("label",),
+    "wrong": ("label",),
+    "out_of_range": ("high", "low"),
+    **dict.fromkeys(("type_number", "type_text", "may_skip"), ()),
+}
+
+
+class Shown(NamedTuple):
+    setting: str
+    text: str
+    placeholders: tuple[str, ...] = ()
+    image: str | None = None
+    is_question: bool = False
+
+
+def is_picture(level: object) -> bool:
+    return PureWindowsPath(str(level)).suffix.lower() in _PICTURE_SUFFIXES
+
+
+def scale_ends(scale: Scale, gap: str) -> str:
+    ends = ((1, scale.low), (scale.points, scale.high))
+    return gap.join(f"{point} = {meaning}" if meaning else str(point) for point, meaning in ends)
+
+
+def question_text(question: Question) -> str:
+    """With whatever there is to choose from."""
+    if question.kind == "scale":
+        return f"{question.text}\n\n{scale_ends(question, '   ...   ')}"
+    options = (f"{number}: {option}" for number, option in enumerate(question.options, 1))
+    return "\n\n".join(filter(None, [question.text, "\n".join(options)]))
+
+
+def _pages(setting: str, pages: Pages, *placeholders: str) -> Iterator[Shown]:
+    for number, page in enumerate(pages, 1):
+        place = f"{setting}[{number}]" if len(pages) > 1 else setting
+        yield Shown(place, page.text, placeholders, page.image)
+
+
+def _unused_texts(design: Design) -> list[str]:
+    """Their English defaults must not stop a design whose font has another script."""
+    unused = [] if any(phase.new_visit for phase in design.phases) else ["visit_over"]
+    if not has_quiz(design):
+        unused.append("quiz_wrong")
+        if not design.questions:
+            unused += ["type_number", "type_text", "may_skip", "out_of_range"]
+    return unused
+
+
+def texts_of(design: Design) -> Iterator[Shown]:
+    unused = _unused_texts(design)
+    for name, text in design.texts:
+        if name not in unused:
+            yield Shown(f"texts.{name}", text, _PLACEHOLDERS.get(name, ("keys",)))
+    if consent := design.consent:
+        yield from _pages("consent.text", consent.text)
+        yield Shown("consent.question", consent.question, ("agree", "decline"))
+        yield Shown("consent.declined", consent.declined)
+    for phase, _, place in design.versions():
+        yield from _pages(f"{place}.instructions", phase.instructions, "keys")
+        for number, each in enumerate(phase.quiz, 1):
+            yield Shown(
+                f"{place}.quiz[{number}]", question_text(each.as_question()), is_question=True
+            )
+        if rating := phase.rating:
+            text = f"{rating.text}\n{scale_ends(rating, ' ')}"
+            yield Shown(f"{place}.rating", text, ("label",))
+        if phase.catch:
+            yield Shown(f"{place}.catch.text", phase.catch.text, ("key",))
+    for number, question in enumerate(design.questions, 1):
+        yield Shown(f"questions[{number}]", question_text(question), is_question=True)
+    if design.debrief:
+        yield from _pages("debrief.text", design.debrief.text)
+
+
+def images_of(design: Design) -> list[str]:
+    """Those of the items, of the cues and of the pages."""
+    looks = [
+        *(design.stimulus.sets if design.stimulus else ()),
+        *(p.stimulus for p in design.phases),
+    ]
+    maps = (each for look in looks if look for each in look.features.values())
+    names = [
+        *(item.tags.get("image") for item in (design.items.rows if design.items else ())),
+        *(str(level) for each in maps for level in each.levels if is_picture(level)),
+        *page_images(design),
+    ]
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def page_images(design: Design) -> list[str]:
+    return list(dict.fromkeys(filter(None, (each.image for each in texts_of(design)))))
+
+
+def materials_of(design: Design) -> list[str]:
+    """The item table and the images. A font is not counted: its licence may forbid sharing."""
+    return [*([design.items.file] if design.items else []), *images_of(design)]
