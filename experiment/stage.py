@@ -124,9 +124,12 @@ class Stage:
                 band = Band(feedback.right, _TICK) if is_right else Band(feedback.wrong, _CROSS)
         if not (any(words) or band):
             return None
-        caption = Caption(" ".join(words), "above", band)
-        screen = self.item(trial, caption, seconds=self.timing.feedback)._replace(before=None)
-        return screen if self.timing.feedback_shows_item else screen._replace(scene=())
+        caption, seconds = Caption(" ".join(words), "middle", band), self.timing.feedback
+        if not self.timing.feedback_shows_item:
+            return Screen(self.background(trial), (), (caption,), seconds=seconds)
+        return self.item(trial, caption._replace(place="above"), seconds=seconds)._replace(
+            before=None
+        )
 
     def ending(
         self, trial: Trial, response: Response, verdict: Screen | None = None

@@ -108,6 +108,7 @@ def render(scene: Scene, background: str, size: int, font: Path | None = None) -
                 source = thumbnail_of(shape.path)
             else:
                 source = pixels_of(shape)
-            image = ImageOps.contain(source, (side, side))
+            width, height = (max(1, round(each * full)) for each in fitted(shape, source.size))
+            image = source.resize((width, height))
             canvas.paste(image, (int(x - image.width / 2), int(y - image.height / 2)), image)
     return canvas.resize((size, size), Image.Resampling.LANCZOS)

@@ -56,7 +56,7 @@ def _summaries(dataset: Dataset) -> Iterator[dict[str, object]]:
     for question in dataset.questions:
         answers = pd.Series(answer_columns([question], dataset.sessions)[question.name])
         groups = [", ".join(each.condition[name] for name in given) for each in dataset.sessions]
-        for group, own in answers.groupby(groups):
+        for group, own in answers.groupby(pd.Series(groups)):
             about = {"question": question.name, **({"group": group} if given else {})}
             yield about | {
                 "answered": int(own.count()),

@@ -52,6 +52,11 @@ class TrialKind(Settings, ABC):
         """Whether a phase with feedback has a screen of it, after the response."""
         return False
 
+    @property
+    def width(self) -> float:
+        """Of its widest screen, in stimuli."""
+        return 1
+
     def texts(self) -> list[str]:
         """Any words of its own, which the font must have."""
         return []

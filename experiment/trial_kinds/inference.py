@@ -16,7 +16,7 @@ from ..stage import Stage
 from .base import Procedure, TrialKind, until_a_key
 
 _ASKED = "feature: "
-_ROW_WIDTH, _KEY_HEIGHT = 1.7, 0.06  # in stimuli
+_ROW_WIDTH, _KEY_HEIGHT = 2.1, 0.06  # in stimuli; two versions keep their size, and more shrink
 
 
 class Inference(TrialKind):
@@ -43,7 +43,7 @@ class Inference(TrialKind):
         width, row = _ROW_WIDTH / len(inputs), Scene()
         for place, (key, value) in enumerate(inputs.items()):
             x = (place - (len(inputs) - 1) / 2) * width
-            row += moved(stage.scene(trial, {name: value}), x, 0, 0.94 * width)
+            row += moved(stage.scene(trial, {name: value}), x, 0, min(1, 0.96 * width))
             row += (Word(key.upper(), x, -0.63, _KEY_HEIGHT),)
         shown = stage.item(trial, Caption(stage.wording.about(self.text, trial.label), "above"))
         return stage.question(trial, shown._replace(scene=row), inputs)
@@ -63,6 +63,10 @@ class Inference(TrialKind):
     @property
     def gives_feedback(self) -> bool:
         return True
+
+    @property
+    def width(self) -> float:
+        return _ROW_WIDTH
 
     def texts(self) -> list[str]:
         return [self.text, self.correct, self.wrong]

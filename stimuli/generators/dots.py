@@ -5,8 +5,9 @@ of one of five rings around its place.
 """
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,15 +27,15 @@ from ...study.design.values import (
     applies,
     condition_name,
 )
-from ...study.errors import counted, series
+from ...study.errors import counted, listed, series
 from ...study.seeds import random_stream
 from ..appearance import Appearance
 from .base import Exemplar, ItemGenerator, Random
 
 GRID, _MIDDLE = 25, 15  # half the side of the whole grid, and of the prototypes' part
 
-# The chance of each ring, by the distortion's uncertainty in bits a dot.
-RING_CHANCES = {
+# The chance of each ring. A level is named after its uncertainty, roughly, in bits a dot.
+RING_CHANCES: dict[float, tuple[float, ...]] = {
     0: (1, 0, 0, 0, 0),
     1: (0.88, 0.10, 0.015, 0.004, 0.001),
     2: (0.75, 0.15, 0.05, 0.03, 0.02),
@@ -62,11 +63,18 @@ RINGS = _rings()
 
 class PatternSet(Settings):
     name: Name
-    distortion: float | Literal["unrelated"]
+    distortion: float | str | tuple[float, ...]
     count: Count = 1
     fresh: StrictBool = False
     only: Pattern = {}
     phases: SomeNames = ()
+
+    @property
+    def chances(self) -> tuple[float, ...]:
+        """Of the five rings. Empty if the patterns are unrelated, or the level is unknown."""
+        if isinstance(self.distortion, tuple):
+            return self.distortion
+        return () if isinstance(self.distortion, str) else RING_CHANCES.get(self.distortion, ())
 
 
 class DotSettings(Settings):
@@ -105,7 +113,7 @@ class DotPatterns(ItemGenerator):
             if own.distortion == "unrelated":
                 cells = self._prototype(rng)
             else:
-                cells = distorted(prototypes[label], own.distortion, rng)
+                cells = distorted(prototypes[label], own.chances, rng)
             features: Features = dict(zip(design.dimensions, cells.ravel().tolist(), strict=True))
             return Exemplar(features, "", label, {"pattern": own.name})
 
@@ -130,7 +138,7 @@ class DotPatterns(ItemGenerator):
 
     def structure(self, condition: Condition) -> list[dict[str, object]]:
         return [
-            {"pattern": each.name, "distortion": each.distortion, "count": each.count}
+            {"pattern": each.name, "distortion": str(each.distortion), "count": each.count}
             | {"phases": ", ".join(each.phases) or "all"}
             for each in self._settings.sets
             if applies(each.only, condition)
@@ -156,12 +164,16 @@ class DotPatterns(ItemGenerator):
         if design.contexts:
             raise DesignError("contexts", "sortal does not support them with [dots]. Remove them.")
         for number, each in enumerate(self._settings.sets, 1):
-            place, levels = (
-                f"dots.sets[{number}]",
-                [*(f"{level:g}" for level in RING_CHANCES), "unrelated"],
+            place, chances = f"dots.sets[{number}]", each.chances
+            is_usable = (
+                len(chances) == len(RINGS) and min(chances) >= 0 and abs(sum(chances) - 1) < 1e-9
             )
-            level = each.distortion if isinstance(each.distortion, str) else f"{each.distortion:g}"
-            require_known(f"{place}.distortion", [level], levels, "a level")
+            if not (is_usable or each.distortion == "unrelated"):
+                raise DesignError(
+                    f"{place}.distortion",
+                    f'give a level ({listed(RING_CHANCES)}), "unrelated", or five chances '
+                    "that add up to 1.",
+                )
             require_known(
                 f"{place}.phases", each.phases, [p.name for p in design.phases], "a phase"
             )
@@ -193,9 +205,16 @@ class DotPatterns(ItemGenerator):
             )
 
 
-def distorted(prototype: NDArray[np.float64], level: float, rng: Random) -> NDArray[np.float64]:
-    rings = (RINGS[ring] for ring in rng.choice(len(RINGS), len(prototype), p=RING_CHANCES[level]))
+def distorted(
+    prototype: NDArray[np.float64], chances: Sequence[float], rng: Random
+) -> NDArray[np.float64]:
+    rings = (RINGS[ring] for ring in rng.choice(len(RINGS), len(prototype), p=chances))
     return np.asarray(prototype + [ring[rng.integers(len(ring))] for ring in rings])
+
+
+def bits_of(chances: Sequence[float]) -> float:
+    """The uncertainty of where one dot goes."""
+    return sum(p * math.log2(len(ring) / p) for p, ring in zip(chances, RINGS, strict=True) if p)
 
 
 def _described(own: PatternSet) -> str:
@@ -204,8 +223,7 @@ def _described(own: PatternSet) -> str:
     elif own.distortion == 0:
         what = "the prototypes"
     else:
-        what = (
-            f"{counted(own.count, 'distortion')} of each prototype at {own.distortion:g} bits a dot"
-        )
+        bits = bits_of(own.chances)
+        what = f"{counted(own.count, 'distortion')} of each prototype at {bits:.1f} bits a dot"
     notes = [own.name, *(" or ".join(levels) for levels in own.only.values())]
     return f"{what}{', new in every block' if own.fresh else ''} ({'; '.join(notes)})"

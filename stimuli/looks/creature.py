@@ -1,4 +1,4 @@
-"""A beetle with six parts, each of two forms."""
+"""An insect with six parts, each of two forms."""
 
 from collections.abc import Mapping
 
@@ -63,7 +63,7 @@ _BODY = (ellipse(0, -0.065, 0.36, 0.5, _DARK), ellipse(0, -0.065, 0.34, 0.48, _S
 
 
 class Creature(Look):
-    description = "a drawing of a beetle"
+    description = "a drawing of an insect"
     features = {part: Choice(tuple(forms)) for part, forms in _PARTS.items()}
 
     def draw(self, levels: FeatureLevels, tags: Mapping[str, str]) -> Scene:

@@ -66,11 +66,14 @@ class Cues(Look):
             n_columns = math.ceil(math.sqrt(n_columns))
         side, shapes = 1 / n_columns, list[Picture | Word]()
         rows = [cues[first : first + n_columns] for first in range(0, len(cues), n_columns)]
+        height = 0.94 * (side if len(self.features) > n_columns else 1)  # one row may be tall
         for down, row in enumerate(rows):
             for along, cue in enumerate(row):
                 x, y = (along - (len(row) - 1) / 2) * side, ((len(rows) - 1) / 2 - down) * side
                 if is_picture(cue):
-                    shapes.append(Picture(path_in_study(self.folder, cue), x, y, 0.94 * side))
+                    shapes.append(
+                        Picture(path_in_study(self.folder, cue), x, y, height, 0.94 * side / height)
+                    )
                 elif cue:
                     shapes.append(Word(cue, x, y, self._word_height(side, room=side)))
         return tuple(shapes)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ..scene import Polygon, Scene, box, ellipse, mirrored, regular
 from .base import Choice, FeatureLevels, Look
 
-_HULL, _TRIM, _GLASS, _FLAME = "#f2f2f2", "#b3261e", "#12355b", "#f5b731"
+_HULL, _TRIM, _GLASS, _FLAME = "#f2f2f2", "#5b3a9b", "#12355b", "#f5b731"
 
 _PARTS: dict[str, dict[str, Scene]] = {
     "nose": {

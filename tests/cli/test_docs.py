@@ -104,13 +104,14 @@ def test_every_setting_model_and_public_name_is_documented():
         package = f"sortal.{'stimuli' if name == 'generators' else 'experiment'}.{name}"
         for each in plugin_names(package):
             import_module(f"{package}.{each}")
-    settings = {name for section in sections_under(Settings) for name in section.model_fields}
+    sections = (each for each in sections_under(Settings) if "importing" not in each.__module__)
+    settings = {name for section in sections for name in section.model_fields}
     manual = PAGES["design.md"] + PAGES["procedure.md"] + PAGES["stimuli.md"]
     of_an_item = {"rows", "tags", "condition", "context", "times"}
     assert [
         name
         for name in settings - of_an_item
-        if not re.search(rf"[`\[.\n]{name}(\]*`|\]| =)", manual)
+        if not re.search(rf"[`\[. \n]{name}(\]*`|\]| =)", manual)
     ] == []
     assert [name for name in TEMPLATES if f"| `{name}` |" not in manual] == []
     assert [

@@ -6,6 +6,8 @@ import shutil
 import pytest
 from helpers import FIXTURES, log_of, rows_of, sit, snapshot
 from sortal.analysis import fit
+from sortal.experiment.enrolment import new_record
+from sortal.study.storage.folder import Study
 
 
 @pytest.mark.parametrize("study", sorted(FIXTURES.glob("format*")), ids=lambda path: path.name)
@@ -30,3 +32,15 @@ def test_a_session_that_was_killed_under_format_1_resumes(tmp_path):
     assert {name: [row[name] for row in rows] for name in was["plan"]} == was["plan"]
     assert (record["status"], record["format"]) == ("complete", 1)
     assert (record["design"], record["assignment"]) == (was["design"], was["assignment"])
+
+
+@pytest.mark.parametrize("name", ["chips", "items", "killed", "partitioning"])
+def test_a_released_design_plans_the_same_trials_from_the_same_seed(name):
+    study = Study(FIXTURES / f"format1-{name}")
+    for path, stored in study.records().items():
+        today = new_record(
+            stored.design, stored.participant, stored.source, stored.slot, stored.design.seed
+        )
+        was, now = json.loads(path.with_suffix(".json").read_bytes()), json.loads(today.as_json())
+        for part in ("format", "seed", "assignment", "design", "plan"):
+            assert now[part] == was[part]

@@ -57,7 +57,9 @@ class WindowFrontEnd:
 
     def _typed(self, screen: Screen, draw: Callable[[int], None]) -> Input:
         window, text = self._window, ""
-        window.typing()  # what came before the question does not answer it
+        draw(0)
+        window.flip()  # which also brings in the text of the key that ended the last screen
+        window.typing()
         while True:
             draw(0)
             # Windows cannot draw a combining mark. It is still stored.
@@ -142,7 +144,13 @@ def check_fit(window: Window, wording: Wording) -> None:
         for each in texts_of(design)
     ]
     for phase, _, place in design.versions():
-        texts += [(f"{place}.trial", text, "middle") for text in kind_of(phase).texts()]
+        kind = kind_of(phase)
+        texts += [(f"{place}.trial", text, "middle") for text in kind.texts()]
+        if kind.width * window.stimulus_size > window.width:
+            raise SortalError(
+                f"study.toml, {place}.trial: it is {kind.width:g} stimuli wide, which does not fit "
+                "on the screen. Lower display.size."
+            )
     for setting, text, place in texts:
         width, height = window.text_extent(wording.page(text)) if text else (0, 0)
         if width > window.width or height > _ROOM[place]:

@@ -1,0 +1,36 @@
+"""Each template goes from `sortal new` to a report."""
+
+import pytest
+from helpers import rows_of, text_of
+from sortal.study.storage.creation import TEMPLATES
+
+STATED = {
+    "five-four": "How typical is it of [category]?",
+    "bounds": "In day1 (delay: delayed) and day2 (delay: delayed), a trial had",
+    "dots": "the share of correct responses at transfer",
+    "base-rate": "The cues' places were shuffled on every trial",
+    "weather": "Feedback was probabilistic",
+    "study-order": "Overall accuracy is not compared",
+    "ageing": "Each participant had 3 problems",
+}
+
+
+def test_new_with_no_name_lists_them(sortal):
+    lines = sortal("new").out.splitlines()[1:]
+    assert [line.split()[0] for line in lines] == list(TEMPLATES)
+    assert "sortal new dots mystudy" in sortal("new", "dots", status=2).err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("template", STATED)
+def test_from_new_to_a_report(template, tmp_path, sortal):
+    sortal("new", template, tmp_path)
+    assert sortal("preview", tmp_path).err == ""
+    sortal("simulate", tmp_path, "--n", 8, "--jobs", 1)
+    assert "failed" not in sortal("report", tmp_path, "--jobs", 1).err
+    page = text_of(tmp_path / "results" / "report.html")
+    assert STATED[template] in page.replace("&#39;", "'")
+    people = rows_of(tmp_path / "results" / "participants.csv")
+    assert len({row["participant"] for row in people}) == 8
+    chance = 1 / {"dots": 3, "study-order": 3, "base-rate": 4}.get(template, 2)
+    assert sum(float(row["accuracy"]) for row in people) / len(people) > chance + 0.1

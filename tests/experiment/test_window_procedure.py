@@ -1,0 +1,308 @@
+"""Every kind of screen in the real window: real keys, and the pixels against the log."""
+
+import time
+
+import numpy as np
+import pytest
+from helpers import edit, log_of, snapshot, study_from
+from lab import HEIGHT, QUICK, STIMULUS, WIDTH, at_screen, hex_of, seated
+from PIL import Image
+from sortal.study.storage.folder import Study
+from whole_study import whole_study
+
+pytestmark = pytest.mark.window
+
+GREEN, RED, GREY = "#00734d", "#b3261e", "#808080"
+
+
+@pytest.fixture
+def keep(tmp_path):
+    """Saves a screenshot, to be looked at."""
+    return lambda name, pixels: Image.fromarray(pixels).save(tmp_path / f"{name}.png")
+
+
+def mask_of(pixels, colour):
+    return (pixels == list(bytes.fromhex(colour[1:]))).all(axis=2)
+
+
+def disc_in(pixels, left=0, right=WIDTH):
+    """The colour and the width of the disc between two columns."""
+    line = pixels[HEIGHT // 2, left:right]
+    colour = hex_of(line[int(np.flatnonzero((line != 128).any(axis=1)).mean())])
+    return colour, mask_of(line[None], colour).sum()
+
+
+def as_logged(row):
+    shown = dict(row[f"{name}_shown"].split(": ") for name in ("d1", "d2"))
+    return shown["colour"], pytest.approx(float(shown["size"]) * STIMULUS, abs=3)
+
+
+class Reader:
+    """Goes through screens one at a time, by waiting for each to differ from the last."""
+
+    def __init__(self, seat):
+        self.seat, self.last = seat, None
+
+    def next(self):
+        def settled():
+            kind, pixels = self.seat.showing()
+            is_new = self.last is None or not np.array_equal(pixels, self.last)
+            is_cross = (pixels != 128).any(axis=2).sum() < 200
+            time.sleep(0.03)
+            return (
+                pixels
+                if kind != "blank"
+                and is_new
+                and not is_cross
+                and np.array_equal(pixels, self.seat.screen())
+                else None
+            )
+
+        self.last = self.seat.wait(settled)
+        return self.last
+
+    def press(self, *keys):
+        for key in keys:
+            seen = self.next()
+            self.seat.xdotool("key", key)
+        return seen
+
+    def type(self, text, *corrections):
+        self.next()
+        self.seat.xdotool("type", text)
+        self.seat.xdotool("key", *corrections) if corrections else None
+        time.sleep(0.3)
+        self.last = self.seat.screen()
+        self.seat.xdotool("key", "Return")
+        return self.last
+
+
+def test_a_whole_session_over_three_visits(display, tmp_path, keep):
+    slower = {
+        "timing.feedback": 1.0,
+        "timing.fixation": 0.3,
+        "timing.thanks": 20,
+        "phases.1.trial.duration": 1.0,
+    }
+    folder = edit(
+        whole_study(tmp_path / "study"),
+        slower | {"phases.2.criterion": None, "phases.2.max_trials": 4},
+    )
+    before = snapshot(folder)
+    with seated(display, folder, "1", "--group", "older") as seat:
+        keep("declined", Reader(seat).press("space", "space", "n", "space"))
+        status, said = seat.finish()
+    assert (status, snapshot(folder)) == (0, before) and "Nothing was recorded" in said
+
+    with seated(display, folder, "1", "--group", "older") as seat:
+        reader = Reader(seat)
+        keep("consent", reader.press("space", "space", "j"))
+        reader.press("space")
+        reader.type("7")
+        keep("number", reader.type("719", "BackSpace"))
+        keep("practice", reader.press("d", "k", "d"))
+        reader.next()
+        reader.press("k")
+        reader.next()
+        keep("choice", reader.type("2"))
+        reader.press("space")
+        assert "Visit 1 is over" in seat.finish()[1]
+
+    seen = []  # for each trial, its screens
+    for visit in (2, 3):
+        with seated(display, folder, "1", "--resume", "--early") as seat:
+            reader, record = Reader(seat), Study(folder).find("1")[1]
+            pages = ["space"] * (1 + (record.slot.condition["told"] == "yes"))
+            reader.press("space", "f", "j")
+            if visit == 2:
+                keep("page", page := reader.press("space"))
+                assert mask_of(page, "#00ff00").sum() == pytest.approx(950 * 317, rel=0.02)
+                reader.press(*pages[1:]) if pages[1:] else None
+                keep("quiz", reader.type("1"))
+                reader.press("space", *pages)
+                reader.type("2")
+            else:
+                reader.press(*pages)
+            plan = record.plan
+            for row in (row for row, each in enumerate(plan["visit"]) if each == str(visit)):
+                phase, role = plan["phase"][row], plan["role"][row]
+                if phase == "study":
+                    seen.append([reader.next()])
+                    continue
+                seen.append([reader.press("2" if phase == "liking" else "fj"[row % 2])])
+                if phase == "test":
+                    seen[-1].append(reader.press("KP_5" if row % 2 else "1"))
+                elif phase != "liking" and not role:
+                    seen[-1].append(reader.next())
+            if visit == 3:
+                keep("scale", reader.type("10"))
+                keep("text", reader.type("By colour, mostly: 90% sure!"))
+                reader.press("space")
+            reader.press("space")
+            assert seat.finish()[0] == 0
+
+    record, log = Study(folder).find("1")[1], log_of(folder, "1")
+    assert record.answers == {
+        "years": "71",
+        "hand": "right",
+        "effort": "10",
+        "strategy": "By colour, mostly: 90% sure!",
+    }
+    assert (record.status, record.quiz_failures) == ("complete", 1)
+    assert [row["response"] for row in log[:2]] == ["flat", "tall"]
+    catches, names = {}, {}
+    for row, screens in zip(log[2:], seen, strict=True):
+        for number, pixels in enumerate(screens):
+            keep(f"{row['role'] or row['phase']}-{number}", pixels)
+        if row["role"]:
+            catches[screens[0].tobytes()] = row["answer"]
+            assert not (screens[0][:380] != 128).any() and row["response"] == row["key"]
+            continue
+        if row["phase"] == "infer":
+            sides = [disc_in(screens[0], left, left + WIDTH // 2) for left in (0, WIDTH // 2)]
+            assert sides[row["options"].split(" | ").index(row["answer"])] == as_logged(row)
+            assert sides[0] != sides[1]
+            assert row["response"] == row["options"].split(" | ")["fj".index(row["key"])]
+        for pixels in screens[row["phase"] == "infer" :]:
+            assert disc_in(pixels) == as_logged(row)
+        if row["phase"] in ("training", "infer"):
+            assert hex_of(screens[1][96, 5]) == (GREEN if row["correct"] == "1" else RED)
+        if row["phase"] == "study":
+            assert (
+                names.setdefault(row["taught"], screens[0][75:115].tobytes())
+                == screens[0][75:115].tobytes()
+            )
+        if row["phase"] == "test":
+            assert (
+                row["rating"] == "15"[(int(row["trial"]) - 1) % 2] and float(row["rating_rt"]) > 0
+            )
+    assert len(set(names.values())) == 2 and len(catches) == len(set(catches.values()))
+    assert [row["rating"] for row in log if row["phase"] == "liking"] == ["2"] * 4
+
+
+def test_the_stimulus_gives_way_to_the_mask_and_feedback_waits(display, tmp_path, keep):
+    timing = {"stimulus": 1.0, "mask": 1.0, "feedback_delay": 2.0, "feedback": 1.0}
+    folder = study_from(
+        "bounds",
+        tmp_path / "study",
+        QUICK | {"phases.0.timing": timing, "phases.0.by_condition": None},
+    )
+
+    def look():
+        pixels = seat.screen()
+        square = pixels[HEIGHT // 2 - 230 : HEIGHT // 2 + 230, WIDTH // 2 - 230 : WIDTH // 2 + 230]
+        if hex_of(pixels[HEIGHT // 2, 5]) in (GREEN, RED):
+            return "feedback", pixels
+        kind = (
+            "mask"
+            if (square[:20] != 128).mean() > 0.9
+            else "patch"
+            if (square != 128).mean() > 0.2
+            else "nothing"
+        )
+        return kind, pixels
+
+    def until(kind):
+        pixels = seat.wait(lambda: found[1] if (found := look())[0] == kind else None)
+        keep(kind, pixels)
+        return time.monotonic(), pixels
+
+    with seated(display, folder, "1") as seat:
+        seat.begin()
+        _, patch = until("patch")
+        for kind in ("mask", "nothing"):
+            until(kind)
+        pressed = time.monotonic()
+        seat.xdotool("key", "f")
+        shown, feedback = until("feedback")
+        assert shown - pressed > 1.9 and not (feedback[:355] != 128).any()
+        until("patch")
+        seat.xdotool("key", "j")  # an early response brings the mask forward
+        for kind in ("mask", "nothing", "feedback"):
+            until(kind)
+    row = log_of(folder, "1")[0]
+    assert float(row["rt"]) > 2
+    square = patch[160:640, 400:880, 0] - 128.0
+    spectrum = np.abs(np.fft.rfft2(square, (4800, 4800)))
+    down, across = np.unravel_index(spectrum.argmax(), spectrum.shape)
+    down -= 4800 * (down > 2400)
+    assert np.hypot(down, across) / 10 == pytest.approx(
+        3 + 0.18 * float(row["frequency"]), abs=0.15
+    )
+    assert np.degrees(np.arctan2(down, across)) == pytest.approx(
+        0.9 * float(row["orientation"]), abs=1
+    )
+
+
+def first_trials(display, folder, keys, count, *flags):
+    with seated(display, folder, "1", *flags) as seat:
+        seat.begin(keys)
+        screens = [seat.answer(keys[number % len(keys)]) for number in range(count)]
+    return list(zip(screens, log_of(folder, "1"), strict=True))
+
+
+def test_dots_are_where_the_log_says(display, tmp_path, keep):
+    for pixels, row in first_trials(
+        display, study_from("dots", tmp_path / "study", QUICK), "fgh", 6
+    ):
+        keep("dots", pixels)
+        ys, xs = np.nonzero(mask_of(pixels, "#000000"))
+        dots = (
+            np.array([[float(row[f"{axis}{n}"]) for axis in "xy"] for n in range(1, 10)])
+            * 0.47
+            / 25
+            * STIMULUS
+        )
+        distances = np.hypot(
+            xs[:, None] - WIDTH / 2 - dots[:, 0], HEIGHT / 2 - ys[:, None] - dots[:, 1]
+        )
+        assert distances.min(axis=1).max() < 8 and distances.min(axis=0).max() < 1.5
+
+
+def test_cards_are_where_the_log_says(display, tmp_path, keep):
+    folder = study_from(
+        "weather", tmp_path / "study", QUICK | {"phases.0.catch": None, "phases.0.timing": None}
+    )
+    for pixels, row in first_trials(display, folder, "fj", 8):
+        keep("weather", pixels)
+        cards = row["places"].split(" | ")
+        assert sorted(cards) == sorted(
+            row[f"card{n}_shown"].split(": ")[1] for n in range(1, 5) if row[f"card{n}"] == "1"
+        )
+        for place, card in enumerate(cards):
+            middle = WIDTH // 2 + round((place - (len(cards) - 1) / 2) * STIMULUS / 4)
+            shown = pixels[HEIGHT // 2 - 90 : HEIGHT // 2 + 90, middle - 56 : middle + 56, 0]
+            likeness = {
+                f"images/{path.name}": np.corrcoef(
+                    shown.ravel(), np.ravel(Image.open(path).convert("L").resize((112, 180)))
+                )[0, 1]
+                for path in (folder / "images").iterdir()
+            }
+            assert max(likeness, key=likeness.get) == card and likeness[card] > 0.8
+
+
+def test_words_are_in_the_order_that_the_log_says(display, tmp_path, keep):
+    words = {}
+    for pixels, row in first_trials(
+        display, study_from("base-rate", tmp_path / "study", QUICK), "dfjk", 16
+    ):
+        keep("base-rate", pixels)
+        for half, word in zip(
+            (pixels[300:400], pixels[400:500]), row["places"].split(" | "), strict=True
+        ):
+            words.setdefault(word, set()).add(
+                np.flatnonzero((half > 200).any(axis=(0, 2))).tobytes()
+            )
+    assert len(words) == len(set().union(*words.values())) == 6
+
+
+def test_the_dialog_takes_a_group(display, tmp_path):
+    folder = study_from("ageing", tmp_path / "study", QUICK)
+    with at_screen(display, "run", folder, log=folder / "data" / "subject-7_data.csv") as seat:
+        window = seat.wait(
+            lambda: seat.xdotool("search", "--onlyvisible", "--name", "sortal: ").strip() or None
+        )
+        seat.xdotool("windowfocus", "--sync", window, "sleep", 0.5, "type", "7")
+        seat.xdotool("key", "Tab", "Down", "Down", "Return")
+        seat.wait(seat.log.exists)
+    assert Study(folder).find("7")[1].slot.condition == {"age": "older"}
