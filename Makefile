@@ -34,6 +34,7 @@ bench: .venv/dev.done
 	$(BIN)/python benchmarks/learners.py
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/session.py
+	$(BIN)/python benchmarks/durations.py
 
 lock: $(BIN)/uv
 	$(LOCK) pyproject.toml --all-extras --group dev -o locks/dev.txt
