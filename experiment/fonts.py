@@ -7,7 +7,7 @@ from ..stimuli.fonts import Font, font_of
 from ..stimuli.looks.base import looks_of
 from ..study.design.schema import Design
 from ..study.design.texts import texts_of
-from .trial_kinds.base import kind_of
+from .trial_kinds.base import kinds_of
 
 
 def every_text(design: Design) -> Iterator[str]:
@@ -15,7 +15,12 @@ def every_text(design: Design) -> Iterator[str]:
     yield from design.shown_labels or design.labels
     yield from (label for phase in design.phases for label in phase.labels)
     if design.runnable:
-        yield from (text for each in design.versions() for text in kind_of(each.phase).texts())
+        yield from (
+            text
+            for each in design.versions()
+            for kind in kinds_of(each.phase)
+            for text in kind.texts()
+        )
         yield from (word for look in looks_of(design, Path()) for word in look.words())
 
 

@@ -1,5 +1,6 @@
 """A participant's planned trials, and checking that a design can give them."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,14 +13,14 @@ from ..study.design.logged import POSITION, VISIT, gap_column, planned_facts
 from ..study.design.mistakes import DesignError
 from ..study.design.phases import Phase
 from ..study.design.schema import Design, Version
-from ..study.design.values import Condition, condition_name
+from ..study.design.values import Condition, applies, condition_name
 from ..study.errors import SortalError
 from ..study.seeds import derive_seed, random_stream
 from ..study.storage.columns import tags_of
 from ..study.storage.record import Assignment
 from ..study.trial import CATCH, PRACTICE, Trial
 from .catch import with_catches
-from .trial_kinds.base import kind_of
+from .trial_kinds.base import in_block, kinds_of
 
 
 def plan_trials(
@@ -35,10 +36,10 @@ def plan_trials(
 def _trials_of(
     design: Design, phase: Phase, condition: Condition, variant: int | None, seed: int
 ) -> Iterator[Trial]:
-    kind, role = kind_of(phase), PRACTICE if phase.practice else ""
+    kinds, role = kinds_of(phase), PRACTICE if phase.practice else ""
     rng = random_stream(seed, "procedure", phase.name)
     for block, item in in_order(generator_of(design, phase), phase, condition, variant, seed):
-        asked, answer, taught, decided = kind.procedure(item, design, phase, rng)
+        asked, answer, taught, decided = in_block(kinds, block).procedure(item, design, phase, rng)
         shown = (
             item.features,
             item.context,
@@ -98,15 +99,21 @@ def checked_appearance(design: Design, folder: Path) -> Appearance:
 
 def _check_trials(design: Design, version: Version) -> None:
     phase, conditions, place = version
-    kind, generator = kind_of(phase, f"{place}.trial"), generator_of(design, phase)
-    if objection := kind.objection(design, phase):
-        raise DesignError(f"{place}.trial" if phase.trial else place, objection)
+    kinds, generator = kinds_of(phase, f"{place}.trial"), generator_of(design, phase)
+    read = [
+        page for page in phase.instructions if any(applies(page.only, each) for each in conditions)
+    ]
+    for kind in kinds:
+        if objection := kind.objection(
+            design, phase.model_copy(update={"instructions": tuple(read)})
+        ):
+            raise DesignError(f"{place}.trial" if phase.trial else place, objection)
     for condition in conditions if phase.later_settings() else ():
         rng, whose = random_stream(0), condition_name(condition)
         block = next(generator.blocks(phase, condition, generator.variants[0], 0, rng))
         if objection := why_unorderable(block, phase):
             setting = "max_run" if phase.max_run else "order"
             raise DesignError(f"{place}.{setting}", f"for {whose}, {objection}")
-        for item in block:
+        for kind, item in itertools.product(kinds, block):
             if objection := kind.objection_to(item, design, phase):
                 raise DesignError(f"{place}.trial", objection)

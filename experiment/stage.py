@@ -13,7 +13,7 @@ from ..study.design.phases import Phase
 from ..study.design.presentation import Timing
 from ..study.design.schema import Design
 from ..study.design.values import Features
-from ..study.trial import CATCH, Response, Trial
+from ..study.trial import CATCH, RATING, Response, Trial
 from .screen import CONTINUE_KEY, Band, Caption, Change, Screen, Screens
 from .wording import Wording
 
@@ -155,7 +155,7 @@ class Stage:
     def rates_afterwards(self, trial: Trial, response: Response) -> bool:
         """Whether a rating follows this response. None follows a miss."""
         is_missed = trial.asked and not response.value
-        has_rating = self.phase and self.phase.rating and self.phase.kind != "rating"
+        has_rating = self.phase and self.phase.rating and trial.asked != RATING
         return bool(has_rating and not is_missed and trial.role != CATCH)
 
     def scale(self, trial: Trial, label: str) -> Screen:

@@ -10,12 +10,12 @@ from ..study.design.pages import Question
 from ..study.design.phases import Phase
 from ..study.storage.record import SessionRecord, Unrated
 from ..study.storage.session import Session
-from ..study.trial import CATCH, CATEGORY, RATING, Response, Trial, is_correct
+from ..study.trial import CATCH, RATING, Response, Trial, is_correct
 from .catch import CatchTrial
 from .reading import answer_to, confirm_quit, farewell, insisting, pages, passes
 from .screen import QuitPressed, Screens
 from .stage import Stage
-from .trial_kinds.base import TrialKind, kind_of
+from .trial_kinds.base import TrialKind, in_block, kinds_of
 
 T = TypeVar("T")
 
@@ -69,7 +69,7 @@ class Timeline:
         scores = own.scores(phase.name)
         if phase_is_over(scores, phase):
             return
-        stage, kind = self._stage.during(phase), kind_of(phase)
+        stage, kinds = self._stage.during(phase), kinds_of(phase)
         yield from self._check_keys(stage)
         yield from self._instructions(phase, own, stage)
         rested_at, n_done = len(scores), sum(trial.phase == phase.name for trial in own.trials)
@@ -82,7 +82,8 @@ class Timeline:
             if trial.role == CATCH:
                 yield from self._trial(trial, CatchTrial(), stage)
             else:
-                scores.append(is_correct(trial, (yield from self._trial(trial, kind, stage))))
+                response = yield from self._trial(trial, in_block(kinds, trial.block), stage)
+                scores.append(is_correct(trial, response))
 
     def _check_keys(self, stage: Stage) -> Screens[None]:
         """Each key once in a sitting, before the first phase that has it."""
@@ -114,9 +115,11 @@ class Timeline:
             response = unrated.response
         else:
             response = yield from self._until_done(lambda: kind.present(trial, stage))
-        if stage.rates_afterwards(trial, response):
+        if isinstance(kind, TrialKind) and stage.rates_afterwards(trial, response):
             self._journal.amend(unrated=Unrated(trial=number, response=response))
-            response = yield from self._until_done(lambda: _rated(trial, response, stage))
+            response = yield from self._until_done(
+                lambda: _rated(kind.rated(trial, response), response, stage)
+            )
         self._journal.append(
             trial, replace(response, interrupted=True) if self._is_interrupted else response
         )
@@ -141,9 +144,8 @@ class Timeline:
 
 
 def _rated(trial: Trial, response: Response, stage: Stage) -> Screens[Response]:
-    """The scale names the category that was chosen, or else the one that was shown."""
     yield from stage.mask(trial, response)
-    screen = stage.scale(trial, response.value if trial.asked == CATEGORY else trial.label)
+    screen = stage.scale(trial, trial.label)
     asking = replace(trial, asked=RATING, answer="")
     given = yield screen._replace(
         trial=asking, scene=screen.scene if stage.timing.item_stays else ()

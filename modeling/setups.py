@@ -143,7 +143,7 @@ def _why_unsuitable(model: Model, design: Design, settings: Values) -> str | Non
     if has_inference(design) and not model.learns_from_inference:
         phases = (each.phase for each in design.versions())
         for phase in phases:
-            if phase.kind == "inference" and phase.feedback and not phase.practice:
+            if "inference" in phase.kinds and phase.feedback and not phase.practice:
                 return f"it cannot learn from the inference trials of '{phase.name}'"
     return model.why_unsuitable(Space.of(design), settings)
 

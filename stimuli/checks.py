@@ -8,6 +8,7 @@ from ..study.design.texts import page_images
 from ..study.design.values import condition_name
 from ..study.errors import listed
 from ..study.files import file_hash
+from ..study.tables.table import one_spelling
 from .appearance import Appearance
 from .looks.base import looks_of
 from .raster import thumbnail_of
@@ -64,6 +65,20 @@ def oversights(design: Design, appearance: Appearance) -> list[str]:
         warnings.append(
             "display.size leaves no room on the screen for the texts, so `run` will refuse it."
         )
+    for name, block, cap in dict.fromkeys(
+        (p.name, p.block, p.max_trials) for p, _, _ in design.versions()
+    ):
+        if block and cap and cap % block:
+            warnings.append(
+                f"{name} ends in the middle of a block: {cap} is no multiple of {block}."
+            )
+    for tag in design.analysis.transfer_by:
+        cells = {row.tags.get(tag, "") for row in (design.items.rows if design.items else ())}
+        if twins := sorted(cell for cell, usual in one_spelling(cells).items() if cell != usual):
+            warnings.append(
+                f"In the column '{tag}', {listed(twins)} is also spelt another way, and so counts "
+                "as another level."
+            )
     if design.generators != ["items"] or design.items is None or design.stimulus is None:
         return warnings
     if design.within and len(appearance.sets) == 1 and appearance.sets[0].look.features:

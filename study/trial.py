@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from .design.values import Features
 
 CATEGORY, RATING = "category", "rating"
+FEATURE = "feature: "  # in what is asked, before the name of a dimension
 PRACTICE, CATCH = "practice", "catch"
 
 

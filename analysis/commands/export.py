@@ -158,10 +158,13 @@ def _write_bundle(
     columns |= {
         each.name: f"In results/participants.csv: {each.text}" for each in dataset.questions
     }
-    design = study.design
+    design, given = (
+        study.design,
+        {each.value for one in sessions.values() for each in one.responses},
+    )
     values = {
-        "label": design.labels,
-        "response": design.labels,
+        "label": design.all_labels,
+        "response": (*design.all_labels, *sorted(given - {"", *design.all_labels})),
         "context": design.contexts,
         **design.factors,
         **{each.name: each.options for each in dataset.questions},

@@ -11,10 +11,12 @@ from ...experiment.frontends.psychopy.systems import (
     undrawable_on_windows,
 )
 from ...experiment.planning import checked_appearance
+from ...experiment.trial_kinds.base import kinds_of
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import check_model_tables
 from ...stimuli.checks import checked_images, lookalikes, oversights
 from ...stimuli.generators.base import generator_of
+from ...study.dataset import Dataset
 from ...study.design.schema import Design
 from ...study.design.texts import texts_of
 from ...study.design.values import Condition, condition_name
@@ -22,6 +24,7 @@ from ...study.storage.folder import Folder, Study
 from ..measures.length import session_length
 from ..reporting.document import Folded, ReportTable, Section, Text, document_files, warning
 from ..reporting.pictures import captioned, distinct_trials, every_item
+from ..reporting.procedure import procedure
 from ..saving import save_results
 
 
@@ -48,14 +51,23 @@ def preview(folder: Folder) -> Preview:
     )
     if len(appearance.sets) > 1:
         about += " A look goes with a problem's position, so any condition may have any of these."
-    texts = pd.DataFrame(
-        {"setting": each.setting, "text": each.text, "image": each.image or ""}
-        for each in texts_of(design)
+    shown = [(each.setting, each.text, each.image or "") for each in texts_of(design)]
+    shown += [
+        (f"{place}.trial", text, "")
+        for phase, _, place in design.versions()
+        for kind in kinds_of(phase)
+        for text in kind.texts()
+    ]
+    texts = pd.DataFrame(shown, columns=["setting", "text", "image"]).drop_duplicates(
+        ["text", "image"]
     )
+    steps = Text(" ".join(procedure(Dataset.of(design, []), design)))
     read = Folded(
         "What participants read", [ReportTable("texts", "The texts.", texts, is_verbatim=True)]
     )
-    sections = [Section("The session", [*map(warning, warnings), Text(length), read, Text(about)])]
+    sections = [
+        Section("The session", [*map(warning, warnings), Text(length), steps, read, Text(about)])
+    ]
     for number, condition in enumerate(design.conditions, 1):
         table = ReportTable(
             f"structure_{number}",

@@ -87,7 +87,7 @@ def curve_figure(
         rows = scored_rows(run, phase)
         if not (rows and models):
             return bool(rows)
-        return run.trials[rows[0]].asked == CATEGORY and all(
+        return all(run.trials[row].asked == CATEGORY for row in rows) and all(
             number in each for each in models.values()
         )
 

@@ -23,7 +23,7 @@ _SEQUENCES = 40
 
 def criterion_phase(phases: Iterable[Phase]) -> Phase | None:
     """The first in which categories are learnt to a criterion."""
-    learnt = (each for each in phases if each.criterion and each.kind == "classification")
+    learnt = (each for each in phases if each.criterion and each.only_classifies)
     return next((each for each in learnt if not each.practice), None)
 
 

@@ -83,10 +83,8 @@ def efficiency_table(
             continue
         cap = dataset.cap(session, phase)
         rows[run.number] = person_ttc(session, rule, cap, sliding=design.analysis.ttc == "sliding")
-        if observer and rule.kind != "classification":
-            rows[run.number]["note"] = (
-                f"No model answers the trials of {phase}, which are {rule.kind}."
-            )
+        if observer and not rule.only_classifies:
+            rows[run.number]["note"] = f"No model answers the inference trials of {phase}."
         elif observer and session.scores(phase):
             trials = _trials_for_model(session, phase)
             replayed.append((run.number, sum(trial.phase == phase for trial in trials), cap))

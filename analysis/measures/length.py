@@ -1,6 +1,8 @@
 """How long a session takes, before anyone has sat it."""
 
-from ...experiment.trial_kinds.base import kind_of
+from statistics import fmean
+
+from ...experiment.trial_kinds.base import kinds_of
 from ...study.design.agenda import Stretch, agenda_of, opening_questions
 from ...study.design.schema import Design
 from ...study.design.values import Condition, applies
@@ -44,9 +46,11 @@ def _n_trials(stretch: Stretch, is_fastest: bool) -> int:
 
 def _seconds(design: Design, group: Condition, stretch: Stretch, is_fastest: bool) -> float:
     phase, count = stretch.phase, _n_trials(stretch, is_fastest)
-    timing, kind = design.timing_of(phase), kind_of(phase)
-    trial = timing.mean_gaps + kind.seconds(phase, timing, _RESPONSE_SECONDS)
-    if phase.rating and phase.kind != "rating":
+    timing = design.timing_of(phase)
+    trial = timing.mean_gaps + fmean(
+        kind.seconds(phase, timing, _RESPONSE_SECONDS) for kind in kinds_of(phase)
+    )
+    if phase.rating and "rating" not in phase.kinds:
         trial += _RESPONSE_SECONDS
     n_catches = count // phase.catch.every if phase.catch else 0
     n_breaks = (

@@ -2,10 +2,11 @@
 
 import pandas as pd
 
-from ...study.errors import counted
+from ...study.errors import counted, listed
 from ..figures.curves import by_condition, curve_figure
 from ..figures.maps import map_figure, mapped_labels
 from ..figures.predictive import transfer_figure
+from ..measures.scores import rows_by_condition
 from ..measures.verdict import underdetermined
 from ..pipeline import Analysis
 from ..runs import described
@@ -39,7 +40,7 @@ def comparison_section(analysis: Analysis) -> Section:
             ReportTable("population_evidence", caption, comparison[["model", *_OF_POPULATIONS]])
         )
     section.findings += filter(None, [analysis.verdict.text])
-    section.blocks += map(warning, filter(None, [underdetermined(fits)]))
+    section.blocks += map(warning, _too_few_responses(analysis))
     if "bic" in comparison:
         caption = (
             f"Models fitted to each person's {trials} responses: totals over "
@@ -60,6 +61,15 @@ def comparison_section(analysis: Analysis) -> Section:
         _add_flags(section, fits[~failed])
         _add_overlays(section, analysis)
     return section
+
+
+def _too_few_responses(analysis: Analysis) -> list[str]:
+    """For everyone, or else for the conditions in which there are."""
+    if text := underdetermined(analysis.fits):
+        return [text]
+    groups = rows_by_condition(analysis.dataset, analysis.fits).items()
+    texts = {name: text for name, own in groups if (text := underdetermined(own))}
+    return [f"In {listed(texts, 6)}: {next(iter(texts.values()))}"] if texts else []
 
 
 def _add_flags(section: Section, fits: pd.DataFrame) -> None:

@@ -80,7 +80,7 @@ def error_efficiency_section(dataset: Dataset, errors: pd.DataFrame, observer: s
     section.blocks += [
         Text(
             f"Error efficiency is the errors of the model ({observer}) over the person's, on the "
-            "trials with feedback that the person was asked to answer, with a half added to each. "
+            "trials with feedback on which the person chose a category, with a half added to each. "
             "At 1 the person did as well as the model, and at .25 they made about four times its "
             "errors."
         ),

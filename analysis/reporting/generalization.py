@@ -133,7 +133,8 @@ def _add_agreement(section: Section, analysis: Analysis, name: str) -> None:
         for row in rows
         if not np.isnan(row["r2"])
     ]
-    if each:
+    # Where each person has their own items, a mean is one person's, and R² says little.
+    if each and not (design.normal or design.dots):
         section.findings.append(
             f"With no fitted parameter, {name} predicted the mean transfer responses with R² = "
             f"{'; '.join(each)}."

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from ...study.dataset import Dataset
+from ...study.design.values import condition_name
 from ...study.errors import SortalError, series
 from ...study.tables.names import unused
 from ..measures.scores import conditions_of, in_design_order
@@ -97,8 +98,21 @@ def add_anova(
     ]
     section.blocks += blocks
     if is_finding:
-        section.findings.append(_finding(what, effects, means))
+        section.findings.append(_finding(what + left_out(dataset, scores), effects, means))
     return table
+
+
+def left_out(dataset: Dataset, scores: "pd.Series[Any]") -> str:
+    """Names the levels of factors in which nobody has a score."""
+    everyone = conditions_of(dataset)
+    scored = everyone.loc[scores.dropna().index]
+    levels = [
+        condition_name({name: level})
+        for name in dataset.design.factors
+        for level in dict.fromkeys(everyone[name])
+        if level not in set(scored[name])
+    ]
+    return f" (which {series(levels)} did not have)" if levels else ""
 
 
 def _result(effect: dict[str, Any]) -> str:

@@ -65,7 +65,7 @@ def learning_sections(analysis: Analysis) -> Iterator[Section]:
         table = everyone[everyone["censored"].notna()]
         where = f" in {name}" if len(analysis.efficiency) > 1 else ""
         tag = f"_{place}" if place > 1 else ""
-        yield _ttc_section(dataset, table, where, tag, observer)
+        yield _ttc_section(dataset, table, name, where, tag, observer)
         if observer:
             yield efficiency_section(dataset, table, where, tag, observer)
     if observer:
@@ -78,11 +78,11 @@ def _scores_the_same_phases(design: Design) -> bool:
         [each for each in design.phases_in(condition) if not each.practice]
         for condition in design.conditions
     )
-    return len({tuple((each.kind, each.feedback) for each in own) for own in phases}) == 1
+    return len({tuple((each.kinds, each.feedback) for each in own) for own in phases}) == 1
 
 
 def _ttc_section(
-    dataset: Dataset, table: pd.DataFrame, where: str, tag: str, observer: str
+    dataset: Dataset, table: pd.DataFrame, phase: str, where: str, tag: str, observer: str
 ) -> Section:
     section, groups = Section(f"Trials to criterion{where}"), rows_by_condition(dataset, table)
     counts = table["status"].value_counts()
@@ -132,6 +132,19 @@ def _ttc_section(
             f"ttc{tag}_by_condition", "Trials to criterion and efficiency by condition.", summary
         ),
     ]
+    rules = {
+        (p.block, p.max_trials, p.criterion)
+        for run in dataset.runs
+        for p in run.phases
+        if p.name == phase and p.criterion
+    }
+    if len(rules) > 1:
+        text = (
+            f"People had different criteria or caps in {phase}, so their trials to criterion "
+            "are not comparable."
+        )
+        section.blocks.append(warning(text))
+        section.findings.append(text)
     anova = add_anova(section, f"ttc{tag}", f"trials to criterion{where}", dataset, table["ttc"])
     _add_censored(section, dataset, table, anova, tag)
     return section

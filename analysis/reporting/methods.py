@@ -4,15 +4,18 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+import pandas as pd
+
 from ...stimuli.appearance import Appearance
 from ...stimuli.checks import checked_images
 from ...stimuli.generators.base import generator_of
 from ...stimuli.looks.base import look_of
+from ...study.design.logged import has_inference, has_ratings
 from ...study.design.mistakes import DesignError
 from ...study.design.schema import Design
 from ...study.errors import SortalError, counted, series
 from ..pipeline import Analysis
-from .document import Section, Text, warning
+from .document import Folded, ReportTable, Section, Text, warning
 from .pictures import examples
 from .procedure import procedure
 
@@ -34,6 +37,13 @@ def methods_section(analysis: Analysis, folder: Path) -> Section:
         Text(" ".join(_design(analysis, design))),
         Text(" ".join(_stimuli(design, folder))),
     ]
+    if design.items:
+        caption = "The item table. An empty phase or condition means all."
+        section.blocks.append(
+            Folded(
+                "The items", [ReportTable("items", caption, _item_table(design), is_verbatim=True)]
+            )
+        )
     if design.runnable:
         try:
             checked_images(design, folder)
@@ -51,6 +61,17 @@ def methods_section(analysis: Analysis, folder: Path) -> Section:
     return section
 
 
+def _item_table(design: Design) -> pd.DataFrame:
+    assert design.items is not None
+    often = design.items.frequency
+    table = pd.DataFrame(
+        {"phase": " | ".join(item.phases), **item.condition, **item.features, **item.tags}
+        | {"context": item.context, "label": item.label, **({often: item.times} if often else {})}
+        for item in design.items.rows
+    ).fillna("")
+    return table.loc[:, (table != "").any()]
+
+
 def _design(analysis: Analysis, design: Design) -> Iterator[str]:
     sessions = analysis.dataset.sessions
     who = "simulated participant" if analysis.dataset.simulated else "participant"
@@ -62,6 +83,10 @@ def _design(analysis: Analysis, design: Design) -> Iterator[str]:
             f"Their responses were drawn from {series(models)}; each session's record has its "
             "parameters."
         )
+        if has_inference(design):
+            yield "Inferences were not: they favoured the value most often seen with the category."
+        if has_ratings(design) or design.questions:
+            yield "Ratings and answers to questions were drawn at random."
     for name, levels in design.factors.items():
         how = f"varied {'within' if name in design.repeated else 'between'} participants"
         if name in design.given:
@@ -119,6 +144,15 @@ def _stimuli(design: Design, folder: Path) -> Iterator[str]:
         looks = [look_of(design, folder, each).description for each in design.stimulus.sets]
         what = looks[0] if len(looks) == 1 else f"{series(looks)} in successive problems"
         yield f"Each was {what}, drawn within a square of {size}."
+        if varied := [
+            f"{name} ({each.dimension})"
+            for name, each in design.stimulus.features.items()
+            if name != each.dimension
+        ]:
+            before = ", before counterbalancing," if design.rearranges_features else ""
+            yield f"The features that varied{before} were {series(varied)}."
+        if design.shown_labels:
+            yield f"Participants knew the categories as {series(design.shown_labels)}."
         if design.stimulus.shuffle_places:
             yield "The cues' places were shuffled on every trial."
     if design.contexts:

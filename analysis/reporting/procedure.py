@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator
 
-from ...experiment.trial_kinds.base import kind_of
+from ...experiment.trial_kinds.base import kinds_of
 from ...stimuli.generators.base import generator_of
 from ...study.dataset import Dataset
 from ...study.design.criterion import passing_score
@@ -95,14 +95,15 @@ def _seconds(length: float | tuple[float, float]) -> str:
 
 def _trial(design: Design, version: Version) -> str:
     phase = version.phase
-    timing, kind = design.timing_of(phase), kind_of(phase)
-    parts = [f"a fixation cross for {_seconds(timing.fixation)}", kind.method(design, phase)]
+    timing, kinds = design.timing_of(phase), kinds_of(phase)
+    task = " or, in blocks that took turns, ".join(kind.method(design, phase) for kind in kinds)
+    parts = [f"a fixation cross for {_seconds(timing.fixation)}", task]
     if timing.mask:
         parts.append(f"a noise mask for {timing.mask:g} s from the end of the stimulus")
     if rating := phase.rating:
         question = rating.text.replace("{label}", "[category]")
         parts.append(f"a rating of “{question}” from {scale_ends(rating, ' to ')}")
-    if kind.gives_feedback and phase.feedback:
+    if any(kind.gives_feedback for kind in kinds) and phase.feedback:
         delay = timing.feedback_delay
         notes = [f"starting {delay:g} s after the response"] if delay else []
         if not timing.feedback_shows_item:
@@ -138,17 +139,22 @@ def _length(design: Design, version: Version) -> str:
 def _up_to(phase: Phase, cap: int) -> str:
     told = (
         f", {'with' if phase.feedback else 'without'} feedback,"
-        if kind_of(phase).gives_feedback
+        if any(kind.gives_feedback for kind in kinds_of(phase))
         else ""
     )
+    limit = "up to " if phase.criterion or not phase.max_trials else ""
     ending = "; it was practice, and is not analysed." if phase.practice else "."
-    return f"{told} had up to {counted(cap, 'trial')}{_criterion(phase)}{ending}"
+    return f"{told} had {limit}{counted(cap, 'trial')}{_criterion(phase)}{ending}"
 
 
 def _criterion(phase: Phase) -> str:
     if phase.criterion is None or phase.block is None:
         return ""
     needed, streak = passing_score(phase.criterion.accuracy, phase.block), phase.criterion.streak
+    if phase.criterion.pooled and streak > 1:
+        span = phase.block * streak
+        needed = passing_score(phase.criterion.accuracy, span)
+        return f"; the criterion was {needed} of {span} correct over {streak} consecutive blocks"
     blocks = "one block" if streak == 1 else f"{streak} consecutive blocks"
     return f"; the criterion was {needed} of {phase.block} correct in {blocks}"
 

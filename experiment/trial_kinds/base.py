@@ -1,7 +1,7 @@
 """What a kind of trial is. Its fields are its settings, given in a phase's `trial`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ...stimuli.generators.base import Exemplar, Random
@@ -35,6 +35,10 @@ class TrialKind(Settings, ABC):
     def conclude(self, trial: Trial, response: Response, stage: Stage) -> Screens[None]:
         """The screens after the trial is logged."""
         return stage.ending(trial, response)
+
+    def rated(self, trial: Trial, response: Response) -> Trial:
+        """What a rating after this response shows and names, which must give nothing away."""
+        return trial
 
     def seconds(self, phase: Phase, timing: Timing, response: float) -> float:
         """From the stimulus to the blank, for someone who takes `response` seconds to answer."""
@@ -70,13 +74,20 @@ class TrialKind(Settings, ABC):
         return ""
 
 
-def kind_of(phase: Phase, place: str = "trial") -> TrialKind:
-    """Raises `DesignError`."""
-    require_known(
-        place, [phase.kind], plugin_names(__package__), "a kind of trial that sortal supports"
-    )
-    settings = {name: value for name, value in phase.trial.items() if name != "kind"}
-    return own_settings(plugin(__package__, phase.kind, TrialKind), settings, place)  # type: ignore[type-abstract]
+def kinds_of(phase: Phase, place: str = "trial") -> list[TrialKind]:
+    """They take the phase's blocks in turn. Raises `DesignError`."""
+    kinds = []
+    for name, given in zip(phase.kinds, phase.trial or [{}], strict=True):
+        require_known(
+            place, [name], plugin_names(__package__), "a kind of trial that sortal supports"
+        )
+        settings = {key: value for key, value in given.items() if key != "kind"}
+        kinds.append(own_settings(plugin(__package__, name, TrialKind), settings, place))  # type: ignore[type-abstract]
+    return kinds
+
+
+def in_block(kinds: Sequence[TrialKind], block: int) -> TrialKind:
+    return kinds[(block - 1) % len(kinds)]
 
 
 def until_a_key(what: str, keys: str, timing: Timing) -> str:

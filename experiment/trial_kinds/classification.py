@@ -1,5 +1,7 @@
 """The participant chooses the item's category, and is then told it if the phase has feedback."""
 
+from dataclasses import replace
+
 from ...stimuli.generators.base import Exemplar, Random
 from ...study.design.phases import Phase
 from ...study.design.schema import Design
@@ -24,6 +26,9 @@ class Classification(TrialKind):
             trial, response, texts.correct if is_right else texts.wrong, is_right
         )
         return stage.ending(trial, response, verdict)
+
+    def rated(self, trial: Trial, response: Response) -> Trial:
+        return replace(trial, label=response.value)
 
     def method(self, design: Design, phase: Phase) -> str:
         keys = (phase.keys or design.keys)[: len(phase.labels or design.labels)]

@@ -3,19 +3,20 @@
 Versions of the item that differ only in that feature stand side by side, each over its key.
 """
 
+from dataclasses import replace
+
 from ...stimuli.generators.base import Exemplar, Random
 from ...stimuli.scene import Scene, Word, moved
-from ...study.design.logged import OPTIONS, SEPARATOR
+from ...study.design.logged import HIDDEN, OPTIONS, SEPARATOR
 from ...study.design.phases import Phase
 from ...study.design.schema import Design
 from ...study.design.values import SomeNames
 from ...study.errors import choose_from, series
-from ...study.trial import Response, Trial
+from ...study.trial import FEATURE, Response, Trial
 from ..screen import Caption, Screens
 from ..stage import Stage
 from .base import Procedure, TrialKind, until_a_key
 
-_ASKED = "feature: "
 _ROW_WIDTH, _KEY_HEIGHT = 2.1, 0.06  # in stimuli; two versions keep their size, and more shrink
 
 
@@ -26,7 +27,7 @@ class Inference(TrialKind):
     wrong: str = "Wrong. This one is {label}."
 
     def _candidates(self, item: Exemplar, design: Design) -> list[str]:
-        named = [name.strip() for name in item.tags.get("hidden", "").split("|") if name.strip()]
+        named = [name.strip() for name in item.tags.get(HIDDEN, "").split("|") if name.strip()]
         return named or list(self.hidden) or design.dimensions_of("nominal")
 
     def procedure(self, item: Exemplar, design: Design, phase: Phase, rng: Random) -> Procedure:
@@ -35,10 +36,10 @@ class Inference(TrialKind):
         values = design.dimensions[name].values
         options = SEPARATOR.join(values[index] for index in rng.permutation(len(values)))
         taught = item.label if phase.feedback else ""
-        return Procedure(_ASKED + name, str(item.features[name]), taught, {OPTIONS: options})
+        return Procedure(FEATURE + name, str(item.features[name]), taught, {OPTIONS: options})
 
     def present(self, trial: Trial, stage: Stage) -> Screens[Response]:
-        name = trial.asked.removeprefix(_ASKED)
+        name = trial.asked.removeprefix(FEATURE)
         inputs = dict(zip(stage.wording.keys, trial.tags[OPTIONS].split(SEPARATOR), strict=False))
         width, row = _ROW_WIDTH / len(inputs), Scene()
         for place, (key, value) in enumerate(inputs.items()):
@@ -55,9 +56,19 @@ class Inference(TrialKind):
             verdict = verdict._replace(scene=())
         return stage.ending(trial, response, verdict)
 
+    def rated(self, trial: Trial, response: Response) -> Trial:
+        chosen = {trial.asked.removeprefix(FEATURE): response.value}
+        return replace(trial, features=trial.features | chosen)
+
     def method(self, design: Design, phase: Phase) -> str:
         keys = series([key.upper() for key in phase.keys or design.keys], "or")
-        what = "the category's name with versions of the item that differed in one feature"
+        among = (
+            "those listed for the item" if HIDDEN in design.tags else series(self.hidden or ["all"])
+        )
+        what = (
+            "the category's name with versions of the item that differed in one feature "
+            f"(drawn from {among})"
+        )
         return until_a_key(what, f"{keys}, to infer the right one", design.timing_of(phase))
 
     @property
@@ -74,7 +85,8 @@ class Inference(TrialKind):
     def objection(self, design: Design, phase: Phase) -> str:
         if "{label}" not in self.text:
             return "its text must name the category. Put {label} in it."
-        if any("{keys}" in page.text for page in phase.instructions):
+        lists_keys = any("{keys}" in page.text for page in phase.instructions)
+        if lists_keys and "classification" not in phase.kinds:
             return "its keys choose pictures, not labels. Leave {keys} out of the instructions."
         if phase.feedback and not design.timing_of(phase).feedback_shows_item:
             return "its feedback is the whole item. Set item_with_feedback = true in its timing."

@@ -32,6 +32,8 @@ class RatingAlone(TrialKind):
         return until_a_key("the stimulus", f"1 to {phase.rating.points}", design.timing_of(phase))
 
     def objection(self, design: Design, phase: Phase) -> str:
+        if len(phase.kinds) > 1:
+            return "sortal does not support ratings in turn with other kinds. Give them a phase."
         if phase.rating is None:
             return 'it needs a scale. Give the phase one, as in rating = { text = "How typical?" }.'
         if phase.criterion:

@@ -24,11 +24,12 @@ def trials_to_criterion(
     if phase.criterion is None or phase.block is None:
         return None
     block, span = phase.block, phase.block * phase.criterion.streak
-    needed = passing_score(phase.criterion.accuracy, block) - 1e-9  # thirds must add up to one
+    scored = span if phase.criterion.pooled else block
+    needed = passing_score(phase.criterion.accuracy, scored) - 1e-9  # thirds must add up to one
     totals = [0.0, *accumulate(scores[: phase.max_trials])]
     for last in range(span, len(totals), 1 if sliding else block):
-        ends = range(last, last - span, -block)
-        if all(totals[end] - totals[end - block] >= needed for end in ends):
+        ends = range(last, last - span, -scored)
+        if all(totals[end] - totals[end - scored] >= needed for end in ends):
             return last
     return None
 

@@ -12,6 +12,7 @@ from typing import Any
 from ..errors import SortalError, choose_from, did_you_mean
 from ..tables.reader import Reading, read_table, strictly_first
 from ..tables.table import Table, is_missing, loose, one_spelling
+from .logged import HIDDEN, has_inference
 from .phases import Phase
 from .schema import Design, Dimension, Item
 from .values import MOST_TRIALS, Condition, Features, applies, matches
@@ -105,6 +106,9 @@ def better_answers(design: Design, items: Sequence[Item]) -> list[str]:
 
 def _read_items(path: Path, design: Design, reading: Reading) -> tuple[Item, ...]:
     table = read_table(path, reading)
+    tags = {tag: table.text(tag) for tag in _tag_columns(table, design)}
+    if has_inference(design) and HIDDEN in tags:
+        tags[HIDDEN] = table.converted(HIDDEN, partial(_hidden_in, design))
     phases = [
         _phases_in(cell, table, row, design)
         for row, cell in enumerate(table.optional_text("phase"))
@@ -118,7 +122,6 @@ def _read_items(path: Path, design: Design, reading: Reading) -> tuple[Item, ...
         factor: table.choices(factor, values, optional=True)
         for factor, values in design.factors.items()
     }
-    tags = {tag: table.text(tag) for tag in _tag_columns(table, design)}
     times = _frequencies(table, design)
     for notice in table.omissions():
         logger.warning(notice)
@@ -173,12 +176,14 @@ def _frequencies(table: Table, design: Design) -> list[int]:
 
 
 def _tag_columns(table: Table, design: Design) -> list[str]:
-    optional = [*_OWN_COLUMNS, *design.factors]
+    optional, asked = [*_OWN_COLUMNS, *design.factors], [HIDDEN] if has_inference(design) else []
     counts = filter(None, [design.items.frequency] if design.items else [])
     known = {table.find(name) for name in (*optional, *design.dimensions, *counts)}
-    spelled = {loose(name): name for name in ("image", "condition", *design.analysis.transfer_by)}
+    spelled = {
+        loose(name): name for name in ("image", "condition", *asked, *design.analysis.transfer_by)
+    }
     tags = [spelled.get(loose(name), name) for name in table.columns if name not in known]
-    absent = [name for name in optional if table.find(name) is None]
+    absent = [name for name in (*optional, *asked) if table.find(name) is None]
     for tag in tags:
         # An absent column means "all", so a mistyped one would show everyone every item.
         if hint := did_you_mean(tag, absent, similarity=0.8):
@@ -192,6 +197,18 @@ def _tag_columns(table: Table, design: Design) -> list[str]:
             "Add it under [factors], or name the column after the factor that it holds."
         )
     return tags
+
+
+def _hidden_in(design: Design, cell: str) -> str:
+    known, names = design.dimensions_of("nominal"), [each.strip() for each in cell.split("|")]
+    spelling = one_spelling(filter(None, names), known)
+    for name, meant in spelling.items():
+        if meant not in known:
+            raise ValueError(
+                f"'{name}' is not a nominal dimension. Join several with |. "
+                f"{choose_from(name, known)}"
+            )
+    return "|".join(spelling.values())
 
 
 def _phases_in(cell: str, table: Table, row: int, design: Design) -> tuple[str, ...]:

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from .schema import Design
+from .values import as_list
 
 POSITION, VISIT, PLACES, OPTIONS = "position", "visit", "places", "options"
+HIDDEN = "hidden"  # the item column that says what an inference asks
 SEPARATOR = " | "  # within a cell that lists several things
 
 
@@ -54,10 +56,10 @@ def has_roles(design: Design) -> bool:
 
 
 def has_inference(design: Design) -> bool:
-    kinds = (
-        each.get("kind") if isinstance(each, dict) else each for each in _given(design, "trial")
+    trials = (each for given in _given(design, "trial") for each in as_list(given))
+    return any(
+        (each.get("kind") if isinstance(each, dict) else each) == "inference" for each in trials
     )
-    return "inference" in kinds
 
 
 def has_ratings(design: Design) -> bool:

@@ -16,7 +16,6 @@ class Page(Settings):
 
 def _as_pages(value: object) -> object:
     pages = as_list(value)
-    assert isinstance(pages, list | tuple)
     return [{"text": page} if isinstance(page, str) else page for page in pages if page != ""]
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, JsonValue, StrictBool
+from pydantic import BeforeValidator, ConfigDict, Field, JsonValue, PlainSerializer, StrictBool
 
 from .pages import Pages, QuizQuestion, Rating
 from .presentation import StimulusSet
@@ -16,6 +16,7 @@ from .values import (
     Positive,
     Settings,
     applies,
+    as_list,
     later,
 )
 
@@ -28,6 +29,7 @@ VARIABLE_BY_CONDITION = (
 class Criterion(Settings):
     accuracy: Annotated[Positive, Field(le=1)]
     streak: Count = 1
+    pooled: StrictBool = later(False)
 
 
 class Catch(Settings):
@@ -52,6 +54,13 @@ def _as_table(value: object) -> object:
     return {"kind": value} if isinstance(value, str) else value
 
 
+TrialSettings = Annotated[OwnSettings, BeforeValidator(_as_table)]
+
+
+def _as_stored(kinds: tuple[OwnSettings, ...]) -> object:
+    return kinds[0] if len(kinds) == 1 else list(kinds)
+
+
 class Phase(Settings):
     name: Name
     feedback: StrictBool
@@ -61,7 +70,9 @@ class Phase(Settings):
     break_every: Count | None = None
     instructions: Pages = ()
     quiz: tuple[QuizQuestion, ...] = later(())
-    trial: Annotated[OwnSettings, BeforeValidator(_as_table)] = later({})
+    trial: Annotated[
+        tuple[TrialSettings, ...], BeforeValidator(as_list), PlainSerializer(_as_stored)
+    ] = later(())
     rating: Rating | None = later(None)
     catch: Catch | None = later(None)
     keys: Names = later(())
@@ -76,9 +87,13 @@ class Phase(Settings):
     stimulus: StimulusSet | None = later(None)
 
     @property
-    def kind(self) -> str:
-        """Of its trials."""
-        return str(self.trial.get("kind", "classification"))
+    def kinds(self) -> tuple[str, ...]:
+        """Of its trials. Several take the blocks in turn."""
+        return tuple(str(each.get("kind", "classification")) for each in self.trial or [{}])
+
+    @property
+    def only_classifies(self) -> bool:
+        return set(self.kinds) == {"classification"}
 
     def overrides_for(self, condition: Condition) -> tuple[int, ...]:
         return tuple(n for n, each in enumerate(self.by_condition) if applies(each.when, condition))

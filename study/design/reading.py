@@ -22,8 +22,8 @@ def parse_design(text: str, path: Path) -> Design:
     except tomllib.TOMLDecodeError as error:
         raise SortalError(
             f"{path} is not valid TOML: {error}. Text goes in straight quotes, decimals take a "
-            "point, true and false are lower case, a phase starts with [[phases]], and each "
-            "setting appears once."
+            "point, true and false are lower case, a path takes / and not \\, a phase starts "
+            "with [[phases]], and each setting appears once."
         ) from None
     if settings.get("format", DESIGN_FORMAT) != DESIGN_FORMAT:
         raise SortalError(

@@ -144,7 +144,15 @@ class Design(Settings):
     @property
     def session_format(self) -> int:
         """The oldest format that can hold its sessions."""
-        sections = [self, *self.phases, self.items, self.stimulus, self.timing, self.texts]
+        sections = [
+            self,
+            *self.phases,
+            *(each.criterion for each in self.phases),
+            self.items,
+            self.stimulus,
+            self.timing,
+            self.texts,
+        ]
         needs_more = self.runnable and (
             any(section.later_settings() for section in sections if section)
             or self.rearranges_features
@@ -212,7 +220,7 @@ class Design(Settings):
         phases = (
             phase
             for phase in self.main_phases
-            if phase.feedback or phase.kind == "classification" or phase.by_condition
+            if phase.feedback or "classification" in phase.kinds or phase.by_condition
         )
         stretches = itertools.groupby(phases, lambda phase: phase.feedback)
         return [tuple(phase.name for phase in own) for taught, own in stretches if not taught]

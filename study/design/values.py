@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import (
@@ -52,7 +52,7 @@ def _checked_rising(ends: tuple[float, float]) -> tuple[float, float]:
     return ends
 
 
-def as_list(value: object) -> object:
+def as_list(value: object) -> Sequence[object]:
     """Where several may be listed, one needs no brackets."""
     return value if isinstance(value, list | tuple) else [value]
 

@@ -270,3 +270,52 @@ def test_mistakes_are_found_before_anyone_sits_down(folder, sortal, changes, mes
     said = sortal("preview", edit(folder, changes), status=2).err
     assert message in said
     assert said.count("\n") == 1
+
+
+def test_a_rating_after_an_inference_shows_what_was_chosen(folder):
+    edit(folder, {"phases.3.feedback": False, "phases.3.rating": {"text": "How sure?"}})
+    people = all_visits(folder, right_from=99)
+    screens = [
+        each
+        for person in people
+        for each in person.screens
+        if each.trial and each.trial.phase == "infer"
+    ]
+    for asking, rating in zip(screens[::2], screens[1::2], strict=True):
+        name = asking.trial.asked.removeprefix("feature: ")
+        assert rating.trial.features[name] != asking.trial.answer == asking.trial.features[name]
+    assert len(screens) == 8
+
+
+@pytest.mark.parametrize("heading", ["hidden", "Hidden "])
+def test_the_item_table_can_say_which_feature_is_hidden(folder, heading, sortal):
+    path = folder / "items.csv"
+    head, *rows = path.read_text(encoding="utf-8").splitlines()
+
+    def save(heading, cell):
+        path.write_text(
+            "\n".join([f"{head},{heading}", *(f"{row},{cell}" for row in rows)]), encoding="utf-8"
+        )
+
+    save(heading, "D2")
+    assert set(simulate_dataset(folder, 4, jobs=1).trials.query("phase == 'infer'")["asked"]) == {
+        "feature: d2"
+    }
+    save("hiden", "d2")
+    assert "Did you mean 'hidden'" in sortal("preview", folder, status=2).err
+    save(heading, "d1 d2")
+    assert "items.csv, line 2" in sortal("preview", folder, status=2).err
+
+
+def test_kinds_take_turns_under_a_pooled_criterion(folder):
+    criterion = {"accuracy": 0.9, "streak": 3, "pooled": True}
+    edit(folder, {"phases.2.trial": ["classification", "inference"], "phases.2.catch": None})
+    edit(folder, {"phases.2.max_trials": 40, "phases.2.criterion": criterion})
+    sit(folder, "1", groups=["older"])
+    sit(folder, "1", resume=True, early=True, right_from=3)  # after the practice, one error
+    log = [row for row in log_of(folder, "1") if row["phase"] == "training"]
+    assert [row["correct"] for row in log] == ["0"] + ["1"] * 11
+    assert [row["asked"][:7] for row in log] == ["categor"] * 4 + ["feature"] * 4 + ["categor"] * 4
+    simulated = simulate_dataset(folder, 8, values={"encoding": 1, "lapse": 0}, jobs=1).trials
+    late = simulated.query("phase == 'training' and block > 2 and asked == 'category'")
+    assert late["correct"].mean() > 0.9

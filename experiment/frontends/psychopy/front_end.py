@@ -9,7 +9,7 @@ from ....study.design.schema import Design
 from ....study.design.texts import texts_of
 from ....study.errors import SortalError
 from ...screen import ENTER_KEY, MOST_TYPED, QUIT_KEY, Caption, Input, Screen
-from ...trial_kinds.base import kind_of
+from ...trial_kinds.base import kinds_of
 from ...wording import Wording
 from .window import Drawable, Window
 
@@ -144,11 +144,11 @@ def check_fit(window: Window, wording: Wording) -> None:
         for each in texts_of(design)
     ]
     for phase, _, place in design.versions():
-        kind = kind_of(phase)
-        texts += [(f"{place}.trial", text, "middle") for text in kind.texts()]
-        if kind.width * window.stimulus_size > window.width:
+        kinds = kinds_of(phase)
+        texts += [(f"{place}.trial", text, "middle") for kind in kinds for text in kind.texts()]
+        if (width := max(kind.width for kind in kinds)) * window.stimulus_size > window.width:
             raise SortalError(
-                f"study.toml, {place}.trial: it is {kind.width:g} stimuli wide, which does not fit "
+                f"study.toml, {place}.trial: it is {width:g} stimuli wide, which does not fit "
                 "on the screen. Lower display.size."
             )
     for setting, text, place in texts:
