@@ -42,7 +42,10 @@ def test_the_trials_are_the_logs(study):
     both = (each.astype(object).where(each.notna(), None) for each in (trials, pd.concat(logs)))
     ours, theirs = (each.to_dict("list") for each in both)
     assert list(ours.items()) == list(theirs.items())
-    assert dataset.people["n_trials"].tolist() == [len(log) for log in logs]
+    analysed = [
+        log[~log["role"].isin(["practice", "catch"])] if "role" in log else log for log in logs
+    ]
+    assert dataset.people["n_trials"].tolist() == [len(log) for log in analysed]
 
 
 def test_simulating_and_fitting_need_no_folder(six, tmp_path):
@@ -139,5 +142,6 @@ def test_a_notebook_reaches_every_figure_and_table_of_the_results(six, tmp_path,
     results = fit(six, jobs=1)
     figures, tables = report_figures(results), report_tables(results)
     assert set(figures) == {path.stem for path in (folder / "results" / "figures").iterdir()}
-    assert {*tables, "inputs"} == {path.stem for path in (folder / "results" / "tables").iterdir()}
+    saved = {path.stem for path in (folder / "results" / "tables").iterdir()}
+    assert {*tables, "inputs", "items"} == {*saved, "tests"}
     assert {figure.get_suptitle() for figure in figures.values()} == {"SIMULATED DATA"}
