@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .commands.reproduce import reproduce
     from .commands.simulate import simulate, simulate_dataset
     from .reporting.contents import report_figures, report_tables
-    from .statistics.factorial import anova
+    from .statistics.score_tables import anova
 
 __all__ = [
     "anova",
@@ -32,7 +32,7 @@ __all__ = [
 
 # Imported on first use, so that worker processes do not load pandas and the reports.
 _HOMES = {
-    "anova": "statistics.factorial",
+    "anova": "statistics.score_tables",
     "export": "commands.export",
     "fit": "commands.fit",
     "power": "commands.power",

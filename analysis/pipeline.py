@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -17,6 +18,7 @@ from .measures.populations import Population, population_of, with_evidence, with
 from .measures.predictions import ByRun, predictions_in
 from .measures.scores import accuracy_by_phase, by_run, plain_scores
 from .measures.transfer import learn_transfers, transfer_columns
+from .measures.trial_scores import TrialTable
 from .measures.verdict import Verdict, verdict_on
 from .options import FitOptions
 from .plan import FitPlan, check_request, plan_fits
@@ -47,6 +49,10 @@ class Analysis:
     comparison: pd.DataFrame
     pooled: pd.DataFrame  # by group, not by run
     stretches: pd.DataFrame
+
+    @cached_property
+    def trials(self) -> TrialTable:
+        return TrialTable(self.dataset)
 
     @property
     def verdict(self) -> Verdict:

@@ -1,4 +1,5 @@
-"""Time and memory of whole commands. Parts can be named: help demo rehder scaling imports."""
+"""Time and memory of whole commands. Parts can be named: help demo rehder scaling factors
+imports."""
 
 import os
 import shutil
@@ -57,6 +58,30 @@ def scaling(work: Path) -> None:
             f"fit and report {size:,} people: {cost}; the page is {page.stat().st_size / 1e6:.1f} "
             "MB"
         )
+        print(f"report {size:,} people on cached fits: {_report_on_cached_fits(study)}")
+
+
+def _report_on_cached_fits(study: Path) -> Cost:
+    """Figures are cached too, so the fits are made again without them."""
+    shutil.rmtree(study / "results", ignore_errors=True)
+    cost_of("fit", study)
+    return cost_of("report", study)
+
+
+def factors(work: Path) -> None:
+    rng, names = np.random.default_rng(0), [f"f{number}" for number in range(7)]
+    person = np.repeat(np.arange(384), 64)
+    table = {"id": person, **{name: person >> bit & 1 for bit, name in enumerate(names)}}
+    table |= {name: rng.integers(2, size=len(person)) for name in ("shape", "answer")}
+    table |= {"label": table["shape"], "rt": rng.lognormal(0, 0.4, len(person)).round(3)}
+    pd.DataFrame(table).assign(source="simulated").to_csv(work / "trials.csv", index=False)
+    flags = "--participant id --label label --response answer --nominal shape --rt rt --block 8"
+    cost_of(
+        "import", work / "study", work / "trials.csv", *flags.split(), "--between", ",".join(names)
+    )
+    print(
+        f"report 384 people in 7 factors on cached fits: {_report_on_cached_fits(work / 'study')}"
+    )
 
 
 def imports(work: Path) -> None:
@@ -92,6 +117,7 @@ def imports(work: Path) -> None:
 
 if __name__ == "__main__":
     parts = {"help": help_, "demo": demo, "rehder": rehder, "scaling": scaling, "imports": imports}
+    parts["factors"] = factors
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder))

@@ -188,12 +188,14 @@ def report(
 
 @commands.command()
 def anova(
-    file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A table with a row for each score.")
-    ],
-    dv: Annotated[str, option("The dependent variable.", "COL")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table of scores.")],
+    dv: Annotated[str | None, option("The dependent variable.", "COL")] = None,
+    wide: Annotated[
+        list[str] | None, option("In place of --dv: a column for each cell of --within.", "COL,...")
+    ] = None,
     between: Annotated[list[str] | None, option("Between-subjects factors.", "COL,...")] = None,
     within: Annotated[list[str] | None, option("Within-subject factors.", "COL,...")] = None,
+    covariates: Annotated[list[str] | None, option("Numbers to adjust for.", "COL,...")] = None,
     subject: Annotated[str | None, option("The person, if each has several rows.", "COL")] = None,
     sheet: Annotated[str | None, option("The sheet of a workbook.", "NAME")] = None,
     csv: Annotated[bool, switch("--csv", "Print CSV at full precision.")] = False,
@@ -203,7 +205,10 @@ def anova(
     from ..analysis.saving import csv_text
     from ..analysis.statistics.score_files import anova_of_file
 
-    table = anova_of_file(file, dv, split_names(between), split_names(within), subject, sheet)
+    if bool(dv) == bool(wide):
+        raise typer.BadParameter("name the scores with one of --dv and --wide.", param_hint="--dv")
+    scores, factors = dv or list(split_names(wide)), (split_names(between), split_names(within))
+    table = anova_of_file(file, scores, *factors, subject, sheet, split_names(covariates))
     sys.stdout.write(csv_text(table) if csv else plain_table(table) + "\n")
 
 
@@ -233,8 +238,11 @@ def power(
         Path | None, option("Take the cells from this study's data.", "DIR", "--from")
     ] = None,
     measure: Annotated[
-        str, option("ttc (the default), or normal for an uncapped score.", "KIND")
+        str, option("ttc (the default), accuracy, or normal for an uncapped score.", "KIND")
     ] = "ttc",
+    correlation: Annotated[
+        float | None, option("Of a person's scores in two problems: 0.5, or the pilot's.", "R")
+    ] = None,
     n: Annotated[
         str, typer.Option("--n", metavar="N,...", help="People in each cell.")
     ] = "8,12,16,24,32,48,64",
@@ -257,6 +265,7 @@ def power(
         cells=stated,
         pilot=source or pilot,
         measure=measure,
+        correlation=correlation,
         sizes=list(map(int, split_names([n]))),
         simulations=simulations,
         seed=seed,

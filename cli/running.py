@@ -48,13 +48,14 @@ def new(
 
 @commands.command()
 def preview(folder: StudyFolder) -> None:
-    """Show the stimuli and the length of a session."""
-    from ..analysis.commands.preview import preview
+    """Show the stimuli and a session's length, and draft a pre-registration."""
+    from ..analysis.commands.preview import PREREGISTRATION, preview
 
     found = preview(folder)
     for warning in found.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
     print(f"{found.length}\nPreview: {found.path}")
+    print(f"Pre-registration draft: {found.path.with_name(PREREGISTRATION)}")
 
 
 @commands.command()

@@ -141,7 +141,8 @@ def _write_bundle(
         *study.design.between,
         *(each.name for each in dataset.questions if each.kind != "text"),
     ]
-    if covariates := [name for name in options.by if name not in in_records]:
+    used = dict.fromkeys([*options.by, *study.design.analysis.covariates])
+    if covariates := [name for name in used if name not in in_records]:
         _write_covariates(dataset, sessions, covariates, target)
     write_new(target / "results" / OPTIONS_FILE, options.as_json())
     if (study.results_folder / "cache").is_dir():  # results are keyed by trials, not by IDs
@@ -190,7 +191,7 @@ def _write_covariates(
         values = person_values(dataset, name)
         columns[name] = [str(values[who]) for who in people]
     write_new(target / COVARIATES_FILE, format_columns(columns))
-    logger.warning(f"The export includes each person's {listed(names)}, which the fit uses.")
+    logger.warning(f"The export includes each person's {listed(names)}, which the analysis uses.")
 
 
 def _readme(study: Study, dataset: Dataset, options: FitOptions) -> str:

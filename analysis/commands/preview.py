@@ -1,4 +1,4 @@
-"""`sortal preview`: the stimuli, the category structure and a session's length, with no window."""
+"""`sortal preview`: the stimuli, their structure, a session's length, and a pre-registration."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,10 +22,15 @@ from ...study.design.texts import texts_of
 from ...study.design.values import Condition, condition_name
 from ...study.storage.folder import Folder, Study
 from ..measures.length import session_length
-from ..reporting.document import Folded, ReportTable, Section, Text, document_files, warning
+from ..reporting.document import Folded, ReportTable, Section, Text, warning
+from ..reporting.page import document_files
 from ..reporting.pictures import captioned, distinct_trials, every_item
+from ..reporting.preregistration import preregistration
 from ..reporting.procedure import procedure
+from ..reporting.word import word_file
 from ..saving import save_results
+
+PREREGISTRATION = "preregistration.docx"
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,8 @@ def preview(folder: Folder) -> Preview:
             simulated=False,
             assets=results / "preview",
         )
+    draft = {"Pre-registration (draft)": preregistration(design, study.folder, results)}
+    files[results / PREREGISTRATION] = word_file(design.name, draft, {}, simulated=False)
     save_results(study, files, assets=results / "preview")
     return Preview(results / "preview.html", length, warnings)
 

@@ -15,15 +15,19 @@ from ...study.seeds import model_seed
 from ...study.storage.folder import Folder, Study
 from ...study.storage.loading import load_study
 from ...study.versions import ANALYSIS_PACKAGES, software_versions
+from ..measures.study_cells import covariates_of
 from ..options import OPTIONS_FILE, FitOptions
 from ..pipeline import analyse
 from ..reporting.contents import result_sections
-from ..reporting.document import Folded, ReportTable, Section, Text, document_files
+from ..reporting.document import Folded, ReportTable, Section, Text
 from ..reporting.methods import methods_section
+from ..reporting.page import document_files
 from ..reporting.people import panel_section
 from ..reporting.recovery import recovery_section
+from ..reporting.summary import all_tests, reference_section, with_summary
+from ..reporting.word import word_file
 from ..results import published, result_files
-from ..saving import cache_of, holding_fit, save_results
+from ..saving import cache_of, holding_fit, save_results, table_file
 from .recover import saved_recovery
 
 
@@ -35,12 +39,17 @@ def report(
     assets, title = study.results_folder, study.design.name + (" (pilot)" if pilot else "")
     with holding_fit(study), Workers(jobs, scheduler, cache_of(study)) as workers:
         dataset = load_study(study)
+        covariates_of(dataset)  # a fault in them is told before the long work
         analysis = analyse(dataset, FitOptions.load(assets / OPTIONS_FILE), workers)
         files = result_files(published(analysis), assets)
+        recovery = recovery_section(saved_recovery(study))
+        covered = with_summary([*result_sections(analysis), recovery])
+        method = methods_section(analysis, study.folder)
+        references = reference_section([method, *covered])
         sections = [
-            *result_sections(analysis),
-            recovery_section(saved_recovery(study)),
-            methods_section(analysis, study.folder),
+            *covered,
+            method,
+            references,
             panel_section(analysis),
             _provenance(study, dataset),
         ]
@@ -51,6 +60,16 @@ def report(
             workers,
             simulated=dataset.simulated,
             assets=assets,
+        )
+        files[assets / "tests.csv"] = table_file(all_tests(covered), simulated=dataset.simulated)
+        parts = {"Method": [method], "Results": covered, "References": [references]}
+        pictures = {
+            path.stem: content
+            for path, content in files.items()
+            if path.suffix == ".png" and isinstance(content, bytes)
+        }
+        files[assets / "report.docx"] = word_file(
+            title, parts, pictures, simulated=dataset.simulated
         )
         save_results(study, files, assets)
         workers.forget_unused()
@@ -82,7 +101,9 @@ def _provenance(study: Study, dataset: Dataset) -> Section:
             ),
             Text(
                 "Beside this file, figures/ has each figure as SVG, PDF and PNG, and tables/ has "
-                "each table as CSV and LaTeX, under the name at the end of its caption."
+                "each table as CSV and LaTeX, under the name at the end of its caption. "
+                "report.docx has the "
+                "Method and Results, and tests.csv has a row for each test."
             ),
             Folded("Input files", [ReportTable("inputs", "The files that were analysed.", hashes)]),
         ],

@@ -16,7 +16,8 @@ from ..papers.kittur import kittur
 from ..papers.navarro import Navarro
 from ..papers.shj import read_means, shj
 from ..papers.sweep import sweep
-from ..reporting.document import ReportTable, Section, Text, document_files
+from ..reporting.document import ReportTable, Section, Text
+from ..reporting.page import document_files
 from ..saving import save
 
 REPORT_NAME = "reproduction.html"

@@ -1,4 +1,4 @@
-"""Learning curves: accuracy by block, for people and for fitted models."""
+"""Learning curves: people's accuracy by block, against that of fitted models."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -39,7 +39,9 @@ def scored_rows(run: Session, phase: str) -> list[int]:
 
 
 def block_size(design: Design, runs: Sequence[Session], phase: str) -> int:
-    """The design's, or else one that gives about a dozen points."""
+    """The user's, the design's, or else one that gives about a dozen points."""
+    if design.analysis.bin:
+        return design.analysis.bin
     if is_probabilistic(design):  # a block may be the whole phase, and ties in it are not scored
         blocks = max(
             ([run.trials[row].block for row in scored_rows(run, phase)] for run in runs), key=len
@@ -85,10 +87,10 @@ def curve_figure(
 ) -> Chart | None:
     def is_shown(number: int, run: Session) -> bool:
         rows = scored_rows(run, phase)
-        if not (rows and models):
-            return bool(rows)
-        return all(run.trials[row].asked == CATEGORY for row in rows) and all(
-            number in each for each in models.values()
+        return (
+            bool(rows)
+            and all(run.trials[row].asked == CATEGORY for row in rows)
+            and all(number in each for each in models.values())
         )
 
     groups = {
@@ -101,7 +103,7 @@ def curve_figure(
     design = dataset.design
     size = block_size(design, [run for runs in groups.values() for run in runs.values()], phase)
     error_free = design.analysis.after_criterion == "error-free"
-    panels = []
+    panels: list[dict[str, Any]] = []
     for title, numbered in groups.items():
         own = list(numbered.values())
         learnt = [trials_to_criterion(run.scores(phase), run.phase(phase)) for run in own]
@@ -110,7 +112,7 @@ def curve_figure(
         mean = _group_mean(curves, after_end)
         x = list(range(1, len(mean) + 1))
         series: list[dict[str, Any]] = [
-            {"name": "People", "x": x, "y": mean.tolist(), "is_data": True, "markers": len(x) == 1}
+            {"name": "People", "x": x, "y": mean.tolist(), "is_data": True}
         ]
         for model, predictions in models.items():
             simulated = _group_mean(
@@ -130,8 +132,9 @@ def curve_figure(
                     "high": high,
                 }
             )
-        faint = [] if models else [curve.tolist() for curve in curves]
-        panels.append({"title": f"{title}\n(n = {len(own)})", "series": series, "faint": faint})
+        panels.append({"title": f"{title}\n(n = {len(own)})", "series": series})
+    if not models or max(len(each["series"][0]["x"]) for each in panels) < 2:
+        return None
     whose = (
         "Learners count as error-free in the blocks after their phase ended."
         if error_free
@@ -141,12 +144,8 @@ def curve_figure(
         )
     )
     about = (
-        (
-            f"Lines and bands are the mean and middle 95% of {_SIMULATIONS} simulations from each "
-            "person's fitted parameters, on their own trials."
-        )
-        if models
-        else "Grey lines are people, and the black line is their mean."
+        f"Lines and bands are the mean and middle 95% of {_SIMULATIONS} simulations from each "
+        "person's fitted parameters, on their own trials."
     )
     data = {
         "panels": panels,

@@ -99,7 +99,7 @@ def map_figure(
                         else {}
                     )
                 )
-    x_label, y_label = design.dimensions
+    x_label, y_label = (_axis_name(design, name) for name in design.dimensions)
     columns = 3 if len(contexts) == 3 else 4 if len(contexts) < 3 else len(contexts)
     data = {
         "panels": panels,
@@ -107,13 +107,26 @@ def map_figure(
         "x_label": x_label,
         "y_label": y_label,
         "ticks": [dimension.values for dimension in design.dimensions.values()],
+        "boundaries": design.analysis.boundaries,
         "colour_label": f"P({design.labels[label]})",
     }
     dots = (
         f" Small dots are items trained{' in that context' * bool(design.contexts)}, filled for "
         f"{design.labels[label]}."
     )
+    dots += " Dashed lines are the boundaries." * bool(design.analysis.boundaries)
     return Chart(name, caption + dots, "maps", data) if panels else None
+
+
+def _axis_name(design: Design, dimension: str) -> str:
+    """The user's; or else the feature that shows the dimension, if it is the same for everyone."""
+    features = design.stimulus.features if design.stimulus else {}
+    is_fixed = "dimensions" not in design.counterbalance and not (
+        design.stimulus and design.stimulus.then
+    )
+    shown = [name for name, each in features.items() if each.dimension == dimension and is_fixed]
+    name = f"{shown[0]} ({dimension})" if shown and shown[0] != dimension else dimension
+    return design.analysis.axis_names.get(dimension, name.replace("_", " "))
 
 
 def no_predictions(dataset: Dataset) -> ByRun:

@@ -17,6 +17,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 Panel = dict[str, Any]
 
 WIDTH = 7.0  # inches: a journal's two columns
+_LETTERS = 110  # that fit across it
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dvp"
@@ -49,6 +50,16 @@ def _title(axes: Axes, text: str, n_panels: int) -> None:
     axes.set_title("\n".join(textwrap.fill(line, width) for line in text.splitlines()))
 
 
+def _name_ticks(axes: Axes, ticks: Sequence[str]) -> None:
+    names = [tick.replace("_", "\n") for tick in ticks]
+    widest = max(len(line) for name in names for line in name.splitlines() or [""])
+    n_columns = axes.get_subplotspec().get_geometry()[1]  # type: ignore[union-attr]
+    if (widest + 1) * len(names) * n_columns > _LETTERS:
+        axes.set_xticks(range(len(ticks)), [" ".join(tick.split()) for tick in ticks], rotation=90)
+    else:
+        axes.set_xticks(range(len(ticks)), names)
+
+
 def _legend(figure: Figure, axes: Sequence[Axes]) -> None:
     entries = {
         label.removeprefix(" "): handle
@@ -56,9 +67,9 @@ def _legend(figure: Figure, axes: Sequence[Axes]) -> None:
         for handle, label in zip(*each.get_legend_handles_labels(), strict=True)
     }
     if len(entries) > 1:
-        figure.legend(
-            entries.values(), entries, loc="outside lower center", ncols=min(4, len(entries))
-        )
+        fitting = max(1, _LETTERS // (max(map(len, entries)) + 8))
+        columns = min(4, len(entries), fitting)
+        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
 
 
 def lines(
@@ -70,26 +81,20 @@ def lines(
     share_x: bool = False,
     columns: int | None = None,
 ) -> Figure:
-    """A panel has a `title`, `series` of (name, x, y, maybe low, high, steps, markers, is_data),
-    and maybe `faint` curves, `ticks`, `log_x`, `log_y`, `marker_x` and its own `x_label`."""
+    """A panel has a `title`, `series` of (name, x, y, maybe low, high, steps, markers, bars,
+    is_data), and maybe `has_legend`, `ticks`, `log_x`, `log_y`, `marker_x` and an `x_label`."""
     figure, axes = _grid(
         len(panels), columns, 2.1 if len(panels) > 1 else 2.5, sharey=True, sharex=share_x
     )
     styles: dict[str, int] = {}
     for each, panel in zip(axes, panels, strict=True):
-        if faint := panel.get("faint"):
-            curves = [np.column_stack([np.arange(1, len(y) + 1), y]) for y in faint]
-            each.add_collection(
-                LineCollection(
-                    curves, colors="#777777", linewidths=0.5, alpha=min(0.4, 3 / len(faint) ** 0.7)
-                )
-            )
-            single = [y[0] for y in faint if len(y) == 1]
-            each.scatter([1] * len(single), single, 6, color="#777777", alpha=0.5, linewidths=0)
-        for series in panel["series"]:
+        styles = {} if panel.get("has_legend") else styles
+        for place, series in enumerate(panel["series"]):
+            # Error bars stand a little apart, so that none hides another.
+            shift = 0.05 * (place - (len(panel["series"]) - 1) / 2) * series.get("bars", False)
             _line(
                 each,
-                series,
+                series | {"x": np.add(series["x"], shift)},
                 -1 if series.get("is_data") else styles.setdefault(series["name"], len(styles)),
             )
         if level is not None:
@@ -100,7 +105,7 @@ def lines(
             MaxNLocator(6, integer=True, min_n_ticks=1, steps=[1, 2, 4, 5, 10])
         )
         if ticks := panel.get("ticks"):
-            each.set_xticks(range(len(ticks)), [tick.replace("_", "\n") for tick in ticks])
+            _name_ticks(each, ticks)
             each.margins(x=0.12)
         for which in "xy":
             if panel.get(f"log_{which}"):
@@ -115,7 +120,9 @@ def lines(
         if not each.get_subplotspec().is_first_col():  # type: ignore[union-attr]
             each.set_ylabel("")
         _title(each, panel["title"], len(panels))
-    _legend(figure, axes)
+        if panel.get("has_legend"):
+            each.legend(fontsize=6)
+    _legend(figure, [each for each in axes if not each.get_legend()])
     return figure
 
 
@@ -132,7 +139,9 @@ def _line(axes: Axes, series: Panel, style: int) -> None:
         label=" " + series["name"],  # matplotlib hides a label that starts with an underscore
         zorder=3 if style < 0 else 2,
     )
-    if "low" in series:
+    if series.get("bars"):
+        axes.vlines(series["x"], series["low"], series["high"], color=colour, linewidth=0.9)
+    elif "low" in series:
         axes.fill_between(
             series["x"], series["low"], series["high"], color=colour, alpha=0.15, linewidth=0
         )
@@ -187,10 +196,11 @@ def maps(
     y_label: str,
     colour_label: str,
     ticks: Sequence[Sequence[str]] = ((), ()),
+    boundaries: Sequence[Sequence[Sequence[float]]] = (),
 ) -> Figure:
     """A panel has a `title`, and `x`, `y` and `values` from 0 to 1; maybe `inner` values, drawn as
     a disc inside each square, and `training` points as (x, y, is the first label). `ticks` names
-    the values, from 1, of a nominal axis."""
+    the values, from 1, of a nominal axis. A boundary is a line through points."""
     figure, axes = _grid(
         len(panels),
         columns,
@@ -233,6 +243,10 @@ def maps(
                 linewidths=0.4,
                 **scale,
             )
+        lines = LineCollection(
+            boundaries, colors="black", linewidths=0.8, linestyles="--", zorder=0
+        )
+        each.add_collection(lines, autolim=False)
         each.set(xlabel=x_label, ylabel=y_label, box_aspect=1)
         each.margins(0.1)
         for axis, names in zip((each.xaxis, each.yaxis), ticks, strict=True):

@@ -21,6 +21,7 @@ from ...study.design.items import items_for
 from ...study.design.schema import Design
 from ...study.design.values import Features, applies
 from ...study.storage.session import Session
+from ..statistics.bayes import bayes_factor
 from ..statistics.contrasts import holm
 from ..statistics.factorial import ALPHA
 from .scores import Row, by_run, rows_by_condition
@@ -167,6 +168,7 @@ def effect_by_condition(dataset: Dataset, effects: pd.DataFrame) -> pd.DataFrame
                 "df": df,
                 "t": t,
                 "p": float(p),
+                "bf10": bayes_factor(t, df, len(own)),
                 "people_with_an_effect": int((own["context_p"] < ALPHA).sum()),
             }
         )

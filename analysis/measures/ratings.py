@@ -1,4 +1,4 @@
-"""Ratings of typicality or confidence, by run and by item."""
+"""Ratings of typicality or confidence, by item."""
 
 import pandas as pd
 
@@ -28,10 +28,6 @@ def _item_of(trial: Trial, design: Design) -> str:
     values = (facts.get(name, "") for name in names)
     words = [f"{value:g}" if isinstance(value, float) else value for value in values]
     return " ".join(filter(None, [*words, trial.context])) or "all"
-
-
-def mean_ratings(dataset: Dataset, phase: str) -> "pd.Series[float]":
-    return _ratings(dataset, phase).groupby("run")["rating"].mean()
 
 
 def ratings_by_item(dataset: Dataset, phase: str) -> pd.DataFrame:

@@ -9,17 +9,18 @@ from ...study.answers import answer_columns
 from ...study.dataset import Dataset
 from ...study.design.pages import Question
 from ...study.errors import counted
-from ..measures.ratings import mean_ratings, ratings_by_item
+from ..measures.ratings import ratings_by_item
+from ..pipeline import Analysis
 from .document import Folded, ReportTable, Section
 from .formats import number
 from .inference import add_anova
 
 
-def rating_section(dataset: Dataset) -> Section:
-    section = Section("Ratings")
+def rating_section(analysis: Analysis) -> Section:
+    section, dataset, trials = Section("Ratings"), analysis.dataset, analysis.trials
     for place, phase in enumerate(dataset.design.phases, 1):
-        means = mean_ratings(dataset, phase.name)
-        if means.empty:
+        ratings, kept = trials.frame["rating"], trials.among([phase.name])
+        if ratings[kept].isna().all():
             continue
         table = ReportTable(
             f"ratings_{place}",
@@ -31,14 +32,13 @@ def rating_section(dataset: Dataset) -> Section:
             if len(table.frame) <= 24
             else Folded(f"Ratings in {phase.name}, by item", [table])
         )
-        add_anova(
-            section,
-            f"ratings_{place}",
-            f"mean rating in {phase.name}",
-            dataset,
-            means,
-            is_finding=False,
-        )
+        by = {
+            name: trials.fact(name)
+            for name in dataset.design.analysis.transfer_by
+            if not phase.feedback
+        }
+        scores = trials.scores(ratings, kept, by)
+        add_anova(section, f"ratings_{place}", f"mean rating in {phase.name}", dataset, *scores)
     return section
 
 

@@ -6,13 +6,14 @@ from ...study.errors import counted, listed
 from ..figures.curves import by_condition, curve_figure
 from ..figures.maps import map_figure, mapped_labels
 from ..figures.predictive import transfer_figure
+from ..measures.fitted_items import names_mix_answers, observed_and_fitted
 from ..measures.scores import rows_by_condition
 from ..measures.verdict import underdetermined
 from ..pipeline import Analysis
 from ..runs import described
-from .document import ReportTable, Section, warning
+from .document import Folded, ReportTable, Section, warning
 
-_OVERLAID = 3
+_OVERLAID, _MOST_UNFOLDED = 3, 40
 _OF_POPULATIONS = ("log_evidence", "log_evidence_error", "note")
 
 
@@ -60,6 +61,7 @@ def comparison_section(analysis: Analysis) -> Section:
         )
         _add_flags(section, fits[~failed])
         _add_overlays(section, analysis)
+        _add_items(section, analysis)
     return section
 
 
@@ -105,10 +107,14 @@ def _add_overlays(section: Section, analysis: Analysis) -> None:
             section.blocks += filter(
                 None, [curve_figure(f"fitted_curves_{place}", dataset, phase.name, best)]
             )
+    shown: dict[str, str | None] = {
+        f"fitted_transfer_{n + 1}": design.labels[n] for n in mapped_labels(design)
+    }
+    if names_mix_answers(dataset):
+        shown = {"fitted_transfer_accuracy": None}
+    for name, response in shown.items() if ranked else ():
+        section.blocks += filter(None, [transfer_figure(name, dataset, response, best)])
     for label in mapped_labels(design) if ranked else ():
-        section.blocks += filter(
-            None, [transfer_figure(f"fitted_transfer_{label + 1}", dataset, label, best)]
-        )
         caption = (
             f"Squares are people's responses. The disc in each is what {ranked[0]} gives at their "
             "fitted parameters."
@@ -123,3 +129,20 @@ def _add_overlays(section: Section, analysis: Analysis) -> None:
             "overlaid",
         )
         section.blocks += filter(None, [figure])
+
+
+def _add_items(section: Section, analysis: Analysis) -> None:
+    fitted = {name: analysis.predictions[name] for name in analysis.comparison["model"]}
+    frame = observed_and_fitted(
+        analysis.dataset, {name: own for name, own in fitted.items() if own}
+    )
+    if frame.empty:
+        return
+    caption = (
+        "Each transfer item's share of responses, and the share that each model gives at people's "
+        "fitted parameters."
+    )
+    table = ReportTable("fitted_items", caption, frame, is_verbatim=True)
+    section.blocks.append(
+        table if len(frame) <= _MOST_UNFOLDED else Folded("Observed and fitted, by item", [table])
+    )

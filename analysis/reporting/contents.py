@@ -7,16 +7,21 @@ import pandas as pd
 from ..figures.chart import Chart, figure_of
 from ..pipeline import Analysis
 from ..results import Results
+from .accuracy import learning_section
 from .answers import questionnaire_section, rating_section
 from .comparison import comparison_section
 from .context import gamma_section
+from .criterion import criterion_sections
+from .declared import declared_section
 from .document import ReportTable, Section, blocks_in
 from .generalization import transfer_section
-from .learning import learning_sections
+from .item_tests import inference_section
 from .parameters import parameter_section
 from .partitioning import partitioning_section
 from .people import flow_section
 from .populations import pooled_section, population_section, stretch_section
+from .response_times import response_time_section
+from .summary import all_tests
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,11 +30,15 @@ if TYPE_CHECKING:
 def result_sections(analysis: Analysis) -> list[Section]:
     return [
         flow_section(analysis.dataset),
+        declared_section(analysis),
         questionnaire_section(analysis.dataset),
         partitioning_section(analysis),
-        *learning_sections(analysis),
+        learning_section(analysis),
+        *criterion_sections(analysis),
         transfer_section(analysis),
-        rating_section(analysis.dataset),
+        inference_section(analysis),
+        rating_section(analysis),
+        response_time_section(analysis),
         gamma_section(analysis),
         comparison_section(analysis),
         parameter_section(analysis),
@@ -47,6 +56,8 @@ def report_figures(results: Results) -> dict[str, "Figure"]:
 
 
 def report_tables(results: Results) -> dict[str, pd.DataFrame]:
-    """The report's tables, its ANOVAs and contrasts among them, by the same kind of name."""
-    tables = blocks_in(result_sections(results.analysis), ReportTable)
-    return {table.name: table.frame for table in tables}
+    """The report's tables, its ANOVAs and contrasts among them, by the same kind of name.
+    `tests` has a row for each test."""
+    sections = result_sections(results.analysis)
+    tables = {table.name: table.frame for table in blocks_in(sections, ReportTable)}
+    return tables | {"tests": all_tests(sections)}

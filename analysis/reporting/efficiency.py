@@ -11,6 +11,8 @@ from ..measures.scores import rows_by_condition
 from .document import ReportTable, Section, Text, warning
 from .inference import add_anova
 
+_BEATEN = 1.5  # a condition's error efficiency
+
 
 def efficiency_section(
     dataset: Dataset, table: pd.DataFrame, where: str, tag: str, observer: str
@@ -93,11 +95,21 @@ def error_efficiency_section(dataset: Dataset, errors: pd.DataFrame, observer: s
         ),
         ReportTable("errors_by_condition", "Errors and error efficiency by condition.", summary),
     ]
+    beaten = summary.loc[summary["geometric_mean_efficiency"] > _BEATEN, "condition"].tolist()
+    if beaten:
+        section.blocks.append(
+            warning(
+                f"People made far fewer errors than the model ({'; '.join(beaten)}), so it is "
+                "no ideal there, and efficiencies compare its failings too. Declare "
+                "dependencies, or choose another model with --observer."
+            )
+        )
     add_anova(
         section,
         "log_error_efficiency",
         "log error efficiency",
         dataset,
         table["log_error_efficiency"],
+        is_finding=not beaten,
     )
     return section

@@ -19,9 +19,15 @@ _HEADINGS = {
     "high": "95% to",
     "chi2": "χ²",
     "r2": "R²",
+    "mse": "MSE",
+    "bf10": "BF₁₀",
     "sha256": "SHA-256",
     "log_evidence_error": "± (Monte Carlo)",
     **{name: name for name in ("p", "t", "n", "df", "df1", "df2")},
+}
+_INTERVALS = {
+    ("low", "high"): ("estimate", "mean", "median", "power"),
+    ("eta2_low", "eta2_high"): ("partial_eta2",),
 }
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -29,7 +35,7 @@ _LATEX = {
     **{"<": "$<$", ">": "$>$", "|": "$|$", "×": r"$\times$", "−": "$-$", "±": r"$\pm$"},
     **{"η²p": r"$\eta^2_p$", "η²G": r"$\eta^2_G$", "χ²": r"$\chi^2$", "²": "$^2$"},
     **{"α": r"$\alpha$", "β": r"$\beta$", "γ": r"$\gamma$", "ε": r"$\epsilon$", "λ": r"$\lambda$"},
-    **{"φ": r"$\phi$", "[": "{[}", "]": "{]}"},
+    **{"φ": r"$\phi$", "₁₀": "$_{10}$", "[": "{[}", "]": "{]}"},
 }
 
 
@@ -110,6 +116,32 @@ def shown_rows(
     return numeric, [[_cell(*each) for each in zip(names, row, strict=True)] for row in rows]
 
 
+def printed(
+    frame: pd.DataFrame, is_verbatim: bool = False
+) -> tuple[list[str], list[bool], list[list[str]]]:
+    """The headings, which columns are numeric, and the cells. An interval follows its estimate."""
+    numeric, rows = shown_rows(frame, is_verbatim)
+    cells = {name: [row[place] for row in rows] for place, name in enumerate(frame.columns)}
+    intervals = {}
+    for (low, high), estimates in _INTERVALS.items():
+        estimate = next((name for name in estimates if name in cells), None)
+        if estimate and low in cells and high in cells and not is_verbatim:
+            ends = zip(cells.pop(low), cells.pop(high), strict=True)
+            intervals[estimate] = [
+                "–" if each[0] == "–" else "[{}, {}]".format(*each) for each in ends
+            ]
+    columns: list[tuple[str, bool, list[str]]] = []
+    for name, is_number in zip(frame.columns, numeric, strict=True):
+        columns += (
+            [(name if is_verbatim else heading(name), is_number, cells[name])]
+            if name in cells
+            else []
+        )
+        columns += [("95% CI", True, intervals[name])] if name in intervals else []
+    headings, aligned, texts = zip(*columns, strict=True)
+    return list(headings), list(aligned), list(map(list, zip(*texts, strict=True)))
+
+
 def plain_table(frame: pd.DataFrame) -> str:
     """For a terminal."""
     numeric, rows = shown_rows(frame)
@@ -124,16 +156,17 @@ def plain_table(frame: pd.DataFrame) -> str:
     )
 
 
+_SPECIAL = re.compile("|".join(map(re.escape, _LATEX)))
+
+
 def _escaped(text: str) -> str:
-    return re.sub("|".join(map(re.escape, _LATEX)), lambda found: _LATEX[found[0]], text)
+    return _SPECIAL.sub(lambda found: _LATEX[found[0]], text)
 
 
 def latex_table(frame: pd.DataFrame, caption: str, is_verbatim: bool = False) -> str:
     """A table for the booktabs package."""
-    numeric, rows = shown_rows(frame, is_verbatim)
-    head, *body = (
-        " & ".join(map(_escaped, row)) + r" \\" for row in [[*map(heading, frame.columns)], *rows]
-    )
+    headings, numeric, rows = printed(frame, is_verbatim)
+    head, *body = (" & ".join(map(_escaped, row)) + r" \\" for row in [headings, *rows])
     alignment = "".join("r" if right else "l" for right in numeric)
     opening = [
         r"\begin{table}",

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...study.dataset import Dataset
 from ...study.design.schema import Design
 from ...study.errors import counted, series
 from ...study.storage.session import Session
@@ -14,11 +13,11 @@ from ..figures.chart import Chart
 from ..figures.curves import by_condition
 from ..figures.maps import item_means, map_figure, mapped_labels, no_predictions
 from ..measures.scores import rows_by_condition
-from ..measures.transfer import FEWEST_FOR_R2, LEAST_SPREAD, cells_mix_categories, response_shares
+from ..measures.transfer import FEWEST_FOR_R2, LEAST_SPREAD
 from ..pipeline import Analysis
 from .document import ReportTable, Section, Text, warning
 from .formats import share
-from .inference import add_anova
+from .item_tests import add_item_tests
 
 
 def transfer_section(analysis: Analysis) -> Section:
@@ -49,13 +48,9 @@ def transfer_section(analysis: Analysis) -> Section:
         section.blocks += filter(None, [figure])
     if setup and model:
         _add_agreement(section, analysis, setup.name)
-    # Where context has a test of its own, these many uncorrected terms must not speak for it.
-    tested = (
-        section if "context_effect" not in analysis.context_effects else Section("", section.blocks)
-    )
-    _add_test_anovas(tested, dataset, design.transfer, "transfer", "at transfer")
+    add_item_tests(section, analysis, design.transfer, "transfer", "at transfer")
     for number, phases in enumerate(design.tests[:-1], 1):
-        _add_test_anovas(section, dataset, phases, f"test{number}", f"in {series(phases)}")
+        add_item_tests(section, analysis, phases, f"test{number}", f"in {series(phases)}")
     return section
 
 
@@ -139,53 +134,3 @@ def _add_agreement(section: Section, analysis: Analysis, name: str) -> None:
             f"With no fitted parameter, {name} predicted the mean transfer responses with R² = "
             f"{'; '.join(each)}."
         )
-
-
-def _add_test_anovas(
-    section: Section, dataset: Dataset, phases: Sequence[str], stem: str, where: str
-) -> None:
-    design, is_mixed = dataset.design, cells_mix_categories(dataset, phases)
-    labels: dict[str, str | None] = {f"{stem}_accuracy": None} if is_mixed else {}
-    labels |= {f"{stem}_{place + 1}": design.labels[place] for place in mapped_labels(design)}
-    for name, label in labels.items():
-        shares, levels = response_shares(dataset, phases, label)
-        if shares.empty:
-            continue
-        varying, which = levels.loc[:, levels.nunique() > 1], label or "correct"
-        if len(varying.columns):
-            section.blocks.append(
-                _profile_figure(f"{name}_profile", dataset, shares, varying, which, where)
-            )
-        what = f"the share of {which} responses {where}"
-        add_anova(
-            section, name, what, dataset, shares, varying, is_finding=not (is_mixed and label)
-        )
-
-
-def _profile_figure(
-    name: str,
-    dataset: Dataset,
-    shares: "pd.Series[float]",
-    levels: pd.DataFrame,
-    label: str,
-    where: str,
-) -> Chart:
-    along, by = levels.columns[0], levels.columns[-1] if len(levels.columns) > 1 else None
-    ticks = [level for level in levels[along].cat.categories if level in set(levels[along])]
-    cells = shares.to_frame("share").assign(
-        along=levels[along].array, by=levels[by].array if by else ""
-    )
-    panels = []
-    for group, rows in rows_by_condition(dataset, cells).items():
-        lines = [
-            {
-                "name": f"{by}: {level}",
-                "x": list(range(len(ticks))),
-                "y": own.groupby("along", observed=True)["share"].mean().reindex(ticks).tolist(),
-                "markers": True,
-            }
-            for level, own in rows.groupby("by", observed=True)
-        ]
-        panels.append({"title": group, "series": lines, "ticks": ticks})
-    data = {"panels": panels, "x_label": along, "y_label": f"P({label})", "y_range": (-0.03, 1.03)}
-    return Chart(name, f"Mean share of {label} responses {where}.", "lines", data)

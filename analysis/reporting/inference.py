@@ -1,39 +1,29 @@
 """One ANOVA as a report shows it: result lines, the table, and all that goes beside it."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
 from ...study.dataset import Dataset
 from ...study.design.values import condition_name
-from ...study.errors import SortalError, series
-from ...study.tables.names import unused
-from ..measures.scores import conditions_of, in_design_order
+from ...study.errors import SortalError, counted, series
+from ..figures.chart import Chart
+from ..figures.interactions import interaction_figure
+from ..measures.scores import conditions_of
+from ..measures.study_cells import cells_of, compared_cells
+from ..measures.trial_scores import Scores
 from ..statistics.assumptions import assumption_checks, cautions
-from ..statistics.cells import Cells, arrange
+from ..statistics.cells import Cells
 from ..statistics.contrasts import cell_means, pairwise, planned, simple_effects
-from ..statistics.factorial import ALPHA, anova_table, partial_eta2_interval
+from ..statistics.factorial import ALPHA, all_effects, partial_eta2_interval, table_of
 from .document import Block, Folded, Lines, ReportTable, Section, Text, warning
-from .formats import degrees, effect_name, number, p_statement, share
+from .formats import effect_name, number, share
+from .sentences import described, f_test, interval, subject, t_test
+from .tested import tests_in
 
-
-def cells_of(
-    dataset: Dataset, scores: "pd.Series[Any]", within: pd.DataFrame | None = None
-) -> Cells:
-    """Scores by run, on the factors that vary. `within` has the levels of any others."""
-    design = dataset.design
-    data = in_design_order(design, conditions_of(dataset).loc[scores.index]).reset_index(drop=True)
-    varying = [name for name in design.factors if data[name].nunique() > 1]
-    between = [name for name in varying if name not in design.repeated]
-    repeated = [name for name in varying if name in design.repeated]
-    if within is not None:
-        data = data.join(within.reset_index(drop=True))
-        repeated += list(within.columns)
-    if not between and not repeated:
-        raise SortalError("The data come from one condition, so there is nothing to compare.")
-    dv = unused(str(scores.name), list(data.columns))
-    data[dv] = scores.astype(float).to_numpy()
-    return arrange(data, dv, between, repeated, "participant")
+_MOST_LINES, _MOST_IN_A_FINDING = 15, 2  # effects
+_MOST_CELLS = 256  # for simple effects
 
 
 def add_anova(
@@ -45,60 +35,22 @@ def add_anova(
     within: pd.DataFrame | None = None,
     *,
     is_finding: bool = True,
+    is_folded: bool = False,
+    about: Callable[[tuple[str, ...]], bool] = bool,
 ) -> pd.DataFrame | None:
-    """Add the ANOVA of the scores on the design's factors, or say why there is none."""
+    """Add the ANOVA of the scores on the design's factors, or say why there is none. A finding is
+    `about` only the terms that pass that test."""
     try:
-        cells = cells_of(dataset, scores, within)
+        cells = compared_cells(dataset, Scores(scores, within))
     except SortalError as reason:
-        section.blocks.append(Text(f"There is no ANOVA of {what}. {reason}"))
+        section.blocks += [] if is_folded else [Text(f"There is no ANOVA of {what}. {reason}")]
         return None
-    table, means, checks = anova_table(cells), cell_means(cells), assumption_checks(cells)
-    effects = [{str(key): value for key, value in row.items()} for row in table.to_dict("records")]
-    for effect in effects:
-        dfs = (effect[df] * effect["epsilon_gg"] for df in ("df1", "df2"))
-        effect["eta2_low"], effect["eta2_high"] = partial_eta2_interval(effect["F"], *dfs)
-    table = pd.DataFrame(effects)
-    shown = table if cells.within else table.drop(columns=["epsilon_gg", "p_gg"])
-    contrasts = planned(cells, dataset.design.analysis.contrasts)
-    lines = [
-        f"{effect_name(effect['effect'])}: {_result(effect)}, {_size(effect)}" for effect in effects
-    ]
-    lines += [_contrast(row) for row in contrasts.to_dict("records")]
-    details = [
-        ReportTable(
-            f"{name}_means", "Cell means, with 95% intervals from the pooled error.", means
-        ),
-        ReportTable(f"{name}_planned", "Planned contrasts.", contrasts),
-        ReportTable(
-            f"{name}_simple_effects",
-            "Simple effects, Holm-corrected within each factor.",
-            simple_effects(cells),
-        ),
-        ReportTable(
-            f"{name}_pairwise",
-            "Pairwise contrasts, Holm-corrected within each factor.",
-            pairwise(cells),
-        ),
-        ReportTable(
-            f"{name}_assumptions",
-            "Assumption checks; a small p speaks against the assumption.",
-            checks,
-        ),
-    ]
-    blocks: list[Block] = [
-        ReportTable(
-            f"{name}_anova", f"Type III ANOVA of {what} ({len(cells.scores)} people).", shown
-        ),
-        Lines(lines),
-        *(warning(text) for text in [*cells.notes, " ".join(cautions(cells, checks))] if text),
-        Folded(
-            "Cell means, contrasts and assumption checks",
-            [each for each in details if len(each.frame)],
-        ),
-    ]
-    section.blocks += blocks
-    if is_finding:
-        section.findings.append(_finding(what + left_out(dataset, scores), effects, means))
+    table = effects_table(cells)
+    blocks = anova_blocks(name, what, dataset, cells, table)
+    section.blocks += [Folded(f"ANOVA of {what}", blocks)] if is_folded else blocks
+    if is_finding and not is_folded:
+        effects = [each for each in table.to_dict("records") if about(cells.terms[each["effect"]])]
+        _add_finding(section, what + left_out(dataset, scores), cells, effects)
     return table
 
 
@@ -115,45 +67,128 @@ def left_out(dataset: Dataset, scores: "pd.Series[Any]") -> str:
     return f" (which {series(levels)} did not have)" if levels else ""
 
 
-def _result(effect: dict[str, Any]) -> str:
-    if pd.isna(effect["F"]):
-        return "no error variance, so no test"
-    first, second = (degrees(effect[df] * effect["epsilon_gg"]) for df in ("df1", "df2"))
-    return f"F({first}, {second}) = {effect['F']:.2f}, {p_statement(effect['p_gg'])}"
+def effects_table(cells: Cells) -> pd.DataFrame:
+    effects = all_effects(cells)
+    table = table_of(cells, effects)
+    limits = [
+        partial_eta2_interval(e.f, e.df1 * e.epsilon, e.df2 * e.epsilon) for e in effects.values()
+    ]
+    table = table.join(pd.DataFrame(limits, columns=["eta2_low", "eta2_high"]))
+    return table.assign(mse=[e.ss_error / (e.df2 * e.epsilon) for e in effects.values()])
 
 
-def _size(effect: dict[str, Any]) -> str:
+def anova_blocks(
+    name: str, what: str, dataset: Dataset, cells: Cells, table: pd.DataFrame
+) -> list[Block]:
+    checks, contrasts = assumption_checks(cells), planned(cells, dataset.design.analysis.contrasts)
+    effects = table.to_dict("records") if len(table) <= _MOST_LINES else []
+    lines = [f"{effect_name(each['effect'])}: {f_test(each)}, {_size(each)}" for each in effects]
+    lines += [
+        f"Planned contrast, {row['contrast']}: {number(row['estimate'])}, {interval(row)}, "
+        f"{t_test(row, 'p_holm')}"
+        for row in contrasts.to_dict("records")
+    ]
+    kind = "ANCOVA" if cells.covariates else "ANOVA"
+    adjusted = ", at the covariates' means" if cells.covariates else ""
+
+    def tested(
+        suffix: str, caption: str, frame: pd.DataFrame, method: str, *effect: str
+    ) -> ReportTable:
+        return ReportTable(
+            f"{name}_{suffix}", caption, frame, tests=tests_in(frame, what, method, *effect)
+        )
+
+    details = [
+        ReportTable(
+            f"{name}_means",
+            f"Cell means{adjusted}, with 95% intervals from the pooled error.",
+            cell_means(cells),
+        ),
+        tested("planned", "Planned contrasts.", contrasts, "planned contrast", "contrast"),
+        tested(
+            "simple_effects",
+            "Simple effects, Holm-corrected within each factor.",
+            simple_effects(cells) if cells.means.size <= _MOST_CELLS else pd.DataFrame(),
+            "simple effect",
+            "factor",
+            "at",
+        ),
+        tested(
+            "pairwise",
+            "Pairwise contrasts, Holm-corrected within each factor.",
+            pairwise(cells),
+            "pairwise contrast",
+            "factor",
+            "contrast",
+        ),
+        tested(
+            "assumptions",
+            "Assumption checks; a small p speaks against the assumption.",
+            checks,
+            "assumption check",
+            "assumption",
+            "test",
+        ),
+    ]
+    main = ReportTable(
+        f"{name}_anova",
+        f"Type III {kind} of {what} ({len(cells.scores)} people).",
+        table if cells.within else table.drop(columns=["epsilon_gg", "p_gg"]),
+        tests=tests_in(table, what, f"Type III {kind}", "effect"),
+    )
+    return [
+        main if effects else Folded(f"The {kind} of {what}, with its {len(table):,} terms", [main]),
+        *warnings_of(cells, checks),
+        Folded(
+            "The tests as text, cell means, contrasts and assumption checks",
+            [Lines(lines), *(each for each in details if len(each.frame))],
+        ),
+    ]
+
+
+def warnings_of(cells: Cells, checks: pd.DataFrame) -> list[Text]:
+    return [warning(text) for text in [*cells.notes, " ".join(cautions(cells, checks))] if text]
+
+
+def interaction_plot(
+    name: str, what: str, dataset: Dataset, scores: "pd.Series[Any]"
+) -> list[Chart]:
+    """Of a design with two factors."""
+    try:
+        return list(
+            filter(
+                None,
+                [
+                    interaction_figure(
+                        f"{name}_interaction", what, cells_of(dataset, Scores(scores))
+                    )
+                ],
+            )
+        )
+    except SortalError:  # the ANOVA says why
+        return []
+
+
+def _size(effect: dict[Any, Any]) -> str:
     return (
-        f"η²p = {share(effect['partial_eta2'])}, 95% CI [{share(effect['eta2_low'])}, "
-        f"{share(effect['eta2_high'])}]"
+        f"MSE = {number(effect['mse'])}, η²p = {share(effect['partial_eta2'])}, 95% CI "
+        f"[{share(effect['eta2_low'])}, {share(effect['eta2_high'])}]"
     )
 
 
-def _contrast(row: Any) -> str:
-    interval = f"95% CI [{number(row['low'])}, {number(row['high'])}]"
-    test = f"t({row['df']}) = {number(row['t'])}, {p_statement(row['p_holm'])}"
-    return f"Planned contrast, {row['contrast']}: {number(row['estimate'])}, {interval}, {test}"
-
-
-def _finding(what: str, effects: list[dict[str, Any]], means: pd.DataFrame) -> str:
-    found = [each for each in effects if each["p_gg"] < ALPHA]
-    absent = [effect_name(each["effect"]) for each in effects if each["p_gg"] >= ALPHA]
-    if len(absent) > 4:
-        absent = [f"the {'other ' * bool(found)}{len(absent)} terms"]
-    subject = what[0].upper() + what[1:]
+def _add_finding(section: Section, what: str, cells: Cells, effects: list[dict[Any, Any]]) -> None:
+    """The largest of the reliable effects. Among very many terms, some are reliable by chance, so
+    then they share the error rate."""
+    level = ALPHA if len(effects) <= _MOST_LINES else ALPHA / len(effects)
+    found = sorted(
+        (each for each in effects if each["p_gg"] < level), key=lambda each: each["p_gg"]
+    )
     if not found:
-        tested = f" of {series(absent, 'or')}" if absent else ""
-        return (
-            f"{subject} showed no reliable effect{tested}, which does not prove that there is none."
-        )
-    detail = len(found) <= 3
-    named = [
-        effect_name(each["effect"]) + f" ({_result(each) if detail else p_statement(each['p_gg'])})"
-        for each in found
-    ]
-    low, high = (means.iloc[place] for place in (means["mean"].argmin(), means["mean"].argmax()))
-    rest = f", but not reliably on {series(absent, 'or')}" if absent else ""
-    return (
-        f"{subject} depended on {series(named)}{rest}. Means ran from {number(low['mean'])} "
-        f"({low['cell']}) to {number(high['mean'])} ({high['cell']})."
+        section.nulls += [what] if effects else []
+        return
+    first, *others = (described(cells, each) for each in found[:_MOST_IN_A_FINDING])
+    rest = len(found) - _MOST_IN_A_FINDING
+    more = [f"Its ANOVA has {counted(rest, 'other reliable term')}."] if rest > 0 else []
+    section.findings.append(
+        " ".join([f"{subject(what)} {first}.", *(f"It {each}." for each in others), *more])
     )

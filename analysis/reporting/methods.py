@@ -15,6 +15,7 @@ from ...study.design.mistakes import DesignError
 from ...study.design.schema import Design
 from ...study.errors import SortalError, counted, series
 from ..pipeline import Analysis
+from .analysis_method import analysis_plan, modelling
 from .document import Folded, ReportTable, Section, Text, warning
 from .pictures import examples
 from .procedure import procedure
@@ -34,7 +35,7 @@ def methods_section(analysis: Analysis, folder: Path) -> Section:
             warning(f"This describes the design as {count} of the {len(sessions)} sessions ran it.")
         )
     section.blocks += [
-        Text(" ".join(_design(analysis, design))),
+        Text(" ".join([*_participants(analysis, design), *_design(design)])),
         Text(" ".join(_stimuli(design, folder))),
     ]
     if design.items:
@@ -56,7 +57,8 @@ def methods_section(analysis: Analysis, folder: Path) -> Section:
             )
     section.blocks += [
         Text(" ".join(procedure(analysis.dataset, design))),
-        Text(" ".join(_analysis(analysis))),
+        Text(" ".join(["Analysis.", *analysis_plan(analysis.dataset.design)])),
+        Text(" ".join(modelling(analysis))),
     ]
     return section
 
@@ -72,7 +74,11 @@ def _item_table(design: Design) -> pd.DataFrame:
     return table.loc[:, (table != "").any()]
 
 
-def _design(analysis: Analysis, design: Design) -> Iterator[str]:
+def design_and_stimuli(design: Design, folder: Path) -> list[str]:
+    return [" ".join(["Design.", *_design(design)]), " ".join(_stimuli(design, folder))]
+
+
+def _participants(analysis: Analysis, design: Design) -> Iterator[str]:
     sessions = analysis.dataset.sessions
     who = "simulated participant" if analysis.dataset.simulated else "participant"
     yield f"Design. The analysis covers {counted(len(sessions), who)}."
@@ -87,6 +93,9 @@ def _design(analysis: Analysis, design: Design) -> Iterator[str]:
             yield "Inferences were not: they favoured the value most often seen with the category."
         if has_ratings(design) or design.questions:
             yield "Ratings and answers to questions were drawn at random."
+
+
+def _design(design: Design) -> Iterator[str]:
     for name, levels in design.factors.items():
         how = f"varied {'within' if name in design.repeated else 'between'} participants"
         if name in design.given:
@@ -160,62 +169,3 @@ def _stimuli(design: Design, folder: Path) -> Iterator[str]:
         yield (f"Each appeared in a context ({series(design.contexts, 'or')}){shown}.")
     if design.runnable:
         yield from filter(None, [generator_of(design).method()])
-
-
-def _analysis(analysis: Analysis) -> Iterator[str]:
-    design, plan = analysis.dataset.design, analysis.plan
-    yield "Analysis. A missed response was scored as wrong and left out of likelihoods."
-    if design.repeated:
-        yield "Models started each of a participant's problems afresh."
-    if analysis.efficiency:
-        window = (
-            "on a sliding window" if design.analysis.ttc == "sliding" else "at the ends of blocks"
-        )
-        yield (
-            f"Trials to criterion were counted {window}. In ANOVAs a non-learner scored the cap "
-            "plus one, and anyone who stopped early was left out."
-        )
-    if observer := plan.observer:
-        measures = "trials to criterion and errors" if analysis.efficiency else "errors"
-        seeds = ", as its median over five seeds" if observer.is_sampled else ""
-        yield (
-            f"Efficiency (Kittur, Holyoak & Hummel, 2006) compared each participant's {measures} "
-            f"with those of the model {observer.name}, answering with the most probable label on "
-            f"their own sequence{seeds}."
-        )
-    if setup := plan.transfer_model:
-        values = setup.values
-        fixed = [
-            f"{name} = {values[name]:g}"
-            for name in ("alpha", "coupling", "clusters", "beta", "lambda", "crossover")
-            if name in values
-        ]
-        yield (
-            f"Transfer was predicted by {setup.name} (Navarro, 2010; {', '.join(fixed)}) from the "
-            "distinct training items, by collapsed Gibbs sampling: "
-            f"{counted(values['chains'], 'chain')} of {values['samples']:,} samples, at a lag of "
-            f"{values['lag']}, after {values['burn_in']:,} sweeps."
-        )
-    described = [
-        (
-            f"{each.name} ({'' if each.inference == 'exact' else each.inference + '; '}free: "
-            f"{', '.join(p.name for p in each.free) or 'none'})"
-        )
-        for each in plan.setups
-    ]
-    yield (
-        "Each participant was fitted by maximum likelihood, from at least "
-        f"{counted(plan.options.starts, 'start')}, with {series(described)}."
-    )
-    if analysis.populations or analysis.gamma_population:
-        which = "Each model" if analysis.populations else "To compare conditions on γ, context-rmc"
-        yield (
-            f"{which} was also fitted hierarchically, by adaptive importance sampling. The probit "
-            "of each parameter's place within its bounds was normal over people, with priors of "
-            "N(0, 1) on its mean, N(0, 1) on a difference between two levels, and N(log 0.5, "
-            "0.6) on its log SD."
-        )
-    yield (
-        "Any ANOVA used Type III sums of squares, with the Greenhouse-Geisser correction for "
-        "within-participant effects, and α = .05."
-    )

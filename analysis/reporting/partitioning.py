@@ -13,6 +13,7 @@ from ..statistics.factorial import ALPHA
 from .document import ReportTable, Section, Text
 from .formats import p_statement, share
 from .inference import add_anova
+from .tested import tests_in
 
 
 def partitioning_section(analysis: Analysis) -> Section:
@@ -44,6 +45,7 @@ def partitioning_section(analysis: Analysis) -> Section:
             "The mean effect against 0, Holm-corrected over conditions. A person has an effect "
             "if a one-sided sign test over their own items gives p < .05.",
             table,
+            tests=tests_in(table, "the effect of context", "one-sample t test", "condition"),
         ),
     ]
     said = [_sentence(row, len(table) > 1) for row in table.to_dict("records")]

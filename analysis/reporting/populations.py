@@ -14,6 +14,7 @@ from ..statistics.contrasts import holm
 from ..statistics.factorial import ALPHA
 from .document import Folded, ReportTable, Section, Text, warning
 from .formats import number, p_statement
+from .tested import tests_in
 
 
 def population_section(analysis: Analysis) -> Section:
@@ -73,7 +74,8 @@ def add_effects(section: Section, name: str, population: Population, only: str =
         "How far out no effect lies in the posterior, as a Wald test, Holm-corrected over this "
         "table."
     )
-    section.blocks.append(ReportTable(f"{name}_tests", caption, tests))
+    rows = tests_in(tests, f"the population of {model}", "Wald test", "parameter", "effect")
+    section.blocks.append(ReportTable(f"{name}_tests", caption, tests, tests=rows))
     return [] if population.doubts else [_finding(model, terms, tests)]
 
 

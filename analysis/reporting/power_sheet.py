@@ -69,6 +69,10 @@ def _power_section(power: pd.DataFrame, assumed: pd.DataFrame, simulations: int)
             [ReportTable("power", "Power, with 95% Monte Carlo intervals.", power)],
         ),
     ]
+    if "correlation_within_a_person" in assumed:
+        section.blocks.append(
+            Text("Each person does every problem, so a cell here is a between-subjects group.")
+        )
     if "share_beyond_the_cap" in assumed:
         section.blocks.append(
             Text(

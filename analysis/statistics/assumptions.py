@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from .cells import Cells, Floats
-from .factorial import ALPHA, terms, weights
+from .cells import Cells, Floats, terms
+from .factorial import ALPHA, weights
 
 
 def assumption_checks(cells: Cells) -> pd.DataFrame:

@@ -1,18 +1,14 @@
 """Scores arranged by the cells of a factorial design."""
 
 import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from ...study.design.checks import MOST_FACTORS
 from ...study.design.values import Condition
-from ...study.errors import SortalError, did_you_mean, listed
-from ...study.tables.table import natural_order
 
 Floats = NDArray[np.float64]
 Levels = dict[str, list[str]]
@@ -20,6 +16,12 @@ Levels = dict[str, list[str]]
 
 def combinations(levels: Levels) -> list[Condition]:
     return [dict(zip(levels, each, strict=True)) for each in itertools.product(*levels.values())]
+
+
+def terms(factors: Collection[str]) -> list[tuple[str, ...]]:
+    return [
+        term for size in range(len(factors) + 1) for term in itertools.combinations(factors, size)
+    ]
 
 
 def describe(cell: Condition) -> str:
@@ -30,7 +32,8 @@ def describe(cell: Condition) -> str:
 class Cells:
     """scores: (people, within cells). group: (people,), each one's between cell.
 
-    Cells are numbered in the order of `combinations`.
+    Cells are numbered in the order of `combinations`. Each covariate is (people,), centred, and
+    has one slope for all groups.
     """
 
     between: Levels
@@ -38,6 +41,7 @@ class Cells:
     scores: Floats
     group: NDArray[np.int64]
     notes: tuple[str, ...] = ()
+    covariates: dict[str, Floats] = field(default_factory=dict)
 
     @property
     def levels(self) -> Levels:
@@ -48,141 +52,58 @@ class Cells:
         return np.bincount(self.group)
 
     @cached_property
+    def terms(self) -> dict[str, tuple[str, ...]]:
+        """The factors, and any covariate, of each effect that an ANOVA tests."""
+        outer = [*terms(self.between), *((name,) for name in self.covariates)]
+        found = (first + second for second in terms(self.within) for first in outer)
+        return {":".join(term): term for term in found if term}
+
+    def _group_means(self, values: Floats) -> Floats:
+        totals = np.zeros((len(self.counts), values.shape[1]))
+        np.add.at(totals, self.group, values)
+        return totals / self.counts[:, None]
+
+    @cached_property
+    def covariate_columns(self) -> Floats:
+        """(people, covariates)"""
+        return np.array([*self.covariates.values()]).reshape(-1, len(self.scores)).T
+
+    @cached_property
+    def _covariate_means(self) -> Floats:
+        return self._group_means(self.covariate_columns)
+
+    @cached_property
+    def covariates_within(self) -> Floats:
+        return self.covariate_columns - self._covariate_means[self.group]
+
+    @cached_property
+    def slope_covariance(self) -> Floats:
+        """In units of the error's variance."""
+        return np.asarray(np.linalg.inv(self.covariates_within.T @ self.covariates_within))
+
+    @cached_property
+    def slopes(self) -> Floats:
+        """(covariates, within cells)"""
+        return self.slope_covariance @ self.covariates_within.T @ self.scores
+
+    @cached_property
     def means(self) -> Floats:
-        """(between cells, within cells)"""
-        return np.array(
-            [self.scores[self.group == g].mean(axis=0) for g in range(len(self.counts))]
-        )
+        """(between cells, within cells), at the covariates' means"""
+        return self._group_means(self.scores) - self._covariate_means @ self.slopes
+
+    def covariance_of(self, over_groups: Floats) -> Floats:
+        """Of weighted sums of the groups' means, one to a row, in units of the error's variance."""
+        shift = over_groups @ self._covariate_means
+        return over_groups / self.counts @ over_groups.T + shift @ self.slope_covariance @ shift.T
 
     @cached_property
     def residuals(self) -> Floats:
-        return self.scores - self.means[self.group]
+        return self.scores - self.means[self.group] - self.covariate_columns @ self.slopes
+
+    @cached_property
+    def error_covariance(self) -> Floats:
+        return self.residuals.T @ self.residuals / self.df
 
     @property
     def df(self) -> int:
-        return len(self.scores) - len(self.counts)
-
-
-def arrange(
-    data: pd.DataFrame,
-    dv: str,
-    between: Sequence[str] = (),
-    within: Sequence[str] = (),
-    subject: str | None = None,
-) -> Cells:
-    """Nobody is dropped or averaged without a note, and what cannot be tested is refused."""
-    _check_columns(data, dv, between, within, subject)
-    factors, notes = [*between, *within], []
-    table = data[factors].astype(str).reset_index(drop=True)
-    people = data[subject].astype(str) if subject else pd.Series([f"row {n}" for n in data.index])
-    values = data[dv].astype(float).to_numpy()
-    levels = {name: _levels(data[name]) for name in factors}
-    person, names = pd.factorize(people)
-    group, cell = (
-        _cell_numbers(table, {name: levels[name] for name in part}) for part in (between, within)
-    )
-
-    own_group = np.zeros(len(names), dtype=np.int64)
-    own_group[person] = group
-    if (own_group[person] != group).any():
-        raise SortalError(
-            f"'{names[person[own_group[person] != group][0]]}' is in two cells of "
-            f"{listed(between)}. Give that factor to --within, or give different people different "
-            "IDs."
-        )
-    within_cells = combinations({name: levels[name] for name in within})
-    totals, counts = np.zeros((2, len(names), len(within_cells)))
-    present = ~np.isnan(values)
-    np.add.at(totals, (person[present], cell[present]), values[present])
-    np.add.at(counts, (person[present], cell[present]), 1)
-    complete = (counts > 0).all(axis=1)
-    if not complete.any():
-        gap = within_cells[int((counts > 0).sum(axis=0).argmin())]
-        where = f" in every cell of {listed(within)} (many lack {describe(gap)})" if within else ""
-        raise SortalError(f"Nobody has a value of '{dv}'{where}, so there is nothing to test.")
-    if not complete.all():
-        why = "an empty within-subject cell" if within else f"no value of '{dv}'"
-        notes.append(f"Left out, for {why}: {listed(names[np.flatnonzero(~complete)])}.")
-    if counts.max() > 1:
-        notes.append("Where a person has several rows in a cell, their mean is used.")
-    parts = ({name: levels[name] for name in part} for part in (between, within))
-    cells = Cells(
-        next(parts),
-        next(parts),
-        totals[complete] / counts[complete],
-        own_group[complete],
-        tuple(notes),
-    )
-    _check_testable(cells, dv)
-    return cells
-
-
-def _levels(column: "pd.Series[str]") -> list[str]:
-    present = set(column.astype(str))
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return [str(level) for level in column.cat.categories if str(level) in present]
-    return sorted(present, key=natural_order)
-
-
-def _cell_numbers(table: pd.DataFrame, levels: Levels) -> NDArray[np.int64]:
-    numbers = np.zeros(len(table), dtype=np.int64)
-    if np.prod([float(len(each)) for each in levels.values()]) > max(len(table), 1000):
-        raise SortalError(
-            f"{listed(levels)} make more cells than there are rows. Is each a factor?"
-        )
-    for name, each in levels.items():
-        numbers = numbers * len(each) + pd.Index(each).get_indexer(pd.Index(table[name]))
-    return numbers
-
-
-def _check_columns(
-    data: pd.DataFrame, dv: str, between: Sequence[str], within: Sequence[str], subject: str | None
-) -> None:
-    if not between and not within:
-        raise SortalError("An ANOVA needs a factor. Name one with --between or --within.")
-    if len(between) + len(within) > MOST_FACTORS:
-        raise SortalError(
-            f"An ANOVA takes up to {MOST_FACTORS} factors, and {len(between) + len(within)} are "
-            "named. Leave some out."
-        )
-    if within and subject is None:
-        raise SortalError(
-            "Within-subject factors need the person's column. Name it with --subject."
-        )
-    named = [dv, *between, *within, *filter(None, [subject])]
-    for name in named:
-        if name not in data.columns:
-            columns = list(map(str, data.columns))
-            raise SortalError(
-                f"There is no column '{name}'. {did_you_mean(name, columns)}There are: "
-                f"{listed(columns)}."
-            )
-        if named.count(name) > 1:
-            raise SortalError(f"The column '{name}' is named twice. Give it one role.")
-        if name != dv and data[name].isna().any():
-            raise SortalError(
-                f"The column '{name}' has missing values. Fill them in, or drop the rows."
-            )
-    numbers = pd.to_numeric(data[dv], errors="coerce").astype(float)
-    if (numbers.isna() != data[dv].isna()).any() or np.isinf(numbers).any():
-        raise SortalError(
-            f"The column '{dv}' holds values that are not finite numbers. Correct them."
-        )
-
-
-def _check_testable(cells: Cells, dv: str) -> None:
-    for name, levels in cells.levels.items():
-        if len(levels) < 2:
-            raise SortalError(f"The factor '{name}' has one level ({levels[0]}). Leave it out.")
-    for number, cell in enumerate(combinations(cells.between)):
-        if number not in cells.group:
-            raise SortalError(
-                f"The cell {describe(cell)} is empty: nobody in it has '{dv}'. Type III tests need "
-                "every cell; add data, or leave a factor or level out."
-            )
-    if cells.df < 1:
-        raise SortalError("Each cell has one person, so error cannot be estimated. Add data.")
-    if np.abs(cells.residuals).max() <= 1e-12 * np.abs(cells.scores).max():
-        raise SortalError(
-            f"'{dv}' does not vary within any cell, so F is undefined. Use another measure."
-        )
+        return len(self.scores) - len(self.counts) - len(self.covariates)

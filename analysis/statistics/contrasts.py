@@ -15,8 +15,9 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from ...study.design.values import Condition, matches
+from .bayes import bayes_factor
 from .cells import Cells, Floats, combinations, describe
-from .factorial import ALPHA, measure_effect
+from .factorial import ALPHA, measure_effect, weights
 
 
 def holm(p_values: Sequence[float]) -> Floats:
@@ -34,18 +35,15 @@ def holm(p_values: Sequence[float]) -> Floats:
 
 def _mean_of(cells: Cells, pattern: Condition) -> Floats:
     """Weights, shaped like the cell means, that average the cells which fit a pattern."""
-    inside = np.array([matches(pattern, cell) for cell in combinations(cells.levels)], dtype=float)
-    weights: Floats = (inside / inside.sum()).reshape(cells.means.shape)
-    return weights
+    return weights(cells.between, (), pattern).T @ weights(cells.within, (), pattern)
 
 
-def _estimate(cells: Cells, weights: Floats) -> dict[str, Any]:
-    covariance = cells.residuals.T @ cells.residuals / cells.df
-    variance = np.sum(np.sum(weights @ covariance * weights, axis=1) / cells.counts)
-    value, se = float(np.sum(weights * cells.means)), math.sqrt(max(variance, 0))
+def _estimate(cells: Cells, over_cells: Floats, null: float = 0) -> dict[str, Any]:
+    variance = np.sum(cells.covariance_of(over_cells.T) * cells.error_covariance)
+    value, se = float(np.sum(over_cells * cells.means)), math.sqrt(max(variance, 0))
     reach = se * float(stdtrit(cells.df, 1 - ALPHA / 2))
-    t = value / se if se > 1e-10 * np.abs(cells.residuals).max() else math.nan
-    p = float(2 * stdtr(cells.df, -abs(t)))
+    has_error = se > 1e-10 * max(np.abs(cells.residuals).max(), 1e-3 * abs(value))
+    t = (value - null) / se if has_error else math.nan
     return {
         "estimate": value,
         "se": se,
@@ -53,22 +51,59 @@ def _estimate(cells: Cells, weights: Floats) -> dict[str, Any]:
         "high": value + reach,
         "df": cells.df,
         "t": t,
-        "p": p,
+        "p": float(2 * stdtr(cells.df, -abs(t))),
+        "bf10": bayes_factor(t, cells.df, _effective_n(cells, over_cells)),
     }
 
 
+def _effective_n(cells: Cells, over_cells: Floats) -> float:
+    """Only a contrast that takes the same score from everyone has a standardized size."""
+    over_groups = over_cells[:, np.abs(over_cells).sum(axis=0).argmax()]
+    over_groups = over_groups / max(over_groups.clip(0).sum(), (-over_groups).clip(0).sum())
+    score = over_groups @ over_cells / (over_groups @ over_groups)
+    if np.abs(np.outer(over_groups, score) - over_cells).max() > 1e-12:
+        return math.nan
+    return 1 / cells.covariance_of(over_groups[None]).item()
+
+
+def mean_of(cells: Cells, pattern: Condition) -> float:
+    return float(np.sum(_mean_of(cells, pattern) * cells.means))
+
+
+def marginal_means(cells: Cells, factor: str) -> dict[str, float]:
+    return {level: mean_of(cells, {factor: level}) for level in cells.levels[factor]}
+
+
+def against(cells: Cells, value: float, pattern: Condition | None = None) -> dict[str, Any]:
+    """The mean of the cells that fit the pattern, or of all, tested against a value."""
+    return _estimate(cells, _mean_of(cells, pattern or {}), value)
+
+
+def difference(cells: Cells, first: Condition, second: Condition | None) -> dict[str, Any]:
+    """With no second pattern, it is from the mean of the other cells."""
+    inside = _mean_of(cells, first)
+    outside = _mean_of(cells, second) if second else (inside == 0) / np.sum(inside == 0)
+    return _estimate(cells, inside - outside)
+
+
 def cell_means(cells: Cells) -> pd.DataFrame:
-    rows = []
-    for number, cell in enumerate(combinations(cells.levels)):
-        group, column = divmod(number, cells.scores.shape[1])
-        own = cells.scores[cells.group == group, column]
-        found = _estimate(cells, _mean_of(cells, cell))
-        rows.append(
-            {"cell": ", ".join(cell.values()), "n": len(own), "mean": found["estimate"]}
-            | {"sd": own.std(ddof=1) if len(own) > 1 else math.nan}
-            | {name: found[name] for name in ("se", "low", "high")}
-        )
-    return pd.DataFrame(rows)
+    of_groups = cells.covariance_of(np.eye(len(cells.counts))).diagonal()
+    means, se = (
+        cells.means.ravel(),
+        np.sqrt(np.outer(of_groups, cells.error_covariance.diagonal())).ravel(),
+    )
+    reach = se * stdtrit(cells.df, 1 - ALPHA / 2)
+    return pd.DataFrame(
+        {
+            "cell": [", ".join(cell.values()) for cell in combinations(cells.levels)],
+            "n": np.repeat(cells.counts, cells.scores.shape[1]),
+            "mean": means,
+            "sd": pd.DataFrame(cells.scores).groupby(cells.group).std().to_numpy().ravel(),
+            "se": se,
+            "low": means - reach,
+            "high": means + reach,
+        }
+    )
 
 
 def pairwise(cells: Cells) -> pd.DataFrame:
@@ -77,11 +112,11 @@ def pairwise(cells: Cells) -> pd.DataFrame:
     for factor, levels in cells.levels.items():
         family = pd.DataFrame(
             {"factor": factor, "contrast": f"{first} − {second}"}
-            | _estimate(cells, _mean_of(cells, {factor: first}) - _mean_of(cells, {factor: second}))
+            | difference(cells, {factor: first}, {factor: second})
             for first, second in itertools.combinations(levels, 2)
         )
         families.append(family.assign(p_holm=holm(family["p"].tolist())))
-    return pd.concat(families, ignore_index=True)
+    return pd.concat(families, ignore_index=True) if families else pd.DataFrame()
 
 
 def planned(cells: Cells, patterns: Sequence[Condition]) -> pd.DataFrame:
@@ -90,10 +125,8 @@ def planned(cells: Cells, patterns: Sequence[Condition]) -> pd.DataFrame:
     for pattern in patterns:
         fits = [matches(pattern, cell) for cell in combinations(cells.levels)]
         if any(fits) and not all(fits):
-            inside = _mean_of(cells, pattern)
-            outside = (inside == 0) / np.sum(inside == 0)
             name = f"{', '.join(pattern.values())} − the rest"
-            rows.append({"contrast": name} | _estimate(cells, inside - outside))
+            rows.append({"contrast": name} | difference(cells, pattern, None))
     table = pd.DataFrame(rows)
     return table.assign(p_holm=holm(table["p"].tolist())) if rows else table
 

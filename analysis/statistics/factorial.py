@@ -5,13 +5,12 @@ cells and an orthonormal M over the within cells. With D = diag(1 / n) and resid
 
     SS = tr((L μ M)ᵀ (L D Lᵀ)⁻¹ (L μ M))      S = (R M)ᵀ (R M)      SS error = tr S
     Greenhouse-Geisser ε = (tr S)² / (columns of M × tr S²)
+
+With covariates, μ is adjusted to their means, and D gains the uncertainty of their slopes.
 """
 
-import itertools
-import logging
 import math
-import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
 
@@ -22,10 +21,7 @@ from scipy.optimize import brentq
 from scipy.special import fdtrc, ncfdtr
 
 from ...study.design.values import Condition
-from ...study.tables.table import loose
-from .cells import Cells, Floats, Levels, arrange
-
-logger = logging.getLogger("sortal")
+from .cells import Cells, Floats, Levels
 
 ALPHA = 0.05
 
@@ -72,38 +68,42 @@ def weights(levels: Levels, compared: Collection[str], at: Condition | None = No
     return rows
 
 
+def _hypothesis(
+    cells: Cells, factors: Collection[str], at: Condition | None
+) -> tuple[Floats, Floats]:
+    """L μ and L D Lᵀ; or a covariate's slopes, and their variance."""
+    if own := [place for place, name in enumerate(cells.covariates) if name in factors]:
+        return cells.slopes[own], cells.slope_covariance[np.ix_(own, own)]
+    over_groups = weights(cells.between, factors, at)
+    return over_groups @ cells.means, cells.covariance_of(over_groups)
+
+
 def measure_effect(cells: Cells, factors: Collection[str], at: Condition | None = None) -> Effect:
-    over_groups, m = weights(cells.between, factors, at), weights(cells.within, factors, at).T
+    m = weights(cells.within, factors, at).T
     m = m / np.linalg.norm(m, axis=0)
-    estimate = over_groups @ cells.means @ m
-    ss = np.sum(estimate * np.linalg.solve(over_groups / cells.counts @ over_groups.T, estimate))
-    error, n_within = cells.residuals @ m, m.shape[1]
+    over_cells, covariance = _hypothesis(cells, factors, at)
+    estimate, n_within = over_cells @ m, m.shape[1]
+    ss = np.sum(estimate * np.linalg.solve(covariance, estimate))
+    error = cells.residuals @ m
     scatter = error.T @ error
     ss_error = float(np.trace(scatter))
-    if ss_error <= 1e-20 * np.sum(cells.residuals**2):  # rounding alone
-        return Effect(len(over_groups) * n_within, cells.df * n_within, float(ss), 0, 1)
+    if ss_error <= 1e-20 * cells.df * np.trace(cells.error_covariance):  # rounding alone
+        return Effect(len(estimate) * n_within, cells.df * n_within, float(ss), 0, 1)
     epsilon = ss_error**2 / (n_within * np.sum(scatter**2)) if n_within > 1 else 1.0
     return Effect(
-        len(over_groups) * n_within, cells.df * n_within, float(ss), ss_error, float(epsilon)
+        len(estimate) * n_within, cells.df * n_within, float(ss), ss_error, float(epsilon)
     )
 
 
-def terms(factors: Collection[str]) -> list[tuple[str, ...]]:
-    return [
-        term for size in range(len(factors) + 1) for term in itertools.combinations(factors, size)
-    ]
-
-
 def all_effects(cells: Cells) -> dict[str, Effect]:
-    return {
-        ":".join(outer + inner): measure_effect(cells, outer + inner)
-        for inner in terms(cells.within)
-        for outer in terms(cells.between)
-        if outer + inner
-    }
+    return {name: measure_effect(cells, term) for name, term in cells.terms.items()}
 
 
 def anova_table(cells: Cells) -> pd.DataFrame:
+    return table_of(cells, all_effects(cells))
+
+
+def table_of(cells: Cells, effects: Mapping[str, Effect]) -> pd.DataFrame:
     all_error = float(np.sum(cells.residuals**2))
     rows = [
         {
@@ -117,37 +117,9 @@ def anova_table(cells: Cells) -> pd.DataFrame:
             "partial_eta2": effect.partial_eta2,
             "generalized_eta2": effect.ss / (effect.ss + all_error),
         }
-        for name, effect in all_effects(cells).items()
+        for name, effect in effects.items()
     ]
     return pd.DataFrame(rows)
-
-
-def id_columns(names: Iterable[object]) -> list[str]:
-    """The columns whose names say that they identify people."""
-    pattern = r"(participant|subject|subj|person|pp) ?(id|nr|number)?|id|pid"
-    return [name for name in names if isinstance(name, str) and re.fullmatch(pattern, loose(name))]
-
-
-def anova(
-    data: pd.DataFrame,
-    dv: str,
-    *,
-    between: Sequence[str] = (),
-    within: Sequence[str] = (),
-    subject: str | None = None,
-) -> pd.DataFrame:
-    """One row for each effect. Anyone who is left out is named in a logged warning."""
-    between, within = ([names] if isinstance(names, str) else names for names in (between, within))
-    cells = arrange(data, dv, between, within, subject)
-    for note in cells.notes:
-        logger.warning(note)
-    for name in id_columns(data.columns) if subject is None else ():
-        if data[name].duplicated().any():
-            logger.warning(
-                f"Every row counts as another person, but '{name}' repeats. If those rows are one "
-                f"person's, the p values are wrong: add --subject {name}."
-            )
-    return anova_table(cells)
 
 
 def partial_eta2_interval(f: float, df1: float, df2: float) -> tuple[float, float]:

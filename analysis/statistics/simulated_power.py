@@ -1,13 +1,14 @@
 """Power, by simulating studies and analysing each as a report would."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+from scipy.special import betaincinv, chdtrc, ndtr
 from scipy.stats import binomtest
 
 from ...modeling.parallel.tasks import Task
@@ -15,8 +16,8 @@ from ...modeling.parallel.workers import Workers
 from ...study.design.phases import Phase
 from ...study.errors import SortalError
 from ...study.seeds import derive_seed, random_stream
-from .cells import Cells, Floats
-from .factorial import ALPHA, all_effects, terms
+from .cells import Cells, Floats, terms
+from .factorial import ALPHA, all_effects
 from .survival import likelihood_ratios
 
 _BATCH = 250
@@ -26,7 +27,8 @@ _UNTESTABLE = ""  # tallied beside the effects
 
 @dataclass(frozen=True)
 class AssumedCells:
-    """Each cell's normal distribution: of a score or, if there is a `phase`, of log ttc."""
+    """Each cell's distribution: normal for a score or, if there is a `phase`, for log ttc; and
+    beta for a share. Arrays of scores are (cells, people in each)."""
 
     factors: dict[str, list[str]]
     means: list[float]
@@ -34,6 +36,37 @@ class AssumedCells:
     phase: Phase | None
     model_ttcs: list[list[int]]
     sliding: bool
+    within: list[str]
+    correlation: float
+    is_share: bool
+
+    @property
+    def between(self) -> dict[str, list[str]]:
+        return {name: each for name, each in self.factors.items() if name not in self.within}
+
+    @property
+    def n_groups(self) -> int:
+        return math.prod(map(len, self.between.values()))
+
+    def drawn(self, size: int, rng: np.random.Generator) -> Floats:
+        z = rng.standard_normal((*map(len, self.factors.values()), size))
+        if self.within:
+            shape = [1 if name in self.within else len(each) for name, each in self.factors.items()]
+            person = rng.standard_normal((*shape, size))
+            z = math.sqrt(self.correlation) * person + math.sqrt(1 - self.correlation) * z
+        z, means, spreads = z.reshape(-1, size), np.c_[self.means], np.c_[self.spreads]
+        if not self.is_share:
+            return np.asarray(means + spreads * z)
+        weight = means * (1 - means) / spreads**2 - 1
+        return np.asarray(betaincinv(means * weight, (1 - means) * weight, ndtr(z)))
+
+    def cells_of(self, scores: Floats) -> Cells:
+        size, names = scores.shape[1], [*self.factors]
+        axes = [*map(names.index, self.between), len(names), *map(names.index, self.within)]
+        by_person = scores.reshape(*map(len, self.factors.values()), size).transpose(axes)
+        group = np.repeat(np.arange(self.n_groups), size)
+        within = {name: self.factors[name] for name in self.within}
+        return Cells(self.between, within, by_person.reshape(len(group), -1), group)
 
 
 def count_rejections(
@@ -41,11 +74,7 @@ def count_rejections(
 ) -> dict[str, dict[str, int]]:
     """By analysis and effect. A study that cannot be tested counts as rejecting nothing."""
     rng, phase = random_stream(seed), population.phase
-    group = np.repeat(np.arange(len(population.means)), size)
     tallies: dict[str, Counter[str]] = {}
-
-    def cells_of(scores: Floats) -> Cells:
-        return Cells(population.factors, {}, scores[:, None], group)
 
     def record(analysis: str, p_values: Mapping[str, float]) -> None:
         tallies.setdefault(analysis, Counter()).update(
@@ -55,13 +84,16 @@ def count_rejections(
     def record_anova(what: str, scores: Floats) -> None:
         record(
             f"ANOVA of {what}",
-            {name: each.p(corrected=False) for name, each in all_effects(cells_of(scores)).items()},
+            {
+                name: each.p(corrected=True)
+                for name, each in all_effects(population.cells_of(scores)).items()
+            },
         )
 
     for _ in range(count):
-        drawn = rng.normal(np.take(population.means, group), np.take(population.spreads, group))
+        drawn = population.drawn(size, rng)
         if phase is None:
-            record_anova("the score", drawn)
+            record_anova("accuracy" if population.is_share else "the score", drawn)
             continue
         assert phase.block and phase.criterion and phase.max_trials
         step = 1 if population.sliding else phase.block
@@ -70,10 +102,13 @@ def count_rejections(
         scored = np.where(reached, ttc, phase.max_trials + 1)
         record_anova("ttc", scored)
         if population.model_ttcs:
-            model = np.concatenate([rng.choice(each, size) for each in population.model_ttcs])
+            model = np.array([rng.choice(each, size) for each in population.model_ttcs])
             record_anova("log efficiency", np.log(model / scored))
+        if population.within:  # the censored regression needs independent scores
+            continue
         try:
-            tests = likelihood_ratios(cells_of(np.minimum(ttc, phase.max_trials)), reached)
+            times = population.cells_of(np.minimum(ttc, phase.max_trials))
+            tests = likelihood_ratios(times, reached.ravel())
         except SortalError:
             record(_CENSORED, {":".join(term): 1.0 for term in terms(population.factors)[1:]})
             tallies[_CENSORED][_UNTESTABLE] += 1
@@ -110,7 +145,7 @@ def simulate_power(
                 "analysis": analysis,
                 "effect": effect,
                 "per_cell": size,
-                "total": size * len(population.means),
+                "total": size * population.n_groups,
             }
             | {"power": count / simulations, "low": low, "high": high}
             | {"untestable": totals[analysis, _UNTESTABLE, size] / simulations}

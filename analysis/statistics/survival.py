@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc, log_ndtr
 
 from ...study.errors import SortalError
-from .cells import Cells, Floats, combinations, describe
-from .factorial import terms, weights
+from .cells import Cells, Floats, combinations, describe, terms
+from .factorial import weights
 
 Flags = NDArray[np.bool_]
 
@@ -90,9 +90,10 @@ def likelihood_ratios(cells: Cells, reached: Flags) -> dict[str, tuple[int, floa
     _check_estimable(cells, reached)
     y = np.log(cells.scores[:, 0])
     columns = {term: weights(cells.between, term).T[cells.group] for term in terms(cells.between)}
+    columns |= {(name,): each[:, None] / each.std() for name, each in cells.covariates.items()}
     full = fit_censored(np.hstack(list(columns.values())), y, reached).log_likelihood
     tests = {}
-    for term in terms(cells.between)[1:]:
+    for term in cells.terms.values():
         rest = np.hstack([block for other, block in columns.items() if other != term])
         loss = full - fit_censored(rest, y, reached).log_likelihood
         tests[":".join(term)] = columns[term].shape[1], max(0.0, 2 * loss)
@@ -109,14 +110,17 @@ def censored_tests(cells: Cells, reached: Flags) -> pd.DataFrame:
 def censored_cells(cells: Cells, reached: Flags) -> tuple[pd.DataFrame, float]:
     """Each cell's median time with its 95% interval, and the standard deviation of log times."""
     _check_estimable(cells, reached)
-    fit = fit_censored(np.eye(len(cells.counts))[cells.group], np.log(cells.scores[:, 0]), reached)
-    reach = 1.959963984540054 * np.sqrt(np.diag(fit.covariance))
+    n_cells, covariates = len(cells.counts), cells.covariate_columns
+    design = np.hstack([np.eye(n_cells)[cells.group], covariates / covariates.std(axis=0)])
+    fit = fit_censored(design, np.log(cells.scores[:, 0]), reached)
+    centres = fit.coefficients[:n_cells]
+    reach = 1.959963984540054 * np.sqrt(np.diag(fit.covariance))[:n_cells]
     table = {
         "cell": [", ".join(cell.values()) for cell in combinations(cells.between)],
         "n": cells.counts,
         "censored": np.bincount(cells.group, weights=~reached).astype(int),
-        "median": np.exp(fit.coefficients),
-        "low": np.exp(fit.coefficients - reach),
-        "high": np.exp(fit.coefficients + reach),
+        "median": np.exp(centres),
+        "low": np.exp(centres - reach),
+        "high": np.exp(centres + reach),
     }
     return pd.DataFrame(table), fit.scale

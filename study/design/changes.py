@@ -28,13 +28,29 @@ def design_changes(old: Design, new: Design) -> list[str]:
     return list(_differences(before, after, ""))
 
 
+def plan_changes(old: Design, new: Design) -> list[str]:
+    """What a pre-registration would have fixed: the analysis, the exclusions and the procedure."""
+    before, after = (_plan_of(design) for design in (old, new))
+    return [*_differences(before, after, ""), *design_changes(old, new)]
+
+
+def _plan_of(design: Design) -> dict[str, Any]:
+    """With the defaults that a record leaves out, and without what only labels a figure."""
+    plan = design.model_dump(mode="json", include={"analysis", "exclude", "models"})
+    for name in ("axis_names", "boundaries"):
+        plan["analysis"].pop(name, None)
+    plan["analysis"].setdefault("tests", [])
+    plan["analysis"].setdefault("rt_limits", list(design.analysis.rt_limits))
+    return plan
+
+
 def _differences(old: Any, new: Any, place: str) -> Iterator[str]:
     if old == new or (isinstance(old, list) and isinstance(new, list) and _spelt_alike(old, new)):
         return
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             yield from _differences(old.get(key), new.get(key), f"{place}.{key}".lstrip("."))
-    elif isinstance(old, list) and isinstance(new, list) and old and isinstance(old[0], dict):
+    elif isinstance(old, list) and isinstance(new, list) and isinstance([*old, *new][0], dict):
         if len(old) != len(new):
             yield f"{place} had {len(old)} entries and now has {len(new)}"
         else:

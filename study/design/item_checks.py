@@ -13,13 +13,6 @@ from .values import MOST_TRIALS, condition_name
 
 
 def check_item_use(design: Design) -> None:
-    known = [*design.tags, *design.dimensions_of("nominal")]
-    require_known(
-        "analysis.transfer_by",
-        design.analysis.transfer_by,
-        known,
-        "an item column or a nominal dimension",
-    )
     taken = {*reserved_in(design), *design.between, *design.within, *design.dimensions}
     for tag in design.tags:
         if tag in taken:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..errors import SortalError
 from ..files import read_text
+from .analysis_checks import check_analysis
 from .checks import check_design
 from .item_checks import check_item_use
 from .items import with_items
@@ -34,6 +35,7 @@ def parse_design(text: str, path: Path) -> Design:
         design = own_settings(Design, settings, "")
         check_design(design)
         design = with_items(design, path.parent)
+        check_analysis(design)
         check_item_use(design)
     except DesignError as error:
         raise SortalError(f"{path}, {error}") from None

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, StrictBool, StrictInt
 
+from .analyses import AnalysisSettings
 from .pages import Consent, Debrief, Question, is_one_text
 from .phases import Phase
 from .presentation import Display, Feedback, Stimulus, Texts, Timing
@@ -62,14 +63,6 @@ class ItemTable(Settings):
     frequency: Name | None = later(None)
     probabilistic: StrictBool = later(False)
     rows: tuple[Item, ...] = ()
-
-
-class AnalysisSettings(Settings):
-    ttc: Literal["blocks", "sliding"] = "blocks"
-    after_criterion: Literal["omit", "error-free"] = "omit"
-    transfer_by: Names = ()
-    observer: Name | None = None
-    contrasts: tuple[Condition, ...] = ()
 
 
 class ExclusionRules(Settings):

@@ -1,8 +1,10 @@
+import numpy as np
 import pandas as pd
 import pytest
 from helpers import edit, study_from, text_of
 from scipy import stats
-from sortal.analysis import power
+from sortal.analysis import fit, power
+from sortal.analysis.statistics.simulated_power import AssumedCells
 
 CELLS = (
     "relational,family",
@@ -80,3 +82,65 @@ def test_cells_from_pilot_data(simulated, tmp_path, sortal):
     typical = lengths.groupby(["type", "structure"]).agg(stats.gmean)[::-1]
     medians = assumed["mean"] ** 2 / (assumed["mean"] ** 2 + assumed["sd"] ** 2) ** 0.5
     assert medians.to_numpy() + 12 == pytest.approx(typical.to_numpy(), rel=0.12)
+
+
+AGEING = [f"{age},{kind}" for age in ("younger", "older") for kind in ("I", "II", "IV")]
+
+
+def test_power_within_subjects_matches_the_noncentral_f(tmp_path):
+    means = np.array([[0.5, 0.2, 0], [0, 0, -0.1]])
+    cells = {name: (mean, 1) for name, mean in zip(AGEING, means.ravel(), strict=True)}
+    found = power(
+        study_from("ageing", tmp_path),
+        cells=cells,
+        measure="normal",
+        sizes=[20],
+        simulations=2000,
+        correlation=0.7,
+        jobs=1,
+    )
+    age, kind = means.mean(axis=1) - means.mean(), means.mean(axis=0) - means.mean()
+    both = means - means.mean() - age[:, None] - kind
+    exact = {
+        "age": (1, 38, 60 * (age**2).sum() / (1 + 2 * 0.7)),
+        "type": (2, 76, 40 * (kind**2).sum() / 0.3),
+        "age:type": (2, 76, 20 * (both**2).sum() / 0.3),
+    }
+    assert found.power["total"].tolist() == [40] * 3
+    for row in found.power.itertuples():
+        *df, size = exact[row.effect]
+        assert row.power == pytest.approx(
+            stats.ncf.sf(stats.f.isf(0.05, *df), *df, size), abs=0.035
+        )
+
+
+def test_accuracy_is_drawn_with_its_moments_and_within_bounds():
+    assumed = AssumedCells(
+        {"a": ["1", "2"]}, [0.9, 0.6], [0.1, 0.2], None, [], False, ["a"], 0.5, True
+    )
+    drawn = assumed.drawn(20_000, np.random.default_rng(0))
+    assert drawn.mean(axis=1) == pytest.approx([0.9, 0.6], abs=0.005)
+    assert drawn.std(axis=1) == pytest.approx([0.1, 0.2], abs=0.005)
+    assert 0 <= drawn.min() < drawn.max() <= 1
+
+
+@pytest.mark.slow
+def test_a_pilot_gives_accuracy_and_its_correlation_within_people(simulated, tmp_path, sortal):
+    folder = simulated("ageing", tmp_path / "study")
+    found = power(folder, pilot=folder, measure="accuracy", sizes=[8], simulations=20, jobs=1)
+    scores = fit(folder, ["guess"], jobs=1, only_models=True).participants
+    means = scores.groupby(["age", "type"])["accuracy"].mean()
+    assert found.assumed["mean"].tolist() == pytest.approx(
+        [means[tuple(each.split(","))] for each in AGEING]
+    )
+    residuals = scores["accuracy"] - scores.groupby(["age", "type"])["accuracy"].transform("mean")
+    covariance = (
+        scores.assign(r=residuals)
+        .pivot(index="participant", columns="type", values="r")
+        .cov()
+        .to_numpy()
+    )
+    shared = (covariance.sum() - covariance.trace()) / 2 / covariance.trace()
+    assert found.assumed["correlation_within_a_person"][0] == pytest.approx(max(shared, 0))
+    ran = sortal("power", folder, "--from", folder, "--n", 8, "--simulations", 20)
+    assert "ANOVA of ttc" in ran.out

@@ -10,8 +10,8 @@ from helpers import REFERENCE
 from scipy import stats
 from sortal.analysis import anova
 from sortal.analysis.statistics import contrasts, survival
+from sortal.analysis.statistics.arranging import arrange
 from sortal.analysis.statistics.assumptions import assumption_checks
-from sortal.analysis.statistics.cells import arrange
 from sortal.analysis.statistics.factorial import partial_eta2_interval
 from statsmodels.formula.api import ols
 from statsmodels.stats.multitest import multipletests

@@ -1,4 +1,4 @@
-"""The report's sections on learning: curves, accuracy and trials to criterion."""
+"""The report's sections on trials to criterion, and on the efficiencies that go with them."""
 
 from collections.abc import Iterator
 
@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ...study.dataset import Dataset
-from ...study.design.schema import Design
 from ...study.errors import SortalError, counted, series
 from ..figures.chart import Chart
-from ..figures.curves import curve_figure
 from ..figures.strips import strip_panel
 from ..measures.scores import rows_by_condition
+from ..measures.study_cells import compared_cells
+from ..measures.trial_scores import Scores
 from ..pipeline import Analysis
 from ..statistics.factorial import ALPHA
 from ..statistics.survival import (
@@ -20,46 +20,15 @@ from ..statistics.survival import (
     censored_tests,
     kaplan_meier,
 )
-from .document import Lines, ReportTable, Section, Text, warning
+from .document import ReportTable, Section, Text, warning
 from .efficiency import efficiency_section, error_efficiency_section
-from .formats import effect_name, p_statement
-from .inference import add_anova, cells_of
+from .formats import effect_name
+from .inference import add_anova, interaction_plot
+from .tested import tests_in
 
 
-def learning_sections(analysis: Analysis) -> Iterator[Section]:
-    dataset, section = analysis.dataset, Section("Learning")
-    phases, has_criterion = list(enumerate(dataset.design.phases, 1)), bool(analysis.efficiency)
-    for number, phase in phases:
-        section.blocks += filter(
-            None, [curve_figure(f"learning_curves_{number}", dataset, phase.name, {})]
-        )
-    overall = analysis.scores["accuracy"]
-    if _scores_the_same_phases(dataset.design):
-        add_anova(
-            section, "accuracy", "overall accuracy", dataset, overall, is_finding=not has_criterion
-        )
-    else:
-        section.blocks.append(
-            Text(
-                "Overall accuracy is not compared, since it covers different phases in "
-                "different conditions."
-            )
-        )
-    for number, phase in phases:
-        if phase.name in analysis.accuracy:
-            scores = analysis.accuracy[phase.name].rename(f"accuracy_{phase.name}")
-            what = f"accuracy in {phase.name}"
-            add_anova(
-                section, f"accuracy_{number}", what, dataset, scores, is_finding=not phase.feedback
-            )
-    if not has_criterion:
-        section.blocks.append(
-            Text(
-                "The design has no criterion, so there are no trials to criterion. Give a phase a "
-                "`block` and a `criterion` in study.toml to get them."
-            )
-        )
-    yield section
+def criterion_sections(analysis: Analysis) -> Iterator[Section]:
+    dataset = analysis.dataset
     observer = analysis.plan.observer.name if analysis.plan.observer else ""
     for place, (name, everyone) in enumerate(analysis.efficiency.items(), 1):
         table = everyone[everyone["censored"].notna()]
@@ -70,15 +39,6 @@ def learning_sections(analysis: Analysis) -> Iterator[Section]:
             yield efficiency_section(dataset, table, where, tag, observer)
     if observer:
         yield error_efficiency_section(dataset, analysis.errors, observer)
-
-
-def _scores_the_same_phases(design: Design) -> bool:
-    """Judged by kinds of trial and feedback, since each condition may have its own phases."""
-    phases = (
-        [each for each in design.phases_in(condition) if not each.practice]
-        for condition in design.conditions
-    )
-    return len({tuple((each.kinds, each.feedback) for each in own) for own in phases}) == 1
 
 
 def _ttc_section(
@@ -146,6 +106,9 @@ def _ttc_section(
         section.blocks.append(warning(text))
         section.findings.append(text)
     anova = add_anova(section, f"ttc{tag}", f"trials to criterion{where}", dataset, table["ttc"])
+    section.blocks += interaction_plot(
+        f"ttc{tag}", f"trials to criterion{where}", dataset, table["ttc"]
+    )
     _add_censored(section, dataset, table, anova, tag)
     return section
 
@@ -185,7 +148,7 @@ def _add_censored(
     try:
         if dataset.design.repeated:
             raise SortalError("It needs independent people, and each person did several problems.")
-        cells = cells_of(dataset, table["time"])
+        cells = compared_cells(dataset, Scores(table["time"]))
         reached = table["reached"].to_numpy()
         tests, (medians, _) = censored_tests(cells, reached), censored_cells(cells, reached)
     except SortalError as reason:
@@ -196,15 +159,7 @@ def _add_censored(
             f"ttc{tag}_censored",
             "Censored regression on log trials to criterion: Type III likelihood-ratio tests.",
             tests,
-        ),
-        Lines(
-            [
-                (
-                    f"{effect_name(row['effect'])}: χ²({row['df']}) = {row['chi2']:.2f}, "
-                    f"{p_statement(row['p'])}"
-                )
-                for row in tests.to_dict("records")
-            ]
+            tests=tests_in(tests, "trials to criterion", "censored regression", "effect"),
         ),
         ReportTable(
             f"ttc{tag}_censored_medians",

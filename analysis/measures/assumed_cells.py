@@ -1,0 +1,160 @@
+"""The population that a power analysis assumes: as the user states it, or from a pilot."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from ...study.dataset import Dataset
+from ...study.design.phases import Phase
+from ...study.design.schema import Design
+from ...study.design.values import condition_name
+from ...study.errors import SortalError, listed
+from ...study.storage.folder import Study
+from ...study.storage.loading import load_study
+from ...study.tables.table import spelling_key
+from ..statistics.arranging import arrange
+from ..statistics.cells import Cells
+from ..statistics.simulated_power import AssumedCells
+from ..statistics.survival import censored_cells
+from .difficulty import criterion_phase
+from .efficiency import person_ttc
+from .scores import conditions_of, in_design_order, plain_scores
+
+_USUAL_CORRELATION = 0.5
+
+
+class Moments(NamedTuple):
+    """In the order of the design's conditions, and of log ttc where that is the measure."""
+
+    means: list[float]
+    spreads: list[float]
+    correlation: float = _USUAL_CORRELATION
+
+
+def stated(design: Design, cells: Mapping[str, tuple[float, float]], measure: str) -> Moments:
+    names = [",".join(condition.values()) for condition in design.conditions]
+    given = {
+        spelling_key(",".join(part.strip() for part in name.split(","))): each
+        for name, each in cells.items()
+    }
+    if set(given) != set(map(spelling_key, names)):
+        raise SortalError(
+            f"Give each of these cells once, as --cell LEVELS=MEAN,SD: {'; '.join(names)}. Given: "
+            f"{'; '.join(cells)}."
+        )
+    means, spreads = np.array([given[spelling_key(name)] for name in names], dtype=float).T
+    if (
+        not np.isfinite([means, spreads]).all()
+        or spreads.min() <= 0
+        or (measure == "ttc" and means.min() <= 0)
+    ):
+        raise SortalError(
+            "Standard deviations, and mean trials to criterion, must be above 0. Correct --cell."
+        )
+    if measure == "ttc":  # the lognormal that has this mean and standard deviation
+        variances = np.log1p((spreads / means) ** 2)
+        means, spreads = np.log(means) - variances / 2, np.sqrt(variances)
+    if measure == "accuracy" and (spreads**2 >= means * (1 - means)).any():
+        raise SortalError(
+            "Accuracy is a share from 0 to 1, and its SD is below √(mean × (1 − mean)), as in "
+            "0.75,0.12. Correct --cell."
+        )
+    return Moments(means.tolist(), spreads.tolist())
+
+
+def estimated(design: Design, pilot: Study, measure: str) -> Moments:
+    dataset = load_study(pilot)
+    phase = criterion_phase(each.phase for each in pilot.design.versions())
+    theirs, ours = (
+        {name: set(levels) for name, levels in each.factors.items()}
+        for each in (pilot.design, design)
+    )
+    if measure == "normal" or (measure == "ttc" and phase is None) or theirs != ours:
+        raise SortalError(
+            f"Pilot data give accuracy or trials to criterion, so {pilot.folder} needs the same "
+            f"factors and levels ({listed(design.factors)}) and, for the latter, a criterion."
+        )
+    try:
+        if phase and measure == "ttc":
+            return _of_ttc(design, dataset, phase)
+        return _of_accuracy(design, dataset)
+    except SortalError as reason:
+        raise SortalError(
+            f"The pilot data in {pilot.root} are too few to plan from. {reason}"
+        ) from None
+
+
+def _of_ttc(design: Design, dataset: Dataset, phase: Phase) -> Moments:
+    """By censored regression, so that the pilot's non-learners do not shrink its means."""
+    rows = {
+        number: person_ttc(run, run.phase(phase.name), dataset.cap(run, phase.name), sliding=False)
+        for number, run in enumerate(dataset.runs)
+        if run.scores(phase.name)
+    }
+    times = pd.Series(
+        {number: row.get("censored_at") or row["ttc"] for number, row in rows.items()}
+    )
+    reached = np.array([not row["censored"] for row in rows.values()])
+    medians, scale = censored_cells(_by_condition(design, dataset, times, "ttc"), reached)
+    # Simulated times are rounded up to a block's end, as these already are.
+    means = np.log(medians["median"] - (phase.block or 0) / 2).tolist()
+    return Moments(means, [scale] * len(means), _correlation(design, dataset, times.apply(np.log)))
+
+
+def _of_accuracy(design: Design, dataset: Dataset) -> Moments:
+    """The spread is pooled, in proportion to the most that each cell's mean allows."""
+    scores = plain_scores(dataset)["accuracy"].dropna()
+    cells = _by_condition(design, dataset, scores, "accuracy")
+    means = cells.means[:, 0].clip(0.001, 0.999)
+    room = np.sqrt(means * (1 - means))
+    share = math.sqrt(np.sum((cells.residuals[:, 0] / room[cells.group]) ** 2) / cells.df)
+    return Moments(
+        means.tolist(), (min(share, 0.99) * room).tolist(), _correlation(design, dataset, scores)
+    )
+
+
+def _by_condition(design: Design, dataset: Dataset, scores: "pd.Series[float]", name: str) -> Cells:
+    """Each run counts apart, which is right for an estimate though not for a test."""
+    factors = [factor for factor, levels in design.factors.items() if len(levels) > 1]
+    table = in_design_order(design, conditions_of(dataset).loc[scores.index])
+    cells = arrange(table.assign(**{name: scores}), name, factors)
+    if len(cells.counts) < len(design.conditions):
+        raise SortalError("A condition has nobody in it.")
+    return cells
+
+
+def _correlation(design: Design, dataset: Dataset, scores: "pd.Series[float]") -> float:
+    """The mean over pairs of a person's problems, and no less than 0."""
+    if len(design.problems) == 1:
+        return 0
+    table = conditions_of(dataset).loc[scores.index].assign(accuracy=scores)
+    between, within = (
+        [n for n in names if len(design.factors[n]) > 1]
+        for names in (design.between, design.repeated)
+    )
+    covariance = arrange(table, "accuracy", between, within, "participant").error_covariance
+    shared = covariance[~np.eye(len(covariance), dtype=bool)].mean()
+    return float(np.clip(shared / covariance.diagonal().mean(), 0, 0.99))
+
+
+def assumed_table(design: Design, population: AssumedCells) -> pd.DataFrame:
+    means, spreads = np.array(population.means), np.array(population.spreads)
+    table: dict[str, object] = {"condition": [condition_name(each) for each in design.conditions]}
+    if population.within:
+        table["correlation_within_a_person"] = population.correlation
+    if population.phase is None:
+        return pd.DataFrame({**table, "mean": means, "sd": spreads})
+    mean = np.exp(means + spreads**2 / 2)
+    beyond = ndtr((means - math.log(population.phase.max_trials or 1)) / spreads)
+    return pd.DataFrame(
+        {
+            **table,
+            "mean": mean,
+            "sd": mean * np.sqrt(np.expm1(spreads**2)),
+            "share_beyond_the_cap": beyond,
+        }
+    )

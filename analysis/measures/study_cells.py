@@ -1,0 +1,52 @@
+"""A study's scores, arranged by its factors and with its covariates."""
+
+from typing import Any
+
+from ...study.covariates import person_values
+from ...study.dataset import Dataset
+from ...study.errors import SortalError
+from ...study.tables.names import unused
+from ..statistics.arranging import arrange
+from ..statistics.cells import Cells
+from .scores import conditions_of, in_design_order
+from .trial_scores import Scores
+
+
+def covariates_of(dataset: Dataset) -> dict[str, dict[str, float]]:
+    """Each of `analysis.covariates`, by participant."""
+    found: dict[str, Any] = {
+        name: person_values(dataset, name) for name in dataset.design.analysis.covariates
+    }
+    for name, values in found.items():
+        if any(isinstance(each, str) for each in values.values()):
+            raise SortalError(
+                f"study.toml, analysis.covariates: '{name}' is not a number. Code it as one, or "
+                "leave it out."
+            )
+    return found
+
+
+def compared_cells(dataset: Dataset, scores: Scores) -> Cells:
+    cells = cells_of(dataset, scores)
+    if not cells.terms:
+        raise SortalError("The data come from one condition, so there is nothing to compare.")
+    return cells
+
+
+def cells_of(dataset: Dataset, scores: Scores) -> Cells:
+    """On the factors that vary among these scores, of which there may be none."""
+    design, (values, within) = dataset.design, scores
+    data = in_design_order(design, conditions_of(dataset).loc[values.index]).reset_index(drop=True)
+    varying = [name for name in design.factors if data[name].nunique() > 1]
+    between = [name for name in varying if name not in design.repeated]
+    repeated = [name for name in varying if name in design.repeated]
+    if within is not None:
+        data = data.join(within.reset_index(drop=True))
+        repeated += list(within.columns)
+    for name, own in covariates_of(dataset).items():
+        if name in data:
+            raise SortalError(f"The covariate '{name}' has the name of an item column. Rename it.")
+        data[name] = data["participant"].map(own)
+    dv = unused(str(values.name), list(data.columns))
+    data[dv] = values.astype(float).to_numpy()
+    return arrange(data, dv, between, repeated, "participant", design.analysis.covariates)

@@ -1,0 +1,170 @@
+"""Scores that are made from trials, such as accuracy and response time, by block or by item."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ...study.dataset import Dataset
+from ...study.design.analyses import CHANGES, CONTEXT_CHANGE
+from ...study.design.schema import Design
+from ...study.tables.table import natural_order
+from ...study.trial import CATEGORY, RATING, Trial
+
+
+class Scores(NamedTuple):
+    """Both are indexed by run. `within` has a column for each thing that its scores differ in."""
+
+    values: "pd.Series[float]"
+    within: pd.DataFrame | None = None
+
+
+@dataclass(frozen=True)
+class TrialTable:
+    """The analysed trials of every run, in order. A measure is NaN on a trial that lacks it."""
+
+    dataset: Dataset
+
+    @cached_property
+    def _trials(self) -> list[Trial]:
+        return [trial for run in self.dataset.runs for trial in run.trials]
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """`place` counts from 0 within a run's phase."""
+        runs = self.dataset.runs
+        responses = [response for run in runs for response in run.responses]
+        frame = pd.DataFrame(
+            {
+                "run": np.repeat(np.arange(len(runs)), [len(run.trials) for run in runs]),
+                **{
+                    name: [getattr(each, name) for each in self._trials]
+                    for name in ("phase", "asked", "answer")
+                },
+                "response": [each.value for each in responses],
+                "rt": np.array([each.rt for each in responses], dtype=float),
+                "rating": np.array([each.rating or None for each in responses], dtype=float),
+            }
+        )
+        return frame.assign(place=frame.groupby(["run", "phase"]).cumcount())
+
+    @cached_property
+    def _conditions(self) -> NDArray[np.intp]:
+        """Each run's, as a number."""
+        names = [str(sorted(run.condition.items())) for run in self.dataset.runs]
+        return np.unique(names, return_inverse=True)[1]
+
+    def fact(self, name: str) -> "pd.Series[str]":
+        """An item column or a nominal dimension, with its levels in the design's order. It is
+        missing where it is empty."""
+        design = self.dataset.design
+        if name in ("phase", "context", "asked"):
+            cells = [getattr(trial, name) for trial in self._trials]
+        elif name == CONTEXT_CHANGE and name not in (*design.tags, *design.dimensions):
+            cells = self._context_changes()
+        else:
+            cells = [trial.tags.get(name) or trial.features.get(name, "") for trial in self._trials]
+        order = [*_listed_levels(design, name), *sorted(set(cells), key=natural_order)]
+        return pd.Series(
+            pd.Categorical([each or None for each in cells], [*dict.fromkeys(filter(None, order))])
+        )
+
+    def _context_changes(self) -> list[str]:
+        now = pd.Series([trial.context for trial in self._trials])
+        changes = (now != now.shift()).map(dict(zip((False, True), CHANGES, strict=True)))
+        return changes.where(self.frame["place"] > 0, "").tolist()
+
+    def is_between(self, dimension: str, low: float, high: float) -> "pd.Series[bool]":
+        return pd.Series([float(trial.features[dimension]) for trial in self._trials]).between(
+            low, high
+        )
+
+    @cached_property
+    def accuracy(self) -> "pd.Series[float]":
+        """A miss is wrong."""
+        frame = self.frame
+        return (frame["response"] == frame["answer"]).astype(float).where(frame["answer"] != "")
+
+    @cached_property
+    def chance(self) -> "pd.Series[float]":
+        """The accuracy of someone who guesses evenly among the labels that are ever right in
+        their condition and that context."""
+        design, frame = self.dataset.design, self.frame
+        choices = {f"feature: {name}": len(each.values) for name, each in design.dimensions.items()}
+        is_category = (frame["asked"] == CATEGORY) & (frame["answer"] != "")
+        keys = [self._conditions[frame["run"]], np.array([each.context for each in self._trials])]
+        n_labels = frame["answer"].where(is_category).groupby(keys).transform("nunique")
+        counts = (
+            frame["asked"]
+            .map(choices)
+            .where(~is_category, n_labels.where(n_labels > 1, len(design.labels)))
+        )
+        return (1 / counts.astype(float)).where(self.accuracy.notna())
+
+    @cached_property
+    def untrimmed_rt(self) -> "pd.Series[float]":
+        """Of right answers, and of choices that have no right answer."""
+        frame = self.frame
+        is_choice = (frame["response"] != "") & (frame["asked"] != RATING)
+        return frame["rt"].where(is_choice & (self.accuracy != 0))
+
+    @cached_property
+    def rt(self) -> "pd.Series[float]":
+        return self.untrimmed_rt.where(
+            self.untrimmed_rt.between(*self.dataset.design.analysis.rt_limits)
+        )
+
+    def share_of(self, labels: Collection[str]) -> "pd.Series[float]":
+        """Among the categories that were chosen."""
+        frame = self.frame
+        is_choice = (frame["asked"] == CATEGORY) & (frame["response"] != "")
+        return frame["response"].isin(list(labels)).astype(float).where(is_choice)
+
+    def among(
+        self, phases: Collection[str], where: Mapping[str, Sequence[str]] = {}
+    ) -> "pd.Series[bool]":
+        """With no phases named, all count."""
+        kept = self.frame["phase"].isin(list(phases)) | (not phases)
+        for name, levels in where.items():
+            if name in self.dataset.design.factors:
+                fits = np.array([run.condition[name] in levels for run in self.dataset.runs])
+                kept &= fits[self.frame["run"]]
+            else:
+                kept &= self.fact(name).isin(levels)
+        return kept
+
+    def scores(
+        self,
+        values: "pd.Series[float]",
+        kept: "pd.Series[bool]",
+        by: Mapping[str, "pd.Series[str]"] = {},
+        *,
+        is_time: bool = False,
+    ) -> Scores:
+        """Each run's mean, or its median of times, in each cell of `by`. A cell or a condition
+        in which nobody has the measure is absent, and a run that alone lacks it has NaN."""
+        keys = [self.frame["run"][kept], *(each[kept] for each in by.values())]
+        found = values[kept].groupby(keys, observed=True).agg("median" if is_time else "mean")
+        conditions = self._conditions[found.index.get_level_values(0)]
+        is_had = found.groupby(conditions).transform("count") > 0
+        if by:
+            cells = found.groupby(level=[*range(1, len(by) + 1)], observed=True)
+            is_had &= cells.transform("count") > 0
+        found = found[is_had]
+        runs = found.index.get_level_values(0).rename(None)
+        levels = {name: found.index.get_level_values(n).array for n, name in enumerate(by, 1)}
+        within = pd.DataFrame(levels, index=runs)
+        varying = within.loc[:, within.nunique() > 1]
+        return Scores(pd.Series(found.to_numpy(), runs, dtype=float, name="score"), varying)
+
+
+def _listed_levels(design: Design, name: str) -> Sequence[str]:
+    if name in design.dimensions:
+        return design.dimensions[name].values
+    if name in ("phase", "context"):
+        return design.contexts if name == "context" else [phase.name for phase in design.phases]
+    return [item.tags.get(name, "") for item in design.items.rows] if design.items else ()

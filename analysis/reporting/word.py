@@ -1,0 +1,159 @@
+"""A document's sections as a Word file, without what is folded away."""
+
+import io
+import re
+import zipfile
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+import docx
+from docx.document import Document
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from docx.shared import Inches, Pt, RGBColor
+
+from ..figures.chart import Chart
+from .document import Block, Bullets, Gallery, Lines, ReportTable, Section, Text, numbers_of
+from .formats import printed
+
+_WIDTH = 6.5  # inches
+_PADDING, _LETTER = (
+    3,
+    0.64,
+)  # points beside a cell; a digit's width in the widest usual font, in ems
+_EPOCH = (1980, 1, 1, 0, 0, 0)  # so that the same results give the same bytes
+_RULE = '<w:{} w:val="single" w:sz="6" w:color="000000"/>'
+
+
+def word_file(
+    title: str,
+    parts: Mapping[str, Sequence[Section]],
+    pictures: Mapping[str, bytes],
+    *,
+    simulated: bool,
+) -> bytes:
+    """`parts` are the top headings. `pictures` has each figure's PNG, by its name."""
+    numbers = numbers_of([section for sections in parts.values() for section in sections])
+    document = _blank(title, simulated)
+    for heading, sections in parts.items():
+        document.add_heading(heading, 1)
+        for section in (each for each in sections if each.blocks):
+            if section.title != heading:
+                document.add_heading(_plain(section.title), 2)
+            for block in section.blocks:
+                _add(document, block, pictures, numbers.get(id(block), ""))
+    buffer, steady = io.BytesIO(), io.BytesIO()
+    document.save(buffer)
+    with zipfile.ZipFile(buffer) as dated, zipfile.ZipFile(steady, "w") as undated:
+        for name in dated.namelist():
+            undated.writestr(
+                zipfile.ZipInfo(name, _EPOCH), dated.read(name), zipfile.ZIP_DEFLATED, 1
+            )
+    return steady.getvalue()
+
+
+def _blank(title: str, simulated: bool) -> Document:
+    document = docx.Document()
+    facts, page = document.core_properties, document.sections[0]
+    facts.title, facts.author, facts.comments = _plain(title)[:255], "", ""
+    facts.created = facts.modified = datetime(*_EPOCH)
+    page.left_margin = page.right_margin = Inches(1)
+    for name, size in {
+        "Normal": 11,
+        "Title": 18,
+        "Heading 1": 14,
+        "Heading 2": 12,
+        "Heading 3": 11,
+        "Caption": 10,
+    }.items():
+        font = document.styles[name].font
+        font.name, font.size, font.bold, font.color.rgb = (
+            "Times New Roman",
+            Pt(size),
+            name[0] in "TH",
+            RGBColor(0, 0, 0),
+        )
+    if simulated:
+        page.header.paragraphs[0].text = "SIMULATED DATA: no person gave these responses"
+    document.add_heading(_plain(title), 0)
+    return document
+
+
+def _plain(text: str) -> str:
+    return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "", text)  # XML cannot hold these
+
+
+def _add(document: Document, block: Block, pictures: Mapping[str, bytes], label: str) -> None:
+    match block:
+        case Text():
+            document.add_paragraph().add_run(_plain(block.text)).italic = block.is_warning
+        case Bullets() | Lines():
+            if isinstance(block, Bullets):
+                document.add_heading(block.title, 3)
+            is_numbered = isinstance(block, Bullets) and block.is_numbered
+            for line in block.lines:
+                document.add_paragraph(
+                    _plain(line), "List Number" if is_numbered else "List Bullet"
+                )
+        case ReportTable():
+            _caption(document, label, block.caption)
+            _table(document, block)
+        case Chart():
+            _caption(document, label, block.caption)
+            document.add_picture(io.BytesIO(pictures[block.name]), Inches(_WIDTH))
+        case Gallery():
+            _caption(
+                document,
+                "",
+                f"{block.caption} From the left: "
+                f"{'; '.join(label for _, label in block.pictures)}.",
+            )
+            row = document.add_paragraph()
+            for picture, _ in block.pictures:
+                picture.save(buffer := io.BytesIO(), "PNG")
+                row.add_run(" ").add_picture(buffer, Inches(0.95))
+
+
+def _caption(document: Document, label: str, text: str) -> None:
+    paragraph = document.add_paragraph(style="Caption")
+    paragraph.paragraph_format.keep_with_next = True
+    paragraph.add_run(label and f"{label}. ").bold = True
+    paragraph.add_run(_plain(text))
+
+
+def _table(document: Document, block: ReportTable) -> None:
+    """With rules above and below it and under its headings, as journals ask."""
+    headings, numeric, rows = printed(block.frame, block.is_verbatim)
+    table = document.add_table(0, len(headings))
+    rules = "".join(map(_RULE.format, ("top", "bottom")))
+    table._tbl.tblPr.append(parse_xml(f"<w:tblBorders {nsdecls('w')}>{rules}</w:tblBorders>"))
+    margins = "".join(
+        f'<w:{side} w:w="{20 * _PADDING}" w:type="dxa"/>' for side in ("left", "right")
+    )
+    table._tbl.tblPr.append(parse_xml(f"<w:tblCellMar {nsdecls('w')}>{margins}</w:tblCellMar>"))
+    letters = [
+        max(*(min(len(row[n]), 24) for row in rows), *map(len, heading.split()), 3)
+        for n, heading in enumerate(headings)
+    ]
+    # The type shrinks until no number has to be broken.
+    room = 72 * _WIDTH - 2 * _PADDING * len(letters)
+    size = max(5, min(9, int(2 * room / (_LETTER * sum(letters))) / 2))
+    widths = [
+        Pt(2 * _PADDING + min(_LETTER * size, room / sum(letters)) * each) for each in letters
+    ]
+    table.autofit = False
+    for column, width in zip(table.columns, widths, strict=True):
+        column.width = width
+    for place, texts in enumerate([headings, *rows]):
+        for cell, text, is_number in zip(table.add_row().cells, texts, numeric, strict=True):
+            paragraph = cell.paragraphs[0]
+            paragraph.add_run(_plain(text)).font.size = Pt(size)
+            paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if is_number else WD_ALIGN_PARAGRAPH.LEFT
+            paragraph.paragraph_format.space_after = Pt(1)
+            paragraph.paragraph_format.keep_with_next = place < min(len(rows), 20)
+            if place == 0:
+                cell._tc.get_or_add_tcPr().append(
+                    parse_xml(f"<w:tcBorders {nsdecls('w')}>{_RULE.format('bottom')}</w:tcBorders>")
+                )
+    document.add_paragraph()

@@ -1,0 +1,177 @@
+"""From a table of scores to the cells of its design."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ...study.design.checks import MOST_FACTORS
+from ...study.errors import SortalError, did_you_mean, listed
+from ...study.tables.table import natural_order
+from .cells import Cells, Floats, Levels, combinations, describe
+
+
+def arrange(
+    data: pd.DataFrame,
+    dv: str,
+    between: Sequence[str] = (),
+    within: Sequence[str] = (),
+    subject: str | None = None,
+    covariates: Sequence[str] = (),
+) -> Cells:
+    """Nobody is dropped or averaged without a note, and what cannot be tested is refused."""
+    _check_columns(data, dv, between, within, subject, covariates)
+    factors, notes = [*between, *within], []
+    table = data[factors].astype(str).reset_index(drop=True)
+    people = data[subject].astype(str) if subject else pd.Series([f"row {n}" for n in data.index])
+    values = data[dv].astype(float).to_numpy()
+    levels = {name: _levels(data[name]) for name in factors}
+    person, names = pd.factorize(people)
+    group, cell = (
+        _cell_numbers(table, {name: levels[name] for name in part}) for part in (between, within)
+    )
+
+    own_group = np.zeros(len(names), dtype=np.int64)
+    own_group[person] = group
+    if (own_group[person] != group).any():
+        raise SortalError(
+            f"'{names[person[own_group[person] != group][0]]}' is in two cells of "
+            f"{listed(between)}. Give that factor to --within, or give different people different "
+            "IDs."
+        )
+    within_cells = combinations({name: levels[name] for name in within})
+    totals, counts = np.zeros((2, len(names), len(within_cells)))
+    present = ~np.isnan(values)
+    np.add.at(totals, (person[present], cell[present]), values[present])
+    np.add.at(counts, (person[present], cell[present]), 1)
+    complete = np.asarray((counts > 0).all(axis=1))
+    if not complete.any():
+        gap = within_cells[int((counts > 0).sum(axis=0).argmin())]
+        where = f" in every cell of {listed(within)} (many lack {describe(gap)})" if within else ""
+        raise SortalError(f"Nobody has a value of '{dv}'{where}, so there is nothing to test.")
+    if not complete.all():
+        why = "an empty within-subject cell" if within else f"no value of '{dv}'"
+        notes.append(f"Left out, for {why}: {listed(names[np.flatnonzero(~complete)])}.")
+    if counts.max() > 1:
+        notes.append("Where a person has several rows in a cell, their mean is used.")
+    parts = ({name: levels[name] for name in part} for part in (between, within))
+    cells = Cells(
+        next(parts),
+        next(parts),
+        totals[complete] / counts[complete],
+        own_group[complete],
+        tuple(notes),
+        {name: _centred(data[name], person, names, complete) for name in covariates},
+    )
+    _check_testable(cells, dv)
+    return cells
+
+
+def _centred(
+    column: "pd.Series[float]",
+    person: NDArray[np.intp],
+    names: "pd.Index[str]",
+    kept: NDArray[np.bool_],
+) -> Floats:
+    """One value for each person who is kept."""
+    values, own = column.to_numpy(float), np.zeros(len(names))
+    own[person] = values
+    if (differs := own[person] != values).any():
+        raise SortalError(
+            f"'{names[person[differs][0]]}' has two values of the covariate '{column.name}'. Give "
+            "each person one."
+        )
+    return np.asarray(own[kept] - own[kept].mean())
+
+
+def _levels(column: "pd.Series[str]") -> list[str]:
+    present = set(column.astype(str))
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return [str(level) for level in column.cat.categories if str(level) in present]
+    return sorted(present, key=natural_order)
+
+
+def _cell_numbers(table: pd.DataFrame, levels: Levels) -> NDArray[np.int64]:
+    numbers = np.zeros(len(table), dtype=np.int64)
+    if np.prod([float(len(each)) for each in levels.values()]) > max(len(table), 1000):
+        raise SortalError(
+            f"{listed(levels)} make more cells than there are rows. Is each a factor?"
+        )
+    for name, each in levels.items():
+        numbers = numbers * len(each) + pd.Index(each).get_indexer(pd.Index(table[name]))
+    return numbers
+
+
+def require_column(data: pd.DataFrame, name: str) -> None:
+    if name not in data.columns:
+        columns = list(map(str, data.columns))
+        raise SortalError(
+            f"There is no column '{name}'. {did_you_mean(name, columns)}There are: "
+            f"{listed(columns)}."
+        )
+
+
+def _check_columns(
+    data: pd.DataFrame,
+    dv: str,
+    between: Sequence[str],
+    within: Sequence[str],
+    subject: str | None,
+    covariates: Sequence[str],
+) -> None:
+    if len(between) + len(within) > MOST_FACTORS:
+        raise SortalError(
+            f"An ANOVA takes up to {MOST_FACTORS} factors, and {len(between) + len(within)} are "
+            "named. Leave some out."
+        )
+    if within and subject is None:
+        raise SortalError(
+            "Within-subject factors need the person's column. Name it with --subject."
+        )
+    named = [dv, *between, *within, *covariates, *filter(None, [subject])]
+    for name in named:
+        require_column(data, name)
+        if named.count(name) > 1:
+            raise SortalError(f"The column '{name}' is named twice. Give it one role.")
+        if name != dv and data[name].isna().any():
+            raise SortalError(
+                f"The column '{name}' has missing values. Fill them in, or drop the rows."
+            )
+    for name in (dv, *covariates):
+        numbers = pd.to_numeric(data[name], errors="coerce").astype(float)
+        if (numbers.isna() != data[name].isna()).any() or np.isinf(numbers).any():
+            raise SortalError(
+                f"The column '{name}' holds values that are not finite numbers. Correct them."
+            )
+
+
+def _check_testable(cells: Cells, dv: str) -> None:
+    for name, levels in cells.levels.items():
+        if len(levels) < 2:
+            raise SortalError(f"The factor '{name}' has one level ({levels[0]}). Leave it out.")
+    for number, cell in enumerate(combinations(cells.between)):
+        if number not in cells.group:
+            raise SortalError(
+                f"The cell {describe(cell)} is empty: nobody in it has '{dv}'. Type III tests need "
+                "every cell; add data, or leave a factor or level out."
+            )
+    if cells.df < 1:
+        few = (
+            "There are too few people for the covariates"
+            if cells.covariates
+            else "Each cell has one person"
+        )
+        raise SortalError(f"{few}, so error cannot be estimated. Add data.")
+    if cells.covariates:
+        sizes = np.linalg.norm(cells.covariate_columns, axis=0).clip(1e-300)
+        if np.linalg.matrix_rank(cells.covariates_within / sizes, 1e-7) < len(sizes):
+            raise SortalError(
+                f"A covariate ({listed(cells.covariates)}) is the same within each "
+                "cell, or follows "
+                "from the others. Leave it out."
+            )
+    if np.abs(cells.residuals).max() <= 1e-12 * np.abs(cells.scores).max():
+        raise SortalError(
+            f"'{dv}' does not vary within any cell, so F is undefined. Use another measure."
+        )

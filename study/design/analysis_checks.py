@@ -1,0 +1,94 @@
+"""Checks of `[analysis]`, once the item table is loaded."""
+
+from collections import Counter
+from collections.abc import Collection
+
+from .analyses import BLOCK, CHANGES, CONTEXT_CHANGE, OF_A_PERSON, DeclaredTest
+from .logged import has_ratings
+from .mistakes import DesignError, require_known
+from .schema import Design
+
+
+def check_analysis(design: Design) -> None:
+    settings = design.analysis
+    require_known(
+        "analysis.transfer_by",
+        settings.transfer_by,
+        [*design.tags, *design.dimensions_of("nominal")],
+        "an item column or a nominal dimension",
+    )
+    require_known("analysis.axis_names", settings.axis_names, design.dimensions, "a dimension")
+    if settings.boundaries and len(design.dimensions) != 2:
+        raise DesignError("analysis.boundaries", "only two dimensions make a map. Remove them.")
+    if not 0 < settings.rt_limits[0] < 60:
+        raise DesignError("analysis.rt_limits", "give two times above 0, in seconds.")
+    for name in settings.covariates:
+        if name in design.factors:
+            raise DesignError("analysis.covariates", f"'{name}' is a factor already. Leave it out.")
+    recoded = Counter(label for labels in settings.recode.values() for label in labels)
+    require_known("analysis.recode", recoded, design.labels, "a label")
+    for label, count in recoded.items():
+        if count > 1:
+            raise DesignError("analysis.recode", f"'{label}' is in two classes. Keep it in one.")
+    for number, test in enumerate(settings.tests, 1):
+        _check_question(design, test, f"analysis.tests[{number}]")
+        _check_names(design, test, f"analysis.tests[{number}]")
+
+
+def _check_question(design: Design, test: DeclaredTest, place: str) -> None:
+    if [bool(test.effect), bool(test.contrast), test.against is not None].count(True) != 1:
+        raise DesignError(place, "give one of `effect`, `contrast` and `against`.")
+    if test.versus and (set(test.versus) != set(test.contrast) or test.versus == test.contrast):
+        raise DesignError(f"{place}.versus", "give other levels of the factors in `contrast`.")
+    if (test.measure == "response") != bool(test.response):
+        raise DesignError(place, 'measure = "response" and `response` go together. Give both.')
+    if test.against == "chance" and test.measure not in ("accuracy", "response"):
+        raise DesignError(f"{place}.against", f"{test.measure} has no chance level. Give a number.")
+    if test.measure == "rating" and not has_ratings(design):
+        raise DesignError(f"{place}.measure", "no phase has a rating. Choose another measure.")
+    if test.measure in ("ttc", "efficiency"):
+        learnt = {each.phase.name for each in design.versions() if each.phase.criterion}
+        if not learnt or len(test.phases) > 1 or not learnt >= set(test.phases):
+            raise DesignError(place, f"{test.measure} is of one phase with a criterion. Name one.")
+    elif test.measure in OF_A_PERSON and test.phases:
+        raise DesignError(f"{place}.phases", f"{test.measure} is not by phase. Remove the line.")
+    if BLOCK in test.effect and len(test.phases) != 1 and len(design.main_phases) > 1:
+        raise DesignError(f"{place}.phases", "blocks are counted within a phase. Name one.")
+
+
+def _check_names(design: Design, test: DeclaredTest, place: str) -> None:
+    require_known(f"{place}.phases", test.phases, [p.name for p in design.main_phases], "a phase")
+    responses = design.analysis.recode.keys() | design.labels
+    require_known(f"{place}.response", filter(None, [test.response]), sorted(responses), "a label")
+    known: dict[str, Collection[str] | None] = dict(design.factors)
+    continuous = [] if test.measure in OF_A_PERSON else design.dimensions_of("continuous")
+    require_known(
+        f"{place}.ranges",
+        test.ranges,
+        continuous,
+        "a continuous dimension of this measure's trials",
+    )
+    if test.measure not in OF_A_PERSON:
+        known = _item_columns(design) | known
+    require_known(
+        f"{place}.effect",
+        test.effect,
+        [*known, *([] if test.measure in OF_A_PERSON else [BLOCK])],
+        "something that this measure varies by",
+    )
+    levels = [*test.contrast.items(), *test.versus.items()]
+    for name, level in [*levels, *((n, each) for n, own in test.where.items() for each in own)]:
+        require_known(place, [name], known, "something that this measure varies by")
+        require_known(place, [level], known[name] or [level], f"a level of {name}")
+
+
+def _item_columns(design: Design) -> dict[str, Collection[str] | None]:
+    """With their levels, where those are known before the data."""
+    rows = design.items.rows if design.items and design.generators == ["items"] else ()
+    return {
+        **{tag: list(dict.fromkeys(row.tags[tag] for row in rows)) or None for tag in design.tags},
+        **{name: design.dimensions[name].values for name in design.dimensions_of("nominal")},
+        **({"context": design.contexts} if design.contexts else {}),
+        **({CONTEXT_CHANGE: CHANGES} if design.contexts else {}),
+        "phase": [phase.name for phase in design.main_phases],
+    }
