@@ -24,7 +24,8 @@ from ..reporting.methods import methods_section
 from ..reporting.page import document_files
 from ..reporting.people import panel_section
 from ..reporting.recovery import recovery_section
-from ..reporting.summary import all_tests, reference_section, with_summary
+from ..reporting.references import reference_section
+from ..reporting.summary import all_tests, with_summary
 from ..reporting.word import word_file
 from ..results import published, result_files
 from ..saving import cache_of, holding_fit, save_results, table_file

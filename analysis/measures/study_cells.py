@@ -26,15 +26,9 @@ def covariates_of(dataset: Dataset) -> dict[str, dict[str, float]]:
     return found
 
 
-def compared_cells(dataset: Dataset, scores: Scores) -> Cells:
-    cells = cells_of(dataset, scores)
-    if not cells.terms:
-        raise SortalError("The data come from one condition, so there is nothing to compare.")
-    return cells
-
-
-def cells_of(dataset: Dataset, scores: Scores) -> Cells:
-    """On the factors that vary among these scores, of which there may be none."""
+def cells_of(dataset: Dataset, scores: Scores, *, to_compare: bool = False) -> Cells:
+    """On the factors that vary among these scores, of which there may be none unless they are
+    wanted `to_compare`."""
     design, (values, within) = dataset.design, scores
     data = in_design_order(design, conditions_of(dataset).loc[values.index]).reset_index(drop=True)
     varying = [name for name in design.factors if data[name].nunique() > 1]
@@ -43,6 +37,8 @@ def cells_of(dataset: Dataset, scores: Scores) -> Cells:
     if within is not None:
         data = data.join(within.reset_index(drop=True))
         repeated += list(within.columns)
+    if to_compare and not (between or repeated or design.analysis.covariates):
+        raise SortalError("The data come from one condition, so there is nothing to compare.")
     for name, own in covariates_of(dataset).items():
         if name in data:
             raise SortalError(f"The covariate '{name}' has the name of an item column. Rename it.")

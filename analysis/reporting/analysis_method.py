@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from ...modeling.setups import Setup
 from ...study.design.schema import Design
 from ...study.errors import counted, series
 from ..pipeline import Analysis
+from .references import MODEL_SOURCES
 
 
 def analysis_plan(design: Design) -> Iterator[str]:
@@ -73,13 +75,7 @@ def modelling(analysis: Analysis) -> Iterator[str]:
             f"{counted(values['chains'], 'chain')} of {values['samples']:,} samples, at a lag of "
             f"{values['lag']}, after {values['burn_in']:,} sweeps."
         )
-    described = [
-        (
-            f"{each.name} ({'' if each.inference == 'exact' else each.inference + '; '}free: "
-            f"{', '.join(p.name for p in each.free) or 'none'})"
-        )
-        for each in plan.setups
-    ]
+    described = map(_described, plan.setups)
     yield (
         "Each participant was fitted by maximum likelihood, from at least "
         f"{counted(plan.options.starts, 'start')}, with {series(described)}."
@@ -92,3 +88,12 @@ def modelling(analysis: Analysis) -> Iterator[str]:
             "N(0, 1) on its mean, N(0, 1) on a difference between two levels, and N(log 0.5, "
             "0.6) on its log SD."
         )
+
+
+def _described(setup: Setup) -> str:
+    notes = [
+        MODEL_SOURCES.get(setup.name.partition(":")[0]),
+        None if setup.inference == "exact" else setup.inference,
+        f"free: {', '.join(each.name for each in setup.free) or 'none'}",
+    ]
+    return f"{setup.name} ({'; '.join(filter(None, notes))})"

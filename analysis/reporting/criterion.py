@@ -10,7 +10,7 @@ from ...study.errors import SortalError, counted, series
 from ..figures.chart import Chart
 from ..figures.strips import strip_panel
 from ..measures.scores import rows_by_condition
-from ..measures.study_cells import compared_cells
+from ..measures.study_cells import cells_of
 from ..measures.trial_scores import Scores
 from ..pipeline import Analysis
 from ..statistics.factorial import ALPHA
@@ -148,7 +148,7 @@ def _add_censored(
     try:
         if dataset.design.repeated:
             raise SortalError("It needs independent people, and each person did several problems.")
-        cells = compared_cells(dataset, Scores(table["time"]))
+        cells = cells_of(dataset, Scores(table["time"]), to_compare=True)
         reached = table["reached"].to_numpy()
         tests, (medians, _) = censored_tests(cells, reached), censored_cells(cells, reached)
     except SortalError as reason:

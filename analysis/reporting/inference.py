@@ -11,7 +11,7 @@ from ...study.errors import SortalError, counted, series
 from ..figures.chart import Chart
 from ..figures.interactions import interaction_figure
 from ..measures.scores import conditions_of
-from ..measures.study_cells import cells_of, compared_cells
+from ..measures.study_cells import cells_of
 from ..measures.trial_scores import Scores
 from ..statistics.assumptions import assumption_checks, cautions
 from ..statistics.cells import Cells
@@ -41,7 +41,7 @@ def add_anova(
     """Add the ANOVA of the scores on the design's factors, or say why there is none. A finding is
     `about` only the terms that pass that test."""
     try:
-        cells = compared_cells(dataset, Scores(scores, within))
+        cells = cells_of(dataset, Scores(scores, within), to_compare=True)
     except SortalError as reason:
         section.blocks += [] if is_folded else [Text(f"There is no ANOVA of {what}. {reason}")]
         return None
