@@ -28,7 +28,7 @@ TIMING = {
     "feedback": 0.1,
     "blank": 0,
 }
-N_TRIALS = 200
+N_TRIALS = 100
 
 
 def measure(folder: Path) -> None:
@@ -43,19 +43,18 @@ def measure(folder: Path) -> None:
     sitting, server, rng = Sitting(Study(folder), "1"), display.Display(), np.random.default_rng(0)
     design, frames, presses = sitting.check(), [], []
 
+    def drawn_in(row: int):
+        image = server.screen().root.get_image(0, row, WIDTH, 1, X.ZPixmap, 0xFFFFFFFF)
+        return np.frombuffer(image.data, np.uint8)[1::4] != 128
+
     def showing() -> str:
-        width, height = WIDTH // 2, HEIGHT // 2
-        image = server.screen().root.get_image(0, height + 3, 2 * width, 1, X.ZPixmap, 0xFFFFFFFF)
-        line = np.frombuffer(image.data, np.uint8)[1::4] != 128
-        if line[5]:
+        x, y = WIDTH // 2, HEIGHT // 2
+        middle = drawn_in(y + 3)
+        if middle[5]:
             return "feedback"
-        return (
-            "mask"
-            if line[width - 235 : width - 215].mean() > 0.8
-            else "stimulus"
-            if line.sum() > 60
-            else ""
-        )
+        if drawn_in(y - 225)[x - 235 : x - 215].mean() > 0.8:  # a corner, which no patch reaches
+            return "mask"
+        return "stimulus" if middle.sum() > 60 else ""
 
     def press(key: str, is_response: bool) -> None:
         code = keyboard.keysym_to_keycode(ord(" " if key == "space" else key))

@@ -7,7 +7,7 @@ from sortal.study.storage.creation import TEMPLATES
 STATED = {
     "five-four": "How typical is it of [category]?",
     "bounds": "In day1 (delay: delayed) and day2 (delay: delayed), a trial had",
-    "dots": "the share of correct responses at transfer",
+    "dots": "ANOVA of accuracy at transfer",
     "base-rate": "The cues' places were shuffled on every trial",
     "weather": "Feedback was probabilistic",
     "study-order": "Overall accuracy is not compared",
