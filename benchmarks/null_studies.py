@@ -19,7 +19,7 @@ from sortal.analysis.statistics.factorial import ALPHA, all_effects
 from sortal.analysis.statistics.growth import fit_growth
 from sortal.study import from_frame
 
-N_STUDIES, N_REPORTS, N_BLOCKS, BLOCK_SIZE = 2000, 300, 6, 12
+N_REPORTS, N_BLOCKS, BLOCK_SIZE = 150, 6, 12
 TWO_BY_TWO = {"a": ["1", "2"], "b": ["1", "2"]}
 
 
@@ -62,8 +62,8 @@ def p_values(sizes, seed):
 
 
 def tests() -> None:
-    for sizes in ([20, 22, 25, 29], [6, 7, 8, 9]):
-        studies = joblib.Parallel(-1)(joblib.delayed(p_values)(sizes, n) for n in range(N_STUDIES))
+    for sizes, count in (([20, 22, 25, 29], 2000), ([6, 7, 8, 9], 500)):
+        studies = joblib.Parallel(-1)(joblib.delayed(p_values)(sizes, n) for n in range(count))
         rates = pd.DataFrame(studies).apply(lambda p: 100 * (p.dropna() < ALPHA).mean())
         by_kind = defaultdict(list)
         for (kind, _), rate in rates.items():
