@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from ..study.errors import SortalError
 from .options import (
     Free,
     Hierarchical,
@@ -208,7 +209,15 @@ def anova(
     if bool(dv) == bool(wide):
         raise typer.BadParameter("name the scores with one of --dv and --wide.", param_hint="--dv")
     scores, factors = dv or list(split_names(wide)), (split_names(between), split_names(within))
-    table = anova_of_file(file, scores, *factors, subject, sheet, split_names(covariates))
+    try:
+        table = anova_of_file(file, scores, *factors, subject, sheet, split_names(covariates))
+    except SortalError as error:
+        if "," not in (dv or ""):
+            raise
+        raise SortalError(
+            f"--dv takes one column. For a wide table, give --wide {dv} and name what they differ "
+            f"in, as in --within time. As one column: {error}"
+        ) from None
     sys.stdout.write(csv_text(table) if csv else plain_table(table) + "\n")
 
 

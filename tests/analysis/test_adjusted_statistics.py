@@ -138,3 +138,10 @@ def test_a_covariate_that_cannot_be_used_is_refused(scores, change, message):
 def test_a_quantity_given_as_a_factor_is_pointed_out(scores, caplog):
     anova(scores, "y", between=["age"], subject="id")
     assert "give it to --covariates" in caplog.text
+
+
+def test_several_columns_under_dv_are_pointed_to_wide(sortal, tmp_path):
+    (path := tmp_path / "w.csv").write_text("pre,post\n1,2\n2,5\n3,3\n", encoding="utf-8")
+    assert "give --wide pre,post" in sortal("anova", path, "--dv", "pre,post", status=2).err
+    ran = sortal("anova", path, "--wide", "pre,post", "--within", "time", "--csv")
+    assert pd.read_csv(io.StringIO(ran.out))["F"].item() == pytest.approx(16 / 7)
