@@ -64,7 +64,7 @@ def scaling(work: Path) -> None:
 def _report_on_cached_fits(study: Path) -> Cost:
     """Figures are cached too, so the fits are made again without them."""
     shutil.rmtree(study / "results", ignore_errors=True)
-    cost_of("fit", study)
+    cost_of("fit", study, "--model", "guess")
     return cost_of("report", study)
 
 

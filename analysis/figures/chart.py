@@ -42,6 +42,11 @@ class Chart:
     simulated: bool = False
 
     @property
+    def n_parts(self) -> int:
+        """Its panels or its rows, whichever are more."""
+        return max(len(self.data.get(name, ())) for name in ("panels", "groups"))
+
+    @property
     def fonts(self) -> list[str]:
         return fonts_for(json.dumps(self.data, ensure_ascii=False))
 

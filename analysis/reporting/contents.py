@@ -1,5 +1,6 @@
 """The sections that hold a report's results, and their figures and tables for a notebook."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -13,7 +14,7 @@ from .comparison import comparison_section
 from .context import gamma_section
 from .criterion import criterion_sections
 from .declared import declared_section
-from .document import ReportTable, Section, blocks_in
+from .document import Block, Folded, ReportTable, Section, Text, blocks_in
 from .generalization import transfer_section
 from .item_tests import inference_section
 from .parameters import parameter_section
@@ -26,9 +27,11 @@ from .summary import all_tests
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_MOST_PARTS = 64
+
 
 def result_sections(analysis: Analysis) -> list[Section]:
-    return [
+    sections = [
         flow_section(analysis.dataset),
         declared_section(analysis),
         questionnaire_section(analysis.dataset),
@@ -46,6 +49,16 @@ def result_sections(analysis: Analysis) -> list[Section]:
         pooled_section(analysis),
         stretch_section(analysis),
     ]
+    return [replace(each, blocks=list(map(_legible, each.blocks))) for each in sections]
+
+
+def _legible(block: Block) -> Block:
+    """A figure with a panel or a row for each of very many conditions is slow, and unreadable."""
+    if isinstance(block, Folded):
+        return replace(block, blocks=list(map(_legible, block.blocks)))
+    if isinstance(block, Chart) and block.n_parts > _MOST_PARTS:
+        return Text(f"The figure {block.name} is left out: it would have {block.n_parts:,} parts.")
+    return block
 
 
 def report_figures(results: Results) -> dict[str, "Figure"]:

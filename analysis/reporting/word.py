@@ -22,6 +22,7 @@ _PADDING, _LETTER = (
     3,
     0.64,
 )  # points beside a cell; a digit's width in the widest usual font, in ems
+_MOST_COLUMNS = 24
 _EPOCH = (1980, 1, 1, 0, 0, 0)  # so that the same results give the same bytes
 _RULE = '<w:{} w:val="single" w:sz="6" w:color="000000"/>'
 
@@ -96,6 +97,9 @@ def _add(document: Document, block: Block, pictures: Mapping[str, bytes], label:
                 document.add_paragraph(
                     _plain(line), "List Number" if is_numbered else "List Bullet"
                 )
+        case ReportTable() if len(block.frame.columns) > _MOST_COLUMNS:
+            where = f"It is too wide for a page: see tables/{block.name}.csv."
+            _caption(document, label, f"{block.caption} {where}")
         case ReportTable():
             _caption(document, label, block.caption)
             _table(document, block)

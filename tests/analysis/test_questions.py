@@ -11,6 +11,7 @@ from scipy import stats
 from sortal.analysis import anova, export, fit, report, report_figures, report_tables
 from sortal.analysis.reporting.contents import result_sections
 from sortal.analysis.reporting.formats import printed
+from sortal.analysis.reporting.word import word_file
 from sortal.study import SortalError, import_files, load
 
 WHO = {"subject": "id", "between": "group"}
@@ -276,3 +277,21 @@ def test_a_level_named_like_one_of_our_columns_keeps_its_name():
     frame = pd.DataFrame({"mean": [1], "low": [2], "high": [3]})
     assert printed(frame, is_verbatim=True)[0] == ["mean", "low", "high"]
     assert printed(frame) == (["Mean", "95% CI"], [True, True], [["1", "[2, 3]"]])
+
+
+def test_a_figure_of_very_many_conditions_is_left_out(trials, tmp_path):
+    results = analysed(
+        imported(
+            tmp_path,
+            trials.assign(
+                id=trials.index // 12, group=trials.index // 12, stage="learn", kind="near"
+            ),
+        )
+    )
+    assert "fitted_curves_1" not in report_figures(results)
+    blocks = [block for section in result_sections(results.analysis) for block in section.blocks]
+    (tmp_path / "w.docx").write_bytes(
+        word_file("", {"Results": result_sections(results.analysis)[:1]}, {}, simulated=True)
+    )
+    assert "too wide for a page" in words_in(tmp_path / "w.docx")
+    assert any("it would have 80 parts" in getattr(block, "text", "") for block in blocks)
