@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from ..study.errors import SortalError
 from .options import (
     Free,
     Hierarchical,
@@ -205,6 +204,7 @@ def anova(
     from ..analysis.reporting.formats import plain_table
     from ..analysis.saving import csv_text
     from ..analysis.statistics.score_files import anova_of_file
+    from ..study.errors import SortalError
 
     if bool(dv) == bool(wide):
         raise typer.BadParameter("name the scores with one of --dv and --wide.", param_hint="--dv")

@@ -22,6 +22,8 @@ def arrange(
 ) -> Cells:
     """Nobody is dropped or averaged without a note, and what cannot be tested is refused."""
     _check_columns(data, dv, between, within, subject, covariates)
+    if data.empty:
+        raise SortalError("There are no rows of scores. Add them under the column names.")
     factors, notes = [*between, *within], []
     table = data[factors].astype(str).reset_index(drop=True)
     people = data[subject].astype(str) if subject else pd.Series([f"row {n}" for n in data.index])

@@ -145,3 +145,8 @@ def test_several_columns_under_dv_are_pointed_to_wide(sortal, tmp_path):
     assert "give --wide pre,post" in sortal("anova", path, "--dv", "pre,post", status=2).err
     ran = sortal("anova", path, "--wide", "pre,post", "--within", "time", "--csv")
     assert pd.read_csv(io.StringIO(ran.out))["F"].item() == pytest.approx(16 / 7)
+
+
+def test_a_table_without_rows_is_refused():
+    with pytest.raises(SortalError, match="no rows"):
+        anova(pd.DataFrame(columns=["pre", "post"]), ["pre", "post"], within="time")
