@@ -155,18 +155,11 @@ def interaction_plot(
 ) -> list[Chart]:
     """Of a design with two factors."""
     try:
-        return list(
-            filter(
-                None,
-                [
-                    interaction_figure(
-                        f"{name}_interaction", what, cells_of(dataset, Scores(scores))
-                    )
-                ],
-            )
-        )
+        cells = cells_of(dataset, Scores(scores))
     except SortalError:  # the ANOVA says why
         return []
+    figure = interaction_figure(f"{name}_interaction", what, cells)
+    return [figure] if figure else []
 
 
 def _size(effect: dict[Any, Any]) -> str:
@@ -177,7 +170,7 @@ def _size(effect: dict[Any, Any]) -> str:
 
 
 def _add_finding(section: Section, what: str, cells: Cells, effects: list[dict[Any, Any]]) -> None:
-    """The largest of the reliable effects. Among very many terms, some are reliable by chance, so
+    """The effects with the smallest p. Among very many terms, some are reliable by chance, so
     then they share the error rate."""
     level = ALPHA if len(effects) <= _MOST_LINES else ALPHA / len(effects)
     found = sorted(

@@ -15,7 +15,7 @@ def with_summary(sections: Sequence[Section]) -> list[Section]:
     first, *others = sections
     declared = [text for each in others if each.title == DECLARED for text in each.findings]
     explored = [text for each in others if each.title != DECLARED for text in each.findings]
-    if nulls := [what.rstrip(",") for each in others for what in each.nulls]:
+    if nulls := [what for each in others for what in each.nulls]:
         explored.append(
             f"No effect was reliable on {'; '.join(dict.fromkeys(nulls))}. That does not show "
             "that there is none."
