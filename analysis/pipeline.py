@@ -8,22 +8,22 @@ import pandas as pd
 
 from ..modeling.parallel.workers import Workers
 from ..study.dataset import Dataset
-from .measures.context_effect import context_effects
-from .measures.efficiency import criterion_phases, efficiency_table
+from .data.scores import accuracy_by_phase, by_run, plain_scores
+from .data.trials import TrialTable
+from .fitting.individuals import comparison_table, estimate_table, fit_everyone, fit_table
+from .fitting.observer import criterion_phases, efficiency_table
+from .fitting.options import FitOptions
+from .fitting.parts import pooled_table, stretch_table
+from .fitting.plan import FitPlan, check_request, plan_fits
+from .fitting.populations import Population, population_of, with_evidence, with_posteriors
+from .fitting.predictions import ByRun, predictions_in
+from .fitting.runs import described, encoded
+from .fitting.verdict import Verdict, verdict_on
 from .measures.errors import error_table
-from .measures.model_fits import comparison_table, estimate_table, fit_everyone, fit_table
-from .measures.partitioning import gamma_population, gamma_table
-from .measures.parts import pooled_table, stretch_table
-from .measures.populations import Population, population_of, with_evidence, with_posteriors
-from .measures.predictions import ByRun, predictions_in
-from .measures.scores import accuracy_by_phase, by_run, plain_scores
-from .measures.strategies import Strategies, strategies_in
 from .measures.transfer import learn_transfers, transfer_columns
-from .measures.trial_scores import TrialTable
-from .measures.verdict import Verdict, verdict_on
-from .options import FitOptions
-from .plan import FitPlan, check_request, plan_fits
-from .runs import described, encoded
+from .topics.context_specificity.gamma import gamma_population, gamma_table
+from .topics.partitioning.context_effect import context_effects
+from .topics.strategies.classification import Strategies, strategies_in
 
 logger = logging.getLogger("sortal")
 

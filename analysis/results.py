@@ -12,11 +12,11 @@ from ..study.answers import answer_columns
 from ..study.dataset import Dataset
 from ..study.errors import counted
 from ..study.tables.names import beside
-from .measures.efficiency import efficiency_rows
-from .measures.populations import POPULATION_COLUMNS
-from .measures.predictions import ByRun, prediction_table
-from .measures.scores import conditions_of
-from .measures.verdict import underdetermined
+from .data.scores import conditions_of
+from .fitting.observer import efficiency_rows
+from .fitting.populations import POPULATION_COLUMNS
+from .fitting.predictions import ByRun, prediction_table
+from .fitting.verdict import underdetermined
 from .pipeline import Analysis
 from .saving import Files, table_file
 

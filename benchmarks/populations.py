@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 from measuring import cost_of, imported_rehder
 from sortal.analysis import fit
-from sortal.analysis.measures.model_fits import comparison_table
-from sortal.analysis.measures.populations import population_of
-from sortal.analysis.measures.verdict import verdict_on
-from sortal.analysis.runs import encoded
+from sortal.analysis.fitting.individuals import comparison_table
+from sortal.analysis.fitting.populations import population_of
+from sortal.analysis.fitting.runs import encoded
+from sortal.analysis.fitting.verdict import verdict_on
 from sortal.analysis.simulation import simulate_session
 from sortal.analysis.statistics.contrasts import holm
 from sortal.modeling.parallel.workers import Workers

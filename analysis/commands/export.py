@@ -28,8 +28,8 @@ from ...study.storage.transaction import already_there, creating
 from ...study.tables.names import beside
 from ...study.tables.table import disarmed, for_spreadsheets, format_columns, format_rows
 from ...study.versions import ANALYSIS_PACKAGES, software_versions
-from ..options import OPTIONS_FILE, FitOptions
-from ..plan import without_own_models
+from ..fitting.options import OPTIONS_FILE, FitOptions
+from ..fitting.plan import without_own_models
 from ..saving import csv_text
 from .report import report
 

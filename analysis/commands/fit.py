@@ -10,8 +10,8 @@ from ...study.errors import SortalError
 from ...study.importing.mapping import names_in
 from ...study.storage.folder import Folder, Study
 from ...study.storage.loading import load_study
-from ..measures.predictions import joined_to_trials
-from ..options import OPTIONS_FILE, FitOptions
+from ..fitting.options import OPTIONS_FILE, FitOptions
+from ..fitting.predictions import joined_to_trials
 from ..pipeline import analyse
 from ..results import Results, published, result_files
 from ..saving import cache_of, holding_fit, save_results

@@ -14,13 +14,13 @@ from ...study.design.schema import Design
 from ...study.errors import SortalError, choose_from
 from ...study.storage.folder import Folder, Study
 from ...study.storage.loading import load_study
-from ..measures.assumed_cells import assumed_table, estimated, stated
-from ..measures.difficulty import criterion_phase, difficulty_table, observer_ttcs
-from ..measures.efficiency import default_observer
+from ..fitting.observer import default_observer
+from ..planning.assumed_cells import assumed_table, estimated, stated
+from ..planning.difficulty import criterion_phase, difficulty_table, observer_ttcs
+from ..planning.power_sheet import power_sections
+from ..planning.simulated_power import AssumedCells, simulate_power
 from ..reporting.page import document_files
-from ..reporting.power_sheet import power_sections
 from ..saving import cache_of, save_results, table_file
-from ..statistics.simulated_power import AssumedCells, simulate_power
 
 _MOST_SIMULATIONS = 1_000_000
 _MEASURES = ("ttc", "accuracy", "normal")

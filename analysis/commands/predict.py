@@ -14,8 +14,8 @@ from ...study.dataset import Dataset
 from ...study.seeds import model_seed
 from ...study.storage.folder import Folder, Study
 from ...study.storage.loading import load_study
-from ..measures.predictions import joined_to_trials, prediction_table
-from ..runs import encoded
+from ..fitting.predictions import joined_to_trials, prediction_table
+from ..fitting.runs import encoded
 
 logger = logging.getLogger("sortal")
 

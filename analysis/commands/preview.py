@@ -21,11 +21,11 @@ from ...study.design.schema import Design
 from ...study.design.texts import texts_of
 from ...study.design.values import Condition, condition_name
 from ...study.storage.folder import Folder, Study
-from ..measures.length import session_length
+from ..planning.length import session_length
+from ..planning.preregistration import preregistration
 from ..reporting.document import Folded, ReportTable, Section, Text, warning
 from ..reporting.page import document_files
 from ..reporting.pictures import captioned, distinct_trials, every_item
-from ..reporting.preregistration import preregistration
 from ..reporting.procedure import procedure
 from ..reporting.word import word_file
 from ..saving import save_results

@@ -15,8 +15,8 @@ from ...modeling.setups import check_model_tables, set_up
 from ...study.errors import SortalError
 from ...study.storage.folder import Folder, Study
 from ...study.storage.loading import load_study
-from ..measures.recovery import Recovery, measure_recovery
-from ..plan import model_names, scored_trials
+from ..fitting.plan import model_names, scored_trials
+from ..planning.recovery import Recovery, measure_recovery
 from ..saving import Files, cache_of, save_results, table_file
 from ..simulation import MOST_SIMULATED
 

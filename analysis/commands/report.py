@@ -15,15 +15,15 @@ from ...study.seeds import model_seed
 from ...study.storage.folder import Folder, Study
 from ...study.storage.loading import load_study
 from ...study.versions import ANALYSIS_PACKAGES, software_versions
-from ..measures.study_cells import covariates_of
-from ..options import OPTIONS_FILE, FitOptions
+from ..data.cells import covariates_of
+from ..fitting.options import OPTIONS_FILE, FitOptions
 from ..pipeline import analyse
+from ..planning.recovery_section import recovery_section
 from ..reporting.contents import result_sections
 from ..reporting.document import Folded, ReportTable, Section, Text
 from ..reporting.methods import methods_section
 from ..reporting.page import document_files
 from ..reporting.people import panel_section
-from ..reporting.recovery import recovery_section
 from ..reporting.references import reference_section
 from ..reporting.summary import all_tests, with_summary
 from ..reporting.word import word_file

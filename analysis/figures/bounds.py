@@ -13,10 +13,10 @@ from contourpy import contour_generator
 from ...modeling.setups import Setup
 from ...modeling.trials import Trials, training_items
 from ...study.dataset import Dataset
-from ..measures.parts import answered, stretches_of
-from ..measures.scores import rows_by_condition
-from ..measures.strategies import Strategies
-from ..runs import Run, encoded
+from ..data.scores import rows_by_condition
+from ..fitting.parts import answered, stretches_of
+from ..fitting.runs import Run, encoded
+from ..topics.strategies.classification import Strategies
 from .chart import Chart
 from .maps import axis_name
 

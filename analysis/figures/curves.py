@@ -16,8 +16,8 @@ from ...study.errors import counted
 from ...study.seeds import random_stream
 from ...study.storage.session import Session
 from ...study.trial import CATEGORY
-from ..measures.predictions import ByRun
-from ..measures.scores import rows_by_condition
+from ..data.scores import rows_by_condition
+from ..fitting.predictions import ByRun
 from ..statistics.cells import Floats
 from .chart import Chart
 

@@ -10,7 +10,7 @@ from ...study.dataset import Dataset
 from ...study.design.schema import Design
 from ...study.design.values import Features
 from ...study.storage.session import Session
-from ..measures.predictions import ByRun
+from ..fitting.predictions import ByRun
 from ..statistics.cells import Floats
 from .chart import Chart
 

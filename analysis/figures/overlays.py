@@ -10,9 +10,9 @@ from scipy.special import stdtrit
 from ...study.dataset import Dataset
 from ...study.design.analyses import BLOCK
 from ...study.errors import counted
-from ..measures.bins import Bins, bin_size, bins_of
-from ..measures.scores import rows_by_condition
-from ..measures.trial_scores import Scores, TrialTable
+from ..data.blocks import Bins, bin_size, bins_of
+from ..data.scores import rows_by_condition
+from ..data.trials import Scores, TrialTable
 from .chart import Chart
 
 _MOST_OVERLAID, _MOST_PANELS, _FEWEST_IN_MEAN = 7, 12, 3

@@ -8,8 +8,8 @@ import numpy as np
 from ...study.dataset import Dataset
 from ...study.seeds import random_stream
 from ...study.tables.table import natural_order
-from ..measures.fitted_items import item_name
-from ..measures.predictions import ByRun
+from ..data.items import item_name
+from ..fitting.predictions import ByRun
 from .chart import Chart
 from .curves import by_condition
 

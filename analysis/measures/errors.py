@@ -14,8 +14,8 @@ from ...modeling.trials import indices_of
 from ...study.design.schema import Design
 from ...study.seeds import model_seed
 from ...study.trial import CATEGORY
-from ..runs import Run
-from .scores import Row, by_run
+from ..data.scores import Row, by_run
+from ..fitting.runs import Run
 
 _CONTINUITY = 0.5  # added to both counts, since someone may make no error
 

@@ -5,7 +5,7 @@ import pandas as pd
 from ...study.dataset import Dataset
 from ...study.design.schema import Design
 from ...study.trial import Trial
-from .scores import rows_by_condition
+from ..data.scores import rows_by_condition
 
 
 def _ratings(dataset: Dataset, phase: str) -> pd.DataFrame:

@@ -12,8 +12,8 @@ from ...modeling.setups import Setup
 from ...study.design.schema import Design
 from ...study.seeds import model_seed
 from ...study.storage.session import Session
-from ..runs import Run
-from .scores import Row
+from ..data.scores import Row
+from ..fitting.runs import Run
 
 FEWEST_FOR_R2 = 3  # items: any two lie on a line
 LEAST_SPREAD = 0.005  # of probabilities: less may be a sampler's noise alone

@@ -9,7 +9,7 @@ from ...modeling.setups import set_up
 from ...study.design.values import condition_name
 from ...study.storage.creation import template_design
 from ..figures.chart import Chart
-from ..measures.difficulty import observer_ttcs
+from ..planning.difficulty import observer_ttcs
 from ..reporting.document import ReportTable, Section
 from .claims import Claim, not_checkable
 

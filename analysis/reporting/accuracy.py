@@ -3,8 +3,8 @@
 from ...study.design.analyses import BLOCK
 from ...study.design.phases import Phase
 from ...study.design.schema import Design
+from ..data.blocks import bins_of
 from ..figures.overlays import learning_curves
-from ..measures.bins import bins_of
 from ..pipeline import Analysis
 from .chance import add_chance
 from .document import Section, Text

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ...study.design.phases import Phase
 from ...study.errors import series
-from ..measures.scores import rows_by_condition
+from ..data.scores import rows_by_condition
 from ..pipeline import Analysis
 from ..statistics.cells import Cells
 from ..statistics.contrasts import against, holm

@@ -3,14 +3,14 @@
 import pandas as pd
 
 from ...study.errors import counted, listed
+from ..data.items import names_mix_answers, observed_and_fitted
+from ..data.scores import rows_by_condition
 from ..figures.curves import by_condition, curve_figure
 from ..figures.maps import map_figure, mapped_labels
 from ..figures.predictive import transfer_figure
-from ..measures.fitted_items import names_mix_answers, observed_and_fitted
-from ..measures.scores import rows_by_condition
-from ..measures.verdict import underdetermined
+from ..fitting.runs import described
+from ..fitting.verdict import underdetermined
 from ..pipeline import Analysis
-from ..runs import described
 from .document import Folded, ReportTable, Section, warning
 
 _OVERLAID, _MOST_UNFOLDED = 3, 40

@@ -8,12 +8,12 @@ import pandas as pd
 from ..figures.chart import Chart, figure_of
 from ..pipeline import Analysis
 from ..results import Results
+from ..topics.declared.section import declared_section
 from .accuracy import learning_section
 from .answers import questionnaire_section, rating_section
 from .comparison import comparison_section
 from .context import gamma_section
 from .criterion import criterion_sections
-from .declared import declared_section
 from .document import Block, Folded, ReportTable, Section, Text, blocks_in
 from .generalization import transfer_section
 from .item_tests import inference_section

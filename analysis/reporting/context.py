@@ -3,13 +3,13 @@
 import pandas as pd
 
 from ...modeling.models.rmc.diagnostics import GOOD_R_HAT
+from ..data.scores import rows_by_condition
 from ..figures.chart import Chart
 from ..figures.maps import map_figure, no_predictions
 from ..figures.strips import strip_panel
-from ..measures.partitioning import WIDEST_DETERMINED
-from ..measures.populations import Population
-from ..measures.scores import rows_by_condition
+from ..fitting.populations import Population
 from ..pipeline import Analysis
+from ..topics.context_specificity.gamma import WIDEST_DETERMINED
 from .document import ReportTable, Section, Text, warning
 from .formats import number
 from .partitioning import shows_partitioning

@@ -7,11 +7,11 @@ import pandas as pd
 
 from ...study.dataset import Dataset
 from ...study.errors import SortalError, counted, series
+from ..data.cells import cells_of
+from ..data.scores import rows_by_condition
+from ..data.trials import Scores
 from ..figures.chart import Chart
 from ..figures.strips import strip_panel
-from ..measures.scores import rows_by_condition
-from ..measures.study_cells import cells_of
-from ..measures.trial_scores import Scores
 from ..pipeline import Analysis
 from ..statistics.factorial import ALPHA
 from ..statistics.survival import (

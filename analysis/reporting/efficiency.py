@@ -5,9 +5,9 @@ import pandas as pd
 
 from ...study.dataset import Dataset
 from ...study.errors import counted
+from ..data.scores import rows_by_condition
 from ..figures.chart import Chart
 from ..figures.strips import strip_panel
-from ..measures.scores import rows_by_condition
 from .document import ReportTable, Section, Text, warning
 from .inference import add_anova
 

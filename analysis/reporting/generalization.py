@@ -9,10 +9,10 @@ import pandas as pd
 from ...study.design.schema import Design
 from ...study.errors import counted, series
 from ...study.storage.session import Session
+from ..data.scores import rows_by_condition
 from ..figures.chart import Chart
 from ..figures.curves import by_condition
 from ..figures.maps import item_means, map_figure, mapped_labels, no_predictions
-from ..measures.scores import rows_by_condition
 from ..measures.transfer import FEWEST_FOR_R2, LEAST_SPREAD
 from ..pipeline import Analysis
 from .document import ReportTable, Section, Text, warning

@@ -4,9 +4,9 @@ import pandas as pd
 
 from ...study.design.values import condition_name
 from ...study.errors import SortalError, counted
-from ..measures.bins import bin_size
-from ..measures.study_cells import cells_of
-from ..measures.trial_scores import TrialTable
+from ..data.blocks import bin_size
+from ..data.cells import cells_of
+from ..data.trials import TrialTable
 from ..statistics.growth import Growth, fit_growth
 from .document import Block, Folded, ReportTable, Section, Text, warning
 from .formats import number

@@ -8,11 +8,11 @@ import pandas as pd
 from ...study.dataset import Dataset
 from ...study.design.values import condition_name
 from ...study.errors import SortalError, counted, series
+from ..data.cells import cells_of
+from ..data.scores import conditions_of
+from ..data.trials import Scores
 from ..figures.chart import Chart
 from ..figures.interactions import interaction_figure
-from ..measures.scores import conditions_of
-from ..measures.study_cells import cells_of
-from ..measures.trial_scores import Scores
 from ..statistics.assumptions import assumption_checks, cautions
 from ..statistics.cells import Cells
 from ..statistics.contrasts import cell_means, pairwise, planned, simple_effects

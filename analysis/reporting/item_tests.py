@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from ...study.trial import CATEGORY
+from ..data.items import informative
+from ..data.trials import Scores, TrialTable
 from ..figures.maps import mapped_labels
 from ..figures.overlays import profile_figure
-from ..measures.fitted_items import informative
-from ..measures.trial_scores import Scores, TrialTable
 from ..pipeline import Analysis
 from .accuracy import add_course, only_infers
 from .chance import add_chance

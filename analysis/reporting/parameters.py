@@ -8,10 +8,10 @@ import pandas as pd
 
 from ...modeling.model import Parameter
 from ...modeling.setups import Setup
+from ..data.scores import Row, rows_by_condition
 from ..figures.chart import Chart
 from ..figures.strips import strip_panel
-from ..measures.populations import value_name
-from ..measures.scores import Row, rows_by_condition
+from ..fitting.populations import value_name
 from ..pipeline import Analysis
 from .document import Folded, ReportTable, Section
 

@@ -4,12 +4,12 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from ..data.scores import rows_by_condition
 from ..figures.chart import Chart
 from ..figures.strips import strip_panel
-from ..measures.context_effect import effect_by_condition
-from ..measures.scores import rows_by_condition
 from ..pipeline import Analysis
 from ..statistics.factorial import ALPHA
+from ..topics.partitioning.context_effect import effect_by_condition
 from .document import ReportTable, Section, Text
 from .formats import p_statement, share
 from .inference import add_anova

@@ -12,7 +12,7 @@ from ...study.design.values import condition_name
 from ...study.errors import counted
 from ...study.tables.names import beside
 from ..figures.curves import accuracy_curve, block_size
-from ..measures.verdict import underdetermined
+from ..fitting.verdict import underdetermined
 from ..pipeline import Analysis
 from .document import Card, Cards, Folded, ReportTable, Section, Text, warning
 from .formats import number, share

@@ -5,10 +5,10 @@ import json
 import pandas as pd
 
 from ...study.errors import series
+from ..data.scores import Row, rows_by_condition
 from ..figures.chart import Chart
-from ..measures.populations import Population
-from ..measures.scores import Row, rows_by_condition
-from ..measures.verdict import underdetermined
+from ..fitting.populations import Population
+from ..fitting.verdict import underdetermined
 from ..pipeline import Analysis
 from ..statistics.contrasts import holm
 from ..statistics.factorial import ALPHA

@@ -4,8 +4,8 @@ import numpy as np
 
 from ...study.design.analyses import BLOCK
 from ...study.errors import counted
+from ..data.blocks import bins_of
 from ..figures.overlays import time_curves
-from ..measures.bins import bins_of
 from ..pipeline import Analysis
 from .document import Section, Text
 from .growth import add_growth

@@ -5,13 +5,13 @@ import pandas as pd
 from ...study.dataset import Dataset
 from ...study.design.values import condition_name, matches
 from ...study.errors import series
+from ..data.scores import conditions_of, rows_by_condition
 from ..figures.bounds import bound_figures, strategy_figure
-from ..measures.scores import conditions_of, rows_by_condition
-from ..measures.strategies import Strategies, recovery_table, strategy_of
 from ..pipeline import Analysis
 from ..statistics.contrasts import holm
 from ..statistics.counts import N_SHUFFLES, compare_counts
 from ..statistics.factorial import ALPHA
+from ..topics.strategies.classification import Strategies, recovery_table, strategy_of
 from .document import Folded, ReportTable, Section, Text, warning
 from .formats import number, p_statement
 from .tested import tests_in

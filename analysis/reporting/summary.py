@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from .declared import DECLARED
+from ..topics.declared.section import DECLARED
 from .document import Bullets, ReportTable, Section, Text, blocks_in
 from .tested import TEST_COLUMNS
 

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from helpers import SORTAL, edit, log_of, sit, snapshot, stop_at, study_from, text_of
 from sortal.analysis import fit, predict, recover, report, simulate
-from sortal.analysis.options import FitOptions
-from sortal.analysis.plan import plan_fits
+from sortal.analysis.fitting.options import FitOptions
+from sortal.analysis.fitting.plan import plan_fits
 from sortal.study import SortalError, import_files
 from sortal.study.storage.folder import Study
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from helpers import edit, snapshot, study_from, text_of
 from sortal.analysis import fit, recover, report, report_figures, report_tables, simulate
-from sortal.analysis.measures.verdict import verdict_on
+from sortal.analysis.fitting.verdict import verdict_on
 from sortal.modeling.setups import Setup
 from sortal.study import SortalError, from_frame, import_files
 

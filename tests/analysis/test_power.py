@@ -4,7 +4,7 @@ import pytest
 from helpers import edit, study_from, text_of
 from scipy import stats
 from sortal.analysis import fit, power
-from sortal.analysis.statistics.simulated_power import AssumedCells
+from sortal.analysis.planning.simulated_power import AssumedCells
 
 CELLS = (
     "relational,family",

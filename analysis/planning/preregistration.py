@@ -10,12 +10,12 @@ from ...study.design.schema import Design
 from ...study.design.values import condition_name
 from ...study.errors import series
 from ...study.tables.reader import Reading, read_table
-from ..measures.declared import declared_tests
-from .analysis_method import analysis_plan
-from .declared import declaration
-from .document import Block, Bullets, ReportTable, Section, Text, warning
-from .methods import design_and_stimuli
-from .procedure import procedure
+from ..reporting.analysis_method import analysis_plan
+from ..reporting.document import Block, Bullets, ReportTable, Section, Text, warning
+from ..reporting.methods import design_and_stimuli
+from ..reporting.procedure import procedure
+from ..topics.declared.section import declaration
+from ..topics.declared.tables import declared_tests
 
 
 def preregistration(design: Design, folder: Path, results: Path) -> list[Section]:

@@ -2,8 +2,8 @@
 
 from ...study.errors import series
 from ..figures.chart import Chart
-from ..measures.recovery import Recovery
-from .document import ReportTable, Section, Text, warning
+from ..reporting.document import ReportTable, Section, Text, warning
+from .recovery import Recovery
 
 
 def recovery_section(recovery: Recovery | None) -> Section:

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..modeling.compiled import Ints
-from ..modeling.estimation.likelihood import Answers
-from ..modeling.estimation.maximum_likelihood import Fit, fit_person
-from ..modeling.parallel.tasks import Task
-from ..modeling.setups import Setup
-from ..modeling.trials import Space, Trials, encode, indices_of, planned_items
-from ..study.design.schema import Design
-from ..study.seeds import model_seed
-from ..study.storage.session import Session
+from ...modeling.compiled import Ints
+from ...modeling.estimation.likelihood import Answers
+from ...modeling.estimation.maximum_likelihood import Fit, fit_person
+from ...modeling.parallel.tasks import Task
+from ...modeling.setups import Setup
+from ...modeling.trials import Space, Trials, encode, indices_of, planned_items
+from ...study.design.schema import Design
+from ...study.seeds import model_seed
+from ...study.storage.session import Session
 
 # What is scored is one of these, or a phase's name after the prefix.
 KINDS_OF_RESPONSE, PHASE = ("training", "transfer", "both"), "phase:"

@@ -22,11 +22,11 @@ from ...study.storage.record import Slot
 from ...study.storage.session import Session
 from ...study.tables.names import beside
 from ...study.trial import Response
-from ..options import FitOptions
-from ..runs import encoded, fit_task
+from ..fitting.individuals import information_criteria
+from ..fitting.options import FitOptions
+from ..fitting.populations import Population, population_of, with_evidence
+from ..fitting.runs import encoded, fit_task
 from ..simulation import refuse_batch_learner, simulate_session
-from .model_fits import information_criteria
-from .populations import Population, population_of, with_evidence
 
 _IDENTIFIED, _WELL_RECOVERED = 0.5, 0.8
 _FEWEST_PER_CONDITION = 15

@@ -19,10 +19,10 @@ from ...study.design.values import condition_name
 from ...study.errors import SortalError
 from ...study.seeds import model_seed
 from ...study.tables.table import natural_order
-from ..options import FitOptions
-from ..runs import Run, answers_by_person, rows_in
-from .model_fits import information_criteria, is_underdetermined
-from .scores import Row
+from ..data.scores import Row
+from .individuals import information_criteria, is_underdetermined
+from .options import FitOptions
+from .runs import Run, answers_by_person, rows_in
 
 _MOST_STRETCHES = 500  # in a run
 

@@ -2,24 +2,24 @@
 
 import pandas as pd
 
-from ...study.dataset import Dataset
-from ...study.design.analyses import DeclaredTest
-from ...study.design.changes import plan_changes
-from ...study.design.schema import Design
-from ...study.errors import SortalError, listed
-from ..figures.interactions import interaction_figure
-from ..measures.declared import declared_tests, measure_name, scores_for
-from ..measures.study_cells import cells_of
-from ..pipeline import Analysis
-from ..statistics.assumptions import assumption_checks
-from ..statistics.cells import Cells
-from ..statistics.contrasts import against, difference, mean_of
-from ..statistics.factorial import ALPHA
-from .document import Block, ReportTable, Section, Text, warning
-from .formats import effect_name, number
-from .inference import effects_table, warnings_of
-from .sentences import capital, described, evidence, f_test, interval, subject, t_test
-from .tested import tests_in
+from ....study.dataset import Dataset
+from ....study.design.analyses import DeclaredTest
+from ....study.design.changes import plan_changes
+from ....study.design.schema import Design
+from ....study.errors import SortalError, listed
+from ...data.cells import cells_of
+from ...figures.interactions import interaction_figure
+from ...pipeline import Analysis
+from ...reporting.document import Block, ReportTable, Section, Text, warning
+from ...reporting.formats import effect_name, number
+from ...reporting.inference import effects_table, warnings_of
+from ...reporting.sentences import capital, described, evidence, f_test, interval, subject, t_test
+from ...reporting.tested import tests_in
+from ...statistics.assumptions import assumption_checks
+from ...statistics.cells import Cells
+from ...statistics.contrasts import against, difference, mean_of
+from ...statistics.factorial import ALPHA
+from .tables import declared_tests, measure_name, scores_for
 
 DECLARED = "Declared analyses"
 

@@ -10,7 +10,7 @@ from ...study.dataset import Dataset
 from ...study.design.analyses import BLOCK
 from ...study.design.criterion import trials_to_criterion
 from ...study.errors import counted
-from .trial_scores import Scores, TrialTable
+from .trials import Scores, TrialTable
 
 _MOST_BINS, _FEWEST_TO_SPLIT = 16, 40  # by default; trials in a phase of one block
 

@@ -16,9 +16,9 @@ from ...modeling.parallel.tasks import Outcome
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import Setup
 from ...study.design.schema import Design
-from ..runs import Run, fit_task
-from .scores import Row
-from .transfer import transfer_r2
+from ..data.scores import Row
+from ..measures.transfer import transfer_r2
+from .runs import Run, fit_task
 
 logger = logging.getLogger("sortal")
 

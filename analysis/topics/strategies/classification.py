@@ -7,18 +7,18 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from ...modeling.compiled import Ints
-from ...modeling.estimation.parts import fit_stretches
-from ...modeling.parallel.tasks import Task
-from ...modeling.parallel.workers import Workers
-from ...modeling.setups import Setup
-from ...modeling.trials import Trials
-from ...study.dataset import Dataset
-from ...study.seeds import draw_labels, random_stream
-from ..runs import Run
-from .model_fits import information_criteria
-from .parts import answered, stretches_of
-from .scores import rows_by_condition
+from ....modeling.compiled import Ints
+from ....modeling.estimation.parts import fit_stretches
+from ....modeling.parallel.tasks import Task
+from ....modeling.parallel.workers import Workers
+from ....modeling.setups import Setup
+from ....modeling.trials import Trials
+from ....study.dataset import Dataset
+from ....study.seeds import draw_labels, random_stream
+from ...data.scores import rows_by_condition
+from ...fitting.individuals import information_criteria
+from ...fitting.parts import answered, stretches_of
+from ...fitting.runs import Run
 
 GUESSING, RULE_BASED, INTEGRATION = "guessing", "rule-based", "information-integration"
 _STRATEGIES = {

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ..modeling.model import Values
-from ..modeling.setups import Setup, check_model_tables, names_taken, set_up, suitable_models
-from ..study.dataset import Dataset
-from ..study.design.schema import Design
-from ..study.errors import SortalError, choose_from
-from .measures.efficiency import default_observer
-from .measures.partitioning import GammaFit, gamma_fits, partitioning_models
-from .measures.parts import stretches_of
-from .measures.populations import predictors_of
+from ...modeling.model import Values
+from ...modeling.setups import Setup, check_model_tables, names_taken, set_up, suitable_models
+from ...study.dataset import Dataset
+from ...study.design.schema import Design
+from ...study.errors import SortalError, choose_from
+from ..topics.context_specificity.gamma import GammaFit, gamma_fits, partitioning_models
+from .observer import default_observer
 from .options import FitOptions
+from .parts import stretches_of
+from .populations import predictors_of
 from .runs import KINDS_OF_RESPONSE, PHASE, Run, answers_by_person, described
 
 

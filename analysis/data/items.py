@@ -8,7 +8,7 @@ from ...study.dataset import Dataset
 from ...study.design.schema import Design
 from ...study.tables.names import beside
 from ...study.trial import Trial
-from .predictions import ByRun
+from ..fitting.predictions import ByRun
 from .scores import rows_by_condition
 
 _NAMING_COLUMNS = ("item", "name", "image")

@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from ...study.design.analyses import BLOCK, OF_A_PERSON, DeclaredTest
-from ...study.design.schema import Design
-from ...study.design.values import applies
-from ...study.errors import SortalError, series
-from ..pipeline import Analysis
-from .bins import bins_of
-from .scores import rows_by_condition
-from .trial_scores import Scores
+from ....study.design.analyses import BLOCK, OF_A_PERSON, DeclaredTest
+from ....study.design.schema import Design
+from ....study.design.values import applies
+from ....study.errors import SortalError, series
+from ...data.blocks import bins_of
+from ...data.scores import rows_by_condition
+from ...data.trials import Scores
+from ...pipeline import Analysis
 
 _NAMES = {
     "ttc": "trials to criterion",

@@ -16,15 +16,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from ...study.dataset import Dataset
-from ...study.design.items import items_for
-from ...study.design.schema import Design
-from ...study.design.values import Features, applies
-from ...study.storage.session import Session
-from ..statistics.bayes import bayes_factor
-from ..statistics.contrasts import holm
-from ..statistics.factorial import ALPHA
-from .scores import Row, by_run, rows_by_condition
+from ....study.dataset import Dataset
+from ....study.design.items import items_for
+from ....study.design.schema import Design
+from ....study.design.values import Features, applies
+from ....study.storage.session import Session
+from ...data.scores import Row, by_run, rows_by_condition
+from ...statistics.bayes import bayes_factor
+from ...statistics.contrasts import holm
+from ...statistics.factorial import ALPHA
 
 Point = tuple[str | float, ...]
 

@@ -18,8 +18,8 @@ from ...study.design.schema import Design
 from ...study.seeds import model_seed
 from ...study.storage.session import Session
 from ...study.trial import Trial
-from ..runs import Run
-from .scores import Row, by_run
+from ..data.scores import Row, by_run
+from .runs import Run
 
 _COLUMNS = (
     *("status", "ttc", "censored", "model_ttc", "model_censored", "efficiency", "log_efficiency"),

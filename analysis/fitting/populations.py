@@ -24,9 +24,9 @@ from ...study.covariates import COVARIATES_FILE, person_values
 from ...study.dataset import Dataset
 from ...study.errors import SortalError, listed
 from ...study.seeds import model_seed
-from ..runs import Run, answers_by_person
+from ..data.scores import Row
 from ..statistics.predictors import Predictor, as_predictor
-from .scores import Row
+from .runs import Run, answers_by_person
 
 _MOST_EFFECTS = 20
 _FEWEST_PEOPLE = 5

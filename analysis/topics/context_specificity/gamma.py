@@ -9,19 +9,19 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from ...modeling.estimation.maximum_likelihood import Fit
-from ...modeling.estimation.uncertainty import QUANTILE_LEVELS
-from ...modeling.model import Parameter
-from ...modeling.parallel.workers import Workers
-from ...modeling.response import RESPONSE_RULES
-from ...modeling.setups import Setup, set_up
-from ...study.covariates import person_values
-from ...study.dataset import Dataset
-from ...study.design.schema import Design
-from ..runs import Run, answers_by_person
-from .model_fits import Fitted, fit_everyone
-from .populations import Population, population_of
-from .scores import Row, by_run
+from ....modeling.estimation.maximum_likelihood import Fit
+from ....modeling.estimation.uncertainty import QUANTILE_LEVELS
+from ....modeling.model import Parameter
+from ....modeling.parallel.workers import Workers
+from ....modeling.response import RESPONSE_RULES
+from ....modeling.setups import Setup, set_up
+from ....study.covariates import person_values
+from ....study.dataset import Dataset
+from ....study.design.schema import Design
+from ...data.scores import Row, by_run
+from ...fitting.individuals import Fitted, fit_everyone
+from ...fitting.populations import Population, population_of
+from ...fitting.runs import Run, answers_by_person
 
 SUBSTANTIAL_ODDS = 3
 WIDEST_DETERMINED = 1000  # the ratio of an interval's ends; the whole search spans 100,000

@@ -16,7 +16,7 @@ from ...study.design.phases import Phase
 from ...study.design.schema import Design
 from ...study.design.values import condition_name
 from ...study.seeds import derive_seed
-from .efficiency import ttc_task
+from ..fitting.observer import ttc_task
 
 _SEQUENCES = 40
 

@@ -8,9 +8,9 @@ from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..modeling.setups import Setup
-from ..study.errors import SortalError
-from ..study.importing.mapping import flag
+from ...modeling.setups import Setup
+from ...study.errors import SortalError
+from ...study.importing.mapping import flag
 
 OPTIONS_FILE = "fit_options.json"
 

@@ -9,7 +9,7 @@ from ...study.tables.names import unused
 from ..statistics.arranging import arrange
 from ..statistics.cells import Cells
 from .scores import conditions_of, in_design_order
-from .trial_scores import Scores
+from .trials import Scores
 
 
 def covariates_of(dataset: Dataset) -> dict[str, dict[str, float]]:

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from ..figures.chart import Chart
-from .document import Folded, ReportTable, Section, Text
-from .formats import effect_name
+from ..reporting.document import Folded, ReportTable, Section, Text
+from ..reporting.formats import effect_name
 
 _TARGET = 0.8
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ...study.errors import counted, series
-from .model_fits import is_underdetermined
+from .individuals import is_underdetermined
 
 _DECISIVE = 3  # in log evidence: odds of 20 to 1
 

@@ -16,13 +16,13 @@ from ...study.errors import SortalError, listed
 from ...study.storage.folder import Study
 from ...study.storage.loading import load_study
 from ...study.tables.table import spelling_key
+from ..data.scores import conditions_of, in_design_order, plain_scores
+from ..fitting.observer import person_ttc
 from ..statistics.arranging import arrange
 from ..statistics.cells import Cells
-from ..statistics.simulated_power import AssumedCells
 from ..statistics.survival import censored_cells
 from .difficulty import criterion_phase
-from .efficiency import person_ttc
-from .scores import conditions_of, in_design_order, plain_scores
+from .simulated_power import AssumedCells
 
 _USUAL_CORRELATION = 0.5
 

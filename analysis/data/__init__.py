@@ -1,0 +1,1 @@
+"""The one way to group trials, cut them into blocks, name items and average over people."""

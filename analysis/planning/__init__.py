@@ -1,0 +1,1 @@
+"""Before anyone is tested: power, difficulty, recovery and the pre-registration."""

@@ -1,0 +1,1 @@
+"""What a study is asked, a folder for each topic."""
