@@ -3,7 +3,7 @@ from importlib.util import find_spec
 
 import pytest
 from filelock import FileLock
-from helpers import Ran, study_from, unavailable
+from helpers import Ran, save_blank_figure, study_from, unavailable
 from hypothesis import settings
 from lab import virtual_screen
 from sortal.analysis import reproduce, simulate
@@ -24,6 +24,17 @@ def sortal(capsys):
         return ran
 
     return run
+
+
+@pytest.fixture
+def blank_figures(monkeypatch):
+    """Makes reports quick, for tests that read their words and tables but not their pictures.
+
+    Each figure is still built from its data, but its files are blank, since laying it out and
+    rendering it take most of a report's time. Work stays in this process unless `jobs` is given.
+    """
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", save_blank_figure)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
 
 
 @pytest.fixture(scope="session")

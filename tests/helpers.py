@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tomlkit
+from PIL import Image
 from sortal.experiment.conducting import attend
 from sortal.experiment.launch import Sitting
 from sortal.experiment.screen import Input, SessionStopped
@@ -75,6 +76,14 @@ def rows_of(path):
 def text_of(path):
     page = re.sub(r"<style>.*</style>", "", path.read_text(encoding="utf-8"), flags=re.DOTALL)
     return " ".join(re.sub(r"<[^>]*>", " ", page).split())
+
+
+def save_blank_figure(figure, file, *, format, **options):
+    """Takes the place of Matplotlib's `Figure.savefig`: see the fixture `blank_figures`."""
+    if format == "svg":
+        file.write(b'<svg xmlns="http://www.w3.org/2000/svg" width="4" height="3"/>')
+    else:
+        Image.new("1", (4, 3)).save(file, format, creationDate=None, modDate=None)
 
 
 def log_of(folder, participant):
