@@ -2,14 +2,16 @@
 
 A kernel allocates nothing: its caller passes every array, random numbers included. That keeps
 kernels pure, and lets numba drop reference counting, which otherwise takes most of their time.
-A kernel may call those of other files in its own folder, and no others: see `_neighbours`.
+
+Machine code is kept on disk. numba notices edits only to a kernel's own file, so each kernel is
+kept in a folder that is named after all the code that it can reach: see `_ingredients`.
 """
 
 import hashlib
-import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -38,18 +40,31 @@ def kernel(function: F) -> F:
     """Compile a function that Python calls, and keep the machine code on disk."""
     config: Any = numba.config
     users_choice, folder = config.CACHE_DIR, _cache_folder(config.CACHE_DIR)
-    config.CACHE_DIR = str(Path(folder, _neighbours(Path(inspect.getfile(function)).parent)))
+    code = b"".join([Path(__file__).read_bytes(), *_ingredients(function.__globals__, set())])
+    config.CACHE_DIR = str(Path(folder, hashlib.sha256(code).hexdigest()[:12]))
     try:
         return cast(F, numba.njit(cache=bool(folder), **_OPTIONS)(function))
     finally:
         config.CACHE_DIR = users_choice
 
 
-@cache
-def _neighbours(folder: Path) -> str:
-    """A digest of the folder's code, since numba's cache notices edits only to a kernel's file."""
-    code = b"".join(path.read_bytes() for path in [Path(__file__), *sorted(folder.glob("*.py"))])
-    return hashlib.sha256(code).hexdigest()[:12]
+def _ingredients(module: dict[str, Any], visited: set[str]) -> Iterator[bytes]:
+    """What numba can build into a module's kernels: its source, the constants and named tuples
+    that it imports, and the same for every module whose compiled functions it imports."""
+    if module["__name__"] in visited:
+        return
+    visited.add(module["__name__"])
+    yield Path(module["__file__"]).read_bytes()
+    for value in module.values():
+        if isinstance(value, ModuleType):
+            if value.__name__.split(".")[0] == module["__name__"].split(".")[0]:
+                yield from _ingredients(vars(value), visited)
+        elif hasattr(value, "py_func"):
+            yield from _ingredients(value.py_func.__globals__, visited)
+        elif isinstance(value, type) and issubclass(value, tuple):
+            yield repr((value, getattr(value, "_fields", ()))).encode()
+        elif np.isscalar(value) or isinstance(value, tuple | np.ndarray):
+            yield repr(np.asarray(value, dtype=object).tolist()).encode()
 
 
 @cache
