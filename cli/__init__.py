@@ -42,8 +42,8 @@ def _options(
     pass
 
 
-class _Notices(logging.Handler):
-    """Each message once, on standard error."""
+class _NoticePrinter(logging.Handler):
+    """Prints each distinct log message once, on standard error."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -63,7 +63,7 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a Windows pipe is not UTF-8 by default
             stream.reconfigure(encoding="utf-8", errors="replace")
-    logger, notices = logging.getLogger("sortal"), _Notices()
+    logger, notices = logging.getLogger("sortal"), _NoticePrinter()
     logger.setLevel(logging.INFO)
     logger.addHandler(notices)
     try:
@@ -76,13 +76,13 @@ def main(arguments: list[str] | None = None) -> None:
             raise SystemExit(1) from None
         if not isinstance(error, SortalError | OSError):
             raise
-        print(f"Error: {_explained(error)}", file=sys.stderr)
+        print(f"Error: {_error_message(error)}", file=sys.stderr)
         raise SystemExit(2) from None
     finally:
         logger.removeHandler(notices)
 
 
-def _explained(error: Exception) -> str:
+def _error_message(error: Exception) -> str:
     if not isinstance(error, OSError):
         return str(error)
     return (

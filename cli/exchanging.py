@@ -10,12 +10,13 @@ from .options import Jobs, StudyFolder, option, split_names, switch
 
 commands = typer.Typer()
 
+Text = str | None
 Several = list[str] | None
 
 
 @commands.command("import")
 def import_(
-    context_of_call: typer.Context,
+    call: typer.Context,
     folder: StudyFolder,
     files: Annotated[
         list[Path], typer.Argument(metavar="FILE...", help="Files, folders or wildcards.")
@@ -24,35 +25,35 @@ def import_(
         Several, option("The ID's column(s); or filename, or folder.", "COL,...")
     ] = None,
     label: Annotated[
-        str | None, option("The right category; empty on a trial without feedback.", "COL")
+        Text, option("The right category; empty on a trial without feedback.", "COL")
     ] = None,
-    response: Annotated[str | None, option("The answer; empty for a miss.", "COL")] = None,
+    response: Annotated[Text, option("The answer; empty for a miss.", "COL")] = None,
     nominal: Annotated[Several, option("Features with named values.", "COL,...")] = None,
     continuous: Annotated[Several, option("Numeric features.", "COL,...")] = None,
-    context: Annotated[str | None, option("The context.", "COL")] = None,
+    context: Annotated[Text, option("The context.", "COL")] = None,
     between: Annotated[Several, option("Between-subjects factors.", "COL,...")] = None,
-    problem: Annotated[str | None, option("Which of a person's several problems.", "COL")] = None,
+    problem: Annotated[Text, option("Which of a person's several problems.", "COL")] = None,
     transfer_by: Annotated[
         Several, option("Within-subject factors at transfer.", "COL,...")
     ] = None,
-    rt: Annotated[str | None, option("The response time.", "COL")] = None,
-    rt_unit: Annotated[str | None, option("s (the default) or ms.", "UNIT")] = None,
+    rt: Annotated[Text, option("The response time.", "COL")] = None,
+    rt_unit: Annotated[Text, option("s (the default) or ms.", "UNIT")] = None,
     correct: Annotated[
-        str | None, option("1 if right: checked, or used for a missing column.", "COL")
+        Text, option("1 if right: checked, or used for a missing column.", "COL")
     ] = None,
-    error: Annotated[str | None, option("As --correct, but 1 if wrong.", "COL")] = None,
+    error: Annotated[Text, option("As --correct, but 1 if wrong.", "COL")] = None,
     keep: Annotated[
         Several, option("Keep rows that pass COL, COL=A,B or COL!=A,B. Repeatable.", "TEST")
     ] = None,
     no_feedback: Annotated[
-        str | None, option("Rows that had no feedback, though labelled.", "TEST")
+        Text, option("Rows that had no feedback, though labelled.", "TEST")
     ] = None,
     observed: Annotated[
-        str | None, option("Rows that showed the category and asked nothing.", "TEST")
+        Text, option("Rows that showed the category and asked nothing.", "TEST")
     ] = None,
-    practice: Annotated[str | None, option("Rows that are kept but not analysed.", "TEST")] = None,
-    rating: Annotated[str | None, option("A rating, with a response or alone.", "COL")] = None,
-    visit: Annotated[str | None, option("The number of the visit.", "COL")] = None,
+    practice: Annotated[Text, option("Rows that are kept but not analysed.", "TEST")] = None,
+    rating: Annotated[Text, option("A rating, with a response or alone.", "COL")] = None,
+    visit: Annotated[Text, option("The number of the visit.", "COL")] = None,
     given: Annotated[Several, option("Groups that were not assigned.", "COL,...")] = None,
     absent: Annotated[Several, option("Features whose empty cells mean absent.", "COL,...")] = None,
     cues: Annotated[Several, option("Columns that name the cues shown.", "COL,...")] = None,
@@ -63,26 +64,22 @@ def import_(
         Several, option("The labels, in order; by default those found.", "NAME,...")
     ] = None,
     several: Annotated[
-        str | None, option("Of several keys in a cell, the first or last.", "WHICH")
+        Text, option("Of several keys in a cell, the first or last.", "WHICH")
     ] = None,
     order: Annotated[Several, option("Sort each person's trials by these.", "COL,...")] = None,
     split: Annotated[
         Several, option("Split a code such as 011 into columns. Repeatable.", "COL=NEW,...")
     ] = None,
     items: Annotated[Path | None, option("A table of items to take columns from.", "FILE")] = None,
-    item: Annotated[
-        str | None, option("The column that the trials share with --items.", "COL")
-    ] = None,
+    item: Annotated[Text, option("The column that the trials share with --items.", "COL")] = None,
     name_pattern: Annotated[
-        str | None, option("Columns from file names, as {group}_{id}.", "PATTERN")
+        Text, option("Columns from file names, as {group}_{id}.", "PATTERN")
     ] = None,
     columns: Annotated[
         Several, option("Column names for files with no header.", "NAME,...")
     ] = None,
-    sheet: Annotated[str | None, option("The sheet, or the MATLAB or R variable.", "NAME")] = None,
-    encoding: Annotated[
-        str | None, option("If it is not found rightly, as cp1250.", "NAME")
-    ] = None,
+    sheet: Annotated[Text, option("The sheet, or the MATLAB or R variable.", "NAME")] = None,
+    encoding: Annotated[Text, option("If it is not found rightly, as cp1250.", "NAME")] = None,
     exact_case: Annotated[
         bool, switch("--exact-case", "Treat 'a' and 'A' as different values.")
     ] = False,
@@ -105,11 +102,7 @@ def import_(
     from ..study.importing.mapping import COMMA_LISTS
     from ..study.storage.folder import Study, has_study
 
-    flags = {
-        name: value
-        for name, value in context_of_call.params.items()
-        if name not in ("folder", "files")
-    }
+    flags = {name: value for name, value in call.params.items() if name not in ("folder", "files")}
     flags |= {name: split_names(flags[name]) for name in COMMA_LISTS} | {"depends": depends or ()}
     has_roles = any(flags[name] for name in ("participant", "label", "response"))
     if not has_roles and has_study(folder) and (study := Study(folder)).design.runnable:

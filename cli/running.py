@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-Who = Annotated[str | None, typer.Argument(metavar="[ID]", help="The same as --participant.")]
+ParticipantArgument = Annotated[
+    str | None, typer.Argument(metavar="[ID]", help="The same as --participant.")
+]
 
 
 @commands.command()
@@ -55,11 +57,11 @@ def preview(folder: StudyFolder) -> None:
     """Show the stimuli and a session's length, and draft a pre-registration."""
     from ..analysis.commands.preview import PREREGISTRATION, preview
 
-    found = preview(folder)
-    for warning in found.warnings:
+    summary = preview(folder)
+    for warning in summary.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
-    print(f"{found.length}\nPreview: {found.path}")
-    print(f"Pre-registration draft: {found.path.with_name(PREREGISTRATION)}")
+    print(f"{summary.length}\nPreview: {summary.path}")
+    print(f"Pre-registration draft: {summary.path.with_name(PREREGISTRATION)}")
 
 
 @commands.command()
@@ -149,12 +151,12 @@ def status(
     from ..analysis.reporting.formats import plain_table
     from ..study.storage.folder import Study
 
-    found = status(Study(folder, pilot=pilot))
-    people = found.people if conditions else found.people.drop(columns="condition")
+    summary = status(Study(folder, pilot=pilot))
+    people = summary.people if conditions else summary.people.drop(columns="condition")
     listing = (
         plain_table(people.loc[:, (people != "").any()]) if len(people) else "No participants yet."
     )
-    print(listing, plain_table(found.cells), *found.notes, sep="\n\n")
+    print(listing, plain_table(summary.cells), *summary.notes, sep="\n\n")
 
 
 @commands.command()
@@ -184,8 +186,8 @@ def serve(
         serving.serve(study, host, port, announce)
 
 
-def _one_id(study: "Study", who: str | None, participant: str | None) -> str:
-    """Someone who took part online may be named by the recruiter's ID too."""
+def _participant_id(study: "Study", who: str | None, participant: str | None) -> str:
+    """The study's ID of the person named. For someone tested online, a recruiter's ID will do."""
     from ..study.errors import SortalError
     from ..study.storage.naming import checked_id, file_stems
     from ..study.storage.recruits import Recruits
@@ -201,7 +203,7 @@ def _one_id(study: "Study", who: str | None, participant: str | None) -> str:
 @commands.command()
 def exclude(
     folder: StudyFolder,
-    who: Who = None,
+    who: ParticipantArgument = None,
     participant: Participant = None,
     reason: Annotated[str, option("Why; it appears in the report.", "TEXT")] = "",
     undo: Annotated[bool, switch("--undo", "Take the exclusion back.")] = False,
@@ -212,7 +214,7 @@ def exclude(
     from ..study.storage.folder import Study
 
     study = Study(folder, pilot=pilot)
-    name = _one_id(study, who, participant)
+    name = _participant_id(study, who, participant)
     if undo:
         exclusions.undo_exclusion(study, name)
         print(f"Participant {name} is included again.")
@@ -227,7 +229,7 @@ def exclude(
 @commands.command()
 def withdraw(
     folder: StudyFolder,
-    who: Who = None,
+    who: ParticipantArgument = None,
     participant: Participant = None,
     yes: Annotated[bool, switch("--yes", "Do not ask first.")] = False,
     pilot: Pilot = False,
@@ -238,8 +240,8 @@ def withdraw(
     from ..study.storage.folder import Study
 
     study = Study(folder, pilot=pilot)
-    name = _one_id(study, who, participant)
-    files = withdrawal.find_traces(study, name).own
+    name = _participant_id(study, who, participant)
+    files = withdrawal.find_traces(study, name).personal
     if not yes:
         typer.confirm(
             f"Delete participant {name}'s data for good ({listed(files) or 'no file is left'}), "

@@ -1,4 +1,4 @@
-"""From an item's dimensions to its scene, as `[stimulus]` maps them for one person."""
+"""Drawing an item for one person, as `[stimulus]` and their counterbalancing say."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -25,10 +25,10 @@ class Appearance:
         self._design, self.folder, self._assignment = design, folder, assignment or Assignment()
         places = ["stimulus", *(f"stimulus.then[{n}]" for n in range(1, len(design.stimulus.sets)))]
         self.sets = [
-            MappedLook(design, folder, each, place)
-            for each, place in zip(design.stimulus.sets, places, strict=True)
+            MappedLook(design, folder, stimulus, place)
+            for stimulus, place in zip(design.stimulus.sets, places, strict=True)
         ]
-        self._of_practice = {
+        self._practice_looks = {
             phase.name: MappedLook(design, folder, phase.stimulus, f"phases[{number}].stimulus")
             for number, phase in enumerate(design.phases, 1)
             if phase.stimulus
@@ -39,7 +39,7 @@ class Appearance:
         design = self._design
         for mapped in self.sets if design.rearranges_features else ():
             if unshown := set(design.dimensions) - {
-                each.dimension for each in mapped.maps.values()
+                mapping.dimension for mapping in mapped.maps.values()
             }:
                 raise DesignError(
                     "counterbalance",
@@ -54,8 +54,9 @@ class Appearance:
             )
 
     def mapped(self, phase: str, tags: Mapping[str, str]) -> MappedLook:
+        """A trial's look: that of its practice phase, if it has one, or else of its problem."""
         position = int(tags.get(POSITION, 1)) if len(self.sets) > 1 else 1
-        return self._of_practice.get(phase) or self.sets[position - 1]
+        return self._practice_looks.get(phase) or self.sets[position - 1]
 
     def scene(self, features: Features, tags: Mapping[str, str], phase: str = "") -> Scene:
         mapped = self.mapped(phase, tags)
@@ -64,32 +65,32 @@ class Appearance:
     def levels(
         self, features: Features, tags: Mapping[str, str], phase: str
     ) -> dict[str, float | str]:
-        """Practice with a look of its own is the same for everyone."""
-        shown = features if phase in self._of_practice else self._as_shown(features)
+        """The level of each visual feature. A practice phase's own look is not counterbalanced."""
+        shown = features if phase in self._practice_looks else self._as_shown(features)
         return self.mapped(phase, tags).levels_of(shown)
 
     def _as_shown(self, features: Features) -> Features:
-        """The item that the design's own mapping would draw as this person sees this one."""
-        dimensions, own = self._design.dimensions, self._assignment
+        """The item's values after this person's dimensions and values have been exchanged."""
+        dimensions, assignment = self._design.dimensions, self._assignment
         shown = dict(features)
-        for name in dimensions if own.drawn_as or own.turns else ():
-            other = own.drawn_as.get(name, name)
-            shown[other] = _carried(
-                features[name], dimensions[name], dimensions[other], own.turns.get(name, 0)
+        for name in dimensions if assignment.drawn_as or assignment.turns else ():
+            other = assignment.drawn_as.get(name, name)
+            shown[other] = _counterpart(
+                features[name], dimensions[name], dimensions[other], assignment.turns.get(name, 0)
             )
         return shown
 
     def decided(
         self, features: Features, tags: Mapping[str, str], phase: str, rng: np.random.Generator
     ) -> dict[str, str]:
-        """For the log: any arrangement of the parts, and each dimension's features and levels."""
+        """How an item looked, for the log: where its cues were, and what showed each dimension."""
         levels, mapped = self.levels(features, tags, phase), self.mapped(phase, tags)
-        drawn_as = {} if phase in self._of_practice else self._assignment.drawn_as
+        drawn_as = {} if phase in self._practice_looks else self._assignment.drawn_as
         return mapped.look.arranged(levels, rng) | {
             shown_column(name): SEPARATOR.join(
-                f"{feature}: {_written(levels[feature])}"
-                for feature, each in mapped.maps.items()
-                if each.dimension == drawn_as.get(name, name)
+                f"{feature}: {_level_text(levels[feature])}"
+                for feature, mapping in mapped.maps.items()
+                if mapping.dimension == drawn_as.get(name, name)
             )
             for name in self._design.dimensions
         }
@@ -106,23 +107,28 @@ class Appearance:
 
 
 def exchangeable(design: Design) -> list[list[str]]:
-    """The dimensions, in groups that can take one another's features."""
+    """Groups of dimensions with equally many values, which can swap visual features."""
     groups: dict[int, list[str]] = {}
     for name, dimension in design.dimensions.items():
         groups.setdefault(len(dimension.values), []).append(name)
     return list(groups.values())
 
 
-def _carried(value: str | float, own: Dimension, other: Dimension, turn: int) -> str | float:
-    """The value in the same place of another dimension, after a rotation or a reversal."""
+def _counterpart(
+    value: str | float, source: Dimension, target: Dimension, turn: int
+) -> str | float:
+    """The value of `target` that corresponds to this value of `source`.
+
+    Nominal values are rotated by `turn` places. A continuous range is reversed if `turn` is not 0.
+    """
     if value == "":
         return value
-    if own.values:
-        return other.values[(own.values.index(str(value)) + turn) % len(own.values)]
-    assert own.range is not None and other.range is not None
-    share = (float(value) - own.range[0]) / (own.range[1] - own.range[0])
-    return other.range[0] + (1 - share if turn else share) * (other.range[1] - other.range[0])
+    if source.values:
+        return target.values[(source.values.index(str(value)) + turn) % len(source.values)]
+    assert source.range is not None and target.range is not None
+    share = (float(value) - source.range[0]) / (source.range[1] - source.range[0])
+    return target.range[0] + (1 - share if turn else share) * (target.range[1] - target.range[0])
 
 
-def _written(level: float | str) -> str:
+def _level_text(level: float | str) -> str:
     return (level or "absent") if isinstance(level, str) else f"{level:g}"

@@ -1,4 +1,4 @@
-"""Finding faults in the stimuli before anyone sits down."""
+"""Finding faults in the stimuli before a session starts."""
 
 from functools import cache
 from pathlib import Path
@@ -19,10 +19,10 @@ _LONG_BLOCK = 500
 
 
 def checked_images(design: Design, folder: Path) -> dict[str, str]:
-    """Load every image once, and give each one's hash, by which a later change is noticed."""
+    """Check that every image loads. Returns their hashes, so that later changes are noticed."""
     hashes = {}
-    of_items = [name for look in looks_of(design, folder) for name in look.image_files()]
-    for name in dict.fromkeys([*of_items, *page_images(design)]):
+    item_images = [name for look in looks_of(design, folder) for name in look.image_files()]
+    for name in dict.fromkeys([*item_images, *page_images(design)]):
         path = path_in_study(folder, name)
         thumbnail_of(path)
         hashes[name] = file_hash(path)
@@ -30,9 +30,9 @@ def checked_images(design: Design, folder: Path) -> dict[str, str]:
 
 
 def hash_now(path: Path) -> str:
-    """For a process that asks again and again: a file is read only if it has changed."""
-    facts = path.stat()
-    return _hash_of_version(path, (facts.st_mtime_ns, facts.st_size))
+    """A file's hash. The file is read again only if its size or time has changed."""
+    stat = path.stat()
+    return _hash_of_version(path, (stat.st_mtime_ns, stat.st_size))
 
 
 @cache
@@ -60,8 +60,8 @@ def lookalikes(design: Design, appearance: Appearance) -> list[str]:
                 twin = first_seen.setdefault((looks[scene], item.context), item)
                 if twin.label != item.label:
                     first, second = (
-                        f"{each.label} ({', '.join(map(str, each.features.values()))})"
-                        for each in (twin, item)
+                        f"{member.label} ({', '.join(map(str, member.features.values()))})"
+                        for member in (twin, item)
                     )
                     warnings.append(
                         f"In {phase.name} ({condition_name(condition)}), the items {first} and "
@@ -71,7 +71,7 @@ def lookalikes(design: Design, appearance: Appearance) -> list[str]:
 
 
 def oversights(design: Design, appearance: Appearance) -> list[str]:
-    """Warnings about a design that can run, but hardly as was meant."""
+    """Warnings about settings that are valid but are probably mistakes."""
     warnings = []
     if design.display.units == "height" and design.display.size + 7 * design.display.text_size > 1:
         warnings.append(
@@ -85,10 +85,10 @@ def oversights(design: Design, appearance: Appearance) -> list[str]:
                 f"{name} ends in the middle of a block: {cap} is no multiple of {block}."
             )
     for tag in design.analysis.transfer_by:
-        cells = {row.tags.get(tag, "") for row in (design.items.rows if design.items else ())}
-        if twins := sorted(cell for cell, usual in one_spelling(cells).items() if cell != usual):
+        cells = {row.tags.get(tag, "") for row in design.item_rows}
+        if typos := sorted(cell for cell, usual in one_spelling(cells).items() if cell != usual):
             warnings.append(
-                f"In the column '{tag}', {listed(twins)} is also spelt another way, and so counts "
+                f"In the column '{tag}', {listed(typos)} is also spelt another way, and so counts "
                 "as another level."
             )
     if design.generators != ["items"] or design.items is None or design.stimulus is None:
@@ -99,7 +99,7 @@ def oversights(design: Design, appearance: Appearance) -> list[str]:
             "models start afresh. Give the later ones their own, in [[stimulus.then]]."
         )
     for phase, conditions, _ in design.versions():
-        counts = sorted({len(items_for(design, phase, each)) for each in conditions})
+        counts = sorted({len(items_for(design, phase, condition)) for condition in conditions})
         if len(counts) > 1 and phase.block and phase.block > max(_LONG_BLOCK, counts[-1]):
             warnings.append(
                 f"A block of {phase.name} has {phase.block:,} trials, so that conditions of "
@@ -107,13 +107,13 @@ def oversights(design: Design, appearance: Appearance) -> list[str]:
             )
     rows = design.items.rows
     shown = [
-        {each.dimension for each in own.maps.values()}
-        for own in appearance.sets
-        if own.look.features
+        {mapping.dimension for mapping in mapped.maps.values()}
+        for mapped in appearance.sets
+        if mapped.look.features
     ]
     for name in design.dimensions:
         if (
-            any(name not in each for each in shown)
+            any(name not in dimensions for dimensions in shown)
             and len({item.features[name] for item in rows} - {""}) > 1
         ):
             warnings.append(

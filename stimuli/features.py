@@ -14,7 +14,10 @@ from .looks.base import Amount, Choice, Cue, Feature, look_of
 
 
 class MappedLook:
-    """Making one checks the mapping, which is at `place` in the design. Raises `DesignError`."""
+    """A look, with the levels at which its features show the design's dimensions.
+
+    `place` names the section in `study.toml`. Raises `DesignError` if the mapping is invalid.
+    """
 
     def __init__(self, design: Design, folder: Path, stimulus: StimulusSet, place: str) -> None:
         self._dimensions, self.place = design.dimensions, place
@@ -29,7 +32,7 @@ class MappedLook:
             self.levels[name] = _levels(setting, features[name], mapping, dimension)
 
     def levels_of(self, features: Features) -> dict[str, float | str]:
-        """A feature has its default unless it shows a dimension on which the item has a value."""
+        """Each feature's level for an item. A feature that shows no value keeps its default."""
         chosen: dict[str, float | str] = {
             name: feature.default for name, feature in self.look.features.items()
         }
@@ -59,8 +62,8 @@ def _levels(
         levels = _default_levels(feature, dimension, count)
     setting += ".levels"
     if len(levels) != count:
-        each = "value" if dimension.values else "end of the range"
-        raise DesignError(setting, f"list {count} levels, one for each {each} of the dimension.")
+        unit = "value" if dimension.values else "end of the range"
+        raise DesignError(setting, f"list {count} levels, one for each {unit} of the dimension.")
     if isinstance(feature, Cue):
         return tuple(level if isinstance(level, str) else f"{level:g}" for level in levels)
     for level in levels:

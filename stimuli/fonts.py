@@ -18,7 +18,7 @@ class Font:
 
 
 def font_of(design: Design, folder: Path, characters: Set[str] = frozenset()) -> Font:
-    """Refuses one that cannot be found, or that lacks one of the characters."""
+    """The design's font. Raises `SortalError` if it is missing or lacks one of the characters."""
     name, place = design.display.font, f"{folder / 'study.toml'}, display.font"
     cure = "Install one that does, or put a .ttf file in the study's folder and name that."
     try:

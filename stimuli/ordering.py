@@ -1,4 +1,4 @@
-"""The order of a phase's items: every block that a person could need."""
+"""Putting a phase's items in order, for as many blocks as a participant could need."""
 
 import itertools
 from collections import Counter
@@ -28,7 +28,7 @@ def _ordered(blocks: Iterable[Block], phase: Phase, rng: Random) -> Iterable[Blo
         return blocks
     shuffled = ([block[index] for index in rng.permutation(len(block))] for block in blocks)
     if phase.order == "blocked":
-        return _grouped(shuffled, rng)
+        return _blocked_by_label(shuffled, rng)
     longest = longest_run(phase)
     return _without_long_runs(shuffled, longest, rng) if longest else shuffled
 
@@ -37,8 +37,8 @@ def longest_run(phase: Phase) -> int | None:
     return 1 if phase.order == "interleaved" else phase.max_run
 
 
-def _grouped(blocks: Iterable[Block], rng: Random) -> Iterator[Block]:
-    """The categories keep one order, so that two stretches of the same one never meet."""
+def _blocked_by_label(blocks: Iterable[Block], rng: Random) -> Iterator[Block]:
+    """Blocked order. The categories keep one order, so that none comes twice in succession."""
     ranks: dict[str, float] = {}
     for block in blocks:
         ranks |= {
@@ -48,8 +48,11 @@ def _grouped(blocks: Iterable[Block], rng: Random) -> Iterator[Block]:
 
 
 def _without_long_runs(blocks: Iterable[Block], longest: int, rng: Random) -> Iterator[Block]:
-    """Each next item is drawn from those that leave a way to finish the block. A run carries over
-    from one block to the next. Items without a label make no run."""
+    """Reorder blocks so that no label comes more than `longest` times in a row.
+
+    Each item is drawn from those that still leave a way to finish the block. A run carries over
+    from one block to the next. Items without a label never count as a run.
+    """
     last, run = "", 0
     for block in blocks:
         waiting: dict[str, list[Exemplar]] = {}
@@ -62,13 +65,13 @@ def _without_long_runs(blocks: Iterable[Block], longest: int, rng: Random) -> It
             urgent = [label for label, n in counts.items() if label and n > longest * (left - n)]
             free = [label for label in counts if not (label and label == last and run == longest)]
             choices = urgent or free
-            label = choices[_drawn([counts[each] for each in choices], rng)]
+            label = choices[_weighted_index([counts[choice] for choice in choices], rng)]
             last, run = label, run + 1 if label == last else 1
             ordered.append(waiting[label].pop())
         yield ordered
 
 
-def _drawn(weights: Sequence[int], rng: Random) -> int:
+def _weighted_index(weights: Sequence[int], rng: Random) -> int:
     point = rng.random() * sum(weights)
     return sum(total <= point for total in itertools.accumulate(weights))
 

@@ -60,8 +60,8 @@ def _read(path: Path) -> Image.Image:
 
 def thumbnail_of(path: Path) -> Image.Image:
     """A small copy. The file is read once, however many items show it, until it changes."""
-    facts = path.stat() if path.exists() else None
-    return _thumbnail(path, facts and (facts.st_mtime_ns, facts.st_size))
+    stat = path.stat() if path.exists() else None
+    return _thumbnail(path, stat and (stat.st_mtime_ns, stat.st_size))
 
 
 @lru_cache(maxsize=1000)
@@ -108,7 +108,7 @@ def render(scene: Scene, background: str, size: int, font: Path | None = None) -
                 source = thumbnail_of(shape.path)
             else:
                 source = pixels_of(shape)
-            width, height = (max(1, round(each * full)) for each in fitted(shape, source.size))
+            width, height = (max(1, round(length * full)) for length in fitted(shape, source.size))
             image = source.resize((width, height))
             canvas.paste(image, (int(x - image.width / 2), int(y - image.height / 2)), image)
     return canvas.resize((size, size), Image.Resampling.LANCZOS)

@@ -48,7 +48,7 @@ class Noise:
 
 @dataclass(frozen=True)
 class Word:
-    """In the design's font, black or white to suit the background."""
+    """Text in the design's font, black or white to suit the background."""
 
     text: str
     x: float
@@ -62,7 +62,7 @@ Scene = tuple[Shape, ...]
 
 
 def moved(scene: Scene, x: float, y: float, scale: float) -> Scene:
-    """Shrunk or grown, and then centred on (x, y)."""
+    """The scene scaled, and then centred on (x, y)."""
     return tuple(
         Polygon(tuple((x + scale * a, y + scale * b) for a, b in shape.points), shape.fill)
         if isinstance(shape, Polygon)
@@ -72,10 +72,10 @@ def moved(scene: Scene, x: float, y: float, scale: float) -> Scene:
 
 
 def mirrored(polygons: Iterable[Polygon]) -> Scene:
-    """Each one, and its image on the other side."""
+    """Each polygon together with its left-right reflection."""
     return tuple(
-        Polygon(tuple((side * x, y) for x, y in each.points), each.fill)
-        for each in polygons
+        Polygon(tuple((side * x, y) for x, y in polygon.points), polygon.fill)
+        for polygon in polygons
         for side in (1, -1)
     )
 
@@ -108,11 +108,7 @@ def stroke(start: Point, end: Point, width: float, fill: str) -> Polygon:
     return Polygon(tuple((x + side * dx, y + side * dy) for (x, y), side in corners), fill)
 
 
-def rgb(colour: str) -> tuple[int, int, int]:
-    return int(colour[1:3], 16), int(colour[3:5], 16), int(colour[5:7], 16)
-
-
 def ink_for(background: str) -> str:
     """Black or white, whichever is easier to read on the background."""
-    red, green, blue = rgb(background)
+    red, green, blue = bytes.fromhex(background[1:])
     return "#000000" if 0.299 * red + 0.587 * green + 0.114 * blue > 140 else "#ffffff"

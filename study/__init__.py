@@ -3,8 +3,7 @@
 from .combining import combine
 from .dataset import Dataset
 from .errors import SortalError
-from .importing.data_frames import from_frame
-from .importing.importer import import_files
+from .importing.importer import from_frame, import_files
 from .storage.creation import new_study
 from .storage.loading import load
 

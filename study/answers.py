@@ -7,30 +7,31 @@ from .design.logged import has_quiz
 from .design.pages import Question
 from .design.schema import Design
 from .storage.session import Session
-from .tables.table import Table, is_missing, number_in, one_spelling
+from .tables.table import Table, are_numbers, is_missing, number_in, one_spelling
 
 Columns = dict[str, list[float] | list[str | None]]
 
 
 def questions_of(designs: Iterable[Design]) -> list[Question]:
-    """Those that any of them asks, each in its last wording."""
-    return list({each.name: each for design in designs for each in design.questions}.values())
+    """Every question that any of the designs asks, in the last design's wording."""
+    by_name = {question.name: question for design in designs for question in design.questions}
+    return list(by_name.values())
 
 
 def answer_columns(questions: Sequence[Question], sessions: Sequence[Session]) -> Columns:
     """An answer that was skipped, or never reached, is a missing value."""
     columns: Columns = {}
     for question in questions:
-        given = [session.record.answers.get(question.name, "") for session in sessions]
-        if question.is_numeric and not any(each and math.isnan(number_in(each)) for each in given):
-            columns[question.name] = list(map(number_in, given))
+        answers = [session.record.answers.get(question.name, "") for session in sessions]
+        if question.is_numeric and are_numbers(filter(None, answers)):
+            columns[question.name] = list(map(number_in, answers))
         else:
-            columns[question.name] = [each or None for each in given]
+            columns[question.name] = [answer or None for answer in answers]
     return columns
 
 
 def attention_of(session: Session) -> dict[str, float]:
-    """Of a whole session, where its design has such checks."""
+    """A session's catch-trial accuracy and quiz failures, if its design has these checks."""
     checks: dict[str, float] = {}
     if any(phase.catch for phase in session.design.phases):
         accuracy = session.catch_accuracy
@@ -49,13 +50,13 @@ def rows_by_participant(table: Table) -> dict[str, int]:
 
 
 def covariate_columns(table: Table, people: Sequence[str]) -> Columns:
-    """A column of nothing but numbers is numeric. Someone with no row has missing values."""
+    """Each covariate's values for these people. Someone with no row has missing values."""
     rows, columns = rows_by_participant(table), Columns()
     for name, cells in table.columns.items():
         if name == table.find("participant"):
             continue
         filled = [cell for cell in cells if not is_missing(cell)]
-        if any(math.isnan(number_in(cell)) for cell in filled):
+        if not are_numbers(filled):
             spelling = one_spelling(filled)
             columns[name] = [
                 spelling.get(cells[rows[who]]) if who in rows else None for who in people

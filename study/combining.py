@@ -1,4 +1,4 @@
-"""Several datasets with one design, as one."""
+"""Combining several datasets that have the same design."""
 
 import operator
 from collections.abc import Mapping
@@ -16,7 +16,26 @@ from .storage.session import Session
 
 
 def combine(datasets: Mapping[str, Dataset], factor: str = "study") -> Dataset:
-    """Each dataset's name becomes a level of a new factor, and goes before its people's IDs."""
+    """Join datasets that have the same design, so that they can be analysed as one.
+
+    `datasets` maps a name to each of two or more datasets. The names become the levels of a new
+    between-subjects factor, called `factor`, and each is put before its participants' IDs.
+
+    Returns a new `Dataset`. Raises `SortalError` if the labels, dimensions, factors or phases
+    differ, or if one dataset is simulated and another is not. Smaller differences, such as in
+    timing, are listed in the report.
+
+    >>> from sortal.analysis import simulate_dataset
+    >>> from sortal.study import combine
+    >>> lab = simulate_dataset("custom", 2, jobs=1)
+    >>> web = simulate_dataset("custom", 2, seed=2, jobs=1)
+    >>> combine({"lab": lab, "web": web}, factor="site").people[["participant", "site"]]
+      participant site
+    0  lab-sim001  lab
+    1  lab-sim002  lab
+    2  web-sim001  web
+    3  web-sim002  web
+    """
     parts = {str(name): dataset for name, dataset in datasets.items()}
     if len(parts) < 2:
         raise SortalError(
@@ -24,13 +43,13 @@ def combine(datasets: Mapping[str, Dataset], factor: str = "study") -> Dataset:
         )
     (first_name, first), *others = parts.items()
     notices = [
-        notice for name, other in others for notice in _compared(first_name, first, name, other)
+        notice for name, other in others for notice in _differences(first_name, first, name, other)
     ]
 
-    def widened(design: Design) -> Design:
+    def with_factor(design: Design) -> Design:
         return design.model_copy(update={"factors": {**design.factors, factor: tuple(parts)}})
 
-    design = widened(first.design)
+    design = with_factor(first.design)
     if factor in first.design.factors or factor in design.tags:
         raise SortalError(f"These studies have a '{factor}' already. Name another factor.")
     try:
@@ -39,40 +58,46 @@ def combine(datasets: Mapping[str, Dataset], factor: str = "study") -> Dataset:
     except DesignError as error:
         raise SortalError(f"The studies cannot be combined: {error}") from None
 
-    def moved(session: Session, name: str) -> Session:
-        own = widened(session.design) if session.design.runnable else design
-        slot = _in_study(session.record.slot, factor, name)
-        changes = {"participant": f"{name}-{session.participant}", "design": own, "slot": slot}
-        return replace(session, record=session.record.model_copy(update=changes), design=own)
+    def relabelled(session: Session, name: str) -> Session:
+        new_design = with_factor(session.design) if session.design.runnable else design
+        slot = _with_level(session.record.slot, factor, name)
+        changes = {
+            "participant": f"{name}-{session.participant}",
+            "design": new_design,
+            "slot": slot,
+        }
+        return replace(session, record=session.record.model_copy(update=changes), design=new_design)
 
     named = parts.items()
-    sessions = [moved(session, name) for name, each in named for session in each.sessions]
+    sessions = [relabelled(session, name) for name, part in named for session in part.sessions]
     if len({session.participant for session in sessions}) < len(sessions):
         raise SortalError("These names make two participants' IDs the same. Choose other names.")
     return Dataset(
         design,
         sessions,
-        reduce(operator.or_, (each.longest for each in parts.values())),
-        [(moved(one, name), why) for name, each in named for one, why in each.excluded],
-        [_in_study(slot, factor, name) for name, each in named for slot in each.withdrawn],
-        [*notices, *(f"{name}: {notice}" for name, each in named for notice in each.notices)],
+        reduce(operator.or_, (part.longest for part in parts.values())),
+        [
+            (relabelled(session, name), why)
+            for name, part in named
+            for session, why in part.excluded
+        ],
+        [_with_level(slot, factor, name) for name, part in named for slot in part.withdrawn],
+        [*notices, *(f"{name}: {notice}" for name, part in named for notice in part.notices)],
     )
 
 
-def _in_study(slot: Slot, factor: str, name: str) -> Slot:
+def _with_level(slot: Slot, factor: str, name: str) -> Slot:
     return slot.model_copy(update={"condition": {**slot.condition, factor: name}})
 
 
-def _compared(first_name: str, first: Dataset, name: str, other: Dataset) -> list[str]:
-    """Refuses what cannot be analysed together, and gives a notice of any other difference."""
+def _differences(first_name: str, first: Dataset, name: str, other: Dataset) -> list[str]:
+    """Notices of how two designs differ. Raises if they cannot be analysed together."""
     ours, theirs = first.design, other.design
     reason = incompatibility(ours, theirs) or incompatibility(theirs, ours)
     if first.simulated != other.simulated:
         reason = "one is simulated, and the other is not"
-    elif (ours.runnable, ours.repeated, ours.tags) != (
-        theirs.runnable,
-        theirs.repeated,
-        theirs.tags,
+    elif any(
+        getattr(ours, key) != getattr(theirs, key) for key in ("runnable", "repeated", "tags")
     ):
         reason = "their logs have different columns"
     elif not ours.runnable and ours.phases != theirs.phases:
@@ -84,6 +109,6 @@ def _compared(first_name: str, first: Dataset, name: str, other: Dataset) -> lis
     changes = design_changes(ours, theirs.model_copy(update={"seed": ours.seed}))
     settings = ("analysis", "models", "exclude")
     changes += [
-        f"[{each}] differs" for each in settings if getattr(ours, each) != getattr(theirs, each)
+        f"[{name}] differs" for name in settings if getattr(ours, name) != getattr(theirs, name)
     ]
     return [f"From '{first_name}' to '{name}': {listed(changes, 8)}."] if changes else []

@@ -9,7 +9,7 @@ from .dataset import TESTED, Dataset, where_tested
 from .design.pages import Question
 from .errors import SortalError, choose_from, listed
 from .tables.missing_codes import code_notices
-from .tables.table import Table, number_in, one_spelling
+from .tables.table import Table, is_number, number_in, one_spelling
 
 logger = logging.getLogger("sortal")
 
@@ -17,7 +17,10 @@ COVARIATES_FILE = "covariates.csv"
 
 
 def person_values(dataset: Dataset, name: str) -> dict[str, str] | dict[str, float]:
-    """Each participant's level of a factor, or their covariate: as numbers, if any value is one."""
+    """Each participant's value of a factor, question or covariate.
+
+    A covariate is read as numbers if any of its values is a number.
+    """
     design = dataset.design
     if name in design.repeated:
         raise SortalError(
@@ -28,7 +31,7 @@ def person_values(dataset: Dataset, name: str) -> dict[str, str] | dict[str, flo
         return {session.participant: session.condition[name] for session in dataset.sessions}
     if name == TESTED and dataset.has_online_sessions:
         return {session.participant: where_tested(session) for session in dataset.sessions}
-    asked = {each.name: each for each in dataset.questions if each.kind != "text"}
+    asked = {question.name: question for question in dataset.questions if question.kind != "text"}
     if name in asked:
         return _answers_to(asked[name], dataset)
     table = dataset.read_covariates() if dataset.read_covariates else None
@@ -39,34 +42,32 @@ def person_values(dataset: Dataset, name: str) -> dict[str, str] | dict[str, flo
             f"{choose_from(name, known)}"
         )
     people = [session.participant for session in dataset.sessions]
-    own = table.subset(rows_for(table, people))
-    if any(not math.isnan(number_in(cell)) for cell in own.text(name)):
-        for notice in code_notices(own.numbers(name), f"'{name}'", "exclude those people"):
+    rows = table.subset(_rows_for(table, people))
+    if any(map(is_number, rows.text(name))):
+        for notice in code_notices(rows.numbers(name), f"'{name}'", "exclude those people"):
             logger.warning(f"{table.path}: {notice}")
-        return dict(zip(people, own.numbers(name), strict=True))
-    spelling = one_spelling(own.filled_text(name))
-    return {who: spelling[cell] for who, cell in zip(people, own.text(name), strict=True)}
+        return dict(zip(people, rows.numbers(name), strict=True))
+    spelling = one_spelling(rows.filled_text(name))
+    return {who: spelling[cell] for who, cell in zip(people, rows.text(name), strict=True)}
 
 
 def _answers_to(question: Question, dataset: Dataset) -> dict[str, str] | dict[str, float]:
-    given = {
-        each.participant: each.record.answers.get(question.name, "") for each in dataset.sessions
-    }
-    numbers = {who: number_in(answer) for who, answer in given.items()}
-    lacking = [
-        who
-        for who in given
-        if (math.isnan(numbers[who]) if question.is_numeric else not given[who])
-    ]
+    records = (session.record for session in dataset.sessions)
+    answers = {record.participant: record.answers.get(question.name, "") for record in records}
+    numbers = {who: number_in(answer) for who, answer in answers.items()}
+    if question.is_numeric:
+        lacking = [who for who in answers if math.isnan(numbers[who])]
+    else:
+        lacking = [who for who in answers if not answers[who]]
     if lacking:
         raise SortalError(
             f"There is no answer to '{question.name}' from {listed(lacking, 8)}. Exclude those "
             f"people, or give everyone's value in {COVARIATES_FILE}, under another name."
         )
-    return numbers if question.is_numeric else given
+    return numbers if question.is_numeric else answers
 
 
-def rows_for(table: Table, people: Sequence[str]) -> list[int]:
+def _rows_for(table: Table, people: Sequence[str]) -> list[int]:
     rows = rows_by_participant(table)
     if absent := [who for who in people if who not in rows]:
         raise SortalError(

@@ -31,14 +31,31 @@ TESTED = "tested"  # a fact about each person: `lab` or `online`
 
 @dataclass(frozen=True, repr=False)
 class Dataset:
-    """`design`, `trials`, `people`, `filter` and `with_covariates` are public.
+    """A study's design, participants and trials, in memory.
 
-    `sessions` are those that are analysed.
+    Get one from `load`, `from_frame`, `combine` or `sortal.analysis.simulate_dataset`, and pass
+    it to `fit` or `predict`. It never changes: its methods return a new dataset.
+
+    - `people` is a data frame with a row for each participant who is analysed.
+    - `trials` is a data frame with a row for each of their trials, with the columns of a log.
+    - `design` has the settings of `study.toml` as its attributes.
+    - `filter` keeps part of the data, and `with_covariates` adds facts about people.
+
+    Its other attributes are for sortal's own use, and may change.
+
+    >>> from sortal.analysis import simulate_dataset
+    >>> dataset = simulate_dataset("shj", 6, jobs=1)
+    >>> dataset.design.labels
+    ('A', 'B')
+    >>> sorted(dataset.people["type"])
+    ['I', 'II', 'III', 'IV', 'V', 'VI']
+    >>> dataset.trials["trial"].head(3).tolist()
+    [1, 2, 3]
     """
 
     design: Design
     sessions: list[Session]
-    longest: Counter[str]  # by phase, among imported logs, before anyone was left out
+    longest: Counter[str]  # the most trials of each phase in any imported log, excluded or not
     excluded: list[tuple[Session, str]] = field(default_factory=list)  # with the reason
     withdrawn: list[Slot] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
@@ -53,15 +70,13 @@ class Dataset:
         return cls(design, sessions, longest)
 
     def __repr__(self) -> str:
-        people = counted(
-            len(self.sessions), "simulated participant" if self.simulated else "participant"
-        )
+        noun = "simulated participant" if self.simulated else "participant"
         trials = counted(sum(len(session.trials) for session in self.sessions), "trial")
-        return f"<Dataset {self.design.name!r}: {people}, {trials}>"
+        return f"<Dataset {self.design.name!r}: {counted(len(self.sessions), noun)}, {trials}>"
 
     @property
     def trials(self) -> "pd.DataFrame":
-        """A row for each trial, with the log's columns. It is a copy: see `filter`."""
+        """A row for each trial. Editing this copy changes nothing: use `filter` to drop trials."""
         return self._trials.copy()
 
     @cached_property
@@ -73,23 +88,20 @@ class Dataset:
         """A row for each participant who is analysed."""
         import pandas as pd
 
-        ours = pd.DataFrame(
+        people = pd.DataFrame(
             {"participant": session.participant, **session.condition}
             | self.summary_of(session)
             | attention_of(session)
             | {"source": session.record.source}
             for session in self.sessions
         ).astype({"accuracy": float, "median_rt": float})
-        theirs = pd.DataFrame(answer_columns(self.questions, self.sessions))
+        columns = answer_columns(self.questions, self.sessions)
         if self.read_covariates:
-            facts = covariate_columns(self.read_covariates(), list(ours["participant"]))
-            theirs = pd.concat(
-                [theirs, pd.DataFrame(facts).drop(columns=theirs.columns, errors="ignore")], axis=1
-            )
-        theirs = theirs.drop(columns=self.design.between, errors="ignore")
-        return ours.join(
-            theirs.rename(columns=beside(list(ours.columns), theirs.columns, "the people"))
-        )
+            covariates = covariate_columns(self.read_covariates(), list(people["participant"]))
+            columns |= {name: values for name, values in covariates.items() if name not in columns}
+        extra = pd.DataFrame(columns).drop(columns=self.design.between, errors="ignore")
+        names = beside(list(people.columns), extra.columns, "the people")
+        return people.join(extra.rename(columns=names))
 
     @property
     def questions(self) -> list[Question]:
@@ -97,31 +109,43 @@ class Dataset:
 
     def summary_of(self, session: Session) -> dict[str, Any]:
         design = self.design
-        where_used: dict[str, object] = {
+        optional: dict[str, object] = {
             "rewarded": session.rewarded if is_probabilistic(design) else None,
             "mean_rating": session.mean_rating if has_ratings(design) else None,
         }
         if self.has_online_sessions and TESTED not in design.factors:
-            where_used[TESTED] = where_tested(session)
+            optional[TESTED] = where_tested(session)
         return {
             "status": "complete" if self.finished(session) else "stopped",
             "n_trials": session.n_trials,
             "n_misses": session.n_misses,
             "accuracy": session.accuracy(),
             "median_rt": session.median_rt,
-        } | {name: value for name, value in where_used.items() if value is not None}
+        } | {name: value for name, value in optional.items() if value is not None}
 
     def filter(
         self, *, people: "Selection | None" = None, trials: "Selection | None" = None
     ) -> "Dataset":
-        """Keep some people, or the first part of their trials.
+        """Keep some of the participants, or the first part of their trials.
 
-        Each is a query such as "accuracy > 0.6", or True and False for the rows of that table.
+        `people` selects rows of `self.people`, and `trials` rows of `self.trials`. Each is either a
+        pandas query, such as "accuracy > 0.6", or True or False for every row.
+
+        Returns a new dataset, whose report counts those left out as excluded. Raises `SortalError`
+        if no trial is kept, or if a trial is kept and an earlier one of the same problem is not:
+        a model must learn from every trial that the participant learnt from.
+
+        >>> from sortal.analysis import simulate_dataset
+        >>> dataset = simulate_dataset("shj", 6, jobs=1)
+        >>> dataset.filter(people="type in ['I', 'II']", trials="trial <= 16")
+        <Dataset 'Six types': 2 simulated participants, 32 trials>
         """
         sessions = self.sessions
         if trials is not None:
             kept = iter(rows_chosen(self._trials, trials, "trials"))
-            sessions = [first_part(each, [next(kept) for _ in each.trials]) for each in sessions]
+            sessions = [
+                first_part(session, [next(kept) for _ in session.trials]) for session in sessions
+            ]
         stays = [trials is None or bool(session.trials) for session in sessions]
         if people is not None:
             chosen = rows_chosen(self.people, people, "people")
@@ -129,21 +153,28 @@ class Dataset:
         staying = list(itertools.compress(sessions, stays))
         if not any(session.trials for session in staying):
             raise SortalError("The filter keeps no trial. Check its names and values.")
-        gone = [
-            (each, "Filtered out")
-            for each, stay in zip(self.sessions, stays, strict=True)
-            if not stay
-        ]
+        pairs = zip(self.sessions, stays, strict=True)
+        gone = [(session, "Filtered out") for session, stay in pairs if not stay]
         return replace(self, sessions=staying, excluded=[*self.excluded, *gone])
 
     def with_covariates(self, frame: "pd.DataFrame") -> "Dataset":
-        """`frame` has a `participant` column, and facts about each that a fit can go `by`."""
+        """Add facts about the participants, in place of a study's `covariates.csv`.
+
+        `frame` has a `participant` column, and a column for each covariate. Returns a new dataset,
+        in which the covariates are columns of `people` and can be named in `fit(..., by=...)`.
+
+        >>> import pandas as pd
+        >>> from sortal.analysis import simulate_dataset
+        >>> ages = pd.DataFrame({"participant": ["sim001", "sim002"], "age": [19, 72]})
+        >>> simulate_dataset("custom", 2, jobs=1).with_covariates(ages).people["age"].tolist()
+        [19.0, 72.0]
+        """
         table = frame_as_table(frame)
         return replace(self, read_covariates=lambda: table)
 
     @cached_property
     def runs(self) -> list[Session]:
-        """The sessions, split by problem. Analyses number the runs by their place here."""
+        """The sessions, split by problem. Analyses identify a run by its index in this list."""
         return [run for session in self.sessions for run in session.runs()]
 
     def cap(self, run: Session, phase: str) -> int:
@@ -151,13 +182,14 @@ class Dataset:
         return run.phase(phase).max_trials or self.longest[phase]
 
     def finished(self, session: Session) -> bool:
-        """An imported session is known to be cut short only by a criterion or a cap."""
+        """Whether a session ran to its end. For imported data, only a criterion or cap tells."""
         if session.design.runnable:
             return session.finished
         runs = session.runs() if session.design.problem else [session]
         return not any(self.stopped_in(run, phase) for run in runs for phase in run.design.phases)
 
     def stopped_in(self, run: Session, phase: Phase) -> bool:
+        """Whether a run ended in this phase before it reached either the criterion or the cap."""
         if not (phase.criterion or phase.max_trials):
             return False
         scores, sliding = run.scores(phase.name), run.design.analysis.ttc == "sliding"
@@ -178,9 +210,7 @@ class Dataset:
 
     @property
     def warnings(self) -> list[str]:
-        return (
-            ["These participants are SIMULATED.", *self.notices] if self.simulated else self.notices
-        )
+        return (["These participants are SIMULATED."] if self.simulated else []) + self.notices
 
 
 def where_tested(session: Session) -> str:

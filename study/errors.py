@@ -5,7 +5,18 @@ from collections.abc import Iterable
 
 
 class SortalError(Exception):
-    """Bad input. The message names the place, the cause and the cure."""
+    """Raised for bad input, such as a faulty design, data file or argument.
+
+    Its message says where the fault is, what it is, and how to mend it. The `sortal` command prints
+    that message and exits with status 2.
+
+    >>> from sortal.study import SortalError, load
+    >>> try:
+    ...     load("missing")
+    ... except SortalError as error:
+    ...     print(str(error).split(". ")[0])
+    missing is not a study: it has no study.toml
+    """
 
 
 def listed(names: Iterable[object], most: int = 50) -> str:
@@ -28,7 +39,7 @@ def did_you_mean(name: str, choices: Iterable[str], similarity: float = 0.6) -> 
 
 
 def choose_from(name: str, choices: Iterable[str]) -> str:
-    """The cure for a name that is not among the choices."""
+    """Advice for a name that is not among the choices: the nearest one, and then all."""
     names = list(choices)
     if not names:
         return "There are none to choose from."
@@ -36,5 +47,6 @@ def choose_from(name: str, choices: Iterable[str]) -> str:
 
 
 def series(phrases: Iterable[str], joiner: str = "and") -> str:
+    """'a, b and c'."""
     *first, last = phrases
     return f"{', '.join(first)} {joiner} {last}" if first else last

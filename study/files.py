@@ -38,7 +38,10 @@ def read_bytes(path: Path) -> bytes:
 def decoded(
     data: bytes, path: Path, among: Sequence[str], encoding: str | None = None
 ) -> tuple[str, list[str]]:
-    """The text, and a notice if it was not UTF-8 and the user had not said so."""
+    """Decode a file's bytes, as `encoding` or else the likeliest of `among`.
+
+    Returns the text, and a notice if an encoding other than UTF-8 had to be guessed.
+    """
     found = encoding or _likeliest_encoding(data, among)
     with suppress(UnicodeError, LookupError):
         # \x1a ends some old Windows files. Accents are composed, as macOS may not.
@@ -93,8 +96,8 @@ def sync_to_disk(file: BinaryIO) -> None:
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
-    """Make an error name the file that the user knows, and not its draft."""
+def errors_naming(path: Path) -> Iterator[None]:
+    """Make an OSError name the user's file, rather than the temporary file that stands for it."""
     try:
         yield
     except OSError as error:
@@ -118,7 +121,7 @@ def write_atomically(path: Path, content: str | bytes, *, sync: bool = True) -> 
     """Replace a file so that a crash leaves either the old content or the new."""
     draft = _draft_in(path.parent)
     try:
-        with blaming(path):
+        with errors_naming(path):
             write_new(draft, content, sync=sync)
             move(draft, path)
     except BaseException:

@@ -33,18 +33,18 @@ def trial_frame(design: Design, sessions: Sequence[Session]) -> "pd.DataFrame":
 
     logs = [every_column(session.record, session.values()) for session in sessions]
     names = [column.name for column in log_columns(design)]
-    kinds = _NUMBERS | dict.fromkeys(design.dimensions_of("continuous"), "float64")
+    dtypes = _NUMBERS | dict.fromkeys(design.dimensions_of("continuous"), "float64")
     if has_ratings(design):
-        kinds |= {"rating": "float64", "rating_rt": "float64"}
+        dtypes |= {"rating": "float64", "rating_rt": "float64"}
     if is_probabilistic(design):
-        kinds["rewarded"] = "float64"
-    counts = {POSITION, VISIT, gap_column("fixation"), gap_column("blank")}
-    kinds |= dict.fromkeys(counts & set(planned_facts(design)), "float64")
+        dtypes["rewarded"] = "float64"
+    numeric = {POSITION, VISIT, gap_column("fixation"), gap_column("blank")}
+    dtypes |= dict.fromkeys(numeric & set(planned_facts(design)), "float64")
     columns = {}
     for name in dict.fromkeys([*names, *(name for log in logs for name in log)]):
         cells = (cell for log in logs for cell in log.get(name) or [None] * len(log["trial"]))
         columns[name] = pd.Series(
-            [None if cell == "" else cell for cell in cells], dtype=kinds.get(name)
+            [None if cell == "" else cell for cell in cells], dtype=dtypes.get(name)
         )
     return pd.DataFrame(columns)
 
@@ -72,7 +72,10 @@ def rows_chosen(frame: "pd.DataFrame", selection: Any, what: str) -> list[bool]:
 
 
 def first_part(session: Session, kept: Sequence[bool]) -> Session:
-    """Refuses a gap, since a model must learn from every trial that the person learnt from."""
+    """The session with only the kept trials, which must be the first ones of each problem.
+
+    A gap is refused, since a model must learn from every trial that the person learnt from.
+    """
     ended: set[tuple[str, ...]] = set()
     factors = session.design.repeated
     for trial, number, is_kept in zip(session.trials, session.numbers, kept, strict=True):

@@ -14,7 +14,7 @@ _FIRST_SECONDS, _LATER_SECONDS = 3, 15
 
 @contextmanager
 def progress(description: str, total: int) -> Iterator[Callable[[], None]]:
-    """Gives a function to call after each piece. A terminal gets a bar, and a log file lines."""
+    """Yields a function to call after each step. A terminal shows a bar, and a file gets lines."""
     console = Console(stderr=True)
     if console.is_terminal:
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
@@ -22,7 +22,7 @@ def progress(description: str, total: int) -> Iterator[Callable[[], None]]:
             row = bar.add_task(description, total=total)
             yield lambda: bar.advance(row)
         return
-    lines = _Lines(description, total)
+    lines = _ProgressLines(description, total)
     lines.start()
     try:
         yield lines.advance
@@ -31,8 +31,8 @@ def progress(description: str, total: int) -> Iterator[Callable[[], None]]:
         lines.join()
 
 
-class _Lines(threading.Thread):
-    """It goes by the clock, since a single piece can take minutes."""
+class _ProgressLines(threading.Thread):
+    """Prints progress at fixed times, since a single step can take minutes."""
 
     def __init__(self, description: str, total: int) -> None:
         super().__init__(daemon=True)

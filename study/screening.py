@@ -1,4 +1,4 @@
-"""Who enters an analysis: the design's rules of exclusion, which no file records."""
+"""Applying the rules under `[exclude]`. They are applied afresh at each load, and never stored."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from .dataset import TESTED, Dataset
 from .design.online import ONLINE_LEVEL
-from .design.schema import Design
 from .errors import counted, listed
 from .storage.session import Session
 
 
 def screened(dataset: Dataset) -> Dataset:
+    """The dataset without those who break a rule, and with warnings about the rest."""
     kept, excluded = [], list(dataset.excluded)
     for session in dataset.sessions:
         if reason := broken_rule(dataset, session):
@@ -19,15 +19,8 @@ def screened(dataset: Dataset) -> Dataset:
         else:
             kept.append(session)
     analysed = replace(dataset, sessions=kept, excluded=excluded)
-    return replace(
-        analysed,
-        notices=[
-            *dataset.notices,
-            *_doubts(dataset),
-            *_unmarked_mixture(analysed),
-            *_untaught(analysed.runs, dataset.design),
-        ],
-    )
+    notices = [*_cap_notices(dataset), *_online_notices(analysed), *_untaught_notices(analysed)]
+    return replace(analysed, notices=dataset.notices + notices)
 
 
 def broken_rule(dataset: Dataset, session: Session) -> str | None:
@@ -41,16 +34,16 @@ def broken_rule(dataset: Dataset, session: Session) -> str | None:
         return f"Rule: missed more than {rules.max_misses:g} of the trials"
     if rules.min_median_rt and median_rt is not None and median_rt < rules.min_median_rt:
         return f"Rule: median response time below {rules.min_median_rt:g} s"
-    caught = session.catch_accuracy
-    if rules.min_catch_accuracy and caught is not None and caught < rules.min_catch_accuracy:
+    on_catch = session.catch_accuracy
+    if rules.min_catch_accuracy and on_catch is not None and on_catch < rules.min_catch_accuracy:
         return f"Rule: accuracy on catch trials below {rules.min_catch_accuracy:g}"
     if (most := rules.max_quiz_failures) is not None and session.record.quiz_failures > most:
         return f"Rule: failed the quiz more than {counted(most, 'time')}"
     return None
 
 
-def _doubts(dataset: Dataset) -> Iterator[str]:
-    """What the analysis of imported data must assume, for want of a cap."""
+def _cap_notices(dataset: Dataset) -> Iterator[str]:
+    """Warnings of what is assumed about imported data whose phases have no cap on trials."""
     design = dataset.design
     if design.runnable:
         return
@@ -59,7 +52,7 @@ def _doubts(dataset: Dataset) -> Iterator[str]:
             "The rule `unfinished` excludes nobody, since no phase says when it ends. Give one "
             "max_trials or a criterion in study.toml."
         )
-    for phase in (each for each in design.phases if each.criterion and not each.max_trials):
+    for phase in (phase for phase in design.phases if phase.criterion and not phase.max_trials):
         ends = [
             len(run.scores(phase.name)) for run in dataset.runs if dataset.stopped_in(run, phase)
         ]
@@ -74,7 +67,7 @@ def _doubts(dataset: Dataset) -> Iterator[str]:
             )
 
 
-def _unmarked_mixture(dataset: Dataset) -> Iterator[str]:
+def _online_notices(dataset: Dataset) -> Iterator[str]:
     design = dataset.design
     is_a_factor = any(ONLINE_LEVEL in design.factors[name] for name in design.given)
     if dataset.mixes_lab_and_online and not is_a_factor:
@@ -84,10 +77,10 @@ def _unmarked_mixture(dataset: Dataset) -> Iterator[str]:
         )
 
 
-def _untaught(runs: list[Session], design: Design) -> Iterator[str]:
-    """A notice of people whose task seems to have had fewer labels than the study has."""
-    lacking = []
-    for run in runs:
+def _untaught_notices(dataset: Dataset) -> Iterator[str]:
+    """A warning about people who were never taught some of the study's labels."""
+    lacking, design = [], dataset.design
+    for run in dataset.runs:
         taught = [trial.taught for trial in run.trials if trial.taught]
         if len(taught) >= 5 * len(design.labels) and len(set(taught)) < len(design.labels):
             lacking.append(run.name)

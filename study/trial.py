@@ -11,7 +11,7 @@ PRACTICE, CATCH = "practice", "catch"
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    """Empty text means that the trial has no such thing."""
+    """One trial as planned. Empty text means that the field does not apply to it."""
 
     phase: str
     block: int
@@ -29,7 +29,10 @@ class Trial:
 
 @dataclass(frozen=True, slots=True)
 class Response:
-    """What was done. Where something was asked, an empty value is a miss. Times are in seconds."""
+    """What the participant did. An empty `value` is a miss, if something was asked.
+
+    Times are in seconds.
+    """
 
     value: str
     rt: float | None = None

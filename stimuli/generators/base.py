@@ -1,4 +1,4 @@
-"""What a generator is: it deals the items of each block."""
+"""The base class of generators, which supply the items of each block."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ class Exemplar(NamedTuple):
     context: str
     label: str
     tags: dict[str, str]
-    better: str | None = None  # where labels are probabilistic; empty if two are as good
+    better: str | None = None  # the likelier label, if labels are probabilistic; empty for a tie
 
     @property
     def answer(self) -> str:
@@ -32,9 +32,10 @@ class Exemplar(NamedTuple):
 
 
 class ItemGenerator(ABC):
-    """Making one checks its section of the design, and raises `DesignError`."""
+    """The constructor reads the generator's section of the design, and may raise `DesignError`."""
 
-    # Versions of the structure, which are counterbalanced within each condition, and their name.
+    # Versions of the category structure that are counterbalanced within each condition, and a
+    # phrase for the Method that says how they differ.
     variants: Sequence[int | None] = (None,)
     what_varies = ""
 
@@ -45,11 +46,13 @@ class ItemGenerator(ABC):
     def blocks(
         self, phase: Phase, condition: Condition, variant: int | None, seed: int, rng: Random
     ) -> Iterator[Sequence[Exemplar]]:
-        """Block after block without end, each of `phase.block` items in any order. `seed` is the
-        person's, for what must stay the same across phases."""
+        """An endless series of blocks, each of `phase.block` items in any order.
+
+        `seed` is the participant's. Use it for what must stay the same across their phases.
+        """
 
     def check(self, appearance: Appearance) -> None:
-        """Refuse a design whose items it cannot make."""
+        """Raise `DesignError` if the design asks for items that this generator cannot make."""
         for phase, _, place in self.versions():
             if phase.block is None or phase.max_trials is None:
                 raise DesignError(place, "give the phase a block and max_trials.")
@@ -57,14 +60,20 @@ class ItemGenerator(ABC):
                 raise DesignError(
                     f"{place}.labels", "items with these labels must be listed. Add [items] for it."
                 )
+        for phase, conditions, place in self.versions():
+            for condition in conditions:
+                self.check_block(phase, condition, place)
+
+    def check_block(self, phase: Phase, condition: Condition, place: str) -> None:  # noqa: B027
+        """Raise `DesignError` if a block of the phase cannot hold this condition's items."""
 
     def versions(self) -> Iterator[Version]:
-        """Of the phases whose items it makes."""
+        """The versions of the phases for which this generator supplies the items."""
         design = self.design
         return (
-            each
-            for each in design.versions()
-            if _source(design, each.phase) == design.generators[0]
+            version
+            for version in design.versions()
+            if _generator_name(design, version.phase) == design.generators[0]
         )
 
     def method(self) -> str:
@@ -72,7 +81,7 @@ class ItemGenerator(ABC):
         return ""
 
     def shares(self, phase: Phase, conditions: Sequence[Condition]) -> str:
-        """For the Method: "Each block showed the items ..."."""
+        """The end of the Method's sentence "Each block showed the items ..."."""
         return "equally often"
 
     def structure(self, condition: Condition) -> list[dict[str, object]]:
@@ -80,10 +89,10 @@ class ItemGenerator(ABC):
         return []
 
 
-def _source(design: Design, phase: Phase | None) -> str:
+def _generator_name(design: Design, phase: Phase | None) -> str:
     return "items" if phase and design.lists_items_of(phase) else design.generators[0]
 
 
 def generator_of(design: Design, phase: Phase | None = None) -> ItemGenerator:
-    """The design's main one, or the one for a phase."""
-    return plugin(__package__, _source(design, phase), ItemGenerator)(design)  # type: ignore[type-abstract]
+    """The generator for a phase or, without one, the design's main generator."""
+    return plugin(__package__, _generator_name(design, phase), ItemGenerator)(design)  # type: ignore[type-abstract]

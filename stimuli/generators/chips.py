@@ -41,7 +41,7 @@ class Chips(ItemGenerator):
         assert phase.block is not None and variant is not None
         types = self._exemplar_types(condition, variant)
         is_deterministic = condition["structure"] == "deterministic"
-        tags = {"diagnostic": _defining(condition)[variant - 1] if is_deterministic else ""}
+        tags = {"diagnostic": _relevant(condition)[variant - 1] if is_deterministic else ""}
         while True:
             yield [
                 Exemplar(self._chip(condition, values, rng), "", label, tags)
@@ -84,7 +84,7 @@ class Chips(ItemGenerator):
 
     def structure(self, condition: Condition) -> list[dict[str, object]]:
         return [
-            {"label": label, **dict(zip(_defining(condition), values, strict=True))}
+            {"label": label, **dict(zip(_relevant(condition), values, strict=True))}
             for label, values in self._exemplar_types(condition, self._settings.diagnostic[0])
         ]
 
@@ -127,18 +127,18 @@ class Chips(ItemGenerator):
         _check_looks(design, appearance)
         _check_featural_levels(design, self._settings)
         super().check(appearance)
-        for phase, conditions, place in self.versions():
-            for condition in conditions:
-                n_types = len(self._exemplar_types(condition, 1))
-                if phase.block and phase.block % n_types:
-                    raise DesignError(
-                        f"{place}.block",
-                        f"{phase.block} trials cannot show the {n_types} exemplar types of the "
-                        f"{condition['structure']} structure equally often. Use a multiple of 24.",
-                    )
+
+    def check_block(self, phase: Phase, condition: Condition, place: str) -> None:
+        n_types = len(self._exemplar_types(condition, 1))
+        if phase.block and phase.block % n_types:
+            raise DesignError(
+                f"{place}.block",
+                f"{phase.block} trials cannot show the {n_types} exemplar types of the "
+                f"{condition['structure']} structure equally often. Use a multiple of 24.",
+            )
 
 
-def _defining(condition: Condition) -> tuple[str, ...]:
+def _relevant(condition: Condition) -> tuple[str, ...]:
     return RELATIONS if condition["type"] == "relational" else FEATURES
 
 

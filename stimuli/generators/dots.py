@@ -34,7 +34,8 @@ from .base import Exemplar, ItemGenerator, Random
 
 GRID, _MIDDLE = 25, 15  # half the side of the whole grid, and of the prototypes' part
 
-# The chance of each ring. A level is named after its uncertainty, roughly, in bits a dot.
+# For each level of distortion, the probability of each ring. A level is named after its approximate
+# entropy, in bits per dot.
 RING_CHANCES: dict[float, tuple[float, ...]] = {
     0: (1, 0, 0, 0, 0),
     1: (0.88, 0.10, 0.015, 0.004, 0.001),
@@ -71,7 +72,7 @@ class PatternSet(Settings):
 
     @property
     def chances(self) -> tuple[float, ...]:
-        """Of the five rings. Empty if the patterns are unrelated, or the level is unknown."""
+        """The probability of each ring. Empty for unrelated patterns, or an unknown level."""
         if isinstance(self.distortion, tuple):
             return self.distortion
         return () if isinstance(self.distortion, str) else RING_CHANCES.get(self.distortion, ())
@@ -90,11 +91,12 @@ class DotPatterns(ItemGenerator):
     def _in_use(self, phase: Phase, condition: Condition) -> list[tuple[PatternSet, str]]:
         """A set and a label for each pattern. Unrelated patterns have no label."""
         return [
-            (each, label)
-            for each in self._settings.sets
-            if applies(each.only, condition) and (not each.phases or phase.name in each.phases)
-            for label in ([""] if each.distortion == "unrelated" else self.design.labels)
-            for _ in range(each.count)
+            (dot_set, label)
+            for dot_set in self._settings.sets
+            if applies(dot_set.only, condition)
+            and (not dot_set.phases or phase.name in dot_set.phases)
+            for label in ([""] if dot_set.distortion == "unrelated" else self.design.labels)
+            for _ in range(dot_set.count)
         ]
 
     def blocks(
@@ -103,45 +105,45 @@ class DotPatterns(ItemGenerator):
         assert phase.block is not None
         design, wanted = self.design, self._in_use(phase, condition)
         problem = [condition[name] for name in design.within]
-        whose = design.seed if self._settings.same_prototypes else seed
+        prototype_seed = design.seed if self._settings.same_prototypes else seed
         prototypes = {
-            label: self._prototype(random_stream(whose, "prototype", label, *problem))
+            label: self._prototype(random_stream(prototype_seed, "prototype", label, *problem))
             for label in design.labels
         }
 
-        def made(own: PatternSet, label: str, rng: Random) -> Exemplar:
-            if own.distortion == "unrelated":
+        def pattern(dot_set: PatternSet, label: str, rng: Random) -> Exemplar:
+            if dot_set.distortion == "unrelated":
                 cells = self._prototype(rng)
             else:
-                cells = distorted(prototypes[label], own.chances, rng)
+                cells = distorted(prototypes[label], dot_set.chances, rng)
             features: Features = dict(zip(design.dimensions, cells.ravel().tolist(), strict=True))
-            return Exemplar(features, "", label, {"pattern": own.name})
+            return Exemplar(features, "", label, {"pattern": dot_set.name})
 
-        # A pattern's stream is its own, so that a set is the same in every phase that has it.
-        kept = [
-            made(own, label, random_stream(seed, "pattern", own.name, label, number))
-            for (own, label), alike in itertools.groupby(wanted)
+        # Each pattern has its own random stream, so that it is the same in every phase.
+        fixed = [
+            pattern(dot_set, label, random_stream(seed, "pattern", dot_set.name, label, number))
+            for (dot_set, label), alike in itertools.groupby(wanted)
             for number, _ in enumerate(alike)
         ]
         while True:
             yield [
-                made(own, label, rng) if own.fresh else item
+                pattern(dot_set, label, rng) if dot_set.fresh else item
                 for _ in range(phase.block // len(wanted))
-                for (own, label), item in zip(wanted, kept, strict=True)
+                for (dot_set, label), item in zip(wanted, fixed, strict=True)
             ]
 
     def _prototype(self, rng: Random) -> NDArray[np.float64]:
-        """No two of its dots share a cell."""
+        """Random positions for the dots, no two in the same cell."""
         side = 2 * _MIDDLE
         cells = rng.choice(side**2, len(self.design.dimensions) // 2, replace=False)
         return np.asarray(np.column_stack(np.divmod(cells, side)) - _MIDDLE, dtype=float)
 
     def structure(self, condition: Condition) -> list[dict[str, object]]:
         return [
-            {"pattern": each.name, "distortion": str(each.distortion), "count": each.count}
-            | {"phases": ", ".join(each.phases) or "all"}
-            for each in self._settings.sets
-            if applies(each.only, condition)
+            {"pattern": dot_set.name, "distortion": str(dot_set.distortion), "count": dot_set.count}
+            | {"phases": ", ".join(dot_set.phases) or "all"}
+            for dot_set in self._settings.sets
+            if applies(dot_set.only, condition)
         ]
 
     def method(self) -> str:
@@ -163,39 +165,32 @@ class DotPatterns(ItemGenerator):
             )
         if design.contexts:
             raise DesignError("contexts", "sortal does not support them with [dots]. Remove them.")
-        for number, each in enumerate(self._settings.sets, 1):
-            place, chances = f"dots.sets[{number}]", each.chances
+        for number, dot_set in enumerate(self._settings.sets, 1):
+            place, chances = f"dots.sets[{number}]", dot_set.chances
             is_usable = (
                 len(chances) == len(RINGS) and min(chances) >= 0 and abs(sum(chances) - 1) < 1e-9
             )
-            if not (is_usable or each.distortion == "unrelated"):
+            if not (is_usable or dot_set.distortion == "unrelated"):
                 raise DesignError(
                     f"{place}.distortion",
                     f'give a level ({listed(RING_CHANCES)}), "unrelated", or five chances '
                     "that add up to 1.",
                 )
-            require_known(
-                f"{place}.phases", each.phases, [p.name for p in design.phases], "a phase"
-            )
-            require_levels(f"{place}.only", each.only, design.factors)
+            require_known(f"{place}.phases", dot_set.phases, design.phase_names, "a phase")
+            require_levels(f"{place}.only", dot_set.only, design.factors)
         super().check(appearance)
-        for phase, conditions, place in self.versions():
-            for condition in conditions:
-                self._check_block(phase, condition, place)
 
-    def _check_block(self, phase: Phase, condition: Condition, place: str) -> None:
-        wanted, whose = (
-            self._in_use(phase, condition),
-            f"'{phase.name}' ({condition_name(condition)})",
-        )
-        sets = [own for own, _ in itertools.groupby(own for own, _ in wanted)]
+    def check_block(self, phase: Phase, condition: Condition, place: str) -> None:
+        wanted = self._in_use(phase, condition)
+        where = f"'{phase.name}' ({condition_name(condition)})"
+        sets = [dot_set for dot_set, _ in itertools.groupby(wanted, lambda pair: pair[0])]
         if not wanted:
-            raise DesignError(place, f"[[dots.sets]] has none for {whose}. Add one.")
-        if len({own.name for own in sets}) < len(sets):
-            raise DesignError("dots.sets", f"two sets of {whose} have one name. Rename one.")
+            raise DesignError(place, f"[[dots.sets]] has none for {where}. Add one.")
+        if len({dot_set.name for dot_set in sets}) < len(sets):
+            raise DesignError("dots.sets", f"two sets of {where} have one name. Rename one.")
         if (phase.block or 0) % len(wanted):
             raise DesignError(
-                f"{place}.block", f"{whose} has {counted(len(wanted), 'pattern')}. Use a multiple."
+                f"{place}.block", f"{where} has {counted(len(wanted), 'pattern')}. Use a multiple."
             )
         if (phase.feedback or phase.criterion) and not all(label for _, label in wanted):
             raise DesignError(
@@ -213,17 +208,17 @@ def distorted(
 
 
 def bits_of(chances: Sequence[float]) -> float:
-    """The uncertainty of where one dot goes."""
+    """The entropy, in bits, of where a distortion moves one dot."""
     return sum(p * math.log2(len(ring) / p) for p, ring in zip(chances, RINGS, strict=True) if p)
 
 
-def _described(own: PatternSet) -> str:
-    if own.distortion == "unrelated":
-        what = counted(own.count, "unrelated pattern")
-    elif own.distortion == 0:
+def _described(dot_set: PatternSet) -> str:
+    if dot_set.distortion == "unrelated":
+        what = counted(dot_set.count, "unrelated pattern")
+    elif dot_set.distortion == 0:
         what = "the prototypes"
     else:
-        bits = bits_of(own.chances)
-        what = f"{counted(own.count, 'distortion')} of each prototype at {bits:.1f} bits a dot"
-    notes = [own.name, *(" or ".join(levels) for levels in own.only.values())]
-    return f"{what}{', new in every block' if own.fresh else ''} ({'; '.join(notes)})"
+        bits = bits_of(dot_set.chances)
+        what = f"{counted(dot_set.count, 'distortion')} of each prototype at {bits:.1f} bits a dot"
+    notes = [dot_set.name, *(" or ".join(levels) for levels in dot_set.only.values())]
+    return f"{what}{', new in every block' if dot_set.fresh else ''} ({'; '.join(notes)})"

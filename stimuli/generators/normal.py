@@ -27,12 +27,12 @@ from .base import Exemplar, ItemGenerator, Random
 
 Floats = NDArray[np.float64]
 
-_REACH = 3.5  # SDs that must lie within a range; redrawing the rest takes 0.3% off an SD
+_SDS = 3.5  # this many SDs must fit in a range; truncation there shrinks an SD by 0.3%
 _DIGITS = 6
 
 
 class Distribution(Settings):
-    """A category may be a mixture of several."""
+    """A multivariate normal. A category is a mixture if several have its label."""
 
     label: Name
     mean: tuple[Number, ...]
@@ -72,9 +72,9 @@ class Normal(ItemGenerator):
 
     def _in_use(self, phase: Phase, condition: Condition) -> list[Distribution]:
         return [
-            each
-            for each in self._settings.categories
-            if applies(each.only, condition) and (not each.phases or phase.name in each.phases)
+            part
+            for part in self._settings.categories
+            if applies(part.only, condition) and (not part.phases or phase.name in part.phases)
         ]
 
     def blocks(
@@ -82,11 +82,11 @@ class Normal(ItemGenerator):
     ) -> Iterator[Sequence[Exemplar]]:
         assert phase.block is not None
         parts = self._in_use(phase, condition)
-        share = phase.block // sum(each.frequency for each in parts)
-        labels = [each.label for each in parts for _ in range(share * each.frequency)]
+        share = phase.block // sum(part.frequency for part in parts)
+        labels = [part.label for part in parts for _ in range(share * part.frequency)]
         while True:
             points = np.concatenate(
-                [self._sample(each, share * each.frequency, rng) for each in parts]
+                [self._sample(part, share * part.frequency, rng) for part in parts]
             )
             answers = _likeliest(points, parts) if self._settings.probabilistic else labels
             yield [
@@ -97,8 +97,10 @@ class Normal(ItemGenerator):
             ]
 
     def _sample(self, part: Distribution, count: int, rng: Random) -> Floats:
-        """A point outside the ranges could not be drawn as it is logged, so it is replaced."""
-        low, high = np.transpose([each.range or () for each in self.design.dimensions.values()])
+        """Draw points. One outside the dimensions' ranges could not be shown, so it is redrawn."""
+        low, high = np.transpose(
+            [dimension.range or () for dimension in self.design.dimensions.values()]
+        )
         standard, root = rng.standard_normal((count, len(low))), np.linalg.cholesky(part.matrix)
         while True:
             scores = _whitened(standard) if self._settings.match_moments else standard
@@ -118,19 +120,19 @@ class Normal(ItemGenerator):
         names = list(self.design.dimensions)
         return [
             {
-                "label": each.label,
-                "phases": ", ".join(each.phases) or "all",
-                "frequency": each.frequency,
+                "label": part.label,
+                "phases": ", ".join(part.phases) or "all",
+                "frequency": part.frequency,
             }
-            | {f"mean of {name}": mean for name, mean in zip(names, each.mean, strict=True)}
+            | {f"mean of {name}": mean for name, mean in zip(names, part.mean, strict=True)}
             | {
                 f"covariance of {names[i]}, {names[j]}"
                 if j > i
-                else f"variance of {names[i]}": each.matrix[i, j]
+                else f"variance of {names[i]}": part.matrix[i, j]
                 for i, j in zip(*np.triu_indices(len(names)), strict=True)
             }
-            for each in self._settings.categories
-            if applies(each.only, condition)
+            for part in self._settings.categories
+            if applies(part.only, condition)
         ]
 
     def shares(self, phase: Phase, conditions: Sequence[Condition]) -> str:
@@ -160,20 +162,17 @@ class Normal(ItemGenerator):
         for number, part in enumerate(self._settings.categories, 1):
             _check_distribution(design, part, f"normal.categories[{number}]")
         super().check(appearance)
-        for phase, conditions, place in self.versions():
-            for condition in conditions:
-                self._check_block(phase, condition, place)
 
-    def _check_block(self, phase: Phase, condition: Condition, place: str) -> None:
+    def check_block(self, phase: Phase, condition: Condition, place: str) -> None:
         assert phase.block is not None
-        counts = [each.frequency for each in self._in_use(phase, condition)]
-        whose = f"phase '{phase.name}' ({condition_name(condition)})"
+        counts = [part.frequency for part in self._in_use(phase, condition)]
+        where = f"phase '{phase.name}' ({condition_name(condition)})"
         if not counts:
-            raise DesignError(place, f"[[normal.categories]] has none for {whose}. Add one.")
+            raise DesignError(place, f"[[normal.categories]] has none for {where}. Add one.")
         if phase.block % sum(counts):
             raise DesignError(
                 f"{place}.block",
-                f"the frequencies in {whose} come to {sum(counts)}. Use a multiple.",
+                f"the frequencies in {where} come to {sum(counts)}. Use a multiple.",
             )
         fewest = len(self.design.dimensions) + 1
         if self._settings.match_moments and phase.block // sum(counts) * min(counts) < fewest:
@@ -185,13 +184,13 @@ class Normal(ItemGenerator):
 
 def _check_distribution(design: Design, part: Distribution, place: str) -> None:
     require_known(f"{place}.label", [part.label], design.labels, "a label")
-    require_known(f"{place}.phases", part.phases, [each.name for each in design.phases], "a phase")
+    require_known(f"{place}.phases", part.phases, design.phase_names, "a phase")
     require_levels(f"{place}.only", part.only, design.factors)
     size = len(design.dimensions)
     if bool(part.sd) == bool(part.covariance) or (part.covariance and part.correlation):
         raise DesignError(place, "give `sd` and any `correlation`, or else `covariance`.")
     lists = [part.mean, part.sd or part.covariance, *part.covariance]
-    if any(len(each) != size for each in lists):
+    if any(len(values) != size for values in lists):
         raise DesignError(place, f"each list needs {size} entries, one for each dimension.")
     if not np.array_equal(part.matrix, part.matrix.T) or np.linalg.eigvalsh(part.matrix).min() <= 0:
         raise DesignError(
@@ -203,37 +202,39 @@ def _check_distribution(design: Design, part: Distribution, place: str) -> None:
         design.dimensions.items(), part.mean, spreads, strict=True
     ):
         assert dimension.range is not None
-        low, high = mean - _REACH * sd, mean + _REACH * sd
+        low, high = mean - _SDS * sd, mean + _SDS * sd
         if low < dimension.range[0] or high > dimension.range[1]:
             raise DesignError(
                 place,
-                f"on {name} it reaches from {low:.4g} to {high:.4g} ({_REACH} SDs each way), which "
+                f"on {name} it reaches from {low:.4g} to {high:.4g} ({_SDS} SDs each way), which "
                 "is more than can be drawn. Widen that dimension's range.",
             )
 
 
 def _whitened(points: Floats) -> Floats:
-    """With a mean of exactly 0, and a sample covariance (over n - 1) of exactly the identity."""
+    """The points with a mean of exactly 0, and the identity as their covariance (over n - 1)."""
     left, _, right = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
     return np.asarray(np.sqrt(len(points) - 1) * left @ right)
 
 
 def _likeliest(points: Floats, parts: Sequence[Distribution]) -> list[str]:
-    labels = list(dict.fromkeys(each.label for each in parts))
+    labels = list(dict.fromkeys(part.label for part in parts))
     weights = [
-        np.logaddexp.reduce([each.log_weight(points) for each in parts if each.label == label])
+        np.logaddexp.reduce([part.log_weight(points) for part in parts if part.label == label])
         for label in labels
     ]
     return [labels[index] for index in np.argmax(weights, axis=0)]
 
 
 def _described(part: Distribution) -> str:
-    whose = [part.label, *(" or ".join(levels) for levels in part.only.values()), *part.phases]
+    names = [part.label, *(" or ".join(levels) for levels in part.only.values()), *part.phases]
     moments = f"mean {_in_brackets(part.mean)}, covariance {_in_brackets(part.matrix.tolist())}"
-    often = f", relative frequency {part.frequency}" if part.frequency > 1 else ""
-    return f"{', '.join(whose)}: {moments}{often}"
+    frequency = f", relative frequency {part.frequency}" if part.frequency > 1 else ""
+    return f"{', '.join(names)}: {moments}{frequency}"
 
 
 def _in_brackets(values: Sequence[float] | Sequence[Sequence[float]]) -> str:
-    parts = (_in_brackets(each) if isinstance(each, Sequence) else f"{each:.4g}" for each in values)
+    parts = (
+        _in_brackets(value) if isinstance(value, Sequence) else f"{value:.4g}" for value in values
+    )
     return f"[{', '.join(parts)}]"

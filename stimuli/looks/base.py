@@ -1,4 +1,4 @@
-"""What a look is: the features that it has, and how it is drawn from them."""
+"""The base class of looks. A look has visual features, and draws a scene from their levels."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -41,7 +41,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Cue:
-    """A feature whose levels are the design's own words or pictures. Empty text is absence."""
+    """A feature whose levels are words or pictures. An empty level means that it is absent."""
 
     default: str = ""
 
@@ -50,7 +50,7 @@ Feature = Amount | Choice | Cue
 
 
 class Look(ABC):
-    """`place` names its section in a `DesignError`."""
+    """A way of drawing items. `place` names its section of `study.toml`, for error messages."""
 
     description: ClassVar[str]  # for the report's Method: "Each was ..."
     has_places: ClassVar[bool] = False  # whether its parts can be shuffled
@@ -71,7 +71,7 @@ class Look(ABC):
         return self.stimulus.features
 
     def arranged(self, levels: FeatureLevels, rng: np.random.Generator) -> dict[str, str]:
-        """Tags for whatever it decides anew on each trial, which `draw` then follows."""
+        """Make any random choices of one trial's layout. They are logged, and given to `draw`."""
         return {}
 
     def image_files(self) -> list[str]:
@@ -79,18 +79,16 @@ class Look(ABC):
         return []
 
     def words(self) -> list[str]:
-        """Those that it shows, which the font must have."""
+        """The words that it shows, so that the font can be checked for their letters."""
         return []
 
 
 def look_of(design: Design, folder: Path, stimulus: StimulusSet, place: str = "stimulus") -> Look:
-    """Raises `DesignError`."""
+    """The look that a section's `kind` names. Raises `DesignError`."""
     require_known(f"{place}.kind", [stimulus.kind], plugin_names(__package__), "a kind of stimulus")
     return plugin(__package__, stimulus.kind, Look)(design, folder, stimulus, place)  # type: ignore[type-abstract]
 
 
 def looks_of(design: Design, folder: Path) -> Iterator[Look]:
-    """Those of the problems, and then any of practice."""
-    assert design.stimulus is not None
-    for stimulus in filter(None, [*design.stimulus.sets, *(p.stimulus for p in design.phases)]):
-        yield look_of(design, folder, stimulus)
+    """The look of each problem, and then of each practice phase that has one."""
+    return (look_of(design, folder, stimulus) for stimulus in design.stimulus_sets)

@@ -20,6 +20,7 @@ def _legs(count: int) -> Scene:
     )
 
 
+_SPOTS = ((0, 0.08), (-0.08, -0.02), (0.08, -0.02), (-0.07, -0.14), (0.07, -0.14), (0, -0.22))
 _FEELER = stroke((0.04, 0.3), (0.14, 0.42), 0.016, _DARK)
 # From the back to the front.
 _PARTS: dict[str, dict[str, Scene]] = {
@@ -41,17 +42,7 @@ _PARTS: dict[str, dict[str, Scene]] = {
         "triangular": (Polygon(((-0.17, 0.33), (0.17, 0.33), (0, 0.1)), _DARK),),
     },
     "body": {
-        "spotted": tuple(
-            regular(16, x, y, 0.07, _MARK)
-            for x, y in (
-                (0, 0.08),
-                (-0.08, -0.02),
-                (0.08, -0.02),
-                (-0.07, -0.14),
-                (0.07, -0.14),
-                (0, -0.22),
-            )
-        ),
+        "spotted": tuple(regular(16, x, y, 0.07, _MARK) for x, y in _SPOTS),
         "striped": tuple(
             box(0, y, width, 0.04, _MARK)
             for y, width in ((0.07, 0.22), (-0.02, 0.3), (-0.11, 0.3), (-0.2, 0.22))

@@ -15,7 +15,7 @@ from ...study.design.texts import is_picture
 from ..scene import Picture, Scene, Word
 from .base import Cue, FeatureLevels, Look
 
-_WORD_HEIGHT, _LINE = 0.085, 1.6  # a share of the square; word heights
+_WORD_HEIGHT, _LINE_SPACING = 0.085, 1.6  # as a share of the square; in word heights
 _LETTER_WIDTH, _MOST_IN_A_ROW = 0.62, 4
 
 
@@ -28,7 +28,7 @@ class Cues(Look):
         if not stimulus.features:
             raise DesignError(f"{place}.features", "there are no cues. Give each dimension one.")
         self.features = dict.fromkeys(stimulus.features, Cue())
-        levels = (level for each in stimulus.features.values() for level in each.levels)
+        levels = (level for mapping in stimulus.features.values() for level in mapping.levels)
         self._cues = list(dict.fromkeys(filter(None, map(str, levels))))
         if any(SEPARATOR in cue for cue in self._cues):
             raise DesignError(
@@ -52,10 +52,10 @@ class Cues(Look):
         return self._in_rows(cues) if self.image_files() else self._in_a_column(cues)
 
     def _in_a_column(self, cues: list[str]) -> Scene:
-        height = self._word_height(1, room=1 / (_LINE * len(self.features)))
+        height = self._word_height(1, room=1 / (_LINE_SPACING * len(self.features)))
         top = (len(cues) - 1) / 2
         return tuple(
-            Word(cue, 0, (top - place) * _LINE * height, height)
+            Word(cue, 0, (top - place) * _LINE_SPACING * height, height)
             for place, cue in enumerate(cues)
             if cue
         )
@@ -79,7 +79,7 @@ class Cues(Look):
         return tuple(shapes)
 
     def _word_height(self, width: float, room: float) -> float:
-        """One for all the words, at which the longest fits."""
+        """One height for all the words, small enough for the longest to fit."""
         longest = max(map(len, self.words()), default=1)
         return min(_WORD_HEIGHT, room, width / (_LETTER_WIDTH * longest))
 

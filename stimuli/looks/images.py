@@ -18,14 +18,12 @@ class OwnPicture(Look):
         super().__init__(design, folder, stimulus, place)
         if stimulus.features:
             raise DesignError(f"{place}.features", "images have no features. Remove the section.")
-        is_of_practice = any(phase.stimulus is stimulus for phase in design.phases)
-        phases = [p for p in design.phases if p.stimulus is (stimulus if is_of_practice else None)]
+        is_practice = any(phase.stimulus is stimulus for phase in design.phases)
+        phases = [p for p in design.phases if p.stimulus is (stimulus if is_practice else None)]
         self._names = [
             row.tags.get("image", "")
-            for row in (design.items.rows if design.items else ())
-            if any(
-                phase.name in row.phases or not (row.phases or phase.practice) for phase in phases
-            )
+            for row in design.item_rows
+            if any(map(row.appears_in, phases))
         ]
         if not (self._names and all(self._names) and all(map(design.lists_items_of, phases))):
             raise DesignError(

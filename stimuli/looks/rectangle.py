@@ -17,14 +17,9 @@ class Rectangle(Look):
     def draw(self, levels: FeatureLevels, tags: Mapping[str, str]) -> Scene:
         width, height, edge = levels["width"], levels["height"], 0.008
         inner_width, inner_height = width - 2 * edge, height - 2 * edge
+        line_x, line_y = (levels["line"] - 0.5) * inner_width, (0.08 - inner_height) / 2
         return (
             box(0, 0, width, height, "#000000"),
             box(0, 0, inner_width, inner_height, "#ffffff"),
-            box(
-                (levels["line"] - 0.5) * inner_width,
-                (0.08 - inner_height) / 2,
-                0.012,
-                0.08,
-                "#000000",
-            ),
+            box(line_x, line_y, 0.012, 0.08, "#000000"),
         )

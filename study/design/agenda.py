@@ -10,7 +10,7 @@ from .values import Condition
 
 
 class Stretch(NamedTuple):
-    """A phase on one problem. `position` counts the person's problems, from 1."""
+    """One phase, on one problem, at one visit. `position` numbers the problems from 1."""
 
     phase: Phase
     problem: Condition
@@ -20,25 +20,23 @@ class Stretch(NamedTuple):
 
 
 def agenda_of(design: Design, group: Condition, order: Sequence[Condition]) -> list[Stretch]:
-    """`order` is that of the person's problems, if they have several. Practice comes only once."""
-    stretches: list[Stretch] = []
+    """A participant's phases in order. Practice comes only once, however many problems follow.
+
+    `order` is the order of their problems, and is empty if they have only one.
+    """
+    agenda: list[Stretch] = []
     for position, problem in enumerate(order or [{}], 1):
         for phase in design.phases_in(group | problem):
-            if phase.practice and any(each.phase.name == phase.name for each in stretches):
+            if phase.practice and any(earlier.phase.name == phase.name for earlier in agenda):
                 continue
-            visit = stretches[-1].visit + phase.new_visit if stretches else 1
-            stretches.append(Stretch(phase, problem, position, visit))
-    last_of = {each.phase.name: place for place, each in enumerate(stretches)}
-    closing = [each for each in design.questions if each.at == "end" and not each.after]
-    return [
-        stretch._replace(
-            questions=(
-                *(each for each in design.questions if last_of.get(each.after or "") == place),
-                *(closing if place == len(stretches) - 1 else ()),
-            )
-        )
-        for place, stretch in enumerate(stretches)
-    ]
+            visit = agenda[-1].visit + phase.new_visit if agenda else 1
+            agenda.append(Stretch(phase, problem, position, visit))
+    last_of = {entry.phase.name: place for place, entry in enumerate(agenda)}
+    for question in sorted(design.questions, key=lambda question: not question.after):
+        closing = len(agenda) - 1 if agenda and question.at == "end" else None
+        if (place := last_of.get(question.after) if question.after else closing) is not None:
+            agenda[place] = agenda[place]._replace(questions=(*agenda[place].questions, question))
+    return agenda
 
 
 def opening_questions(design: Design) -> list[Question]:

@@ -1,4 +1,4 @@
-"""The section `[analysis]`: what is to be asked of the data, and how."""
+"""The section `[analysis]`: the planned tests, and how measures are computed."""
 
 from typing import Annotated, Literal
 
@@ -18,12 +18,12 @@ from .values import (
 )
 
 BLOCK = "block"  # as a within-subject factor
-CONTEXT_CHANGE, CHANGES = "context_change", ("stay", "switch")  # from the trial before
+CONTEXT_CHANGE, CHANGES = "context_change", ("stay", "switch")  # relative to the previous trial
 OF_A_PERSON = ("ttc", "efficiency", "error_efficiency", "context_effect")
 
 
 class DeclaredTest(Settings):
-    """It asks one of three things of a measure: an `effect`, a `contrast`, or `against` a value."""
+    """A planned test of a measure: an `effect`, a `contrast`, or a comparison `against` a value."""
 
     question: str = ""
     measure: Literal[

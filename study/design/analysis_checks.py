@@ -31,11 +31,11 @@ def check_analysis(design: Design) -> None:
         if count > 1:
             raise DesignError("analysis.recode", f"'{label}' is in two classes. Keep it in one.")
     for number, test in enumerate(settings.tests, 1):
-        _check_question(design, test, f"analysis.tests[{number}]")
+        _check_test(design, test, f"analysis.tests[{number}]")
         _check_names(design, test, f"analysis.tests[{number}]")
 
 
-def _check_question(design: Design, test: DeclaredTest, place: str) -> None:
+def _check_test(design: Design, test: DeclaredTest, place: str) -> None:
     if [bool(test.effect), bool(test.contrast), test.against is not None].count(True) != 1:
         raise DesignError(place, "give one of `effect`, `contrast` and `against`.")
     if test.versus and (set(test.versus) != set(test.contrast) or test.versus == test.contrast):
@@ -47,7 +47,7 @@ def _check_question(design: Design, test: DeclaredTest, place: str) -> None:
     if test.measure == "rating" and not has_ratings(design):
         raise DesignError(f"{place}.measure", "no phase has a rating. Choose another measure.")
     if test.measure in ("ttc", "efficiency"):
-        learnt = {each.phase.name for each in design.versions() if each.phase.criterion}
+        learnt = {version.phase.name for version in design.versions() if version.phase.criterion}
         if not learnt or len(test.phases) > 1 or not learnt >= set(test.phases):
             raise DesignError(place, f"{test.measure} is of one phase with a criterion. Name one.")
     elif test.measure in OF_A_PERSON and test.phases:
@@ -77,14 +77,15 @@ def _check_names(design: Design, test: DeclaredTest, place: str) -> None:
         "something that this measure varies by",
     )
     levels = [*test.contrast.items(), *test.versus.items()]
-    for name, level in [*levels, *((n, each) for n, own in test.where.items() for each in own)]:
+    levels += [(name, level) for name, wanted in test.where.items() for level in wanted]
+    for name, level in levels:
         require_known(place, [name], known, "something that this measure varies by")
         require_known(place, [level], known[name] or [level], f"a level of {name}")
 
 
 def _item_columns(design: Design) -> dict[str, Collection[str] | None]:
-    """With their levels, where those are known before the data."""
-    rows = design.items.rows if design.items and design.generators == ["items"] else ()
+    """What a test can compare trials by, with the levels if they are known before the data."""
+    rows = design.item_rows if design.generators == ["items"] else ()
     return {
         **{tag: list(dict.fromkeys(row.tags[tag] for row in rows)) or None for tag in design.tags},
         **{name: design.dimensions[name].values for name in design.dimensions_of("nominal")},

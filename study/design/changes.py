@@ -1,4 +1,4 @@
-"""Naming the differences between the design that a session ran with and today's."""
+"""The differences between the design that a session ran with and the current one."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -30,13 +30,13 @@ def design_changes(old: Design, new: Design) -> list[str]:
 
 
 def plan_changes(old: Design, new: Design) -> list[str]:
-    """What a pre-registration would have fixed: the analysis, the exclusions and the procedure."""
+    """Changes to what a pre-registration fixes: the analysis, exclusions and procedure."""
     before, after = (_plan_of(design) for design in (old, new))
     return [*_differences(before, after, ""), *design_changes(old, new)]
 
 
 def _plan_of(design: Design) -> dict[str, Any]:
-    """With the defaults that a record leaves out, and without what only labels a figure."""
+    """The analysis plan, with its defaults filled in and the settings of figures left out."""
     plan = design.model_dump(mode="json", include={"analysis", "exclude", "models"})
     for name in ("axis_names", "boundaries"):
         plan["analysis"].pop(name, None)
@@ -72,7 +72,7 @@ def _shown(value: Any) -> str:
 
 
 def incompatibility(old: Design, new: Design) -> str | None:
-    """Why trials of the old design cannot be analysed under the new one, if they cannot."""
+    """Why trials of the old design cannot be analysed under the new one, or None if they can."""
     was, now = _vocabulary(old), _vocabulary(new)
     for setting in was | now:
         if setting not in was or setting not in now:

@@ -62,7 +62,7 @@ def _check_factors(design: Design) -> None:
 
 
 def _check_imported(design: Design) -> None:
-    sections = {"": design} | {f"phases[{n}].": each for n, each in enumerate(design.phases, 1)}
+    sections = {"": design} | {f"phases[{n}].": phase for n, phase in enumerate(design.phases, 1)}
     for place, section in sections.items():
         for name in section.later_settings():
             if name not in _FOR_IMPORTED_DATA_TOO:
@@ -79,7 +79,7 @@ def _check_names(design: Design) -> None:
         for name in names:
             if name in reserved or (name in design.factors and name in design.dimensions):
                 raise DesignError(f"{section}.{name}", "another column has this name. Rename it.")
-    for label in (*design.labels, *(label for phase in design.phases for label in phase.labels)):
+    for label in design.all_labels:
         if is_missing(label) and design.runnable:
             raise DesignError("labels", f"'{label}' would be read as a missing value. Rename it.")
 
@@ -106,9 +106,9 @@ def _check_dimensions(design: Design) -> None:
 
 
 def _check_source(design: Design) -> None:
-    if len(made := [name for name in design.generators if name != "items"]) > 1:
+    if len(names := [name for name in design.generators if name != "items"]) > 1:
         raise DesignError(
-            made[1], f"trials come from [{made[0]}] or from [{made[1]}]. Remove one of them."
+            names[1], f"trials come from [{names[0]}] or from [{names[1]}]. Remove one of them."
         )
     if design.imported:
         raise DesignError("imported", "this section is for imported data. Remove it.")

@@ -1,4 +1,4 @@
-"""The learning criterion. The session, the people's scores and the models all use this one."""
+"""The learning criterion, shared by the running session, the analysis and the models."""
 
 import math
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ def trials_to_criterion(
 
 
 def phase_is_over(scores: Sequence[float], phase: Phase) -> bool:
-    """Whether a session that has just scored these trials leaves the phase."""
+    """Whether the phase ends after trials with these scores, at its cap or its criterion."""
     if len(scores) == phase.max_trials:
         return True
     at_block_end = len(scores) % (phase.block or 1) == 0

@@ -31,7 +31,7 @@ def check_item_use(design: Design) -> None:
         if not design.lists_items_of(phase):
             continue
         if phase.block and phase.block > MOST_TRIALS:
-            counts = sorted({len(items_for(design, phase, each)) for each in conditions})
+            counts = sorted({len(items_for(design, phase, condition)) for condition in conditions})
             raise DesignError(
                 f"{place}.block",
                 f"the conditions have {listed(counts, 8)} items, so the least block that shows "
@@ -41,33 +41,33 @@ def check_item_use(design: Design) -> None:
         check_criterion(design, phase, place)
         check_catches(phase, place)
         for condition in conditions:
-            whose = f"phase '{phase.name}' ({condition_name(condition)}) in {design.items.file}"
-            _check_items(design, phase, items_for(design, phase, condition), place, whose)
+            where = f"phase '{phase.name}' ({condition_name(condition)}) in {design.items.file}"
+            _check_items(design, phase, items_for(design, phase, condition), place, where)
 
 
 def _check_items(
-    design: Design, phase: Phase, items: Sequence[Item], place: str, whose: str
+    design: Design, phase: Phase, items: Sequence[Item], place: str, where: str
 ) -> None:
     if not items:
-        raise DesignError(place, f"there is no item for {whose}. Add its rows.")
+        raise DesignError(place, f"there is no item for {where}. Add its rows.")
     if (phase.feedback or phase.criterion) and not all(item.label for item in items):
         raise DesignError(
             place,
-            f"feedback and criteria need labels, and an item of {whose} has none. "
+            f"feedback and criteria need labels, and an item of {where} has none. "
             "Give it a label, or name its phase.",
         )
     labels = [*(phase.labels or design.labels), ""]
-    require_known(place, (item.label for item in items), labels, f"a label of {whose}")
+    require_known(place, (item.label for item in items), labels, f"a label of {where}")
     if phase.criterion and not all(better_answers(design, items)):
         raise DesignError(
             f"{place}.criterion",
-            f"an item of {whose} has two labels equally often, so no answer to it can be scored. "
+            f"an item of {where} has two labels equally often, so no answer to it can be scored. "
             "Remove the criterion, or change the frequencies.",
         )
     if phase.block and phase.block % len(items):
         sizes = listed(len(items) * times for times in (1, 2, 3))
         raise DesignError(
             f"{place}.block",
-            f"{phase.block} trials cannot show the {len(items)} items of {whose} equally "
+            f"{phase.block} trials cannot show the {len(items)} items of {where} equally "
             f"often. Use {sizes}, ..., or remove the line.",
         )

@@ -19,8 +19,6 @@ from .values import MOST_TRIALS, Condition, Features, applies, matches
 
 logger = logging.getLogger("sortal")
 
-_OWN_COLUMNS = ("label", "context", "phase")
-
 
 def path_in_study(folder: Path, name: str) -> Path:
     """A file that the design names. It must travel with the folder, so it must lie inside."""
@@ -36,15 +34,11 @@ def path_in_study(folder: Path, name: str) -> Path:
 def read_dimension(
     table: Table, name: str, dimension: Dimension, may_lack: Sequence[bool]
 ) -> list[Any]:
-    """A dimension's column. The rows that `may_lack` it are those that no model sees."""
-    rows = (
-        [row for row, cell in enumerate(table.text(name)) if cell or not may_lack[row]]
-        if any(may_lack)
-        else None
-    )
-    own = table if rows is None else table.subset(rows)
-    values = own.choices(name, dimension.values) if dimension.values else own.numbers(name)
-    return values if rows is None else spread(values, rows, len(table))
+    """A dimension's values. Rows marked in `may_lack`, such as practice, may be empty."""
+    if not any(may_lack):
+        return table.choices(name, dimension.values) if dimension.values else table.numbers(name)
+    rows = [row for row, cell in enumerate(table.text(name)) if cell or not may_lack[row]]
+    return spread(read_dimension(table.subset(rows), name, dimension, ()), rows, len(table))
 
 
 def spread(values: Sequence[Any], rows: Sequence[int], length: int) -> list[Any]:
@@ -68,40 +62,40 @@ def with_items(design: Design, folder: Path) -> Design:
 def _with_length(design: Design, phase: Phase) -> Phase:
     if not design.lists_items_of(phase):
         return phase
-    conditions = (each for each in design.conditions if applies(phase.only, each))
-    block = (
-        phase.block
-        or math.lcm(*(len(items_for(design, phase, each)) for each in conditions))
-        or None
-    )
+    conditions = (condition for condition in design.conditions if applies(phase.only, condition))
+    counts = (len(items_for(design, phase, condition)) for condition in conditions)
+    block = phase.block or math.lcm(*counts) or None
     return phase.model_copy(update={"block": block, "max_trials": phase.max_trials or block})
 
 
 def items_for(design: Design, phase: Phase, condition: Condition) -> list[Item]:
-    """The items of one phase and condition, each as often as a block has it. One with no context
-    appears in every context. Practice has only the items that name it."""
+    """The items of one phase and condition, each repeated by its frequency.
+
+    An item with no context appears once in every context.
+    """
     assert design.items is not None
     return [
         copy
         for item in design.items.rows
-        if matches(item.condition, condition)
-        and (phase.name in item.phases or not (item.phases or phase.practice))
+        if matches(item.condition, condition) and item.appears_in(phase)
         for context in ([item.context] if item.context else design.contexts or [""])
         for copy in [item.model_copy(update={"context": context})] * item.times
     ]
 
 
 def better_answers(design: Design, items: Sequence[Item]) -> list[str]:
-    """Each item's own label or, where labels are probabilistic, the one that it has most often.
-    A tie has no better answer."""
+    """The response that scores as right for each item.
+
+    That is its label or, if labels are probabilistic, its commonest label. It is empty for a tie.
+    """
     if not (design.items and design.items.probabilistic):
         return [item.label for item in items]
-    looks = [(*item.features.values(), item.context, item.tags.get("image")) for item in items]
+    stimuli = [(*item.features.values(), item.context, item.tags.get("image")) for item in items]
     counts: dict[object, Counter[str]] = defaultdict(Counter)
-    for look, item in zip(looks, items, strict=True):
-        counts[look][item.label] += 1
-    commonest = {look: multimode(own.elements()) for look, own in counts.items()}
-    return [commonest[look][0] if len(commonest[look]) == 1 else "" for look in looks]
+    for stimulus, item in zip(stimuli, items, strict=True):
+        counts[stimulus][item.label] += 1
+    commonest = {stimulus: multimode(labels.elements()) for stimulus, labels in counts.items()}
+    return [commonest[stimulus][0] if len(commonest[stimulus]) == 1 else "" for stimulus in stimuli]
 
 
 def _read_items(path: Path, design: Design, reading: Reading) -> tuple[Item, ...]:
@@ -114,7 +108,8 @@ def _read_items(path: Path, design: Design, reading: Reading) -> tuple[Item, ...
         for row, cell in enumerate(table.optional_text("phase"))
     ]
     practice = {phase.name for phase in design.phases if phase.practice}
-    features = _features(table, design, [bool(own) and practice >= set(own) for own in phases])
+    is_practice = [bool(names) and practice >= set(names) for names in phases]
+    features = _features(table, design, is_practice)
     table.text("label")[:] = ["" if is_missing(cell) else cell for cell in table.text("label")]
     labels = table.choices("label", design.all_labels, optional=True)
     contexts = table.choices("context", design.contexts, optional=True)
@@ -143,12 +138,10 @@ def _read_items(path: Path, design: Design, reading: Reading) -> tuple[Item, ...
 def _features(table: Table, design: Design, is_practice: Sequence[bool]) -> list[Features]:
     columns = []
     for name, dimension in design.dimensions.items():
-        is_left_out = all(is_practice) and table.find(name) is None
-        values = (
-            [""] * len(table)
-            if is_left_out
-            else read_dimension(table, name, dimension, is_practice)
-        )
+        if all(is_practice) and table.find(name) is None:
+            values: list[Any] = [""] * len(table)
+        else:
+            values = read_dimension(table, name, dimension, is_practice)
         low, high = dimension.range or (-math.inf, math.inf)
         for row, value in enumerate(values):
             if isinstance(value, float) and not low <= value <= high:
@@ -176,7 +169,8 @@ def _frequencies(table: Table, design: Design) -> list[int]:
 
 
 def _tag_columns(table: Table, design: Design) -> list[str]:
-    optional, asked = [*_OWN_COLUMNS, *design.factors], [HIDDEN] if has_inference(design) else []
+    optional = ["label", "context", "phase", *design.factors]
+    asked = [HIDDEN] if has_inference(design) else []
     counts = filter(None, [design.items.frequency] if design.items else [])
     known = {table.find(name) for name in (*optional, *design.dimensions, *counts)}
     spelled = {
@@ -200,7 +194,7 @@ def _tag_columns(table: Table, design: Design) -> list[str]:
 
 
 def _hidden_in(design: Design, cell: str) -> str:
-    known, names = design.dimensions_of("nominal"), [each.strip() for each in cell.split("|")]
+    known, names = design.dimensions_of("nominal"), [name.strip() for name in cell.split("|")]
     spelling = one_spelling(filter(None, names), known)
     for name, meant in spelling.items():
         if meant not in known:
@@ -212,7 +206,7 @@ def _hidden_in(design: Design, cell: str) -> str:
 
 
 def _phases_in(cell: str, table: Table, row: int, design: Design) -> tuple[str, ...]:
-    known = [phase.name for phase in design.phases]
+    known = design.phase_names
     names = [name.strip() for name in cell.split("|") if name.strip()]
     spelling = one_spelling(names, known)
     for name in names:

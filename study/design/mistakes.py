@@ -20,11 +20,11 @@ _EXPECTED_TYPES = {
     "float_type": "should be a number, without quotes",
     "string_type": "should be text in quotes",
 }
-_SLIP = 0.75  # the likeness above which an unknown name is taken for a slip of the fingers
+_TYPO_SIMILARITY = 0.75  # an unknown name this similar to a known one is taken for a typing error
 
 
 class DesignError(Exception):
-    """A fault in a design. Whoever catches it knows the file, and names it."""
+    """A fault in a setting. The caller turns it into a `SortalError` that names the file."""
 
     def __init__(self, setting: str, problem: str) -> None:
         super().__init__(f"{setting}: {problem}")
@@ -58,10 +58,10 @@ def own_settings(kind: type[SettingsT], given: Mapping[str, Any], place: str) ->
         raise DesignError(where, _explained(problem, kind)) from None
 
 
-def unknown_setting(name: str, taken: Collection[str]) -> str:
-    if hint := did_you_mean(name, taken, similarity=_SLIP):
+def unknown_setting(name: str, allowed: Collection[str]) -> str:
+    if hint := did_you_mean(name, allowed, similarity=_TYPO_SIMILARITY):
         return f"there is no such setting. {hint}Correct or remove it."
-    choices = f"This section takes: {listed(taken)}" if taken else "This section takes none"
+    choices = f"This section takes: {listed(allowed)}" if allowed else "This section takes none"
     return f"there is no such setting: sortal does not support it here. Remove it. {choices}."
 
 
@@ -85,15 +85,15 @@ def _misplaced(location: tuple[int | str, ...], root: type[Settings]) -> str:
     for step in steps:
         if step in section.model_fields:
             section = next(_sections_in(section.model_fields[step].annotation), section)
-    taken = [each for each in section.model_fields if each != "rows"]
-    homes = [
+    allowed = [key for key in section.model_fields if key != "rows"]
+    sections = [
         f"[{path}]" if path else "the top of the file"
-        for path, each in _all_sections(root)
-        if name in each.model_fields
+        for path, other in _all_sections(root)
+        if name in other.model_fields
     ]
-    if homes and not did_you_mean(name, taken, similarity=_SLIP):
-        return f"'{name}' does not belong in this section. Move it to {' or '.join(homes[:3])}."
-    return unknown_setting(name, taken)
+    if sections and not did_you_mean(name, allowed, similarity=_TYPO_SIMILARITY):
+        return f"'{name}' does not belong in this section. Move it to {' or '.join(sections[:3])}."
+    return unknown_setting(name, allowed)
 
 
 def _explained(problem: ErrorDetails, root: type[Settings]) -> str:

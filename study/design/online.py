@@ -64,7 +64,7 @@ class Online(Settings):
         return _PLACEHOLDERS[self.recruiter]
 
     def link(self, visit: int, *, is_last: bool, recruit: str | None = None) -> str:
-        """Where someone goes after a visit, if anywhere. A single address is for the last."""
+        """The address to send someone to after a visit, or "". A lone one is for the last visit."""
         links = self.completion_url
         if self.completion_code:
             links = (_PROLIFIC_RETURN + self.completion_code,)
@@ -74,7 +74,7 @@ class Online(Settings):
         return link if recruit is None else link.replace("{id}", quote(recruit, safe=""))
 
     def objection(self) -> tuple[str, str] | None:
-        """A setting, and what is wrong with it."""
+        """The first faulty setting and what is wrong with it, or None."""
         if self.completion_code and (self.completion_url or self.recruiter != "prolific"):
             return (
                 "completion_code",
@@ -82,6 +82,6 @@ class Online(Settings):
             )
         if self.recruiter == "prolific" and not (self.completion_code or self.completion_url):
             return "completion_code", "without it Prolific cannot pay people. Add it."
-        if self.recruiter == "sona" and not any("{id}" in each for each in self.completion_url):
+        if self.recruiter == "sona" and not any("{id}" in url for url in self.completion_url):
             return "completion_url", "give SONA's link, with {id} in place of the survey code."
         return None

@@ -76,7 +76,7 @@ class Question(Scale):
 
     @property
     def limits(self) -> tuple[float, float]:
-        """Of the number that is typed."""
+        """The lowest and highest number that may be typed as an answer."""
         if self.kind == "number":
             return self.range or (-math.inf, math.inf)
         return 1, len(self.options) or self.points

@@ -1,4 +1,4 @@
-"""Checks of the phases, as each condition meets them."""
+"""Checks of each phase, with the settings that it has in each condition."""
 
 import string
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ def require_keys(setting: str, keys: Iterable[str]) -> None:
 
 
 def check_phases(design: Design) -> None:
-    if len({phase.name for phase in design.phases}) < len(design.phases):
+    if len(set(design.phase_names)) < len(design.phases):
         raise DesignError("phases", "two phases have the same name. Rename one.")
     for number, phase in enumerate(design.phases, 1):
         _check_conditions(design, phase, f"phases[{number}]")
@@ -118,8 +118,8 @@ def _check_procedure(phase: Phase, place: str) -> None:
         )
     if phase.quiz and not phase.instructions:
         raise DesignError(f"{place}.quiz", "there are no instructions to go back to. Add them.")
-    for number, each in enumerate(phase.quiz, 1):
-        require_known(f"{place}.quiz[{number}].answer", [each.answer], each.options, "an option")
+    for number, quiz in enumerate(phase.quiz, 1):
+        require_known(f"{place}.quiz[{number}].answer", [quiz.answer], quiz.options, "an option")
     if phase.catch and "{key}" not in phase.catch.text:
         raise DesignError(f"{place}.catch.text", "it must say what to press. Put {key} in it.")
     check_catches(phase, place)

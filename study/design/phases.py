@@ -1,4 +1,4 @@
-"""A phase of a session, and the versions of it that conditions meet."""
+"""A phase of a session, and how its settings vary by condition."""
 
 from typing import Annotated, Literal
 
@@ -38,7 +38,7 @@ class Catch(Settings):
 
 
 class Override(Settings):
-    """The rest of its entries are a phase's settings, and are checked as such."""
+    """Settings that replace a phase's in the conditions named by `when`."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, JsonValue] = Field(init=False)
@@ -88,23 +88,28 @@ class Phase(Settings):
 
     @property
     def kinds(self) -> tuple[str, ...]:
-        """Of its trials. Several take the blocks in turn."""
-        return tuple(str(each.get("kind", "classification")) for each in self.trial or [{}])
+        """The kinds of its trials. If there are several, they alternate by block."""
+        return tuple(str(trial.get("kind", "classification")) for trial in self.trial or [{}])
 
     @property
     def only_classifies(self) -> bool:
         return set(self.kinds) == {"classification"}
 
     def overrides_for(self, condition: Condition) -> tuple[int, ...]:
-        return tuple(n for n, each in enumerate(self.by_condition) if applies(each.when, condition))
+        return tuple(
+            n for n, override in enumerate(self.by_condition) if applies(override.when, condition)
+        )
 
     def settings_with(self, overrides: tuple[int, ...]) -> OwnSettings:
-        """A later override wins. Timings add up, and any other setting is replaced whole."""
+        """The phase's settings with these overrides applied in order.
+
+        `timing` is merged key by key. Any other setting is replaced whole.
+        """
         settings, timing = self.model_dump(mode="json", exclude={"by_condition"}), self.timing
-        for own in (self.by_condition[number].settings for number in overrides):
-            added = own.get("timing", {})
+        for changes in (self.by_condition[number].settings for number in overrides):
+            added = changes.get("timing", {})
             timing = timing | added if isinstance(added, dict) else timing
-            settings |= own | ({"timing": timing} if isinstance(added, dict) else {})
+            settings |= changes | ({"timing": timing} if isinstance(added, dict) else {})
         return settings
 
     def in_condition(self, condition: Condition) -> "Phase":

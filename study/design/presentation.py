@@ -69,7 +69,7 @@ class Timing(Settings):
 
     @property
     def item_stays(self) -> bool:
-        """Whether it is still there for a rating."""
+        """Whether the item is still on the screen after the response, as for a rating."""
         return not (self.stimulus or self.mask)
 
     @property
@@ -85,7 +85,7 @@ class Timing(Settings):
 
     @property
     def mean_gaps(self) -> float:
-        """The fixation and the blank together."""
+        """The mean duration of the fixation plus that of the blank, in seconds."""
         gaps = (self.fixation, self.blank)
         return sum(sum(gap) / 2 if isinstance(gap, tuple) else gap for gap in gaps)
 

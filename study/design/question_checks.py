@@ -55,7 +55,6 @@ def _check_question(design: Design, question: Question, place: str) -> None:
     if question.kind == "choice" and len(question.options) < 2:
         raise DesignError(f"{place}.options", "list two or more to choose from.")
     if question.after:
-        phases = [phase.name for phase in design.phases]
-        require_known(f"{place}.after", [question.after], phases, "a phase")
+        require_known(f"{place}.after", [question.after], design.phase_names, "a phase")
         if question.at == "start":
             raise DesignError(place, "give `at` or `after`, not both.")

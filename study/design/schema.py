@@ -11,7 +11,7 @@ from .analyses import AnalysisSettings
 from .online import Online
 from .pages import Consent, Debrief, Question, is_one_text
 from .phases import Phase
-from .presentation import Display, Feedback, Stimulus, Texts, Timing
+from .presentation import Display, Feedback, Stimulus, StimulusSet, Texts, Timing
 from .values import (
     Colour,
     Condition,
@@ -35,7 +35,7 @@ ABSENT = "absent"  # the value of an imported feature that was not shown
 
 @dataclass(frozen=True)
 class Generates:
-    """Marks the section of a generator of items. `tags` are the facts that it logs about each."""
+    """Marks a field of `Design` as a generator's section. `tags` are its extra log columns."""
 
     tags: tuple[str, ...] = ()
 
@@ -58,6 +58,10 @@ class Item(Settings):
     tags: dict[str, str]
     times: Count = later(1)
 
+    def appears_in(self, phase: Phase) -> bool:
+        """An item that names no phase appears in every phase but practice."""
+        return phase.name in self.phases or not (self.phases or phase.practice)
+
 
 class ItemTable(Settings):
     file: Name
@@ -68,10 +72,10 @@ class ItemTable(Settings):
 
 
 class Imported(Settings):
-    """What else the logs of imported data hold."""
+    """The extra columns in the logs of imported data."""
 
     columns: Names = ()  # facts about items
-    cues: Names = ()  # that were made into dimensions
+    cues: Names = ()  # the cues that were made into dimensions
     ratings: StrictBool = False
 
 
@@ -85,7 +89,7 @@ class ExclusionRules(Settings):
 
 
 class Version(NamedTuple):
-    """A phase as some conditions meet it. `place` names it in a message."""
+    """A phase with the settings that it has in some conditions. `place` names it in messages."""
 
     phase: Phase
     conditions: list[Condition]
@@ -129,8 +133,10 @@ class Design(Settings):
 
     @property
     def generators(self) -> list[str]:
-        """The sections that give items. A study that can be run has one, and may have an item
-        table beside it, which comes last."""
+        """The names of the sections that supply items.
+
+        A study that can be run has one, and may also have an item table, which is listed last.
+        """
         names = [name for name in GENERATORS if getattr(self, name) is not None]
         return sorted(names, key=lambda name: name == "items")
 
@@ -139,8 +145,21 @@ class Design(Settings):
         """Whether trials can be generated. The design of imported data only describes them."""
         return bool(self.generators)
 
+    @property
+    def item_rows(self) -> tuple[Item, ...]:
+        return self.items.rows if self.items else ()
+
+    @property
+    def stimulus_sets(self) -> list[StimulusSet]:
+        """The look of each problem, and then of each practice phase that has one."""
+        practice = (phase.stimulus for phase in self.phases if phase.stimulus)
+        return [*(self.stimulus.sets if self.stimulus else ()), *practice]
+
     def lists_items_of(self, phase: Phase) -> bool:
-        """Beside a generator, the item table serves only the phases that it names."""
+        """Whether the phase takes its items from the item table.
+
+        If the design also has a generator, the table serves only the phases that its rows name.
+        """
         if self.items is None:
             return False
         is_alone = self.generators == ["items"]
@@ -148,14 +167,15 @@ class Design(Settings):
 
     @property
     def session_format(self) -> int:
-        """The oldest format that can hold its sessions."""
+        """The oldest storage format that can hold this design's sessions."""
         if not self.runnable:
             is_plain = all(phase.only_classifies and not phase.practice for phase in self.phases)
             return 1 if is_plain and not (self.imported or self.questions) else 2
+        criteria = (phase.criterion for phase in self.phases)
         sections = [
             self,
             *self.phases,
-            *(each.criterion for each in self.phases),
+            *criteria,
             self.items,
             self.stimulus,
             self.timing,
@@ -189,7 +209,7 @@ class Design(Settings):
 
     @property
     def groups(self) -> list[Condition]:
-        """What a person can be allocated to."""
+        """The between-subjects cells, to one of which each participant is allocated."""
         return self._crossed(self.between)
 
     @property
@@ -199,40 +219,40 @@ class Design(Settings):
     def _crossed(self, factors: Iterable[str]) -> list[Condition]:
         levels = {name: self.factors[name] for name in factors}
         return [
-            dict(zip(levels, each, strict=True)) for each in itertools.product(*levels.values())
+            dict(zip(levels, cell, strict=True)) for cell in itertools.product(*levels.values())
         ]
 
     @property
     def tags(self) -> tuple[str, ...]:
         """Logged facts about an item that no model sees, such as its area or image file."""
         if not self.runnable:
-            own = (name for name in self.analysis.transfer_by if name not in self.dimensions)
+            factors = (name for name in self.analysis.transfer_by if name not in self.dimensions)
             carried = self.imported.columns if self.imported else ()
-            return tuple(dict.fromkeys([*own, *carried, *filter(None, [self.problem])]))
-        listed = self.items.rows[0].tags if self.items and self.items.rows else ()
+            return tuple(dict.fromkeys([*factors, *carried, *filter(None, [self.problem])]))
+        listed = self.item_rows[0].tags if self.item_rows else ()
         return tuple(dict.fromkeys([*GENERATORS[self.generators[0]].tags, *listed]))
 
     @property
     def all_labels(self) -> tuple[str, ...]:
-        """With those of practice."""
-        own = (label for phase in self.phases for label in phase.labels)
-        return tuple(dict.fromkeys([*self.labels, *own]))
+        """The category labels, followed by any that only practice uses."""
+        practice_labels = (label for phase in self.phases for label in phase.labels)
+        return tuple(dict.fromkeys([*self.labels, *practice_labels]))
 
     @property
     def main_phases(self) -> list[Phase]:
-        """Those that are analysed."""
+        """The phases that are analysed, which are all but practice."""
         return [phase for phase in self.phases if not phase.practice]
 
     @property
     def tests(self) -> list[tuple[str, ...]]:
-        """The names in each stretch of phases that ask for categories without feedback."""
+        """The phase names of each test: consecutive phases of classification without feedback."""
         phases = (
             phase
             for phase in self.main_phases
             if phase.feedback or "classification" in phase.kinds or phase.by_condition
         )
-        stretches = itertools.groupby(phases, lambda phase: phase.feedback)
-        return [tuple(phase.name for phase in own) for taught, own in stretches if not taught]
+        groups = itertools.groupby(phases, lambda phase: phase.feedback)
+        return [tuple(phase.name for phase in test) for feedback, test in groups if not feedback]
 
     @property
     def transfer(self) -> tuple[str, ...]:
@@ -247,25 +267,29 @@ class Design(Settings):
     def dimensions_of(self, kind: Literal["nominal", "continuous"]) -> list[str]:
         return [name for name, dimension in self.dimensions.items() if dimension.kind == kind]
 
+    @property
+    def phase_names(self) -> list[str]:
+        return [phase.name for phase in self.phases]
+
     def phase(self, name: str) -> Phase:
         return next(phase for phase in self.phases if phase.name == name)
 
     def phases_in(self, condition: Condition) -> list[Phase]:
-        """The phases that a condition has, as it meets them."""
-        own = (phase for phase in self.phases if applies(phase.only, condition))
-        return [phase.in_condition(condition) for phase in own]
+        """The phases that a condition has, with that condition's settings."""
+        phases = (phase for phase in self.phases if applies(phase.only, condition))
+        return [phase.in_condition(condition) for phase in phases]
 
     def versions(self) -> Iterator[Version]:
-        """Every phase, once for each way in which it is run."""
+        """Every phase, once for each distinct set of `by_condition` overrides."""
         conditions = self.conditions
         for number, phase in enumerate(self.phases, 1):
             alike: dict[tuple[int, ...], list[Condition]] = {}
             for condition in conditions:
                 if applies(phase.only, condition):
                     alike.setdefault(phase.overrides_for(condition), []).append(condition)
-            for overrides, own in alike.items():
+            for overrides, shared in alike.items():
                 last = f".by_condition[{overrides[-1] + 1}]" if overrides else ""
-                yield Version(phase.in_condition(own[0]), own, f"phases[{number}]{last}")
+                yield Version(phase.in_condition(shared[0]), shared, f"phases[{number}]{last}")
 
     def timing_of(self, phase: Phase) -> Timing:
         if not phase.timing:

@@ -8,7 +8,7 @@ from .logged import has_quiz
 from .pages import Pages, Question, Scale
 from .schema import Design
 
-_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 _PLACEHOLDERS = {
     "key_check": ("key", "label"),
     "reminder": ("key", "label"),
@@ -19,7 +19,7 @@ _PLACEHOLDERS = {
 }
 
 
-class Shown(NamedTuple):
+class ScreenText(NamedTuple):
     setting: str
     text: str
     placeholders: tuple[str, ...] = ()
@@ -28,7 +28,7 @@ class Shown(NamedTuple):
 
 
 def is_picture(level: object) -> bool:
-    return PureWindowsPath(str(level)).suffix.lower() in _PICTURE_SUFFIXES
+    return PureWindowsPath(str(level)).suffix.lower() in PICTURE_SUFFIXES
 
 
 def scale_ends(scale: Scale, gap: str) -> str:
@@ -37,21 +37,21 @@ def scale_ends(scale: Scale, gap: str) -> str:
 
 
 def question_text(question: Question) -> str:
-    """With whatever there is to choose from."""
+    """A question's wording, followed by its options or the ends of its scale."""
     if question.kind == "scale":
         return f"{question.text}\n\n{scale_ends(question, '   ...   ')}"
     options = (f"{number}: {option}" for number, option in enumerate(question.options, 1))
     return "\n\n".join(filter(None, [question.text, "\n".join(options)]))
 
 
-def _pages(setting: str, pages: Pages, *placeholders: str) -> Iterator[Shown]:
+def _pages(setting: str, pages: Pages, *placeholders: str) -> Iterator[ScreenText]:
     for number, page in enumerate(pages, 1):
         place = f"{setting}[{number}]" if len(pages) > 1 else setting
-        yield Shown(place, page.text, placeholders, page.image)
+        yield ScreenText(place, page.text, placeholders, page.image)
 
 
 def _unused_texts(design: Design) -> list[str]:
-    """Their English defaults must not stop a design whose font has another script."""
+    """The texts that this design never shows, so that its font need not have their letters."""
     unused = [] if any(phase.new_visit for phase in design.phases) else ["visit_over"]
     if not has_quiz(design):
         unused.append("quiz_wrong")
@@ -60,49 +60,45 @@ def _unused_texts(design: Design) -> list[str]:
     return unused
 
 
-def texts_of(design: Design) -> Iterator[Shown]:
+def texts_of(design: Design) -> Iterator[ScreenText]:
     unused = _unused_texts(design)
     for name, text in design.texts:
         if name not in unused:
-            yield Shown(f"texts.{name}", text, _PLACEHOLDERS.get(name, ("keys",)))
+            yield ScreenText(f"texts.{name}", text, _PLACEHOLDERS.get(name, ("keys",)))
     if consent := design.consent:
         yield from _pages("consent.text", consent.text)
-        yield Shown("consent.question", consent.question, ("agree", "decline"))
-        yield Shown("consent.declined", consent.declined)
+        yield ScreenText("consent.question", consent.question, ("agree", "decline"))
+        yield ScreenText("consent.declined", consent.declined)
     for phase, _, place in design.versions():
         yield from _pages(f"{place}.instructions", phase.instructions, "keys")
-        for number, each in enumerate(phase.quiz, 1):
-            yield Shown(
-                f"{place}.quiz[{number}]", question_text(each.as_question()), is_question=True
+        for number, quiz in enumerate(phase.quiz, 1):
+            yield ScreenText(
+                f"{place}.quiz[{number}]", question_text(quiz.as_question()), is_question=True
             )
         if rating := phase.rating:
             text = f"{rating.text}\n{scale_ends(rating, ' ')}"
-            yield Shown(f"{place}.rating", text, ("label",))
+            yield ScreenText(f"{place}.rating", text, ("label",))
         if phase.catch:
-            yield Shown(f"{place}.catch.text", phase.catch.text, ("key",))
+            yield ScreenText(f"{place}.catch.text", phase.catch.text, ("key",))
     for number, question in enumerate(design.questions, 1):
-        yield Shown(f"questions[{number}]", question_text(question), is_question=True)
+        yield ScreenText(f"questions[{number}]", question_text(question), is_question=True)
     if design.debrief:
         yield from _pages("debrief.text", design.debrief.text)
 
 
 def images_of(design: Design) -> list[str]:
-    """Those of the items, of the cues and of the pages."""
-    looks = [
-        *(design.stimulus.sets if design.stimulus else ()),
-        *(p.stimulus for p in design.phases),
-    ]
-    maps = (each for look in looks if look for each in look.features.values())
+    """The image files of the items, the cues and the pages."""
+    maps = (mapping for look in design.stimulus_sets for mapping in look.features.values())
     names = [
-        *(item.tags.get("image") for item in (design.items.rows if design.items else ())),
-        *(str(level) for each in maps for level in each.levels if is_picture(level)),
+        *(item.tags.get("image") for item in design.item_rows),
+        *(str(level) for mapping in maps for level in mapping.levels if is_picture(level)),
         *page_images(design),
     ]
     return list(dict.fromkeys(filter(None, names)))
 
 
 def page_images(design: Design) -> list[str]:
-    return list(dict.fromkeys(filter(None, (each.image for each in texts_of(design)))))
+    return list(dict.fromkeys(filter(None, (shown.image for shown in texts_of(design)))))
 
 
 def materials_of(design: Design) -> list[str]:

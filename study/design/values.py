@@ -53,7 +53,7 @@ def _checked_rising(ends: tuple[float, float]) -> tuple[float, float]:
 
 
 def as_list(value: object) -> Sequence[object]:
-    """Where several may be listed, one needs no brackets."""
+    """Let a single value stand for a list of one."""
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -74,7 +74,7 @@ Pattern = dict[Name, Annotated[SomeNames, Field(min_length=1)]]
 """Some conditions, by the levels that they have. An empty pattern means all."""
 
 OwnSettings = dict[str, JsonValue]
-"""Settings that are checked by the file which they belong to."""
+"""Settings as they were typed. The generator or kind of trial that uses them checks them."""
 
 
 class Settings(BaseModel):
@@ -83,7 +83,7 @@ class Settings(BaseModel):
     )
 
     def later_settings(self) -> list[str]:
-        """Those of its own that are in use, and that format 1 lacks."""
+        """The settings of this section that are in use and that storage format 1 lacks."""
         return [
             name
             for name, field in type(self).model_fields.items()
@@ -92,13 +92,16 @@ class Settings(BaseModel):
 
 
 def later(default: Any) -> Any:
-    """The default of a field that format 1 lacks. A record leaves it out unless it is used, and so
-    a session that needs nothing new is still stored as format 1."""
+    """Give a default to a field that storage format 1 lacks.
+
+    A record leaves the field out while it has this default, so a session that uses nothing newer is
+    still stored as format 1.
+    """
     return Field(default=default, exclude_if=lambda value: value == default)
 
 
 def condition_name(condition: Condition) -> str:
-    """A level that is a bare number gets its factor's name."""
+    """A condition's levels, for a message. A bare number is given its factor's name."""
     names = (
         f"{factor} {level}" if level.isdigit() else level for factor, level in condition.items()
     )
@@ -111,4 +114,5 @@ def matches(levels: Condition, condition: Condition) -> bool:
 
 
 def applies(pattern: Mapping[str, tuple[str, ...]], condition: Condition) -> bool:
+    """Whether a condition has one of the pattern's levels of every factor in the pattern."""
     return all(condition.get(factor) in levels for factor, levels in pattern.items())

@@ -21,13 +21,15 @@ from ..storage.session import Session
 
 
 def renamed(dataset: Dataset, *, free_text: bool = False) -> dict[str, Session]:
-    """Everyone's session by their old ID. New IDs follow a hash of the trials, which tells nothing
-    of the old IDs or of who came first."""
+    """Everyone's session under a new ID, keyed by their old ID.
+
+    The new IDs are in the order of a hash of the trials, so they reveal neither the old IDs nor who
+    came first.
+    """
 
     def content(session: Session) -> str:
-        return hashlib.sha256(
-            repr((session.condition, session.trials, session.responses)).encode()
-        ).hexdigest()
+        text = repr((session.condition, session.trials, session.responses))
+        return hashlib.sha256(text.encode()).hexdigest()
 
     sessions = sorted(
         [*dataset.sessions, *(session for session, _ in dataset.excluded)], key=content
@@ -46,9 +48,8 @@ def renamed(dataset: Dataset, *, free_text: bool = False) -> dict[str, Session]:
 
 def _scrubbed(session: Session, participant: str, free_text: bool) -> SessionRecord:
     record, blank = session.record, {"cause": "", "resumed": "", "torn_row": ""}
-    private = (
-        [] if free_text else [each.name for each in session.design.questions if each.kind == "text"]
-    )
+    written = [question.name for question in session.design.questions if question.kind == "text"]
+    private = [] if free_text else written
     return record.model_copy(
         update={
             "participant": participant,
@@ -58,10 +59,12 @@ def _scrubbed(session: Session, participant: str, free_text: bool) -> SessionRec
             "stop_cause": "",
             "slot": Slot(condition=record.slot.condition),
             "seed": 0,  # it is a hash of the station and the place
-            "interruptions": tuple(each.model_copy(update=blank) for each in record.interruptions),
-            "visits": tuple(each.model_copy(update={"began": ""}) for each in record.visits),
+            "interruptions": tuple(
+                pause.model_copy(update=blank) for pause in record.interruptions
+            ),
+            "visits": tuple(visit.model_copy(update={"began": ""}) for visit in record.visits),
             "answers": {
-                name: "" if name in private else each for name, each in record.answers.items()
+                name: "" if name in private else answer for name, answer in record.answers.items()
             },
             "origin": {name: value for name, value in record.origin.items() if name != "files"},
         }

@@ -41,25 +41,27 @@ def write_bids(
     simulated: bool,
     target: Path,
 ) -> None:
-    columns = {each.name: each for session in sessions for each in log_columns(session.design)}
-    ours = {_BIDS_NAMES.get(name, name) for name in columns if name in reserved_in(design)}
-    theirs = [name for name in columns if name not in reserved_in(design)]
-    bids_names = _BIDS_NAMES | beside({*ours, "TaskName"}, theirs, "the BIDS files")
-    if "duration" in theirs:
-        bids_names["duration"] = unused("item_duration", theirs)
+    columns = {
+        column.name: column for session in sessions for column in log_columns(session.design)
+    }
+    standard = {_BIDS_NAMES.get(name, name) for name in columns if name in reserved_in(design)}
+    custom = [name for name in columns if name not in reserved_in(design)]
+    bids_names = _BIDS_NAMES | beside({*standard, "TaskName"}, custom, "the BIDS files")
+    if "duration" in custom:
+        bids_names["duration"] = unused("item_duration", custom)
     facts = dict.fromkeys(design.between, "A between-subjects factor") | {
-        each.name: each.text for each in questions
+        question.name: question.text for question in questions
     }
     names = beside(["participant_id", "excluded"], facts, "participants.tsv")
     task = re.sub(r"[^A-Za-z0-9]", "", design.name.title()) or "Categories"
     described = {
-        bids_names.get(name, name): {"Description": each.description}
-        for name, each in columns.items()
+        bids_names.get(name, name): {"Description": column.description}
+        for name, column in columns.items()
     }
     people = [["participant_id", *names.values(), "excluded"]]
     for session in sessions:
         subject = f"sub-{session.participant}"
-        cells = {bids_names.get(name, name): each for name, each in session.cells().items()}
+        cells = {bids_names.get(name, name): values for name, values in session.cells().items()}
         _write_tsv(
             target / subject / "beh" / f"{subject}_task-{task}_beh.tsv",
             [list(cells), *zip(*cells.values(), strict=True)],

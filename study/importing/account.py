@@ -13,7 +13,11 @@ from .mapping import name_in_design
 
 @dataclass(frozen=True)
 class Account:
-    """`skipped` counts rows by the reason."""
+    """What an import did.
+
+    `files` has a line about each file, and `added` the new participants' IDs. The counts of trials
+    and the accuracy are of those participants. `skipped` counts the other rows, by reason.
+    """
 
     files: list[str]
     added: list[str]
@@ -47,7 +51,7 @@ def account_of(
     ]
     left_out = (name for file in files for name in columns_left_out(file.table, mapping))
     return Account(
-        files=list(map(_line_for, files)),
+        files=list(map(_file_summary, files)),
         added=new,
         n_trials=len(rows),
         n_without_feedback=sum(not pool.feedback[row] for row in rows),
@@ -60,18 +64,19 @@ def account_of(
 
 
 def _notices_of(files: list[FileTrials]) -> list[str]:
-    """One that many files share, such as their encoding, is given once."""
+    """The files' notices. One that several share, as about their encoding, is given once."""
     alike: dict[str, list[str]] = {}
     for file in files:
         for notice in file.notices:
             alike.setdefault(notice.removeprefix(str(file.table.path)), []).append(notice)
     return [
-        own[0] + (f" So too for {counted(len(own) - 1, 'more file')}." if len(own) > 1 else "")
-        for own in alike.values()
+        notices[0]
+        + (f" So too for {counted(len(notices) - 1, 'more file')}." if len(notices) > 1 else "")
+        for notices in alike.values()
     ]
 
 
-def _line_for(file: FileTrials) -> str:
+def _file_summary(file: FileTrials) -> str:
     kept = len(file.table) - sum(
         n for why, n in file.skipped.items() if why.startswith("duplicate")
     )
@@ -86,7 +91,7 @@ def _notes(converted: Conversion, rows: list[int]) -> list[str]:
         "Practice": mapping.practice and f"{sum(pool.practice[row] for row in rows):,}",
         "Only rated": mapping.rating and f"{sum(pool.asked[row] == RATING for row in rows):,}",
         "Cues": ", ".join(pool.cues),
-        "Carried as facts about people": ", ".join(each.name for each in carried.questions),
+        "Carried as facts about people": ", ".join(question.name for question in carried.questions),
         "Carried as facts about items": ", ".join(carried.item_columns),
     }
     return [f"{what}: {fact}." for what, fact in facts.items() if fact]

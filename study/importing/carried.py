@@ -1,13 +1,12 @@
-"""`--carry`: a column that is constant within each person describes them, and any other an item."""
+"""`--carry`: extra columns, kept as facts about people or about items."""
 
-import math
 from typing import NamedTuple
 
 from ..design.pages import Question
 from ..design.schema import Design
 from ..errors import SortalError
 from ..tables.missing_codes import code_notices
-from ..tables.table import number_in, one_spelling
+from ..tables.table import are_numbers, number_in, one_spelling
 from .mapping import name_in_design
 from .pool import Pool
 
@@ -22,12 +21,16 @@ class Carried(NamedTuple):
 
 
 def carried_in(pool: Pool, earlier: Design | None) -> Carried:
-    """The first import decides what each column describes."""
+    """Sort the carried columns into those about people and those about items.
+
+    A column that is constant within each person describes people. In an existing study, a column
+    keeps the meaning that the first import gave it.
+    """
     carried = Carried([], [], {who: {} for who in pool.rows_of}, [])
     for column in pool.mapping.carry:
         name, cells = name_in_design(column), pool.facts[column]
         values = {who: {cells[row] for row in rows} - {""} for who, rows in pool.rows_of.items()}
-        varying = [who for who, own in values.items() if len(own) > 1]
+        varying = [who for who, found in values.items() if len(found) > 1]
         if name in earlier.tags if earlier else varying:
             carried.item_columns.append(name)
             continue
@@ -36,7 +39,7 @@ def carried_in(pool: Pool, earlier: Design | None) -> Carried:
                 f"{pool.place(pool.rows_of[varying[0]][0])}: participant '{varying[0]}' has "
                 f"several values of '{column}', which in this study describes people. Give one."
             )
-        answers = {who: min(own, default="") for who, own in values.items()}
+        answers = {who: min(found, default="") for who, found in values.items()}
         spelling = one_spelling(answers.values())
         for who, answer in answers.items():
             carried.answers[who][name] = spelling[answer]
@@ -48,7 +51,7 @@ def carried_in(pool: Pool, earlier: Design | None) -> Carried:
 
 def _question(column: str, answers: set[str]) -> Question:
     about = {"name": name_in_design(column), "text": f"The imported column {column}"}
-    if not any(math.isnan(number_in(answer)) for answer in answers):
+    if are_numbers(answers):
         return Question.model_validate(about | {"kind": "number"})
     kind = "choice" if len(answers) <= _MOST_CHOICES else "text"
     return Question.model_validate(about | {"kind": kind})

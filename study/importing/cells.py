@@ -1,4 +1,4 @@
-"""What one cell of another program's file says."""
+"""Interpreting one cell of another program's file."""
 
 import ast
 import re
@@ -10,8 +10,8 @@ from ..tables.table import SPACE, Table, is_missing, spelling_key
 
 _VERDICTS = dict.fromkeys(("correct", "right", "hit"), True)
 _VERDICTS |= dict.fromkeys(("incorrect", "wrong", "error"), False)
-TRUTH = _VERDICTS | dict.fromkeys(("1", "+1", "true", "yes"), True)
-TRUTH |= dict.fromkeys(("0", "-1", "false", "no"), False)
+IS_CORRECT = _VERDICTS | dict.fromkeys(("1", "+1", "true", "yes"), True)
+IS_CORRECT |= dict.fromkeys(("0", "-1", "false", "no"), False)
 _TIME_OUTS = ("timeout", "time out", "too slow", "miss", "no response")
 
 
@@ -29,7 +29,7 @@ def or_empty(cell: str) -> str:
 def list_in(cell: str) -> list[str] | None:
     """The values of a list as JSON, Python, NumPy, MATLAB or R writes one, or else None."""
     if isinstance(found := json_in(cell), list):
-        return ["" if each is None else as_cell(each) for each in found]
+        return ["" if value is None else as_cell(value) for value in found]
     inside = re.fullmatch(r"(?s)\[(.*)\]|c?\((.*)\)", re.sub(r"np\.\w+\(([^()]*)\)", r"\1", cell))
     if inside is None or len(cell) > 10_000:
         return None
@@ -42,9 +42,11 @@ def list_in(cell: str) -> list[str] | None:
         return [part.strip() for part in re.split("[,;]", text)]
 
 
-def single(several: str | None, labels: Collection[str], cell: str) -> str:
+def single_value(several: str | None, labels: Collection[str], cell: str) -> str:
     """The value in a cell that PsychoPy or jsPsych may have written as a list, such as ['k'].
-    A word for a missing value is empty, unless it is one of the `labels`."""
+
+    A word for a missing value, such as None, gives "" unless it is one of the `labels`.
+    """
     text = re.sub(r"np\.\w+\(([^()]*)\)", r"\1", cell)
     if re.match(r"""\[\s*(['"\d\].-]|None|True|False)""", text) and (
         (values := list_in(text)) is not None
@@ -85,15 +87,20 @@ def verdict_key(cell: str) -> str:
     return spelling_key(cell.replace("\N{MINUS SIGN}", "-")).rstrip("!.")
 
 
-def truths(table: Table, column: str, *, inverted: bool, is_relied_on: bool) -> list[bool | None]:
-    """Whether each trial was right. With `inverted`, 1 means wrong."""
+def correctness(
+    table: Table, column: str, *, inverted: bool, is_relied_on: bool
+) -> list[bool | None]:
+    """Whether each trial was correct, or None for a time-out. With `inverted`, 1 means wrong.
+
+    `is_relied_on` says that the label or the response will be worked out from this column.
+    """
     keys = set(map(verdict_key, set(table.text(column))))
 
-    def truth(cell: str) -> bool | None:
+    def is_right(cell: str) -> bool | None:
         key = verdict_key(cell)
         if is_missing(cell) or key in _TIME_OUTS:
             return None
-        if key not in TRUTH:
+        if key not in IS_CORRECT:
             raise ValueError(
                 f"'{cell}' is neither right nor wrong. Use 1 and 0, 1 and -1, true and false, or "
                 "Correct and Incorrect."
@@ -103,9 +110,9 @@ def truths(table: Table, column: str, *, inverted: bool, is_relied_on: bool) -> 
                 "-1 could mark an error or a time-out. Name both --label and --response or, if "
                 "it marks a time-out, add --missing -1."
             )
-        return TRUTH[key] != (inverted and key not in _VERDICTS)
+        return IS_CORRECT[key] != (inverted and key not in _VERDICTS)
 
-    return table.converted(column, truth)
+    return table.converted(column, is_right)
 
 
 def visit_number(cell: str) -> int:

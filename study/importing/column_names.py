@@ -6,26 +6,16 @@ from typing import Literal
 from ..tables.table import loose
 
 Kind = Literal[
-    "id",
-    "counter",
-    "stretch",
-    "label",
-    "response",
-    "rt",
-    "verdict",
-    "context",
-    "factor",
-    "practice",
-    "ending",
-    "other",
-]
+    "id", "counter", "stage", "label", "response", "rt", "verdict", "context", "factor", "practice",
+    "ending", "other",
+]  # fmt: skip
 
-_USUAL: dict[Kind, str] = {
+_USUAL_NAMES: dict[Kind, str] = {
     "id": r"(participant|sub(j(ect)?)?|ppt?|person|user|worker|prolific|unique|run|vpn?|ss?)"
     r"( ?(private|public))?( ?(p?id|nr|no|num|number|code|name))?|[sp]?id|who|result",
     "counter": r"(.* |this|cur|current|total)?(trial|response|event)s?"
     r" ?(n[or]?|num|number|index|idx|count|counter)|(.* |this)?trials?|this ?n|n|index|order",
-    "stretch": r"(.* |this|sub)?(block|phase|rep|repn|repetition|round|part|stage|session|day|visit"
+    "stage": r"(.* |this|sub)?(block|phase|rep|repn|repetition|round|part|stage|session|day|visit"
     r"|run|cycle|epoch|task|display|procedure|running|sender)( ?(n[or]?|num|number|name|type|id))?"
     r"(\[.*\])?",
     "label": r".*(corr(ect)? ?(ans(wer)?|resp(onse)?|key|choice|cat(egory)?|label)|cresp)"
@@ -43,6 +33,6 @@ _USUAL: dict[Kind, str] = {
 
 
 def is_named_as(kind: Kind, name: str) -> bool:
-    """Of `key_resp.keys` or `data.rt`, the last part counts too."""
+    """Whether a name is usual for this kind of column. In `key_resp.keys`, `keys` counts too."""
     forms = loose(name), loose(name).rpartition(".")[2]
-    return len(name) < 200 and any(re.fullmatch(_USUAL[kind], form) for form in forms)
+    return len(name) < 200 and any(re.fullmatch(_USUAL_NAMES[kind], form) for form in forms)

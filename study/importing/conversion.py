@@ -16,15 +16,13 @@ from ..storage.columns import LogValues
 from ..storage.folder import Study
 from ..storage.record import SessionRecord, Slot, Source
 from ..storage.rows import log_cells
-from ..trial import CATEGORY
+from ..trial import CATEGORY, PRACTICE, RATING
 from ..versions import software_versions
 from .carried import Carried, carried_in
 from .file_trials import FileTrials
 from .inferred_design import (
     OBSERVATION,
-    PRACTICE,
     PRETEST,
-    RATING,
     TRAINING,
     TRANSFER,
     Scoring,
@@ -98,7 +96,7 @@ class Conversion:
         return TRAINING if pool.feedback[row] else TRANSFER
 
     def _procedure(self, rows: list[int]) -> LogValues:
-        """The columns of format 2, and those that differ where no category was asked for."""
+        """The columns that say what each trial asked and taught, which storage format 2 adds."""
         pool, values = self.pool, defaultdict[str, list[Any]](list)
         for row in rows:
             rating = "" if math.isnan(pool.rating[row]) else f"{pool.rating[row]:.15g}"
@@ -140,7 +138,7 @@ def convert(
     folder: Path,
     study: Study | None,
 ) -> Conversion:
-    """Into a new study in `folder`, or into one that is there."""
+    """Convert the files' trials for `study` or, if that is None, for a new study in `folder`."""
     _refuse_if_empty(files)
     pool = Pool(files, mapping, known_spellings(study.design, mapping) if study else {})
     carried = carried_in(pool, study.design if study else None)

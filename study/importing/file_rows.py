@@ -7,18 +7,18 @@ from pathlib import Path
 
 from ..errors import SortalError, counted, did_you_mean, listed
 from ..tables.reader import Reading
-from ..tables.table import SPACE, Table, is_missing, loose, spelling_key
-from .identity import may_tell_who
+from ..tables.table import SPACE, Table, is_gap, is_missing, loose, spelling_key
+from .identity import is_worth_checking
 from .layouts import with_columns
-from .made_columns import filled_for_each, filled_ids, is_gap, join, merge, split
+from .made_columns import filled_by_person, filled_ids, join, merge, split
 from .mapping import (
     ImportMapping,
     fields_of_name,
     names_in,
     parse_split,
     parse_test,
+    path_fields,
     pattern_fields,
-    standing_fields,
 )
 
 Read = Callable[[Path, Reading], Table]
@@ -34,26 +34,26 @@ class KeptRows:
 
 def kept_rows(path: Path, mapping: ImportMapping, items: Table | None, read: Read) -> KeptRows:
     needed = mapping.needed_columns
-    standing = standing_fields(path)
+    path_values = path_fields(path)
     made = {
         *pattern_fields(mapping.name_pattern),
-        *(part for each in mapping.split for part in parse_split(each)[1]),
+        *(part for code in mapping.split for part in parse_split(code)[1]),
     }
     joined = {name for name in needed if items and items.find(name)} - {mapping.item}
     merged = {name: names_in(name) for name in needed if "," in name}
-    parts = [part for each in merged.values() for part in each]
-    maybe = [*standing, *joined, *merged]
-    wanted = [name for name in needed if name not in {*made, *maybe}]
-    table = read(path, _reading(mapping, wanted, ["source", *maybe, *parts]))
+    parts = [part for names in merged.values() for part in names]
+    optional = [*path_values, *joined, *merged]
+    wanted = [name for name in needed if name not in {*made, *optional}]
+    table = read(path, _reading(mapping, wanted, ["source", *optional, *parts]))
     table = with_columns(table, [*wanted, *parts])
-    from_path = {k: v for k, v in standing.items() if k in needed and not table.find(k)}
+    from_path = {k: v for k, v in path_values.items() if k in needed and not table.find(k)}
     from_path |= fields_of_name(mapping.name_pattern, path) if mapping.name_pattern else {}
     for name, value in from_path.items():
         table.columns[name] = [value] * len(table)
-    _empty_the_codes(table, mapping)
+    _blank_missing_codes(table, mapping)
     notices = [*table.notices]
-    notices += [notice for name, own in merged.items() for notice in merge(table, name, own)]
-    rows, skipped = _passing(table, mapping)
+    notices += [notice for name, names in merged.items() for notice in merge(table, name, names)]
+    rows, skipped = _apply_keep(table, mapping)
     notices += _fill_in_people(table, rows, mapping)
     outcomes = _outcomes(table, mapping)
     table = table.subset(rows) if len(rows) < len(table) else table
@@ -62,34 +62,35 @@ def kept_rows(path: Path, mapping: ImportMapping, items: Table | None, read: Rea
     if items and mapping.item:
         _require_in_either(table, items, wanted)
         join(table, items, mapping.item, sorted(joined))
-    for each in mapping.split:
-        split(table, *parse_split(each))
+    for code in mapping.split:
+        split(table, *parse_split(code))
     return KeptRows(table, skipped, outcomes - _outcomes(table, mapping), notices)
 
 
 def _reading(mapping: ImportMapping, wanted: list[str], also: list[str]) -> Reading:
-    expects_spaces = any(SPACE in each.labels for each in mapping.key_maps)
+    expects_spaces = any(SPACE in key_map.labels for key_map in mapping.key_maps)
     keyed = [mapping.response, mapping.label if expects_spaces else None]
     return replace(
         mapping.reading,
         wanted=wanted,
         also=also,
-        watches=may_tell_who,
+        watches=is_worth_checking,
         keyed=[part for name in keyed if name for part in names_in(name)],
         expects_spaces=expects_spaces,
     )
 
 
-def _empty_the_codes(table: Table, mapping: ImportMapping) -> None:
-    """In what was measured. An ID, a trial's number or a condition may rightly be 99."""
+def _blank_missing_codes(table: Table, mapping: ImportMapping) -> None:
+    """Blank the `--missing` codes, but only in measurements: an ID may really be 99."""
     codes = set(map(spelling_key, mapping.missing))
     measured = ("label", "response", "correct", "error", "rt", "rating", "carry", "absent")
     names = [name for role in (*measured, "continuous") for name in mapping.roles.get(role, ())]
-    for name in {part for each in names for part in names_in(each) if codes and table.find(part)}:
+    for name in {part for given in names for part in names_in(given) if codes and table.find(part)}:
         table.text(name)[:] = table.converted(name, lambda c: "" if spelling_key(c) in codes else c)
 
 
-def _passing(table: Table, mapping: ImportMapping) -> tuple[Sequence[int], Counter[str]]:
+def _apply_keep(table: Table, mapping: ImportMapping) -> tuple[Sequence[int], Counter[str]]:
+    """The rows that pass every `--keep`, and a count of the others by reason."""
     skipped = Counter(table.left_out)
     rows: Sequence[int] = range(len(table))
     for text in mapping.keep:
@@ -103,11 +104,11 @@ def _passing(table: Table, mapping: ImportMapping) -> tuple[Sequence[int], Count
 
 
 def _fill_in_people(table: Table, rows: Sequence[int], mapping: ImportMapping) -> list[str]:
-    """Give trials the ID or condition that stands on only one of a person's rows."""
+    """Copy an ID or condition that is on only one of a person's rows to their other rows."""
     if not all(map(table.find, mapping.participant)):
         return []
     notices = []
-    groups = [each.group[0] for each in mapping.key_maps if each.group]
+    groups = [key_map.group[0] for key_map in mapping.key_maps if key_map.group]
     for column in dict.fromkeys([*mapping.participant, *mapping.groups, *groups]):
         cells = table.optional_text(column)
         if not (table.find(column) and any(map(is_gap, set(cells)))):
@@ -116,7 +117,7 @@ def _fill_in_people(table: Table, rows: Sequence[int], mapping: ImportMapping) -
             filled = filled_ids(table, column)
         else:
             people = list(zip(*map(table.text, mapping.participant), strict=True))
-            filled = filled_for_each(people, cells)
+            filled = filled_by_person(people, cells)
         if count := sum(filled[row] != cells[row] for row in rows):
             notices.append(
                 f"{table.path} gives '{column}' only once for a person, so it was filled in on "
@@ -127,7 +128,7 @@ def _fill_in_people(table: Table, rows: Sequence[int], mapping: ImportMapping) -
 
 
 def _outcomes(table: Table, mapping: ImportMapping) -> Counter[tuple[str, str]]:
-    """How often each label and response occur together, to tell what --keep skips."""
+    """How often each label and response occur together, to tell what `--keep` skips."""
     if not mapping.keep:
         return Counter()
     labels, responses = (

@@ -12,22 +12,24 @@ from ..errors import SortalError, counted, listed
 from ..storage.naming import checked_id
 from ..tables.missing_codes import code_notices
 from ..tables.reader import read_table
-from ..tables.table import Table, is_missing, loose
-from .cells import cues_in, one_line, or_empty, single, truths, visit_number
+from ..tables.table import Table, is_gap, is_missing, loose
+from .cells import correctness, cues_in, one_line, or_empty, single_value, visit_number
 from .file_rows import Read, kept_rows
 from .identity import identity_notices
 from .keys import as_labels
-from .made_columns import is_gap
 from .mapping import ImportMapping, parse_test
 
 _MOST_PEOPLE = 50_000
-_DECLARE_THE_CODE = "add --missing {code}"
+_MISSING_ADVICE = "add --missing {code}"
 
 
 @dataclass
 class FileTrials:
-    """Equally long columns. `facts` are those of the stimulus and the design, and `table` is left
-    only to name each row's place."""
+    """One file's trials, as equally long columns.
+
+    `facts` are the columns that describe the item and the condition. `table` has no columns left,
+    and serves only to name a row's file and line.
+    """
 
     table: Table
     skipped: Counter[str]
@@ -79,7 +81,7 @@ def _read_procedure(trials: FileTrials, table: Table, mapping: ImportMapping) ->
 
 
 def _read_facts(trials: FileTrials, table: Table, mapping: ImportMapping) -> None:
-    """Practice may have other stimuli, so only the other rows must have these facts."""
+    """Read the columns about items and conditions. Practice rows may leave them empty."""
     rows = [row for row, is_practice in enumerate(trials.practice or ()) if not is_practice]
     main = table.subset(rows) if trials.practice else table
     for column in mapping.nominal_columns:
@@ -87,10 +89,10 @@ def _read_facts(trials: FileTrials, table: Table, mapping: ImportMapping) -> Non
             trials.facts[column] = table.converted(column, lambda cell: or_empty(cell) or ABSENT)
         else:
             _require_filled(main, column, f" If the cue is absent, add --absent {column}.")
-            trials.facts[column] = table.converted(column, _unless_a_gap)
+            trials.facts[column] = table.converted(column, _blank_if_gap)
     for column in (*mapping.roles.get("context", ()), *mapping.factors):
         _require_filled(table if column in mapping.groups else main, column)
-        trials.facts[column] = table.converted(column, _unless_a_gap)
+        trials.facts[column] = table.converted(column, _blank_if_gap)
     for column in mapping.continuous:
         numbers, texts = main.numbers(column), dict[float, str]()
         trials.notices += code_notices(numbers, f"'{column}'", "skip its rows with --keep")
@@ -100,20 +102,20 @@ def _read_facts(trials: FileTrials, table: Table, mapping: ImportMapping) -> Non
         trials.facts.setdefault(column, table.converted(column, or_empty))
     lists = zip(*(table.converted(column, cues_in) for column in mapping.cues), strict=True)
     shared: dict[frozenset[str], frozenset[str]] = {}
-    trials.cues = [shared.setdefault(own := frozenset().union(*row), own) for row in lists]
+    trials.cues = [shared.setdefault(cues := frozenset().union(*row), cues) for row in lists]
 
 
-def _unless_a_gap(cell: str) -> str:
+def _blank_if_gap(cell: str) -> str:
     return "" if is_gap(cell) else one_line(cell)
 
 
 def _read_outcomes(trials: FileTrials, table: Table, mapping: ImportMapping) -> None:
-    trials.notices += _of_labels_read_as_missing(table, mapping)
+    trials.notices += _missing_label_notices(table, mapping)
     timed_in_lists = mapping.rt and re.search(r"[\[(]", "".join(table.text(mapping.rt)))
-    named = {*mapping.labels, *(key for each in mapping.key_maps for key in each.labels)}
+    named = {*mapping.labels, *(key for key_map in mapping.key_maps for key in key_map.labels)}
     for column in filter(None, [mapping.label, mapping.response, timed_in_lists and mapping.rt]):
-        labels = () if column == mapping.rt else named
-        table.text(column)[:] = table.converted(column, partial(single, mapping.several, labels))
+        read = partial(single_value, mapping.several, () if column == mapping.rt else named)
+        table.text(column)[:] = table.converted(column, read)
     if mapping.label:
         table.converted(mapping.label, one_line)
         trials.label = as_labels(table, mapping.label, mapping.key_maps, is_label=True)
@@ -121,19 +123,19 @@ def _read_outcomes(trials: FileTrials, table: Table, mapping: ImportMapping) -> 
         trials.response = as_labels(table, mapping.response, mapping.key_maps, is_label=False)
     if column := mapping.correct or mapping.error or "":
         is_relied_on = not (mapping.label and mapping.response)
-        trials.correct = truths(
+        trials.correct = correctness(
             table, column, inverted=bool(mapping.error), is_relied_on=is_relied_on
         )
     if mapping.rt:
         times = table.numbers(mapping.rt, optional=True)
-        trials.notices += code_notices(times, f"'{mapping.rt}'", _DECLARE_THE_CODE)
+        trials.notices += code_notices(times, f"'{mapping.rt}'", _MISSING_ADVICE)
         trials.rt = times if mapping.rt_unit == "s" else [round(rt / 1000, 9) for rt in times]
     if mapping.rating:
         trials.rating = table.numbers(mapping.rating, optional=True)
-        trials.notices += code_notices(trials.rating, f"'{mapping.rating}'", _DECLARE_THE_CODE)
+        trials.notices += code_notices(trials.rating, f"'{mapping.rating}'", _MISSING_ADVICE)
 
 
-def _of_labels_read_as_missing(table: Table, mapping: ImportMapping) -> list[str]:
+def _missing_label_notices(table: Table, mapping: ImportMapping) -> list[str]:
     """A category called None looks like an unlabelled trial without a response."""
     if not (mapping.label and mapping.response):
         return []

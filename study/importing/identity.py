@@ -1,4 +1,4 @@
-"""Who is who: signs that the rows of one ID are several people's, or are out of order."""
+"""Detecting that one ID's rows belong to several people, or are out of order."""
 
 import itertools
 import math
@@ -21,17 +21,20 @@ _SHORTEST_UNNAMED_COUNT = 10  # a shorter count may be the numbers of items in a
 Codes = NDArray[np.int64]
 
 
-class Slip(NamedTuple):
-    """A row at which a counter falls. If it `restarts`, it then takes values that it has had."""
+class CounterDrop(NamedTuple):
+    """A row at which a trial counter goes down. It `restarts` if it then repeats earlier values."""
 
     column: str
     row: int
     restarts: bool
 
 
-def may_tell_who(name: str, cells: list[str]) -> bool:
-    """Whether a column that no flag names is worth reading, to judge by its first cells."""
-    if any(is_named_as(kind, name) for kind in ("id", "counter", "stretch")):
+def is_worth_checking(name: str, cells: list[str]) -> bool:
+    """Whether a column's name or first cells suggest an ID, a trial counter or a stage.
+
+    Such columns are read even if no flag names them, so that they can be checked.
+    """
+    if any(is_named_as(kind, name) for kind in ("id", "counter", "stage")):
         return True
     steps = list(itertools.pairwise(cell for cell in cells if cell))
     n_counted = sum(number_in(after) - number_in(before) == 1 for before, after in steps)
@@ -41,25 +44,30 @@ def may_tell_who(name: str, cells: list[str]) -> bool:
 
 def identity_notices(table: Table, people: Sequence[str], mapping: ImportMapping) -> list[str]:
     ordering = {"order", "visit", "participant"}
-    used = {loose(name) for r, own in mapping.roles.items() if r not in ordering for name in own}
-    spare = [name for name in table.columns if loose(name) not in used]
-    stretches = [name for name in mapping.stretch_columns if table.find(name)]
-    slip = counter_slip(table, people, spare, stretches)
+    used = {
+        loose(name)
+        for role, names in mapping.roles.items()
+        if role not in ordering
+        for name in names
+    }
+    unused = [name for name in table.columns if loose(name) not in used]
+    stages = [name for name in mapping.stage_columns if table.find(name)]
+    drop = counter_drop(table, people, unused, stages)
     notices = []
-    if slip and slip.restarts:
+    if drop and drop.restarts:
         notices.append(
-            f"{table.place(slip.row)}: the trial number '{slip.column}' restarts within "
-            f"participant '{people[slip.row]}'. If these are different people, give --participant "
+            f"{table.place(drop.row)}: the trial number '{drop.column}' restarts within "
+            f"participant '{people[drop.row]}'. If these are different people, give --participant "
             "a column that tells them apart, or put each in a file and add filename to it. One "
             "person's sessions or problems are kept apart with --visit or --problem."
         )
-    elif slip and not mapping.order:
+    elif drop and not mapping.order:
         notices.append(
-            f"{table.place(slip.row)}: the rows of participant '{people[slip.row]}' are not in "
-            f"the order of '{slip.column}', and are taken as the order shown. If the file was "
-            f"sorted, add --order {slip.column}, after any column of blocks."
+            f"{table.place(drop.row)}: the rows of participant '{people[drop.row]}' are not in "
+            f"the order of '{drop.column}', and are taken as the order shown. If the file was "
+            f"sorted, add --order {drop.column}, after any column of blocks."
         )
-    unnamed = [name for name in spare if loose(name) not in map(loose, mapping.needed_columns)]
+    unnamed = [name for name in unused if loose(name) not in map(loose, mapping.needed_columns)]
     for name, row in itertools.islice(other_ids(table, people, unnamed), 2):
         pairs = zip(people, table.columns[name], strict=True)
         values = dict.fromkeys(cell for who, cell in pairs if cell and who == people[row])
@@ -72,48 +80,53 @@ def identity_notices(table: Table, people: Sequence[str], mapping: ImportMapping
 
 
 def _codes(cells: Sequence[object]) -> Codes:
+    """Number the distinct values from 0, in order of appearance."""
     places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
     return np.fromiter(map(places.__getitem__, cells), np.int64, len(cells))
 
 
 def _crossed(first: Codes, second: Codes) -> Codes:
+    """A code for each combination of two columns' codes."""
     return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
 
 
-def counter_slip(
-    table: Table, people: Sequence[str], columns: Sequence[str], stretches: Sequence[str] = ()
-) -> Slip | None:
-    """A count may start again with a block, a phase or another of the `stretches`. One column
-    that is named as a count of trials, and never falls, answers for all."""
+def counter_drop(
+    table: Table, people: Sequence[str], columns: Sequence[str], stages: Sequence[str] = ()
+) -> CounterDrop | None:
+    """The first place where a trial counter goes down within a person, or None.
+
+    A counter may start again with each block, phase or other of the `stages`. If a column that is
+    named like a trial counter never goes down, the order is trusted and the others are ignored.
+    """
     person = group = _codes(people)
-    named_stretches = [name for name in table.columns if is_named_as("stretch", name)]
-    for name in dict.fromkeys([*stretches, *named_stretches]):
+    named_stages = [name for name in table.columns if is_named_as("stage", name)]
+    for name in dict.fromkeys([*stages, *named_stages]):
         group = _crossed(group, _codes(table.text(name)))
     is_one_run = _is_one_psychopy_run(table, person)
-    slips = []
+    drops = []
     for name in columns:
-        if name in named_stretches or (numbers := _whole_numbers(table.columns[name])) is None:
+        if name in named_stages or (numbers := _whole_numbers(table.columns[name])) is None:
             continue
         is_named = is_named_as("counter", name)
-        if not (is_named or counts_by_itself(numbers, person)):
+        if not (is_named or _rises_by_one(numbers, person)):
             continue
-        if slip := _first_slip(name, numbers, group):
-            is_an_inner_loop = is_one_run and slip.restarts and ".this" in name
-            slips += [] if is_an_inner_loop else [(not is_named, slip)]
-        elif is_named and _covers_most(numbers) and not _first_slip(name, numbers, person):
+        if drop := _first_drop(name, numbers, group):
+            is_an_inner_loop = is_one_run and drop.restarts and ".this" in name
+            drops += [] if is_an_inner_loop else [(not is_named, drop)]
+        elif is_named and _covers_most(numbers) and not _first_drop(name, numbers, person):
             return None
-    return min(slips, key=lambda each: each[0])[1] if slips else None
+    return min(drops, key=lambda pair: pair[0])[1] if drops else None
 
 
 def _is_one_psychopy_run(table: Table, person: Codes) -> bool:
-    """Each run has its own time of starting."""
+    """Whether each person has a single start time in PsychoPy's `date` column."""
     starts = table.columns.get("date", [""])
     has_times = bool(re.search(r"_[0-9]{2}h?[0-9]{2}", starts[0]))
     return has_times and _crossed(person, _codes(starts)).max() == person.max()
 
 
 def _whole_numbers(cells: list[str]) -> NDArray[np.float64] | None:
-    """With NaN for gaps. None unless there are several, and nothing else."""
+    """A column of several different integers, with NaN for gaps. None for any other column."""
     numbers = {}
     for cell in dict.fromkeys(cells):
         numbers[cell] = math.nan if is_missing(cell) else number_in(cell)
@@ -129,14 +142,15 @@ def _covers_most(numbers: NDArray[np.float64]) -> bool:
 
 
 def _steps(numbers: NDArray[np.float64], group: Codes) -> tuple[Codes, NDArray[np.float64]]:
-    """Each filled row but a group's first, and how far the count moved to it."""
+    """The rows that follow another of their group, and the counter's change at each."""
     rows = np.flatnonzero(np.isfinite(numbers))
     rows = rows[np.argsort(group[rows], kind="stable")]
     within = np.diff(group[rows]) == 0
     return rows[1:][within], np.diff(numbers[rows])[within]
 
 
-def counts_by_itself(numbers: NDArray[np.float64], person: Codes) -> bool:
+def _rises_by_one(numbers: NDArray[np.float64], person: Codes) -> bool:
+    """Whether the numbers mostly rise by one, as a trial counter's do."""
     steps = _steps(numbers, person)[1]
     is_long = np.nanmax(numbers) - np.nanmin(numbers) + 1 >= _SHORTEST_UNNAMED_COUNT
     return bool(len(steps) and is_long and (steps == 1).mean() > 0.85)
@@ -144,27 +158,29 @@ def counts_by_itself(numbers: NDArray[np.float64], person: Codes) -> bool:
 
 def is_a_count(cells: list[str], people: Sequence[str]) -> bool:
     numbers = _whole_numbers(cells)
-    return numbers is not None and counts_by_itself(numbers, _codes(people))
+    return numbers is not None and _rises_by_one(numbers, _codes(people))
 
 
-def _first_slip(name: str, numbers: NDArray[np.float64], group: Codes) -> Slip | None:
+def _first_drop(name: str, numbers: NDArray[np.float64], group: Codes) -> CounterDrop | None:
     rows, steps = _steps(numbers, group)
     if not (steps < 0).any():
         return None
     row = int(rows[steps < 0].min())
-    own = numbers[(group == group[row]) & np.isfinite(numbers)]
-    moves = own[np.append(True, np.diff(own) != 0)]
+    counts = numbers[(group == group[row]) & np.isfinite(numbers)]
+    moves = counts[np.append(True, np.diff(counts) != 0)]
     n_repeats = len(moves) - len(np.unique(moves))
-    return Slip(name, row, restarts=n_repeats > 1 or len(moves) <= _SHORTEST_SESSION * n_repeats)
+    return CounterDrop(
+        name, row, restarts=n_repeats > 1 or len(moves) <= _SHORTEST_SESSION * n_repeats
+    )
 
 
 def other_ids(
     table: Table, people: Sequence[str], columns: Sequence[str]
 ) -> Iterator[tuple[str, int]]:
-    """Each column that divides a person as an ID would, and the row at which it first does."""
+    """Each column that splits one ID's rows as if among people, with the row of the first split."""
     for name in sorted(columns, key=lambda name: not is_named_as("id", name)):
         cells = table.columns[name]
-        if is_named_as("stretch", name) and not is_named_as("id", name):
+        if is_named_as("stage", name) and not is_named_as("id", name):
             continue
         if len(set(cells)) * _SHORTEST_SESSION > len(cells) + _SHORTEST_SESSION:
             continue
@@ -177,7 +193,7 @@ def other_ids(
 
 
 def holds_ids(cells: Sequence[str], n_people: int) -> bool:
-    """Codes with a digit, each of which has one long run of rows."""
+    """Whether the cells look like IDs: codes with a digit, each in one long run of rows."""
     runs = [cell for cell, _ in itertools.groupby(cells)]
     return (
         len(runs) == len(set(runs)) == n_people

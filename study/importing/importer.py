@@ -1,30 +1,34 @@
-"""`sortal import`: other programs' files become trial logs, or nothing changes."""
+"""Importing other programs' trials: from files into a study's folder, or from a data frame."""
 
 import gc
+import logging
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..errors import SortalError
+from ..dataset import Dataset
+from ..errors import SortalError, counted
 from ..files import LAB_ENCODINGS
+from ..frames import FRAME, frame_as_table
 from ..progress import progress
+from ..screening import screened
 from ..storage.description import DESCRIPTION_FILE, description_of
 from ..storage.folder import Folder, Study, has_study
 from ..storage.log import files_of_session
 from ..storage.naming import free_log_paths
+from ..storage.rows import responses_of, trials_of
+from ..storage.session import Session
 from ..storage.transaction import changing, reading
 from ..tables.reader import EmptyFile, Reading, read_table
-from ..tables.table import Table, format_columns
+from ..tables.table import Table, format_columns, natural_order
 from .account import Account, account_of
-from .conversion import convert
+from .conversion import Conversion, convert
 from .file_trials import FileTrials, file_trials
-from .inferred_design import (
-    Scoring,
-    require_same_roles,
-)
+from .inferred_design import Scoring, require_same_roles
 from .mapping import (
     ITEMS_FILE,
     MAPPING_FILE,
@@ -37,10 +41,15 @@ from .newcomers import newcomers
 from .proposing.message import proposal
 from .sources import Sources, find_sources
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+logger = logging.getLogger("sortal")
+
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """It would walk every row again and again, for a third of the time, and find nothing."""
+    """Pause garbage collection, which would take a third of the time and free nothing."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -64,7 +73,32 @@ def import_files(
     dry_run: bool = False,
     **flags: Any,
 ) -> Account:
-    """Import trials into a study, made if need be. `flags` are those of `sortal import`."""
+    """Import trials that other software saved into a study's folder, which is made if need be.
+
+    `files` are paths, folders or wildcards. The keywords are the flags of `sortal import` (see
+    docs/importing.md), with `_` for `-`. The study remembers them, so a later import needs none.
+    Either every file is imported or nothing changes, and with `dry_run` nothing is written.
+
+    Returns an account with these attributes:
+
+    - `added`: the IDs of the new participants;
+    - `n_trials`, `n_without_feedback` and `accuracy`: of their trials;
+    - `files`: a line about each file, and `skipped`: the rows left out, counted by reason;
+    - `warnings`, `notes` and `columns_left_out`.
+
+    Raises `SortalError` for a file that cannot be read with certainty. If no column is named, the
+    error's message proposes a command. The tests import published data, such as the trials of
+    Nosofsky et al. (1994), and recover the published means.
+
+    >>> from pathlib import Path
+    >>> from sortal.study import import_files
+    >>> rows = ["id,size,cat,key", "p1,big,A,B", "p1,small,B,B"]
+    >>> _ = Path("week1.csv").write_text("\\n".join(rows), encoding="utf-8")
+    >>> columns = {"participant": "id", "label": "cat", "response": "key", "nominal": "size"}
+    >>> account = import_files("imported", ["week1.csv"], **columns)
+    >>> account.added, account.n_trials, account.accuracy
+    (['p1'], 2, 0.5)
+    """
     folder = Path(folder)
     scoring = Scoring(depends, block, accuracy, streak, cap)
     scoring.check()
@@ -133,7 +167,7 @@ def _prepared(
 def _read_all(
     sources: Sources, mapping: ImportMapping, items: Table | None, advance: Callable[[], None]
 ) -> tuple[list[FileTrials], list[Path]]:
-    """Each file's trials, and the empty files, such as a run leaves that is stopped at once."""
+    """Each file's trials, and the paths of empty files, such as an aborted session leaves."""
     files, empty = [], []
     for path in sources.paths:
         try:
@@ -156,3 +190,56 @@ def _item_table(folder: Path, items: Folder | None, mapping: ImportMapping) -> T
     if items or mapping.item:
         raise SortalError("--items needs a file that exists, and --item the column that it shares.")
     return None
+
+
+def from_frame(
+    frame: "pd.DataFrame",
+    *,
+    depends: Sequence[str] = (),
+    block: int | None = None,
+    accuracy: float | None = None,
+    streak: int | None = None,
+    cap: int | None = None,
+    **flags: Any,
+) -> Dataset:
+    """Make a dataset from a data frame with a row for each trial. No file is written.
+
+    The keywords are the flags of `sortal import` (see docs/importing.md), with `_` for `-`. Name
+    the columns of the `participant`, the `label` and the `response`, and the item's `nominal` or
+    `continuous` features. `block`, `accuracy`, `streak` and `cap` give the learning criterion.
+
+    Returns a `Dataset` with the same trials that importing the frame as a CSV file would give.
+    Warnings go to the logger `sortal`. Raises `SortalError` for a missing column or a bad value.
+
+    >>> import pandas as pd
+    >>> from sortal.study import from_frame
+    >>> frame = pd.DataFrame(
+    ...     {"id": "p1", "size": ["big", "small"] * 2, "cat": list("ABAB"), "key": list("BBAB")}
+    ... )
+    >>> dataset = from_frame(frame, participant="id", label="cat", response="key", nominal="size")
+    >>> dataset.people[["participant", "n_trials", "accuracy"]]
+      participant  n_trials  accuracy
+    0          p1         4      0.75
+    """
+    scoring = Scoring(depends, block, accuracy, streak, cap)
+    mapping = mapping_from(settings_in(flags))
+    scoring.check()
+    mapping.check()
+    files = [file_trials(FRAME, mapping, None, lambda *_: frame_as_table(frame))]
+    converted = convert(files, mapping, scoring, FRAME, None)
+    people = sorted(converted.pool.rows_of, key=natural_order)
+    account = account_of(files, converted, people, Counter())
+    skipped = [f"Skipped {counted(count, 'row')}: {why}." for why, count in account.skipped.items()]
+    for notice in (*account.warnings, *skipped):
+        logger.warning(notice)
+    return screened(Dataset.of(converted.design, [_session(converted, who) for who in people]))
+
+
+def _session(converted: Conversion, participant: str) -> Session:
+    design, values = converted.design, converted.values_of(participant)
+    values |= {
+        name: [cell and float(cell) for cell in values[name]]
+        for name in design.dimensions_of("continuous")
+    }
+    record = converted.record_of(participant)
+    return Session(FRAME, record, design, trials_of(design, values), responses_of(design, values))

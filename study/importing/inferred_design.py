@@ -10,12 +10,12 @@ from ..design.logged import VISIT, has_ratings, has_roles
 from ..design.schema import ABSENT, DESIGN_FORMAT, Design
 from ..errors import SortalError, choose_from, listed
 from ..tables.table import natural_order
+from ..trial import PRACTICE, RATING
 from .carried import Carried
 from .mapping import ImportMapping, flag, name_in_design, names_in
 from .pool import CUES, LABELS, Pool
 
-PRACTICE, PRETEST, OBSERVATION = "practice", "pretest", "observation"
-TRAINING, TRANSFER, RATING = "training", "transfer", "rating"
+PRETEST, OBSERVATION, TRAINING, TRANSFER = "pretest", "observation", "training", "transfer"
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class Scoring:
 
 
 def known_spellings(design: Design, mapping: ImportMapping) -> dict[str, list[str]]:
-    """By the files' column names."""
-    if not {TRAINING, TRANSFER} <= {phase.name for phase in design.phases}:
+    """The values that the study already has, keyed by the files' column names."""
+    if not {TRAINING, TRANSFER} <= set(design.phase_names):
         raise SortalError("Importing needs the phases training and transfer. Restore study.toml's.")
     known = {LABELS: design.labels, mapping.context or "context": design.contexts}
     known[CUES] = design.imported.cues if design.imported else ()
@@ -50,7 +50,7 @@ def known_spellings(design: Design, mapping: ImportMapping) -> dict[str, list[st
 
 
 def require_same_roles(design: Design, mapping: ImportMapping) -> None:
-    """Every log of a study has the same columns."""
+    """Refuse flags that would give the new logs other columns than the study's logs have."""
     cues = design.imported.cues if design.imported else ()
     columns = design.imported.columns if design.imported else ()
     nominal = [n for n in design.dimensions_of("nominal") if n not in map(name_in_design, cues)]
@@ -60,7 +60,7 @@ def require_same_roles(design: Design, mapping: ImportMapping) -> None:
         "continuous": (design.dimensions_of("continuous"), mapping.continuous),
         "between": (design.between, mapping.groups),
         "problem": (list(filter(None, [design.problem])), mapping.roles.get("problem", ())),
-        "carry": ([*carried, *(each.name for each in design.questions)], mapping.carry),
+        "carry": ([*carried, *(question.name for question in design.questions)], mapping.carry),
     }
     for role, (had, given) in named.items():
         if set(had) != set(map(name_in_design, given)):
@@ -73,7 +73,7 @@ def require_same_roles(design: Design, mapping: ImportMapping) -> None:
         "cues": bool(cues),
         "rating": has_ratings(design),
         "practice": has_roles(design),
-        "observed": any(phase.name == OBSERVATION for phase in design.phases),
+        "observed": OBSERVATION in design.phase_names,
         "visit": VISIT in columns and VISIT not in mapping.carry,
     }
     for role, was in was_used.items():
@@ -84,7 +84,7 @@ def require_same_roles(design: Design, mapping: ImportMapping) -> None:
 
 
 def widening_notices(old: Design, new: Design) -> list[str]:
-    """Models take their priors and chance levels from the design, and not from a person's log."""
+    """Warn of new labels and values, which change every model's priors and chance levels."""
     pairs = {"the labels": (old.labels, new.labels), "the contexts": (old.contexts, new.contexts)}
     pairs |= {f"'{n}'": (old.dimensions[n].values, d.values) for n, d in new.dimensions.items()}
     return [
@@ -133,7 +133,7 @@ def design_text(
 
 
 def _widen(table: Any, key: str, values: Sequence[str]) -> None:
-    """Absence comes first, where models of cues look for it."""
+    """Add new values to a list in `study.toml`. `absent` goes first, as cue models expect."""
     old = list(table.get(key, []))
     new = set(values) - {"", *map(str, old)}
     if new:
@@ -143,13 +143,13 @@ def _widen(table: Any, key: str, values: Sequence[str]) -> None:
 def _dependency(text: str, nominal: list[str], context: str | None) -> tuple[str, list[str]]:
     child, _, rest = (part.strip() for part in text.partition("="))
     parents, choices = names_in(rest), [*nominal, *filter(None, [context])]
-    for column, allowed in [(child, nominal), *((each, choices) for each in parents or [""])]:
+    for column, allowed in [(child, nominal), *((parent, choices) for parent in parents or [""])]:
         if column not in allowed:
             raise SortalError(
                 f"--depends {text}: write CHILD=PARENT,... with --nominal columns. "
                 + choose_from(column, allowed)
             )
-    named = ["context" if each == context else name_in_design(each) for each in parents]
+    named = ["context" if parent == context else name_in_design(parent) for parent in parents]
     return name_in_design(child), named
 
 
@@ -204,8 +204,8 @@ def _skeleton(name: str, pool: Pool, carried: Carried) -> str:
         '\n[[phases]]\nname = "transfer"\nfeedback = false',
         *_phase(mapping.rating, RATING, 'feedback = false\ntrial = "rating"'),
         *(
-            "\n[[questions]]\n" + tomlkit.dumps(each.model_dump(exclude_defaults=True)).strip()
-            for each in carried.questions
+            "\n[[questions]]\n" + tomlkit.dumps(question.model_dump(exclude_defaults=True)).strip()
+            for question in carried.questions
         ),
         f"\n[analysis]\ntransfer_by = [{transfer_by}]",
         'ttc = "blocks"  # "sliding" lets the criterion be met on any trial',

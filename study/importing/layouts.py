@@ -1,4 +1,4 @@
-"""Other layouts as one row a trial: JSON inside a cell, and a column for each trial."""
+"""Reshaping to one row per trial, from JSON inside cells or from a wide table."""
 
 import re
 from collections import Counter
@@ -20,24 +20,26 @@ Families = dict[str, dict[int, str]]
 
 
 def with_columns(table: Table, wanted: Collection[str]) -> Table:
-    """The table, rearranged to have those of the wanted columns that it holds in another form."""
+    """Unpack JSON cells, or reshape from wide to long, if that yields wanted columns."""
     absent = [loose(name) for name in wanted if not table.find(name)]
     for column in list(table.columns):
         if any(name.startswith(f"{loose(column)}.") for name in absent):
-            table = opened(table, column)
+            table = unpacked(table, column)
     families = families_in(table)
-    chosen = {stem: own for stem, own in families.items() if loose(stem) in absent}
+    chosen = {stem: family for stem, family in families.items() if loose(stem) in absent}
     # A long table can have numbered columns too, such as x1 to x3, but they are of one kind.
-    return lengthened(table, chosen) if len(chosen) > 1 or _is_long(chosen) else table
+    return wide_to_long(table, chosen) if len(chosen) > 1 or _is_long(chosen) else table
 
 
 def _is_long(families: Families) -> bool:
-    return any(len(own) >= 8 for own in families.values())
+    return any(len(family) >= 8 for family in families.values())
 
 
-def opened(table: Table, column: str) -> Table:
-    """With `column.field` for each field of the JSON in a column, or `column.1` for the first
-    value of a list. A cell that holds a list of trials gives a row for each."""
+def unpacked(table: Table, column: str) -> Table:
+    """Unpack a column of JSON into `column.field`, or a column of lists into `column.1` and so on.
+
+    A cell that holds a list of trials gives a row for each.
+    """
     rows: list[int] = []
 
     def records() -> Iterable[dict[str, str]]:
@@ -71,31 +73,28 @@ def families_in(table: Table) -> Families:
     for name in table.columns:
         for found in filter(None, (_NUMBER_LAST.fullmatch(name), _NUMBER_FIRST.fullmatch(name))):
             families.setdefault(found["stem"], {})[int(found["number"])] = name
-    return {stem: own for stem, own in families.items() if len(own) >= _FEWEST_TRIALS}
+    return {stem: family for stem, family in families.items() if len(family) >= _FEWEST_TRIALS}
 
 
-def lengthened(table: Table, families: Families) -> Table:
-    """A row for each number of each row, but for trials of which no cell is filled."""
-    numbers = sorted({number for own in families.values() for number in own})
-    spread = {name for own in families.values() for name in own.values()}
+def wide_to_long(table: Table, families: Families) -> Table:
+    """Reshape a wide table to a row for each trial, leaving out trials with no filled cell."""
+    numbers = sorted({number for family in families.values() for number in family})
+    spread = {name for family in families.values() for name in family.values()}
     others = {name: cells for name, cells in table.columns.items() if name not in spread}
     require_within_limits(len(table) * len(numbers), len(others) + len(families), table.path)
     empty = [""] * len(table)
     columns = {TRIAL_COLUMN: list(map(str, numbers)) * len(table)}
-    for stem, own in families.items():
-        by_number = (table.columns[own[n]] if n in own else empty for n in numbers)
+    for stem, family in families.items():
+        by_number = (table.columns[family[n]] if n in family else empty for n in numbers)
         columns[stem] = [cell for row in zip(*by_number, strict=True) for cell in row]
     trials = zip(*(columns[stem] for stem in families), strict=True)
     kept = [row for row, cells in enumerate(trials) if not all(map(is_missing, cells))]
     long = replace(table, columns=others).subset([row // len(numbers) for row in kept])
     # Other families hold one trial's value each, which must not be repeated on every trial.
-    unused = {
-        name
-        for own in families_in(long).values()
-        if len(own) >= len(numbers)
-        for name in own.values()
+    stems = {
+        stem: family for stem, family in families_in(long).items() if len(family) >= len(numbers)
     }
-    stems = [stem for stem, own in families_in(long).items() if len(own) >= len(numbers)]
+    unused = {name for family in stems.values() for name in family.values()}
     return replace(
         long,
         columns={name: cells for name, cells in long.columns.items() if name not in unused}

@@ -4,14 +4,14 @@ import itertools
 from collections.abc import Sequence
 
 from ..tables.formats.nested import RESULT_COLUMN
-from ..tables.table import Table, is_missing, spelling_key
+from ..tables.table import Table, is_gap, is_missing, spelling_key
 from .cells import parts_of
 
-_LONGEST_PREAMBLE = 5  # rows of a result that only says who the next one is from
+_LONGEST_PREAMBLE = 5  # a JATOS result this short may only give the ID for the next result
 
 
 def merge(table: Table, name: str, parts: tuple[str, ...]) -> list[str]:
-    """Make one column of several that are filled on different rows. Gives notices of any absent."""
+    """Merge columns that are filled on different rows. Returns a notice of any that is absent."""
     present = [part for part in parts if table.find(part)]
     if table.find(name) or not present:
         return []
@@ -26,14 +26,11 @@ def merge(table: Table, name: str, parts: tuple[str, ...]) -> list[str]:
     return [f"{table.path} has no column '{part}'." for part in parts if part not in present]
 
 
-def is_gap(cell: str) -> bool:
-    """'None' may name a condition."""
-    return is_missing(cell) and cell.casefold() != "none"
-
-
 def filled_ids(table: Table, column: str) -> list[str]:
-    """Where an ID is given once for a person, it on all their rows. A column that is mostly filled
-    is left as it is, since its gaps may be someone else."""
+    """The column of IDs, with an ID that is given only once copied to the person's other rows.
+
+    A column that is mostly filled is left as it is, since its gaps may be someone else.
+    """
     cells = table.text(column)
     given = [cell for cell in cells if not is_gap(cell)]
     if not given or 2 * len(given) > len(cells):
@@ -52,19 +49,19 @@ def _filled_by_result(cells: list[str], results: list[str]) -> list[str]:
     filled: list[str] = []
     announced = ""
     for _, pairs in itertools.groupby(zip(results, cells, strict=True), lambda pair: pair[0]):
-        own = [cell for _, cell in pairs]
-        first = next((cell for cell in own if not is_gap(cell)), announced)
-        filled += list(itertools.accumulate(own, _latest, initial=first))[1:]
-        announced = filled[-1] if len(own) <= _LONGEST_PREAMBLE else ""
+        ids = [cell for _, cell in pairs]
+        first = next((cell for cell in ids if not is_gap(cell)), announced)
+        filled += list(itertools.accumulate(ids, _latest, initial=first))[1:]
+        announced = filled[-1] if len(ids) <= _LONGEST_PREAMBLE else ""
     return filled
 
 
-def filled_for_each(people: Sequence[object], cells: list[str]) -> list[str]:
-    """Where a person has one value and some gaps, that value on all their rows."""
+def filled_by_person(people: Sequence[object], cells: list[str]) -> list[str]:
+    """Fill a person's gaps with their value, if they have exactly one."""
     values: dict[object, list[str]] = {}
     for person, cell in dict.fromkeys(zip(people, cells, strict=True)):
         values.setdefault(person, []).extend([] if is_gap(cell) else [cell])
-    only = {person: own[0] for person, own in values.items() if len(own) == 1}
+    only = {person: found[0] for person, found in values.items() if len(found) == 1}
     return list(map(only.get, people, cells))
 
 
@@ -85,12 +82,12 @@ def join(table: Table, items: Table, key: str, columns: list[str]) -> None:
     rows = table.converted(key, place_of)
     for column in columns:
         cells = list(map(items.text(column).__getitem__, rows))
-        for row, (own, cell) in enumerate(zip(table.optional_text(column), cells, strict=True)):
-            if own and spelling_key(own) != spelling_key(cell):
+        for row, (old, cell) in enumerate(zip(table.optional_text(column), cells, strict=True)):
+            if old and spelling_key(old) != spelling_key(cell):
                 raise table.error(
                     row,
                     column,
-                    f"it is '{own}' here but '{cell}' in {items.path}. Rename one column.",
+                    f"it is '{old}' here but '{cell}' in {items.path}. Rename one column.",
                 )
         name = table.find(column) or column
         table.columns[name], table.joined[name] = cells, (items, rows)
@@ -99,4 +96,4 @@ def join(table: Table, items: Table, key: str, columns: list[str]) -> None:
 def split(table: Table, column: str, names: tuple[str, ...]) -> None:
     parts = table.converted(column, lambda code: parts_of(code, names))
     for place, name in enumerate(names):
-        table.columns[name] = [each[place] for each in parts]
+        table.columns[name] = [values[place] for values in parts]

@@ -20,6 +20,22 @@ from .keys import KeyMap, parse_keys
 MAPPING_FILE = "import.toml"
 ITEMS_FILE = "import_items.csv"
 FILE_NAME_COLUMN, FOLDER_COLUMN = "filename", "folder"
+_ONE_COLUMN = (
+    "label",
+    "response",
+    "correct",
+    "error",
+    "context",
+    "problem",
+    "rt",
+    "rating",
+    "visit",
+)
+_SEVERAL_COLUMNS = (
+    *("participant", "nominal", "continuous", "between", "transfer_by", "order"),
+    *("given", "absent", "cues", "carry"),
+)
+COMMA_LISTS = (*_SEVERAL_COLUMNS, "labels", "columns", "missing")
 _MAY_SHARE_A_COLUMN = {
     ("nominal", "transfer_by"),
     ("nominal", "absent"),
@@ -92,8 +108,8 @@ class ImportMapping(Settings):
         return (*self.groups, *filter(None, [self.problem]))
 
     @property
-    def stretch_columns(self) -> list[str]:
-        """Those that mark a part of a session, with which a count of trials may start again."""
+    def stage_columns(self) -> list[str]:
+        """The columns that mark a stage of a session, at which a trial counter may restart."""
         tests = filter(None, [self.no_feedback, self.observed, self.practice])
         marks = [self.problem, self.visit, *self.order[:-1], *(parse_test(t)[0] for t in tests)]
         return [name for name in marks if name and name not in (self.label, self.response)]
@@ -101,28 +117,8 @@ class ImportMapping(Settings):
     @property
     def roles(self) -> dict[str, tuple[str, ...]]:
         """The columns that are given a meaning, by flag."""
-        single: tuple[str, ...] = (
-            "label",
-            "response",
-            "correct",
-            "error",
-            "context",
-            "problem",
-            "rt",
-        )
-        single += ("rating", "visit")
-        several: tuple[str, ...] = (
-            "participant",
-            "nominal",
-            "continuous",
-            "between",
-            "transfer_by",
-            "order",
-        )
-        several += ("given", "absent", "cues", "carry")
-        return {role: (getattr(self, role),) for role in single if getattr(self, role)} | {
-            role: getattr(self, role) for role in several
-        }
+        named = {role: (getattr(self, role),) for role in _ONE_COLUMN if getattr(self, role)}
+        return named | {role: getattr(self, role) for role in _SEVERAL_COLUMNS}
 
     @property
     def needed_columns(self) -> list[str]:
@@ -173,7 +169,7 @@ class ImportMapping(Settings):
 
 
 def name_in_design(column: str) -> str:
-    """A column keeps its name, unless one of the log's or the results' own has it."""
+    """A column's name in the study. It gains `_value` if sortal uses that name itself."""
     return f"{column}_value" if column.casefold() in RESERVED_NAMES else column
 
 
@@ -221,8 +217,8 @@ def parse_split(text: str) -> tuple[str, tuple[str, ...]]:
     return column.strip(), names_in(parts)
 
 
-def standing_fields(path: Path) -> dict[str, str]:
-    """For a file that has no columns of these names."""
+def path_fields(path: Path) -> dict[str, str]:
+    """The values of `filename` and `folder`, for a file with no columns of these names."""
     return {FILE_NAME_COLUMN: path.stem, FOLDER_COLUMN: path.absolute().parent.name}
 
 
@@ -248,23 +244,6 @@ def fields_of_name(pattern: str, path: Path) -> dict[str, str]:
             "taken from it. Correct the pattern, or leave the file out."
         )
     return dict(zip(names, found.groups(), strict=True))
-
-
-COMMA_LISTS = (
-    "participant",
-    "nominal",
-    "continuous",
-    "between",
-    "transfer_by",
-    "order",
-    "labels",
-    "columns",
-    "given",
-    "absent",
-    "cues",
-    "carry",
-    "missing",
-)
 
 
 def _is_list(name: str, value: object) -> bool:

@@ -1,7 +1,6 @@
 """Telling new participants from those whom the study has already."""
 
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 
 from ..errors import SortalError
@@ -10,12 +9,11 @@ from ..storage.folder import Study
 from ..tables.reader import Reading, read_table
 from ..tables.table import disarmed, spelling_key
 from .conversion import Conversion
-from .pool import Pool
 
 
 def newcomers(study: Study | None, converted: Conversion) -> tuple[list[str], Counter[str]]:
-    """The participants to add, and the rows of the others by why they are not added."""
-    pool, cells_of = converted.pool, converted.cells_of
+    """The participants to add, and a count of the other participants' rows by reason."""
+    pool = converted.pool
     records = study.records() if study else {}
     if study:
         study.check_can_hold(list(records.values()), adding=converted.source)
@@ -27,7 +25,7 @@ def newcomers(study: Study | None, converted: Conversion) -> tuple[list[str], Co
             earlier["the participant withdrew"] += len(rows)
         elif participant not in logs:
             new.append(participant)
-        elif difference := _difference(logs[participant], cells_of(participant)):
+        elif difference := _difference(logs[participant], converted.cells_of(participant)):
             raise SortalError(
                 f"{pool.place(rows[0])}: participant '{participant}' is already in the study, with "
                 f"other trials ({difference}). Recorded trials are never replaced. To correct an "
@@ -37,31 +35,28 @@ def newcomers(study: Study | None, converted: Conversion) -> tuple[list[str], Co
             earlier["already in the study"] += len(rows)
     if study:
         for participant in new:
-            _check_twins(participant, study, pool, logs, cells_of)
+            _check_leading_zeros(participant, study, converted, logs)
     return new, earlier
 
 
-def _check_twins(
-    participant: str,
-    study: Study,
-    pool: Pool,
-    logs: dict[str, Path],
-    cells_of: Callable[[str], dict[str, list[str]]],
+def _check_leading_zeros(
+    participant: str, study: Study, converted: Conversion, logs: dict[str, Path]
 ) -> None:
-    """Refuse a newcomer who is someone known under more or fewer leading zeros."""
-    for twin in (each for each in _same_number(participant) if each not in pool.rows_of):
-        exclusion = exclusion_of(study, twin)
+    """Refuse a new ID that is a known participant's with more or fewer leading zeros."""
+    pool = converted.pool
+    for alias in (other for other in _same_number(participant) if other not in pool.rows_of):
+        exclusion = exclusion_of(study, alias)
         if (exclusion and exclusion.withdrawn) or (
-            twin in logs and not _difference(logs[twin], cells_of(participant))
+            alias in logs and not _difference(logs[alias], converted.cells_of(participant))
         ):
             raise SortalError(
                 f"{pool.place(pool.rows_of[participant][0])}: participant '{participant}' seems to "
-                f"be '{twin}', who is in the study or withdrew. Spreadsheets drop leading zeros: "
+                f"be '{alias}', who is in the study or withdrew. Spreadsheets drop leading zeros: "
                 "restore the IDs, and format the column as text."
             )
-        if twin in logs:
+        if alias in logs:
             pool.warnings.append(
-                f"'{participant}' and the study's '{twin}' look alike, and count as different "
+                f"'{participant}' and the study's '{alias}' look alike, and count as different "
                 "people."
             )
 
@@ -70,11 +65,11 @@ def _same_number(participant: str) -> list[str]:
     """The other ways to write an ID that is a number."""
     bare = participant.lstrip("0") or "0"
     padded = (bare.zfill(width) for width in range(len(bare), len(bare) + 5))
-    return [each for each in padded if each != participant] if bare.isdigit() else []
+    return [spelling for spelling in padded if spelling != participant] if bare.isdigit() else []
 
 
 def _difference(log: Path, columns: dict[str, list[str]]) -> str:
-    """How a stored log's trials differ from these, if they do."""
+    """How a stored log's trials differ from these, or "" if they are the same."""
     stored = read_table(log, Reading(wanted=("participant", "trial")))
     for name, cells in columns.items():
         old = list(map(disarmed, stored.optional_text(name)))

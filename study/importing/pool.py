@@ -3,16 +3,16 @@
 import bisect
 import itertools
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..design.schema import ABSENT
-from ..errors import SortalError, listed
-from ..tables.table import natural_order, one_spelling, spelling_notices
+from ..errors import SortalError, counted, listed
+from ..tables.table import natural_order, one_spelling, spelling_key, spelling_notices
 from ..trial import CATEGORY, RATING
 from .file_trials import FileTrials
 from .mapping import ImportMapping
-from .ordering import rows_by_person
 from .scoring import Outcomes
 
 LABELS, CUES = "", ","  # among the known spellings; no column has these names
@@ -20,8 +20,11 @@ _MOST_VALUES, _MOST_CUES = 10_000, 100
 
 
 class Pool:
-    """`known` holds the spellings that the study already has: of each column, of the labels and of
-    the cues."""
+    """The trials of all files, as columns.
+
+    `known` holds the spellings that the study already has, of each column's values, the labels and
+    the cues.
+    """
 
     def __init__(
         self, files: Sequence[FileTrials], mapping: ImportMapping, known: dict[str, list[str]]
@@ -51,8 +54,8 @@ class Pool:
         self.fingerprints: list[int] = self._joined(lambda file: file.table.fingerprints, 0)
         columns = zip(*(file.order for file in self._files), strict=True)
         self.order = [list(itertools.chain.from_iterable(parts)) for parts in columns]
-        self.rows_of = rows_by_person(self)
-        self._keep_practice_out_of_the_design(known)
+        self.rows_of = _rows_by_person(self)
+        self._blank_practice_values(known)
 
     def _joined(
         self, column: Callable[[FileTrials], Sequence[Any] | None], absent: object
@@ -74,7 +77,7 @@ class Pool:
         return (*facts, self.label[row], self.response[row], repr(self.rt[row]))
 
     def _what_was_asked(self) -> list[str]:
-        """A row with a rating and no response asked only for the rating."""
+        """What each trial asked for. A rating without a response means a rating trial."""
         asked = [CATEGORY] * len(self.label)
         for row, rating in enumerate(self.rating if self.mapping.rating else ()):
             if not (math.isnan(rating) or self.response[row]):
@@ -84,8 +87,11 @@ class Pool:
         return asked
 
     def pretest_rows(self, participant: str, *, certain: bool = False) -> set[int]:
-        """The rows before a problem's first feedback. If none follows, they count only where the
-        study is `certain` to begin with a pretest."""
+        """The rows before each problem's first feedback.
+
+        In a problem with no feedback at all, they count only if the study is `certain` to have a
+        pretest.
+        """
         problems = self.facts.get(self.mapping.problem or "")
         early: dict[str, list[int]] = {}
         begun: set[str] = set()
@@ -114,10 +120,7 @@ class Pool:
             return cells
         if len(set(cells)) > _MOST_VALUES:
             raise SortalError(f"'{name}' has over {_MOST_VALUES:,} values. Is it --continuous?")
-        if name in self.mapping.absent and "0" in {
-            *cells,
-            *settled,
-        }:  # a gap in a column of 0 and 1
+        if name in self.mapping.absent and "0" in {*cells, *settled}:  # a column of 0 and 1
             cells = ["0" if cell == ABSENT else cell for cell in cells]
         return self._respelled(cells, settled, f"'{name}'")
 
@@ -127,7 +130,7 @@ class Pool:
             return []
         shown = self._joined(lambda file: file.cues, frozenset())
         sets = {
-            own for own, is_practice in zip(shown, self.practice, strict=True) if not is_practice
+            cues for cues, is_practice in zip(shown, self.practice, strict=True) if not is_practice
         }
         typed = sorted(frozenset[str]().union(*sets))
         spelling = dict(zip(typed, self._respelled(typed, known, "the cues"), strict=True))
@@ -145,7 +148,7 @@ class Pool:
         for cue in known or found:
             if cue in self.facts:
                 raise SortalError(f"'{cue}' names both a cue and a column. Rename the column.")
-            has = {own: str(int(cue in map(spelling.get, own))) for own in set(shown)}
+            has = {cues: str(int(cue in map(spelling.get, cues))) for cues in set(shown)}
             self.facts[cue] = list(map(has.__getitem__, shown))
         return known or found
 
@@ -170,7 +173,7 @@ class Pool:
         return outcomes
 
     def _check_observations(self) -> None:
-        """With a test as wide as `response=`, an unlabelled miss would pass it too."""
+        """Refuse an observation with no label, which a loose `--observed` test can let through."""
         for row in itertools.compress(itertools.count(), self.observed):
             if not self.feedback[row]:
                 raise SortalError(
@@ -178,11 +181,11 @@ class Pool:
                     "label or passes --no-feedback. Check --observed and --label."
                 )
 
-    def _keep_practice_out_of_the_design(self, known: dict[str, list[str]]) -> None:
-        """A value that only practice has would change every model's idea of the stimuli."""
+    def _blank_practice_values(self, known: dict[str, list[str]]) -> None:
+        """Blank values that only practice has, since they would change the models' dimensions."""
         if not any(self.practice):
             return
-        mapping, is_main = self.mapping, [not each for each in self.practice]
+        mapping, is_main = self.mapping, [not is_practice for is_practice in self.practice]
         for name in (*mapping.nominal_columns, *filter(None, [mapping.context, mapping.problem])):
             cells = self.facts[name]
             values = {*itertools.compress(cells, is_main), *known.get(name, ())}
@@ -192,3 +195,93 @@ class Pool:
             following = next(filter(None, (problems[row] for row in reversed(rows))), max(problems))
             for row in reversed(rows):
                 following = problems[row] = problems[row] or following
+
+
+def _rows_by_person(pool: Pool) -> dict[str, list[int]]:
+    """Each person's rows in the order shown, without those that two files both have."""
+    rows_of: dict[str, list[int]] = {}
+    for row, participant in enumerate(pool.participant):
+        rows_of.setdefault(participant, []).append(row)
+    alike = Counter(spelling_key(participant).lstrip("0") for participant in rows_of)
+    if similar := [who for who in rows_of if alike[spelling_key(who).lstrip("0")] > 1]:
+        pool.warnings.append(
+            f"These IDs look alike, and count as different people: {listed(similar, 8)}."
+        )
+    repeats, in_order = [], _sorted if pool.order else _from_one_file
+    for rows in rows_of.values():
+        _require_one_condition(pool, rows)
+        visits = itertools.groupby(sorted(rows, key=pool.visit.__getitem__), pool.visit.__getitem__)
+        rows[:] = [row for _, visit in visits for row in in_order(pool, list(visit))]
+        repeats += _repeats(pool.fingerprints, rows)
+    if repeats:
+        pool.warnings.append(
+            f"Found {counted(len(repeats), 'exact repeat')} of an earlier trial, first at "
+            f"{pool.place(repeats[0])}. All are kept; if they are duplicates, --order would "
+            "skip them."
+        )
+    return rows_of
+
+
+def _require_one_condition(pool: Pool, rows: list[int]) -> None:
+    for factor in pool.mapping.groups:
+        cells = pool.facts[factor]
+        other = next((row for row in rows if cells[row] != cells[rows[0]]), None)
+        if other is not None:
+            raise SortalError(
+                f"{pool.place(other)}: participant '{pool.participant[other]}' has two values of "
+                f"'{factor}' ({cells[rows[0]]}, {cells[other]}). If one person did both, use "
+                f"--problem {factor}. If IDs restart in each condition, add {factor} to "
+                "--participant."
+            )
+
+
+def _from_one_file(pool: Pool, rows: list[int]) -> list[int]:
+    if pool.file_of(rows[0]) is pool.file_of(rows[-1]):
+        return rows
+    first, *others = (
+        list(group) for _, group in itertools.groupby(rows, lambda r: id(pool.file_of(r)))
+    )
+    for other in others:
+        if list(map(pool.content, other)) != list(map(pool.content, first)):
+            raise SortalError(
+                f"Participant '{pool.participant[rows[0]]}' is in two files, at "
+                f"{pool.place(first[0])} and {pool.place(other[0])}. For one person's sessions, "
+                "add --visit or --order; for two people, add a column (or filename, or folder) "
+                "to --participant."
+            )
+        pool.file_of(other[0]).skipped["duplicate of another file's"] += len(other)
+    return first
+
+
+def _sorted(pool: Pool, rows: list[int]) -> list[int]:
+    order, problem = pool.order, pool.facts.get(pool.mapping.problem or "")
+    ranks: dict[str, int] = {}
+    if problem:
+        for row in sorted(rows, key=lambda row: [column[row] for column in order]):
+            ranks.setdefault(problem[row], len(ranks))
+    by_position: dict[tuple[float, ...], int] = {}
+    for row in rows:
+        rank = ranks[problem[row]] if problem else 0
+        first = by_position.setdefault((rank, *(column[row] for column in order)), row)
+        if first != row and pool.content(first) != pool.content(row):
+            raise SortalError(
+                f"{pool.place(row)} and {pool.place(first)} are different trials with the "
+                f"same {listed(pool.mapping.order)}. If the count restarts, put the block, "
+                "phase or session before it in --order; if these are two people, check "
+                "--participant."
+            )
+        if first != row:
+            pool.file_of(row).skipped["duplicate trial"] += 1
+    return [by_position[position] for position in sorted(by_position)]
+
+
+def _repeats(fingerprints: Sequence[int], rows: list[int]) -> list[int]:
+    """Rows that look pasted twice. A file without trial numbers or times repeats rows anyway."""
+    prints, half = [fingerprints[row] for row in rows], len(rows) // 2
+    if half > 8 and prints[:half] == prints[half:]:
+        return rows[half:]
+    if not 0.75 * len(rows) < len(set(prints)) < len(rows):
+        return []
+    first: dict[int, int] = {}
+    pairs = zip(rows, prints, strict=True)
+    return [row for row, fingerprint in pairs if first.setdefault(fingerprint, row) != row]

@@ -15,7 +15,7 @@ _MOST_LABELS = 100
 
 @dataclass
 class Outcomes:
-    """The columns of all files. `settle` leaves only labels in `label` and `response`."""
+    """The labels and responses of all files. After `settle`, each is a label or is empty."""
 
     mapping: ImportMapping
     label: list[str]
@@ -23,7 +23,7 @@ class Outcomes:
     correct: list[bool | None]
     rt: list[float]
     practice: list[bool]
-    stimuli: Callable[[], Iterable[tuple[str, ...]]]  # with the person
+    stimuli: Callable[[], Iterable[tuple[str, ...]]]  # each trial's participant and item
     place: Callable[[int], str]
     labels: list[str] = field(default_factory=list)
     practice_labels: list[str] = field(default_factory=list)  # if practice had others
@@ -36,9 +36,9 @@ class Outcomes:
         if mapping.label and mapping.response:
             self._check_scoring()
         elif mapping.label:
-            self.response = self._worked_out(self.label, self._but_time_outs(), "response")
+            self.response = self._inferred(self.label, self._without_time_outs(), "response")
         else:
-            self.label = self._worked_out(self.response, self.correct, "label")
+            self.label = self._inferred(self.response, self.correct, "label")
             self._label_the_misses()
 
     def _find_labels(self, known: Sequence[str]) -> None:
@@ -46,14 +46,13 @@ class Outcomes:
         if not self.mapping.label:
             given = list(map(one_spelling(self.response).__getitem__, self.response))
         in_practice = set(itertools.compress(given, self.practice)) - {""}
-        found = {
-            cell for cell, is_practice in zip(given, self.practice, strict=True) if not is_practice
-        } - {""}
+        pairs = zip(given, self.practice, strict=True)
+        found = {cell for cell, is_practice in pairs if cell and not is_practice}
         self.labels = list(known) or sorted(found, key=natural_order)
-        if self.mapping.label and (strangers := found - set(self.labels)):
-            stranger = min(strangers, key=given.index)
+        if self.mapping.label and (unknown := found - set(self.labels)):
+            first = min(unknown, key=given.index)
             raise SortalError(
-                f"{self.place(given.index(stranger))}: '{stranger}' is not one of the labels "
+                f"{self.place(given.index(first))}: '{first}' is not one of the labels "
                 f"({listed(self.labels)}). Correct it, or add it to the labels."
             )
         if not 2 <= len(self.labels) <= _MOST_LABELS:
@@ -64,7 +63,7 @@ class Outcomes:
             )
         if self.mapping.label and in_practice - set(self.labels):
             self.practice_labels = sorted(in_practice, key=natural_order)
-        codes = [each for each in self.labels if number_in(each) in CODES]
+        codes = [label for label in self.labels if number_in(label) in CODES]
         if len(self.labels) > 2 and not known:
             self.warnings += [
                 f"{code} counts as a category. If it is a code for a missing value, add --missing "
@@ -96,7 +95,8 @@ class Outcomes:
                     "Check --practice."
                 )
 
-    def _worked_out(self, given: list[str], correct: list[bool | None], what: str) -> list[str]:
+    def _inferred(self, given: list[str], correct: list[bool | None], what: str) -> list[str]:
+        """Infer the label from the response, or the reverse, given which trials were correct."""
         other = {"": ""}
         for labels in (self.practice_labels, self.labels):
             other |= dict(zip(labels, reversed(labels), strict=True))
@@ -115,8 +115,8 @@ class Outcomes:
             for cell, right in zip(given, correct, strict=True)
         ]
 
-    def _but_time_outs(self) -> list[bool | None]:
-        """Programs score a time-out as wrong, and give it no response time, or 0."""
+    def _without_time_outs(self) -> list[bool | None]:
+        """The accuracy column with None for time-outs, which are logged as wrong and untimed."""
         correct = self.correct
         untimed = {
             row for row, right in enumerate(correct) if right is False and not self.rt[row] > 0
@@ -130,7 +130,7 @@ class Outcomes:
         return [None if row in untimed else right for row, right in enumerate(correct)]
 
     def _label_the_misses(self) -> None:
-        """A miss says nothing of the label, but the same item's other trials may."""
+        """Give each miss the label that the same item has on the person's other trials."""
         seen: dict[tuple[str, ...], set[str]] = {}
         for stimulus, label in zip(self.stimuli(), self.label, strict=True):
             seen.setdefault(stimulus, set()).update(filter(None, [label]))

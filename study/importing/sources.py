@@ -37,11 +37,11 @@ def find_sources(files: Iterable[Folder], study: Path) -> Sources:
         # Windows' shells pass wildcards on as they are.
         matches = [] if given.exists() else glob.glob(str(given), recursive=True)  # noqa: PTH207
         for path in _in_order(map(Path, matches)) or [given]:
-            for each in _tables_in(path, study, sources) if path.is_dir() else [path]:
-                if each.name.startswith("~$"):
-                    sources.pass_over(each, "Excel's mark of an open workbook")
-                elif each == given or not each.name.startswith("."):
-                    sources.paths.append(each)
+            for file in _tables_in(path, study, sources) if path.is_dir() else [path]:
+                if file.name.startswith("~$"):
+                    sources.pass_over(file, "Excel's mark of an open workbook")
+                elif file == given or not file.name.startswith("."):
+                    sources.paths.append(file)
     sources.paths = list(dict.fromkeys(sources.paths))
     if not sources.paths:
         where = f" in {listed(sources.given, 3)}" if sources.given else ""
@@ -58,14 +58,14 @@ def _in_order(paths: Iterable[Path]) -> list[Path]:
 
 def _tables_in(folder: Path, study: Path, sources: Sources) -> list[Path]:
     """A folder's own tables or, if it has none, those in all its subfolders."""
-    own_study = study.resolve()
-    is_the_study = folder.resolve().is_relative_to(own_study)
+    study_path = study.resolve()
+    is_the_study = folder.resolve().is_relative_to(study_path)
     found = [
         path
         for path in _in_order(folder.rglob("*"))
         if path.suffix.lower() in (*_TABLES, *_OTHER_TABLES)
         and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-        and (is_the_study or not path.resolve().is_relative_to(own_study))
+        and (is_the_study or not path.resolve().is_relative_to(study_path))
         and path.is_file()
     ]
     preferences: dict[str, Callable[[Path], bool]] = {

@@ -8,52 +8,46 @@ from collections.abc import Iterator, Sequence
 
 from ..design.schema import ABSENT
 from ..errors import counted, listed
-from ..tables.table import number_in
+from ..tables.table import are_numbers
 from ..trial import CATEGORY
 from .file_trials import FileTrials
-from .mapping import ImportMapping, flag
+from .mapping import flag
 from .pool import Pool
 
 _LONG_RUN = 8  # misses
 
 
 def warning_signs(pool: Pool, files: Sequence[FileTrials]) -> list[str]:
-    mapping = pool.mapping
     return [
-        *_of_accuracy(pool, mapping),
-        *_of_times(pool),
-        *_of_misses(pool),
-        *_of_selection(pool, files, mapping),
-        *_of_features(pool, mapping),
-        *_of_slots(pool, mapping),
+        *_accuracy_signs(pool),
+        *_time_signs(pool),
+        *_miss_signs(pool),
+        *_selection_signs(pool, files),
+        *_feature_signs(pool),
+        *_cue_signs(pool),
     ]
 
 
-def _of_accuracy(pool: Pool, mapping: ImportMapping) -> Iterator[str]:
-    """Each person is checked too: one group's inverted keys leave the mean at chance."""
+def _accuracy_signs(pool: Pool) -> Iterator[str]:
+    """Checks each person too, since one group's inverted keys leave the overall mean at chance."""
 
     def is_far_below_chance(rows: Sequence[int]) -> bool:
         pairs = ((pool.label[row], pool.response[row]) for row in rows[:50_000])
         scored = [label == response for label, response in pairs if label and response]
         chance = 1 / len(pool.labels)
-        return sum(scored) < chance * len(scored) - 4 * math.sqrt(
-            chance * (1 - chance) * len(scored)
-        )
+        sd = math.sqrt(chance * (1 - chance) * len(scored))
+        return sum(scored) < chance * len(scored) - 4 * sd
 
     below = [who for who, rows in pool.rows_of.items() if is_far_below_chance(rows)]
     if below or is_far_below_chance(range(len(pool.label))):
+        advice = " If the labels are keys too, give --keys names that are no key, as in 1=A,2=B."
         yield (
             f"Accuracy is far below chance{f' for {listed(below, 5)}' if below else ''}. Are the "
-            "keys mapped the wrong way?"
-            + (
-                " If the labels are keys too, give --keys names that are no key, as in 1=A,2=B."
-                if mapping.keys
-                else ""
-            )
+            f"keys mapped the wrong way?{advice if pool.mapping.keys else ''}"
         )
 
 
-def _of_times(pool: Pool) -> Iterator[str]:
+def _time_signs(pool: Pool) -> Iterator[str]:
     pairs = zip(pool.rt, pool.response, strict=True)
     timed = [rt for rt, response in pairs if response and not math.isnan(rt)]
     if not timed:
@@ -65,7 +59,7 @@ def _of_times(pool: Pool) -> Iterator[str]:
         yield f"{counted(odd, 'response time')} under 0.1 s or over 120 s; all are kept."
 
 
-def _of_misses(pool: Pool) -> Iterator[str]:
+def _miss_signs(pool: Pool) -> Iterator[str]:
     missed = {r for r, said in enumerate(pool.response) if not said and pool.asked[r] == CATEGORY}
     answered = [rt for rt in itertools.compress(pool.rt, pool.response) if rt > 0]
     timed = [pool.rt[row] for row in missed if pool.rt[row] > 0]
@@ -83,8 +77,8 @@ def _of_misses(pool: Pool) -> Iterator[str]:
             "--observed."
         )
     for rows in pool.rows_of.values() if len(missed) >= _LONG_RUN else ():
-        for is_missed, stretch in itertools.groupby(rows, missed.__contains__):
-            if is_missed and len(run := list(stretch)) >= _LONG_RUN:
+        for is_missed, group in itertools.groupby(rows, missed.__contains__):
+            if is_missed and len(run := list(group)) >= _LONG_RUN:
                 yield (
                     f"{len(run)} trials running have no response, from {pool.place(run[0])}. If "
                     "theirs are in another column, name both, as in --response A,B."
@@ -92,7 +86,8 @@ def _of_misses(pool: Pool) -> Iterator[str]:
                 return
 
 
-def _of_selection(pool: Pool, files: Sequence[FileTrials], mapping: ImportMapping) -> Iterator[str]:
+def _selection_signs(pool: Pool, files: Sequence[FileTrials]) -> Iterator[str]:
+    mapping = pool.mapping
     is_passed = {
         "no_feedback": pool.any_withheld,
         "observed": any(pool.observed),
@@ -100,7 +95,7 @@ def _of_selection(pool: Pool, files: Sequence[FileTrials], mapping: ImportMappin
     }
     for name in (name for name in is_passed if getattr(mapping, name) and not is_passed[name]):
         yield f"No row passes {flag(name)} {getattr(mapping, name)}. Check its value."
-    answers = {*pool.labels, *(key for each in mapping.key_maps for key in each.labels)}
+    answers = {*pool.labels, *(key for key_map in mapping.key_maps for key in key_map.labels)}
     skipped = [(*pair, count) for file in files for pair, count in file.skipped_outcomes.items()]
     if answered := sum(count for _, response, count in skipped if response in answers):
         yield (
@@ -116,12 +111,12 @@ def _of_selection(pool: Pool, files: Sequence[FileTrials], mapping: ImportMappin
         )
 
 
-def _of_features(pool: Pool, mapping: ImportMapping) -> Iterator[str]:
+def _feature_signs(pool: Pool) -> Iterator[str]:
     sample = [
         row for row in range(min(len(pool.label), 5000)) if pool.label[row] and pool.response[row]
     ]
     outcomes = [pool.label[row] == pool.response[row] for row in sample]
-    for name in (*mapping.nominal_columns, *mapping.continuous):
+    for name in (*pool.mapping.nominal_columns, *pool.mapping.continuous):
         cells = pool.facts[name]
         if len(pool.rows_of) > 1 and all(
             cells[row] == cells[rows[0]] for rows in pool.rows_of.values() for row in rows
@@ -140,12 +135,12 @@ def _of_features(pool: Pool, mapping: ImportMapping) -> Iterator[str]:
             )
 
 
-def _of_slots(pool: Pool, mapping: ImportMapping) -> Iterator[str]:
-    for first, second in itertools.combinations(
-        mapping.nominal_columns if mapping.absent else (), 2
-    ):
+def _cue_signs(pool: Pool) -> Iterator[str]:
+    """Warn if one cue appears in two columns, where models would take it for two cues."""
+    columns = pool.mapping.nominal_columns if pool.mapping.absent else ()
+    for first, second in itertools.combinations(columns, 2):
         shared = set(pool.facts[first]) & set(pool.facts[second]) - {"", ABSENT}
-        if any(math.isnan(number_in(each)) for each in shared) and len(set(pool.facts[first])) > 2:
+        if not are_numbers(shared) and len(set(pool.facts[first])) > 2:
             yield (
                 f"'{min(shared)}' is in both '{first}' and '{second}', and models will take those "
                 f"for two different cues. If the place does not matter, use --cues {first},"

@@ -1,5 +1,4 @@
-"""The columns of a trial log. This one list drives the writer, the reader, the importer and the
-codebook."""
+"""The columns of a trial log: one list for the writer, reader, importer and codebook."""
 
 import math
 from collections.abc import Callable, Collection
@@ -19,7 +18,7 @@ LogValues = dict[str, list[Any]]
 
 @dataclass(frozen=True)
 class Column:
-    """It holds a part of a trial or of its response."""
+    """A column that is taken from a trial or its response, and is read back from the log."""
 
     name: str
     description: str
@@ -29,7 +28,7 @@ class Column:
 
 @dataclass(frozen=True)
 class DerivedColumn:
-    """It follows from the record and the other columns, so it is written and never read."""
+    """A column computed from the record and the other columns. It is never read back."""
 
     name: str
     description: str
@@ -37,7 +36,7 @@ class DerivedColumn:
 
 
 def log_columns(design: Design) -> list[Column | DerivedColumn]:
-    phases = [phase.name for phase in design.phases]
+    phases = design.phase_names
     return [
         DerivedColumn(
             "participant",

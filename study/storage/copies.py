@@ -1,4 +1,4 @@
-"""Second copies of a session's files, as a sync client leaves them, and how to settle each."""
+"""Duplicates of a session's files, as sync clients leave them, and what to do with each."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from .record import SessionRecord
 
 @dataclass(frozen=True)
 class Copy:
-    """It `is_disputed` if it holds trials that the session's log lacks."""
+    """A duplicate file. It `is_disputed` if it holds trials that the session's log lacks."""
 
     participant: str
     explanation: str
@@ -55,37 +55,37 @@ def _compared(study: Study, copy: Path, log: Path, record: SessionRecord) -> Cop
         except SortalError:
             return None
 
-    theirs, ours = rows_of(copy), rows_of(log) or []
+    copied, logged = rows_of(copy), rows_of(log) or []
     who = record.participant
     subject = f"{copy} is a second log of '{who}'"
     files = "it and its .json" if copy.with_suffix(".json").exists() else "it"
-    if theirs is None:
+    if copied is None:
         return Copy(
             who,
             f"{subject}, but edited or of another session. It is not used. Compare it with "
             f"{log.name}, then move {files} out of the folder.",
         )
-    if theirs == ours[: len(theirs)]:
+    if copied == logged[: len(copied)]:
         return Copy(
             who,
-            f"{subject}. {log.name} has all of its {counted(len(theirs), 'trial')}, so it is not "
+            f"{subject}. {log.name} has all of its {counted(len(copied), 'trial')}, so it is not "
             f"used: move {files} out of the folder.",
         )
     swap = f"move {log.name} out of the folder, and give the copy that name"
     if copy.with_suffix(".json").exists():
         swap += "; do the same with their .json files"
-    if ours == theirs[: len(ours)]:
+    if logged == copied[: len(logged)]:
         advice = (
-            f"It has {counted(len(theirs), 'trial')}, and {log.name} only the first {len(ours)}"
+            f"It has {counted(len(copied), 'trial')}, and {log.name} only the first {len(logged)}"
         )
         return Copy(who, f"{subject}. {advice}. To keep them all, {swap}.", is_disputed=True)
     first = next(
-        row for row, pair in enumerate(zip(ours, theirs, strict=False), 1) if pair[0] != pair[1]
+        row for row, pair in enumerate(zip(logged, copied, strict=False), 1) if pair[0] != pair[1]
     )
     return Copy(
         who,
         f"{subject}. From trial {first} on it differs from {log.name}, as when two computers run "
-        f"one ID. It has {counted(len(theirs), 'trial')}, and the other {len(ours)}. To keep the "
+        f"one ID. It has {counted(len(copied), 'trial')}, and the other {len(logged)}. To keep the "
         f"other, move {files} out of the folder. To keep the copy, {swap}.",
         is_disputed=True,
     )

@@ -39,7 +39,19 @@ def template_design(template: str) -> Design:
 
 
 def new_study(template: str, folder: Folder) -> Path:
-    """Write a template's `study.toml`, and any item table and images, into a folder."""
+    """Start a study from a template, as `sortal new` does.
+
+    `template` is a name such as "shj" or "custom": `sortal new` lists them all. Its `study.toml`,
+    with any item table and images, is written into `folder`, which is made if need be.
+
+    Returns the folder as a `Path`. Raises `SortalError`, and writes nothing, if there is no such
+    template or the folder already has one of these files.
+
+    >>> from sortal.study import new_study
+    >>> folder = new_study("shj", "six_types")
+    >>> (folder / "study.toml").exists(), (folder / "items.csv").exists()
+    (True, True)
+    """
     folder, design = Path(folder), template_design(template)
     files: dict[str, str | bytes] = {"study.toml": _design_text(template)}
     if design.items:

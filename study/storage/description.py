@@ -15,7 +15,7 @@ _SIMULATED = "SIMULATED DATA: no person gave these responses. "
 
 
 def description_of(path: Path, designs: Iterable[Design], *, simulated: bool = False) -> bytes:
-    """The file that describes the columns of these designs' logs, with what the user has added."""
+    """The content of the description for these designs' logs. It keeps the user's additions."""
     designs = list(designs)
     columns = {column.name: column for design in designs for column in log_columns(design)}
     try:

@@ -13,7 +13,7 @@ from .transaction import changing
 
 
 class Exclusion(Stored):
-    """A withdrawal keeps only the slot, so that a replacement can fill it."""
+    """A stored exclusion. That of a withdrawal keeps only the slot, for a replacement to fill."""
 
     format: int = 1
     participant: str = ""
@@ -24,14 +24,16 @@ class Exclusion(Stored):
 
 
 def all_exclusions(study: Study) -> list[Exclusion]:
-    """A sync client's copies have longer names, and would count a person twice."""
+    """Every exclusion, without a sync client's copies, which would count a person twice."""
     paths = sorted((study.root / "exclusions").glob("*.json"))
-    own = (path for path in paths if re.fullmatch(r"[0-9a-f]{12}(-withdrawn)?", path.stem))
-    return [read_stored(path, Exclusion) for path in own]
+    originals = (path for path in paths if re.fullmatch(r"[0-9a-f]{12}(-withdrawn)?", path.stem))
+    return [read_stored(path, Exclusion) for path in originals]
 
 
 def exclusion_of(study: Study, participant: str) -> Exclusion | None:
-    paths = (exclusion_path(study.root, participant, withdrawn=each) for each in (True, False))
+    paths = (
+        exclusion_path(study.root, participant, withdrawn=withdrawn) for withdrawn in (True, False)
+    )
     return next((read_stored(path, Exclusion) for path in paths if path.exists()), None)
 
 

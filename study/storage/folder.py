@@ -50,7 +50,10 @@ class Study:
 
     @contextmanager
     def unless_someone_withdrew(self) -> Iterator[None]:
-        """Hold the study while its data is passed on, since no copy may outlive a withdrawal."""
+        """Lock the study, and raise if someone has withdrawn since it was opened.
+
+        Use it to write anything made from the data, since no copy may outlive a withdrawal.
+        """
         with reading(self.folder):
             if self._withdrawals() - self._withdrawals_at_first:
                 raise SortalError(
@@ -68,8 +71,10 @@ class Study:
         return exclusion_path(self.root, participant, withdrawn=True).exists()
 
     def records(self) -> dict[Path, SessionRecord]:
-        """Every session's record by the path of its log, in the order of the IDs. Of several copies
-        of one, it is the one with the session's own name."""
+        """Every session's record, keyed by the path of its log, in the order of the IDs.
+
+        If a record has copies, the one with the session's proper file name is used.
+        """
         found: dict[str, tuple[Path, SessionRecord]] = {}
         with reading(self.folder):
             for path in sorted(self.data_folder.glob("subject-*.json")):
@@ -122,7 +127,7 @@ class Study:
     def check_can_hold(
         self, records: Sequence[SessionRecord], adding: Source | None = None
     ) -> None:
-        """Refuse sessions that cannot be analysed together under today's design."""
+        """Refuse sessions that cannot be analysed together under the current design."""
         simulated = [record.participant for record in records if record.source == "simulated"]
         real = [record.participant for record in records if record.source != "simulated"]
         if simulated and real:

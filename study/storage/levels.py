@@ -21,11 +21,11 @@ logger = logging.getLogger("sortal")
 
 
 def drop_levels_of(study: Study, participant: str) -> None:
-    """Call it before their log is deleted."""
+    """Remove the levels that only this person had. Call it before their log is deleted."""
     try:
-        if not study.design.runnable and (own := _levels_only_of(study, participant)):
-            write_atomically(study.design_path, _without(study.design_path, own))
-            names = (f"{name} = {level}" for name, levels in own.items() for level in levels)
+        if not study.design.runnable and (dropped := _levels_only_of(study, participant)):
+            write_atomically(study.design_path, _without(study.design_path, dropped))
+            names = (f"{name} = {level}" for name, values in dropped.items() for level in values)
             logger.warning(f"Only they had {listed(names, 8)}, so study.toml no longer has it.")
     except (SortalError, OSError) as error:
         logger.warning(
@@ -38,25 +38,26 @@ def _levels_only_of(study: Study, participant: str) -> dict[str, list[str]]:
     design, found = study.design, study.find(participant)
     if found is None or not found[0].exists():
         return {}
-    levels = {name: each.values for name, each in design.dimensions.items()}
+    levels = {name: dimension.values for name, dimension in design.dimensions.items()}
     levels |= {"context": design.contexts, "label": design.labels}
 
     def used_in(log: Path) -> set[tuple[str, str]]:
         table = read_table(log, Reading(wanted=("participant", "trial"), strict=True))
         columns = [*((name, name) for name in levels), ("label", "response")]
-        return {(name, spelling_key(c)) for name, own in columns for c in set(table.text(own))}
+        cells = ((name, cell) for name, column in columns for cell in set(table.text(column)))
+        return {(name, spelling_key(cell)) for name, cell in cells}
 
-    alone = used_in(found[0]) & {(n, spelling_key(v)) for n, own in levels.items() for v in own}
+    declared = {(name, spelling_key(level)) for name in levels for level in levels[name]}
+    unique = used_in(found[0]) & declared
     for log, record in study.records().items():
-        if alone and not study.has_withdrawn(record.participant):
-            alone -= used_in(log)
-    dropped = {n: [v for v in own if (n, spelling_key(v)) in alone] for n, own in levels.items()}
-    fewest = {"label": 2}
-    return {
-        name: own
-        for name, own in dropped.items()
-        if own and len(levels[name]) - len(own) >= fewest.get(name, 1)
-    }
+        if unique and not study.has_withdrawn(record.participant):
+            unique -= used_in(log)
+    dropped = {}
+    for name, values in levels.items():
+        theirs = [value for value in values if (name, spelling_key(value)) in unique]
+        if theirs and len(values) - len(theirs) >= (2 if name == "label" else 1):
+            dropped[name] = theirs
+    return dropped
 
 
 def _without(path: Path, dropped: dict[str, list[str]]) -> str:
@@ -66,6 +67,6 @@ def _without(path: Path, dropped: dict[str, list[str]]) -> str:
         table, key = (
             (document["dimensions"][name], "values") if is_dimension else (document, f"{name}s")
         )
-        table[key] = [each for each in table[key] if str(each) not in levels]
+        table[key] = [value for value in table[key] if str(value) not in levels]
     parse_design(text := tomlkit.dumps(document), path)
     return text

@@ -19,7 +19,20 @@ from .transaction import reading
 
 
 def load(folder: Folder, *, pilot: bool = False) -> Dataset:
-    """The people who are analysed: all but those excluded, withdrawn, or left out by a rule."""
+    """Read a study's folder into memory.
+
+    With `pilot`, it reads the pilot sessions instead of the data. Returns a `Dataset` of the
+    people who are analysed, so without those who withdrew or were excluded, by hand or by a rule
+    under `[exclude]`. Raises `SortalError` if a log is damaged or nobody is left.
+
+    >>> from sortal.analysis import simulate
+    >>> from sortal.study import load, new_study
+    >>> folder = new_study("custom", "first_study")
+    >>> simulate(folder, 2, jobs=1)
+    ['sim001', 'sim002']
+    >>> load(folder).people["status"].tolist()
+    ['complete', 'complete']
+    """
     return load_study(Study(folder, pilot=pilot))
 
 
@@ -43,7 +56,7 @@ def load_study(study: Study) -> Dataset:
 
 
 def read_everyone(study: Study) -> tuple[Dataset, list[str]]:
-    """The dataset before the rules of exclusion, and the copies of logs that must be settled."""
+    """The dataset before the rules under `[exclude]`, and a message for each conflicting log."""
     with reading(study.folder):
         records = study.records()
         study.check_can_hold(list(records.values()))
@@ -63,10 +76,12 @@ def read_everyone(study: Study) -> tuple[Dataset, list[str]]:
             else:
                 sessions.append(study.read_session(path, record))
         withdrawn = [exclusion.slot for exclusion in all_exclusions(study) if exclusion.withdrawn]
-    disputes = [disputed[each.participant] for each in sessions if each.participant in disputed]
-    everyone, facts = Dataset.of(study.design, sessions), study.folder / COVARIATES_FILE
-    if facts.exists():
-        read = partial(read_table, facts, Reading(wanted=["participant"]))
+    disputes = [
+        disputed[session.participant] for session in sessions if session.participant in disputed
+    ]
+    everyone, covariates = Dataset.of(study.design, sessions), study.folder / COVARIATES_FILE
+    if covariates.exists():
+        read = partial(read_table, covariates, Reading(wanted=["participant"]))
         everyone = replace(everyone, read_covariates=read)
     return replace(everyone, excluded=excluded, withdrawn=withdrawn, notices=notices), disputes
 

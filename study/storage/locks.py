@@ -17,13 +17,16 @@ logger = logging.getLogger("sortal")
 
 LOCKS = ".locks"
 
-_UNNOTICED_SECONDS = 2
+_QUIET_SECONDS = 2
 _held: set[tuple[int, Path]] = set()  # by thread
 
 
 @contextmanager
 def holding(path: Path, rival: str, *, seconds: float = math.inf) -> Iterator[bool]:
-    """Wait for a lock. `rival` says who else could have it. Gives False if this thread had it."""
+    """Hold a lock, waiting up to `seconds` for it. Yields False if this thread already held it.
+
+    `rival` is a sentence for the user that says who else may be holding it.
+    """
     claim = threading.get_ident(), path.absolute()
     if claim in _held:
         yield False
@@ -32,7 +35,7 @@ def holding(path: Path, rival: str, *, seconds: float = math.inf) -> Iterator[bo
     lock, deadline, announced = FileLock(path), time.monotonic() + seconds, False
     while not lock.is_locked:
         try:
-            lock.acquire(timeout=min(seconds, _UNNOTICED_SECONDS))
+            lock.acquire(timeout=min(seconds, _QUIET_SECONDS))
         except Timeout:
             if time.monotonic() >= deadline:
                 raise SortalError(f"{rival} Try again when it has ended.") from None

@@ -17,10 +17,11 @@ logger = logging.getLogger("sortal")
 
 
 class LogWriter:
-    """It remembers the whole log, and after each trial sees that the file at `path` holds it.
+    """Appends trials to a log, and restores the log if another program changes it.
 
-    A sync client or an editor replaces a file by renaming. The open file is then a deleted one,
-    and writing to it still succeeds.
+    A sync client or an editor replaces a file by renaming. The open file is then a deleted one, and
+    writing to it still succeeds. So the writer keeps the whole log in memory, and compares the file
+    with it at every trial.
     """
 
     def __init__(self, path: Path, record: SessionRecord, n_trials: int = 0) -> None:
@@ -37,9 +38,8 @@ class LogWriter:
 
     def append(self, trial: Trial, response: Response) -> None:
         """Add a row. It is on the disk, with all before it, by the time that this returns."""
-        values = values_of(self._record.design, [trial], [response]) | {
-            "trial": [self._n_trials + 1]
-        }
+        values = values_of(self._record.design, [trial], [response])
+        values["trial"] = [self._n_trials + 1]
         row = format_rows(zip(*log_cells(self._record, values).values(), strict=True)).encode()
         self._restore_if_changed()
         unwritten = row
@@ -55,7 +55,7 @@ class LogWriter:
         return self._record
 
     def amend(self, **changes: object) -> None:
-        """Change the record. That too is on the disk by the time that this returns."""
+        """Change fields of the session's record. They are on the disk when this returns."""
         self._record = self._record.model_copy(update=changes)
         write_atomically(self._path.with_suffix(".json"), self._record.as_json())
 

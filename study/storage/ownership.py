@@ -9,19 +9,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from ..design.texts import PICTURE_SUFFIXES
 from ..errors import SortalError
 from ..files import decode, read_bytes
 from ..tables.reader import Reading, read_table
-from ..tables.table import rearmed
+from ..tables.table import unescaped
 
 _NAMED_IN_JSON = re.compile(r'^\s*\{\s*"format":\s*\d+,\s*"participant":\s*("(?:[^"\\]|\\.)*")')
 _LOG_HEADER = re.compile(r'"?participant"?([,;\t])"?trial"?\1"?phase')
-_NO_TABLES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pdf", ".svg")
+_NO_TABLES = (*PICTURE_SUFFIXES, ".pdf", ".svg")
 
 
 @dataclass(frozen=True)
 class Contents:
-    """A `log` or `record` is one of ours. Any other table with participants is a `table`."""
+    """What a file is, and whose. A `table` lists participants, but sortal did not write it."""
 
     kind: Literal["log", "record", "table", "other"]
     people: frozenset[str] = frozenset()
@@ -33,7 +34,7 @@ class Contents:
 
 
 def contents_of(path: Path) -> Contents:
-    """It serves a file that is cut short, or that a spreadsheet has saved."""
+    """Identify a file, even one that is cut short or that a spreadsheet has saved."""
     if path.suffix.lower() in _NO_TABLES:
         return Contents("other")
     with suppress(SortalError, csv.Error, json.JSONDecodeError):
@@ -43,7 +44,7 @@ def contents_of(path: Path) -> Contents:
             return Contents("record", frozenset([json.loads(named[1])]))
         if header := _LOG_HEADER.match(text):
             _, *rows = csv.reader(io.StringIO(text, newline=None), delimiter=header[1])
-            return Contents("log", frozenset(rearmed(row[0]) for row in rows if any(row[1:])))
+            return Contents("log", frozenset(unescaped(row[0]) for row in rows if any(row[1:])))
     with suppress(SortalError):
         table = read_table(path, Reading(wanted=["participant"], also=["trial", "phase", "source"]))
         is_log = all(map(table.find, ("trial", "phase", "source")))

@@ -44,7 +44,7 @@ class Slot(Stored):
 
 
 class Assignment(Stored):
-    """How one person met the design: each label's name and key, and each context's colour."""
+    """One person's counterbalancing, such as each label's name and key."""
 
     names: dict[str, str] = {}
     keys: dict[str, str] = {}
@@ -109,31 +109,24 @@ class SessionRecord(Stored):
         return TESTED_ONLINE.items() <= self.origin.items()
 
     def resumes_after(self, n_trials: int) -> bool:
-        """Whether a sitting that starts there follows an interruption, and not a planned break."""
-        interruptions, visits = (
-            [each.after_trial for each in own] for own in (self.interruptions, self.visits)
-        )
-        return n_trials in interruptions and n_trials not in visits
+        """Whether the session was interrupted after this many trials, other than between visits."""
+        is_interrupted = any(pause.after_trial == n_trials for pause in self.interruptions)
+        return is_interrupted and all(visit.after_trial != n_trials for visit in self.visits)
 
     @property
     def hours_between_visits(self) -> list[float]:
-        starts = map(
-            datetime.fromisoformat, filter(None, [self.started, *(v.began for v in self.visits)])
-        )
-        return [
-            (second - first) / timedelta(hours=1) for first, second in itertools.pairwise(starts)
-        ]
+        pairs = itertools.pairwise(_times([self.started, *(visit.began for visit in self.visits)]))
+        return [(second - first) / timedelta(hours=1) for first, second in pairs]
 
     @property
     def last_sitting(self) -> datetime | None:
-        """When it began."""
-        later_ones = [
-            *(each.resumed for each in self.interruptions),
-            *(v.began for v in self.visits),
-        ]
-        return max(
-            map(datetime.fromisoformat, filter(None, [self.started, *later_ones])), default=None
-        )
+        """When the session was last started or resumed."""
+        starts = [self.started, *(visit.began for visit in self.visits)]
+        return max(_times(starts + [pause.resumed for pause in self.interruptions]), default=None)
+
+
+def _times(texts: list[str | None]) -> list[datetime]:
+    return [datetime.fromisoformat(text) for text in texts if text]
 
 
 StoredT = TypeVar("StoredT", bound=Stored)

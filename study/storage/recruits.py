@@ -26,7 +26,7 @@ def _as_bytes(rows: list[Row]) -> bytes:
 
 
 class Recruits:
-    """A row for each event. Someone who has withdrawn has an empty `participant`."""
+    """The events in `recruits.csv`. Someone who has withdrawn has an empty `participant`."""
 
     def __init__(self, root: Path) -> None:
         self.path, self._rows = recruits_path(root), list[Row]()
@@ -47,17 +47,15 @@ class Recruits:
         return next((row[0] for row in self._rows if row[1] == participant != ""), None)
 
     def add(self, recruit: str, study: Study) -> str:
-        """A new ID in the study, in memory only."""
+        """Give a recruit a new participant ID, in memory only."""
         names = (f"web{number:04}" for number in itertools.count(len(self) + 1))
         participant = next(name for name in names if self._is_free(name, study))
         self.add_event(recruit, participant, "began")
         return participant
 
     def _is_free(self, name: str, study: Study) -> bool:
-        is_taken = (
-            study.data_folder / f"subject-{name}_data.json"
-        ).exists() or study.has_withdrawn(name)
-        return not (is_taken or name in self._participants.values())
+        has_record = (study.data_folder / f"subject-{name}_data.json").exists()
+        return not (has_record or study.has_withdrawn(name) or name in self._participants.values())
 
     def add_event(self, recruit: str, participant: str, event: str) -> None:
         if (recruit, participant, event) not in self._events:
@@ -69,20 +67,20 @@ class Recruits:
         return {self.path: _as_bytes([_COLUMNS, *self._rows])}
 
     def admit(self, recruit: str, study: Study) -> str:
-        """Their ID in the study, which is on the disk when this returns."""
+        """A recruit's participant ID, new if need be. It is on the disk when this returns."""
         participant = self.participant_of(recruit) or self.add(recruit, study)
         self._append((recruit, participant, "began", now()))
         return participant
 
     def note(self, recruit: str, event: str) -> None:
-        """Once, and on the disk."""
+        """Record an event on the disk, unless this recruit already has it."""
         participant = self._participants[recruit]
         if (recruit, participant, event) not in self._events:
             self._append((recruit, participant, event, now()))
             self.add_event(recruit, participant, event)
 
     def _append(self, row: Row) -> None:
-        """To the file as it is now: a withdrawal or a spreadsheet may have written it again."""
+        """Add a row to the file as it is on disk: a withdrawal or Excel may have rewritten it."""
         root = self.path.parents[1]
         with holding_recruits(root):
             content = self.path.read_bytes() if self.path.exists() else b""
@@ -93,7 +91,7 @@ class Recruits:
             self._written = content
 
     def forget(self, participant: str) -> None:
-        """Their row stays, without its link, so that they can be paid and cannot enrol again."""
+        """Unlink a participant. Their rows stay, so that they are paid and cannot re-enrol."""
         if self.recruit_of(participant):
             self._rows = [
                 (row[0], "", *row[2:]) if row[1] == participant else row for row in self._rows

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..design.logged import has_ratings, has_roles
 from ..design.schema import Design
-from ..tables.table import Table, disarmed, may_be_formulas, rearmed
+from ..tables.table import Table, disarmed, may_be_formulas, unescaped
 from ..trial import CATEGORY, Response, Trial
 from .columns import Column, LogValues, log_columns, tags_of
 from .record import SessionRecord
@@ -16,27 +16,31 @@ _MEASURED = ("response", "rt", "onset", "late_frames", "interrupted", "key")
 _RATED = ("rating", "rating_rt")
 
 
-def _of_the_response(design: Design) -> tuple[str, ...]:
-    """The columns that hold a response's parts, in its order. Without ratings, a column of that
-    name is the user's."""
+def _response_columns(design: Design) -> tuple[str, ...]:
+    """The columns that hold the fields of a `Response`, in their order.
+
+    In a design without ratings, a column called `rating` is the user's, and is not among them.
+    """
     return (*_MEASURED, *(_RATED if has_ratings(design) else ()))
 
 
-def _held(design: Design) -> list[Column]:
+def _held_columns(design: Design) -> list[Column]:
     return [column for column in log_columns(design) if isinstance(column, Column)]
 
 
-def _planned(design: Design) -> list[Column]:
-    answered = _of_the_response(design)
-    return [column for column in _held(design) if column.name not in answered]
+def _planned_columns(design: Design) -> list[Column]:
+    answered = _response_columns(design)
+    return [column for column in _held_columns(design) if column.name not in answered]
 
 
 def values_of(design: Design, trials: Sequence[Trial], responses: Sequence[Response]) -> LogValues:
-    return {column.name: list(map(column.take, trials, responses)) for column in _held(design)}
+    return {
+        column.name: list(map(column.take, trials, responses)) for column in _held_columns(design)
+    }
 
 
 def every_column(record: SessionRecord, values: LogValues) -> LogValues:
-    """With the derived columns, in the log's order."""
+    """The values together with the derived columns, in the log's order."""
     return {
         column.name: values[column.name]
         if isinstance(column, Column)
@@ -47,7 +51,7 @@ def every_column(record: SessionRecord, values: LogValues) -> LogValues:
 
 def log_cells(record: SessionRecord, values: LogValues) -> dict[str, list[str]]:
     """The log's columns, as they are written."""
-    return {name: _as_cells(each) for name, each in every_column(record, values).items()}
+    return {name: _as_cells(column) for name, column in every_column(record, values).items()}
 
 
 def _as_cells(values: list[Any]) -> list[str]:
@@ -71,17 +75,17 @@ def plan_cells(design: Design, trials: Sequence[Trial]) -> dict[str, list[str]]:
     """Planned trials in the log's own columns, so that one reader serves both."""
     unanswered = [Response("")] * len(trials)
     return {
-        column.name: list(map(rearmed, _as_cells(list(map(column.take, trials, unanswered)))))
-        for column in _planned(design)
+        column.name: list(map(unescaped, _as_cells(list(map(column.take, trials, unanswered)))))
+        for column in _planned_columns(design)
     }
 
 
 def read_values(table: Table, design: Design) -> LogValues:
-    return {column.name: column.read(table, column.name) for column in _held(design)}
+    return {column.name: column.read(table, column.name) for column in _held_columns(design)}
 
 
 def read_plan(table: Table, design: Design) -> list[Trial]:
-    values = {column.name: column.read(table, column.name) for column in _planned(design)}
+    values = {column.name: column.read(table, column.name) for column in _planned_columns(design)}
     return trials_of(design, values)
 
 
@@ -106,9 +110,9 @@ def trials_of(design: Design, values: LogValues) -> list[Trial]:
 
 
 def responses_of(design: Design, values: LogValues) -> list[Response]:
-    """Imported trials and those of format 1 lack some parts."""
+    """The responses. A field that the log lacks, as imported logs do, takes its default."""
     parts = [
         values.get(name) or [part.default] * len(values["response"])
-        for name, part in zip(_of_the_response(design), fields(Response), strict=False)
+        for name, part in zip(_response_columns(design), fields(Response), strict=False)
     ]
     return list(map(Response, *parts))

@@ -21,7 +21,10 @@ from .rows import log_cells, read_plan, values_of
 
 @dataclass(frozen=True)
 class Session:
-    """`design` is the one that the session ran with; for imported data, the study's current one."""
+    """A participant's record, trials and responses, or the part of them that is one problem's.
+
+    `design` is the one that the session ran with or, for imported data, the study's current one.
+    """
 
     path: Path
     record: SessionRecord
@@ -29,17 +32,18 @@ class Session:
     trials: Sequence[Trial] = ()
     responses: Sequence[Response] = ()
     problem: Condition = field(default_factory=dict)
-    kept_numbers: Sequence[int] = ()  # of a part of the log
+    kept_numbers: Sequence[int] = ()  # the trials' numbers, if this is only part of the log
 
     def runs(self) -> list["Session"]:
-        """The trials that are analysed, split by problem. Models start each afresh."""
+        """The analysed trials, as a `Session` for each problem. Models start each run afresh."""
         factors = self.design.repeated
         rows: dict[tuple[str, ...], list[int]] = {} if factors else {(): []}
         for row, trial in enumerate(self.trials):
             if not trial.role:
                 rows.setdefault(tuple([trial.tags[name] for name in factors]), []).append(row)
         return [
-            self._part(dict(zip(factors, levels, strict=True)), own) for levels, own in rows.items()
+            self._part(dict(zip(factors, levels, strict=True)), indices)
+            for levels, indices in rows.items()
         ]
 
     def on(self, problem: Condition) -> "Session":
@@ -81,7 +85,7 @@ class Session:
 
     @property
     def phases(self) -> list[Phase]:
-        """Of a run: those of its condition, as it met them."""
+        """The phases of this run's condition, with that condition's settings."""
         return self.design.phases_in(self.condition)
 
     def phase(self, name: str) -> Phase:
@@ -90,9 +94,9 @@ class Session:
     def _plan_has(self, column: str, cell: str) -> list[bool]:
         """For each planned trial, whether it is of this problem and has this in the column."""
         plan = self.record.plan
-        found = [each == cell for each in plan.get(column, ())]
+        found = [value == cell for value in plan.get(column, ())]
         for factor, level in self.problem.items() if plan else ():
-            found = [has and each == level for has, each in zip(found, plan[factor], strict=True)]
+            found = [has and value == level for has, value in zip(found, plan[factor], strict=True)]
         return found
 
     def planned(self, phase: str) -> list[Trial]:
@@ -103,7 +107,7 @@ class Session:
         return read_plan(table, self.design) if rows else []
 
     def items_to_be_taught(self, columns: Sequence[str]) -> list[tuple[str, ...]]:
-        """These columns of each distinct item that the plan teaches, reached or not."""
+        """These columns of each distinct item that the plan teaches, even if never reached."""
         plan, is_taught = self.record.plan, self._plan_has("feedback", "1")
         if has_roles(self.design):
             is_taught = [
@@ -130,25 +134,24 @@ class Session:
     @property
     def is_interleaved(self) -> bool:
         """Whether a phase comes back after another, as imported trials without feedback can."""
-        stretches = [phase for phase, _ in itertools.groupby(trial.phase for trial in self.trials)]
-        return len(stretches) > len(set(stretches))
+        phases = [phase for phase, _ in itertools.groupby(trial.phase for trial in self.trials)]
+        return len(phases) > len(set(phases))
 
     def values(self) -> LogValues:
-        return values_of(self.record.design, self.trials, self.responses) | {
-            "trial": [*self.numbers]
-        }
+        values = values_of(self.record.design, self.trials, self.responses)
+        return values | {"trial": [*self.numbers]}
 
     def cells(self) -> dict[str, list[str]]:
         """The log's columns, as they are written."""
         return log_cells(self.record, self.values())
 
     def _pairs(self, role: str = "") -> Iterator[tuple[Trial, Response]]:
-        """By default, those that are analysed."""
+        """The trials with this role and their responses. By default, those that are analysed."""
         pairs = zip(self.trials, self.responses, strict=True)
         return (pair for pair in pairs if pair[0].role == role)
 
     def scores(self, phase: str) -> list[float]:
-        """What counts towards the phase's end."""
+        """1 or 0 for each trial that counts towards the phase's criterion and cap."""
         return [
             float(is_correct(trial, response))
             for trial, response in zip(self.trials, self.responses, strict=True)
@@ -159,29 +162,32 @@ class Session:
     def agenda(self) -> list[Stretch]:
         return agenda_of(self.design, self.record.slot.condition, self.record.assignment.problems)
 
-    def _has_done(self, stretch: Stretch) -> bool:
-        own = self.on(stretch.problem) if stretch.problem else self
-        return phase_is_over(own.scores(stretch.phase.name), stretch.phase)
+    def _has_done(self, entry: Stretch) -> bool:
+        run = self.on(entry.problem) if entry.problem else self
+        return phase_is_over(run.scores(entry.phase.name), entry.phase)
 
     @property
     def finished(self) -> bool:
-        """Whether no trial is left. It is judged by the log, since a crash can come between the
-        last trial and the record. For imported data, ask the dataset."""
-        own = (each for each in self.agenda if matches(self.problem, each.problem))
-        return all(self._has_done(each) for each in own if not each.phase.practice)
+        """Whether no trial is left. For imported data, use `Dataset.finished`.
+
+        It is judged by the log, since a crash can come between the last trial and the record's
+        update.
+        """
+        entries = (entry for entry in self.agenda if matches(self.problem, entry.problem))
+        return all(self._has_done(entry) for entry in entries if not entry.phase.practice)
 
     @property
     def visit(self) -> int:
-        """The latest that has begun."""
+        """The number of the latest visit that has begun."""
         return 1 + len(self.record.visits)
 
     @property
     def visit_due(self) -> int | None:
-        """The first with a trial or a question left. None once the session is over."""
-        for stretch in self.agenda:
-            is_unanswered = any(each.name not in self.record.answers for each in stretch.questions)
-            if is_unanswered or not self._has_done(stretch):
-                return stretch.visit
+        """The first visit with a trial or a question left. None once the session is over."""
+        for entry in self.agenda:
+            unanswered = {question.name for question in entry.questions} - set(self.record.answers)
+            if unanswered or not self._has_done(entry):
+                return entry.visit
         return None
 
     @property
@@ -189,7 +195,7 @@ class Session:
         return (self.visit_due or 0) > self.visit
 
     def accuracy(self, phase: str | None = None) -> float | None:
-        """Over the trials that have a right answer. A miss is wrong."""
+        """The share correct of the trials that have a right answer. A miss counts as wrong."""
         return _mean(
             is_correct(trial, response)
             for trial, response in self._pairs()
@@ -225,7 +231,7 @@ class Session:
 
     @property
     def median_rt(self) -> float | None:
-        """Of choices. A rating on its own is slower, and no part of it."""
+        """The median response time of choices. Trials that only ask for a rating are left out."""
         times = [
             r.rt for t, r in self._pairs() if r.value and r.rt is not None and t.asked != RATING
         ]

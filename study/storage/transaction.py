@@ -17,7 +17,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from ..errors import SortalError
-from ..files import as_bytes, blaming, move, write_atomically, write_new
+from ..files import as_bytes, errors_naming, move, write_atomically, write_new
 from .locks import LOCKS, holding
 
 logger = logging.getLogger("sortal")
@@ -45,14 +45,14 @@ class Transaction:
 
     def write(self, path: Path, content: str | bytes, *, sync: bool = False) -> None:
         data = as_bytes(content)
-        with blaming(path):
+        with errors_naming(path):
             # A file that stays the same may stay open in Excel.
             if not (path.is_file() and path.read_bytes() == data):
                 write_new(self._add(path, deletes=False), data, sync=sync)
 
     def move_in(self, source: Path, path: Path) -> None:
-        """Have a finished file or folder take the place of `path`."""
-        with blaming(path):
+        """Move a finished file or folder to `path` when the transaction commits."""
+        with errors_naming(path):
             move(source, self._add(path, deletes=False))
 
     def delete(self, path: Path) -> None:
@@ -82,7 +82,7 @@ class Transaction:
 
     def discard(self) -> None:
         """Throw the drafts away, unless a journal still needs them."""
-        if not has_journal(self._pending):
+        if not _has_journal(self._pending):
             shutil.rmtree(self._pending, ignore_errors=True)
 
     def _read_journal(self, name: str) -> None:
@@ -121,7 +121,7 @@ class Transaction:
             is_done = not draft.exists() if draft else aside.exists()
             if is_done:
                 continue
-            with blaming(path):
+            with errors_naming(path):
                 if path.exists():
                     _move_between_disks(path, aside)
                 if draft:
@@ -130,7 +130,7 @@ class Transaction:
 
     def _undo(self) -> None:
         for path, draft, aside in reversed(self._places()):
-            with blaming(path):
+            with errors_naming(path):
                 if draft and not draft.exists() and path.exists():
                     _move_between_disks(path, draft)
                 if aside.exists():
@@ -147,7 +147,7 @@ def _move_between_disks(source: Path, target: Path) -> None:
         shutil.move(source, target)  # `data` or `results` is a link to another disk
 
 
-def has_journal(pending: Path) -> bool:
+def _has_journal(pending: Path) -> bool:
     return any((pending / name).exists() for name in (_FORWARD, _BACKWARD))
 
 
@@ -158,7 +158,7 @@ def _holding_folder(folder: Path) -> AbstractContextManager[bool]:
 
 @contextmanager
 def alone_in(folder: Path) -> Iterator[None]:
-    """No other command reads or changes the folder meanwhile."""
+    """Lock a folder against other commands, and finish any transaction that was cut short."""
     with _holding_folder(folder) as is_first:
         if is_first:
             Transaction(folder, folder / PENDING).recover()
@@ -167,14 +167,14 @@ def alone_in(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def reading(folder: Path) -> Iterator[None]:
-    """As `alone_in`, but it adds nothing to a fresh copy, and serves a read-only folder too."""
+    """Like `alone_in`, but it makes no lock folder, and works in a read-only folder too."""
     with ExitStack() as stack:
-        if has_journal(folder / PENDING):
+        if _has_journal(folder / PENDING):
             stack.enter_context(alone_in(folder))
         elif (folder / LOCKS).is_dir():
             with suppress(OSError):
                 stack.enter_context(alone_in(folder))
-            if has_journal(folder / PENDING):  # left meanwhile, and it could not be finished
+            if _has_journal(folder / PENDING):  # left meanwhile, and it could not be finished
                 stack.enter_context(alone_in(folder))
         yield
 
@@ -194,8 +194,10 @@ def changing(folder: Path) -> Iterator[Transaction]:
 
 @contextmanager
 def creating(target: Path) -> Iterator[Path]:
-    """Where to make a file or a folder that becomes `target` when the block ends. The target must
-    be new, or an empty folder. No lock is left behind."""
+    """Yields a temporary path, at which to make a file or folder that then becomes `target`.
+
+    The target must be new, or an empty folder. No lock is left behind.
+    """
     target = target.resolve()
     beside = target.with_name(f".{target.name}{PENDING}")
     home = target if target.is_dir() and not beside.exists() else target.parent
@@ -216,7 +218,7 @@ def creating(target: Path) -> Iterator[Path]:
             transaction.commit()
         finally:
             stack.close()  # Windows cannot delete a lock that is held
-            if not has_journal(pending):
+            if not _has_journal(pending):
                 shutil.rmtree(hidden, ignore_errors=True)
 
 

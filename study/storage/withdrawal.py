@@ -27,15 +27,15 @@ from .transaction import PENDING, alone_in
 
 @dataclass
 class Traces:
-    """Where a person's data is. `shared` files hold other people's too, or may be another's."""
+    """The files with a person's data. `shared` ones hold other people's too, or may be theirs."""
 
-    own: list[Path] = field(default_factory=list)
+    personal: list[Path] = field(default_factory=list)
     results: list[Path] = field(default_factory=list)
     shared: list[Path] = field(default_factory=list)
 
 
 def find_traces(study: Study, participant: str) -> Traces:
-    """Refuses an ID that the study never had."""
+    """Find every file with a person's data. Raises for an ID that the study never had."""
     traces, stems = Traces(), file_stems(participant)
     sources = _imported_from(study, participant)
     # A spreadsheet drops leading zeros.
@@ -56,10 +56,10 @@ def find_traces(study: Study, participant: str) -> Traces:
         if (contents.owner == participant and not is_elsewhere) or (
             has_their_name and contents.people <= spellings
         ):
-            traces.own.append(path)
+            traces.personal.append(path)
         elif contents.people & spellings or (path.name in sources and contents.owner is None):
             traces.shared.append(path)
-    if not traces.own and not study.has_withdrawn(participant):
+    if not traces.personal and not study.has_withdrawn(participant):
         study.require(participant)
     return traces
 
@@ -76,7 +76,7 @@ def _files_of(study: Study) -> Iterator[tuple[Path, bool]]:
         for name, folders, files in os.walk(top):
             folder = Path(name)
             apart = (study.root / LOCKS, study.folder / "pilot", *tops)
-            folders[:] = sorted(each for each in folders if folder / each not in apart)
+            folders[:] = sorted(child for child in folders if folder / child not in apart)
             if "study.toml" in files and folder != top and not folder.name.startswith(".draft-"):
                 other_studies.append(folder)
             is_elsewhere = any(map(folder.is_relative_to, other_studies))
@@ -91,7 +91,7 @@ def _is_draft_of(study: Study, draft: Path) -> bool:
 
 
 def _is_derived(study: Study, path: Path) -> bool:
-    """Results and unfinished exports reflect everyone, mostly without naming them."""
+    """Whether a file is a result or an unfinished export, which may reflect anyone's data."""
     if not path.is_relative_to(study.root):
         return False
     *folders, _ = path.relative_to(study.root).parts
@@ -117,7 +117,7 @@ def withdraw(study: Study, participant: str) -> None:
         traces = find_traces(study, participant)
         left = [f"{path} (it may hold other people's data too)" for path in traces.shared]
         try:
-            _record_withdrawal(study, participant, traces.own)
+            _record_withdrawal(study, participant, traces.personal)
         except OSError as error:
             raise SortalError(
                 f"The withdrawal could not be recorded in {error.filename} ({error.strerror}), so "
@@ -126,8 +126,10 @@ def withdraw(study: Study, participant: str) -> None:
         drop_levels_of(study, participant)
         left += _unlink_from_recruiter(study, participant)
         # The session's own files go last: while they remain, `status` says to run this again.
-        own = sorted(traces.own, key=lambda path: (path.parent == study.data_folder, path.suffix))
-        for path in (*traces.results, *own):
+        personal = sorted(
+            traces.personal, key=lambda path: (path.parent == study.data_folder, path.suffix)
+        )
+        for path in (*traces.results, *personal):
             try:
                 path.unlink(missing_ok=True)
             except OSError as error:
@@ -143,7 +145,7 @@ def withdraw(study: Study, participant: str) -> None:
 
 
 def _unlink_from_recruiter(study: Study, participant: str) -> list[str]:
-    """Gives what is left."""
+    """Remove the link to the recruiter's ID. If that fails, returns a note for the user."""
     path = recruits_path(study.root)
     try:
         if path.exists():
@@ -162,7 +164,7 @@ def _record_withdrawal(study: Study, participant: str, files: Sequence[Path]) ->
 
 
 def _slot_in(study: Study, files: Sequence[Path]) -> Slot:
-    """From a record that can be read, or else the condition from a log."""
+    """The person's slot, from a readable record or else from the condition in a log."""
     files = sorted(files, key=lambda path: (path.parent != study.data_folder, len(path.name)))
     for path in files:
         with suppress(SortalError, OSError):
@@ -175,7 +177,7 @@ def _slot_in(study: Study, files: Sequence[Path]) -> Slot:
 
 
 def _remove_emptied_folders(study: Study, files: Sequence[Path]) -> None:
-    folders = {each for path in files for each in path.parents if study.root in each.parents}
+    folders = {parent for path in files for parent in path.parents if study.root in parent.parents}
     for folder in sorted({*folders, study.results_folder}, reverse=True):
         with suppress(OSError):
             folder.rmdir()

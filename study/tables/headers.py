@@ -1,6 +1,5 @@
 """Finding where a table begins and ends, among titles, notes and totals."""
 
-import math
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from ..errors import SortalError, listed
 from .formats.nested import json_in
 from .formats.rows import MOST_COLUMNS
-from .table import is_missing, loose, number_in
+from .table import is_missing, is_number, loose, number_in
 
 Numbered = list[tuple[int, list[str]]]
 
@@ -36,8 +35,10 @@ def width_of(row: Sequence[str]) -> int:
 def header_fit(
     sample: Numbered, names: Collection[str], given_width: int
 ) -> tuple[int, tuple[int, int, int]]:
-    """The likeliest header's (or first row's) place, and how well it fits: how many of the `names`
-    it has, the rows that have its width, and that width."""
+    """The index of the likeliest header or first row, and a score for comparing separators.
+
+    The score is how many of the `names` it has, how many rows have its width, and that width.
+    """
     rows = [row for _, row in sample]
     if not any(map(n_filled, rows)):
         return 0, (0, 0, 0)
@@ -67,7 +68,7 @@ def is_data(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     top = [cell.strip() for cell in first[: width_of(first)]]
     rest = [[cell.strip() for cell in row] for row in below if len(row) >= len(top)]
     rest = [row for row in rest if row[: len(top)] != top]
-    numbers = [number_in(cell) for cell in top if _is_number(cell)]
+    numbers = [number_in(cell) for cell in top if is_number(cell)]
     if len(numbers) == len(top) or any(json_in(cell) for cell in top):
         return True
     if len(top) < 2 or not rest:
@@ -75,17 +76,13 @@ def is_data(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     columns = [{row[place] for row in rest} for place in range(len(top))]
     recurs = [cell in column for cell, column in zip(top, columns, strict=True)]
     over_numbers = [
-        _is_number(cell) or is_missing(cell)
+        is_number(cell) or is_missing(cell)
         for cell, column in zip(top, columns, strict=True)
-        if any(map(_is_number, column)) and all(_is_number(c) or is_missing(c) for c in column)
+        if any(map(is_number, column)) and all(is_number(c) or is_missing(c) for c in column)
     ]
     # A wide table may name its columns 1, 2, 3.
     are_counted = len(numbers) > 2 and numbers == [numbers[0] + n for n in range(len(numbers))]
     return all(recurs) or (bool(numbers and over_numbers) and all(over_numbers) and not are_counted)
-
-
-def _is_number(cell: str) -> bool:
-    return not math.isnan(number_in(cell))
 
 
 def footer_start(rows: Numbered, width: int) -> int:
@@ -95,7 +92,7 @@ def footer_start(rows: Numbered, width: int) -> int:
         row, above = rows[start - 1][1], [row for _, row in rows[: start - 1]]
         first = next((cell.strip() for cell in row if cell.strip()), "")
         is_note = width_of(row) <= 1 or (len(row) < width and not all(map(n_filled, above[-10:])))
-        is_new = not any(first in map(str.strip, each) for each in above)
+        is_new = not any(first in map(str.strip, cells) for cells in above)
         is_total = above and is_new and _SUMMARY.match(first)
         if not (is_note or is_total):
             break

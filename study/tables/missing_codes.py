@@ -12,7 +12,7 @@ CODES = frozenset(
 
 
 def code_notices(values: Iterable[float], what: str, cure: str) -> list[str]:
-    """Of each usual code that lies further from the other values than they lie from each other."""
+    """Warn of each usual code that lies far outside the range of the other values."""
     counts = Counter(values)
     others = [value for value in counts if value not in CODES and not math.isnan(value)]
     if len(others) < 2:

@@ -7,13 +7,14 @@ logger = logging.getLogger("sortal")
 
 
 def unused(name: str, taken: Collection[str]) -> str:
+    """The name, with `_value` added until it is not taken."""
     while name in taken:
         name += "_value"
     return name
 
 
 def beside(ours: Collection[str], theirs: Iterable[str], where: str) -> dict[str, str]:
-    """What each of the user's names is called in a table that has ours too."""
+    """Rename the user's columns that clash with sortal's, and warn. Maps old names to new."""
     names = {name: name for name in theirs}
     for name in [name for name in names if name in ours]:
         names[name] = unused(name, {*ours, *names.values()})

@@ -24,7 +24,7 @@ from .formats.rows import MOST_LINES, Rows, require_within_limits
 from .formats.statistical import program_of, read_grid
 from .formats.workbooks import sheet_rows
 from .headers import NoHeader, Numbered, footer_start, header_fit, is_data, n_filled, width_of
-from .table import SPACE, Table, loose, rearmed
+from .table import SPACE, Table, loose, unescaped
 
 _SAMPLE_ROWS = 40
 _BATCH_ROWS = 250  # few enough to stay in the processor's cache while each column is taken
@@ -79,8 +79,10 @@ def read_table(path: Path, reading: Reading | None = None) -> Table:
 
 
 def strictly_first(interpret: Callable[[Reading], T], wanted: Collection[str]) -> T:
-    """For tables in our own layout. Only if that fails may last rows be notes or totals, since a
-    real last row can look like one."""
+    """Read one of sortal's own tables with every row as data or, if that fails, allowing a footer.
+
+    The strict reading comes first because a real last row can look like a total.
+    """
     try:
         return interpret(Reading(wanted, strict=True))
     except SortalError:
@@ -111,7 +113,7 @@ def parse_table(text: str, path: Path, reading: Reading) -> Table:
 
 
 def _assemble(rows: Rows, path: Path, reading: Reading, *, is_bare: bool = False) -> Table:
-    """A bare table is a header and its rows, with nothing around them."""
+    """Make a table of the rows. If it `is_bare`, it has a header and no title or footer."""
     sample = list(itertools.islice(rows, _SAMPLE_ROWS))
     if not any(n_filled(row) for _, row in sample):
         raise EmptyFile(path)
@@ -150,7 +152,7 @@ def _assemble(rows: Rows, path: Path, reading: Reading, *, is_bare: bool = False
 def _cleaned(cell: str) -> str:
     """Accents are composed, as macOS may not."""
     text = cell.strip().strip("\ufeff\u200b")
-    return rearmed(text if text.isascii() else unicodedata.normalize("NFC", text))
+    return unescaped(text if text.isascii() else unicodedata.normalize("NFC", text))
 
 
 class _Cleaned(dict[str, str]):
@@ -203,7 +205,7 @@ class _Builder:
             cells += map(cleaned.__getitem__, columns[place])
 
     def _are_all_data(self, rows: Sequence[list[str]]) -> bool:
-        """The usual case, told without a step for each row."""
+        """A quick test that no row is empty, ragged or a repeat of the header."""
         if set(map(len, rows)) != {width_of(self._header)}:
             return False
         firsts = set(map(operator.itemgetter(0), rows))

@@ -29,7 +29,7 @@ _FORMULA = re.compile(r"'*[=+\-@].")
 
 
 def disarmed(cell: str) -> str:
-    """Text that a spreadsheet would run as a formula gets a quote, which `rearmed` drops."""
+    """Put a quote before text that a spreadsheet would run as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell.lstrip("'")) else cell
 
 
@@ -37,7 +37,8 @@ def may_be_formulas(cells: Iterable[str]) -> bool:
     return bool(re.search(r"\n['=+\-@]", "\n".join(["", *cells])))
 
 
-def rearmed(cell: str) -> str:
+def unescaped(cell: str) -> str:
+    """Remove the quote that `disarmed` added."""
     return cell[1:] if cell[:1] == "'" and disarmed(cell[1:]) == cell else cell
 
 
@@ -45,8 +46,13 @@ def is_missing(cell: str) -> bool:
     return cell.casefold() in _MISSING
 
 
+def is_gap(cell: str) -> bool:
+    """Like `is_missing`, but 'None' is a value, since it may name a condition."""
+    return is_missing(cell) and cell.casefold() != "none"
+
+
 def loose(name: str) -> str:
-    """A column name without the differences that people do not notice."""
+    """A key for matching column names, which ignores case and how words are separated."""
     return re.sub(r"[\s_-]+", " ", name.casefold()).strip()
 
 
@@ -71,12 +77,11 @@ def spelling_notices(spelling: Mapping[str, str], what: str) -> list[str]:
     for value in dict.fromkeys(spelling.values()):
         plain = unicodedata.normalize("NFKC", value).casefold().rstrip(".,;:!'\"")
         alike.setdefault(loose(plain) if plain[:1].isalpha() else plain, []).append(repr(value))
-    slips = [" and ".join(values) for key, values in alike.items() if key and len(values) > 1]
-    return ([f"In {what}, read {listed(changed, 5)}."] if changed else []) + (
-        ([f"In {what}, {listed(slips, 5)} look alike, and count as different values."])
-        if (slips)
-        else []
-    )
+    typos = [" and ".join(values) for key, values in alike.items() if key and len(values) > 1]
+    notices = [f"In {what}, read {listed(changed, 5)}."] if changed else []
+    if typos:
+        notices.append(f"In {what}, {listed(typos, 5)} look alike, and count as different values.")
+    return notices
 
 
 def natural_order(text: str) -> tuple[list[str | int], str]:
@@ -92,12 +97,24 @@ def number_in(cell: str) -> float:
     return value if math.isfinite(value) else math.nan
 
 
+def is_number(cell: str) -> bool:
+    return not math.isnan(number_in(cell))
+
+
+def are_numbers(cells: Iterable[str]) -> bool:
+    return all(map(is_number, cells))
+
+
 @dataclass(frozen=True)
 class Table:
-    """`left_out` counts the lines that were not rows, by why. Rows that were the same in
-    every cell of the file have the same fingerprint. A column taken from another table is in
-    `joined`, with that table and its rows, so that a message names the file to mend. `names`
-    are those of all the file's columns, kept or not."""
+    """Columns of text, with each row's line number in the file.
+
+    left_out: the lines that were not rows, counted by reason.
+    fingerprints: a hash of each row's cells in the file, to find duplicates.
+    joined: for a column taken from another table, that table and its rows, so that a message
+        names the right file.
+    names: all the file's columns, whether kept or not.
+    """
 
     path: Path
     columns: dict[str, list[str]]
@@ -154,7 +171,7 @@ class Table:
         """A column with a value in every row. 'None' is allowed, as the name of a condition."""
 
         def check(cell: str) -> str:
-            if is_missing(cell) and cell.casefold() != "none":
+            if is_gap(cell):
                 raise ValueError("the value is missing. Fill it in, or leave the row out.")
             return cell
 

@@ -5,14 +5,18 @@ from collections.abc import Sequence
 from functools import partial
 
 from ...tables.table import Table, number_in, spelling_key
-from ..cells import single
+from ..cells import single_value
 from ..column_names import Kind, is_named_as
-from .shell import BLANK
+
+BLANK = "COLUMN"  # in a proposed command, for the user to replace
 
 
 class Draft:
-    """`table` has the rows of a few files, and `files` says which each is from. Each step of the
-    proposal fills in more, and takes the columns that it has explained."""
+    """The flags proposed so far, and the evidence for the rest.
+
+    `table` has the rows of a few files, and `files` says which file each row is from. Each step of
+    the proposal adds flags, and adds the columns that it has explained to `taken`.
+    """
 
     def __init__(self, table: Table, files: Sequence[int]) -> None:
         self.table, self.files = table, files
@@ -39,6 +43,7 @@ class Draft:
 
     @property
     def spare(self) -> list[str]:
+        """The columns that no flag has taken yet."""
         return [name for name in self.names if name not in self.taken]
 
     def named(self, *kinds: Kind) -> list[str]:
@@ -51,14 +56,14 @@ class Draft:
         return self.of_trials(self.table.columns[name])
 
     def as_answers(self, name: str) -> list[str]:
-        """On every row, as a label or a response would be read."""
-        answer = partial(single, "first", ())
+        """A column's cells on every row, normalised as labels and responses are."""
+        answer = partial(single_value, "first", ())
         return self.table.converted(name, lambda cell: spelling_key(answer(cell)))
 
     def numbers(self, name: str) -> list[float]:
-        """0 where there is none."""
+        """A column's number on each trial, or 0 where it has none."""
         numbers = map(number_in, self.of_trials(self.as_answers(name)))
-        return [0 if math.isnan(each) else each for each in numbers]
+        return [0 if math.isnan(number) else number for number in numbers]
 
     def n_values_a_person(self, cells: Sequence[object]) -> float:
         return len(set(zip(self.people, cells, strict=True))) / len(set(self.people))

@@ -5,9 +5,9 @@ import math
 import re
 
 from ...errors import listed
-from ...tables.table import number_in
+from ...tables.table import is_gap, number_in
 from ..identity import is_a_count
-from ..made_columns import filled_for_each, is_gap
+from ..made_columns import filled_by_person
 from .draft import Draft
 
 _MOST_FEATURES = 8
@@ -18,7 +18,7 @@ def propose_features(draft: Draft) -> None:
     for name in draft.named("context")[:1]:
         if len(values := set(draft.cells(name))) > 1 and not any(map(is_gap, values)):
             draft.propose("context", [name])
-    others = draft.named("id", "counter", "stretch", "label", "response", "rt", "verdict", "other")
+    others = draft.named("id", "counter", "stage", "label", "response", "rt", "verdict", "other")
     names = [name for name in draft.spare if name not in others and _varies_by_trial(draft, name)]
     kinds = {name: _kind_of(set(draft.cells(name))) for name in names}
     if not (
@@ -36,11 +36,11 @@ def propose_features(draft: Draft) -> None:
 
 
 def _varies_by_trial(draft: Draft, name: str) -> bool:
-    """As a stimulus does, and a clock, a count or a fact about people does not."""
+    """Whether a column varies within people as a stimulus does, and is no clock or counter."""
     cells = draft.cells(name)
     n_rises = sum(a < b for a, b in itertools.pairwise(map(number_in, cells)))
     return (
-        draft.n_values_a_person(filled_for_each(draft.people, cells)) > 1
+        draft.n_values_a_person(filled_by_person(draft.people, cells)) > 1
         and not (len(cells) > 7 and n_rises > 0.9 * (len(cells) - len(set(draft.people))))
         and not is_a_count(cells, draft.people)
     )
@@ -60,8 +60,10 @@ def _kind_of(values: set[str]) -> str | None:
 
 
 def _are_credible(draft: Draft, names: list[str]) -> bool:
-    """Features change about as often as the label, do not repeat each other, and do not spell
-    the response rather than the label."""
+    """Whether these columns behave as features do.
+
+    Features change about as often as the label. None is a recoding of another, or of the response.
+    """
     columns = list(map(draft.cells, names))
     n_runs = [sum(1 for _ in itertools.groupby(cells)) for cells in columns]
     n_labelled_runs = sum(1 for _ in itertools.groupby(draft.labels))

@@ -1,5 +1,9 @@
 """The proposal as it is shown: the columns, any doubts, and on the last line the command."""
 
+import re
+import shlex
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from ...errors import SortalError, counted, listed
@@ -7,12 +11,15 @@ from ...tables.headers import NoHeader
 from ...tables.table import is_missing
 from ..mapping import ImportMapping
 from ..sources import Sources
-from .draft import Draft
+from .draft import BLANK, Draft
 from .features import propose_features
 from .outcomes import propose_outcomes
 from .people import propose_people
 from .sample import sample_of
-from .shell import BLANK, can_be_pasted, command_line
+
+# No quoting protects these in both cmd and PowerShell, and the user may have either.
+_UNQUOTABLE_ON_WINDOWS = re.compile('[$%!`"“”„]|\\\\$')
+
 
 _FIRST_FLAGS = ("participant", "label", "response", "nominal", "continuous")
 
@@ -35,7 +42,7 @@ def proposal(folder: Path, sources: Sources, mapping: ImportMapping) -> str:
     words += ["--columns", ",".join(given)] if given else []
     for flag in dict.fromkeys([*(f for f in _FIRST_FLAGS if f in draft.flags), *draft.flags]):
         words += [f"--{flag}", draft.flags[flag]]
-    if not all(map(can_be_pasted, words)):
+    if not all(map(_can_be_pasted, words)):
         draft.doubts.append("A name that your shell would misread is left blank. Rename it.")
     n_files, command = len(set(files)), command_line(words)
     whose = f"{table.path} has" if n_files == 1 else f"{counted(n_files, 'file')} have"
@@ -51,7 +58,7 @@ def proposal(folder: Path, sources: Sources, mapping: ImportMapping) -> str:
 
 
 def _printable(line: str) -> str:
-    return "".join(each if each.isprintable() else " " for each in line)
+    return "".join(letter if letter.isprintable() else " " for letter in line)
 
 
 def _examples(draft: Draft) -> list[str]:
@@ -61,3 +68,18 @@ def _examples(draft: Draft) -> list[str]:
         examples = [" ".join(cell.split())[:18] for cell in cells]
         lines.append(f"  {name:<{width}}  {listed(examples, 4) or '(empty)'}")
     return lines
+
+
+def _can_be_pasted(word: str) -> bool:
+    on_windows = sys.platform == "win32"
+    return word.isprintable() and not (on_windows and _UNQUOTABLE_ON_WINDOWS.search(word))
+
+
+def command_line(words: Iterable[str]) -> str:
+    return " ".join(_quoted(word if _can_be_pasted(word) else BLANK) for word in words)
+
+
+def _quoted(word: str) -> str:
+    if sys.platform != "win32":
+        return shlex.quote(word)
+    return word if re.fullmatch(r"[\w:/\\-][\w.:/\\-]*", word) else f'"{word}"'

@@ -1,4 +1,4 @@
-"""Proposing the label, the response, its time and its verdict, and the rows that are trials."""
+"""Proposing the columns of the label, response, time and accuracy, and which rows are trials."""
 
 import itertools
 import re
@@ -6,29 +6,28 @@ import statistics
 from collections import Counter
 
 from ...tables.table import SPACE, is_missing
-from ..cells import TRUTH, verdict_key
+from ..cells import IS_CORRECT, verdict_key
 from ..column_names import is_named_as
-from .draft import Draft
-from .shell import BLANK
+from .draft import BLANK, Draft
 
 _MOST_LABELS = 12
 
 
 def propose_outcomes(draft: Draft) -> None:
     answers = {name: draft.as_answers(name) for name in draft.named("label", "response")}
-    label, answering = _label_and_responses(draft, answers)
+    label, responses = _label_and_responses(draft, answers)
     draft.flags |= {"label": BLANK, "response": BLANK}
     draft.propose("label", [label] if label else [])
-    draft.propose("response", answering)
-    if label and answering:
-        _doubt_a_label_called_none(draft, label, answering[0])
-        _propose_rows(draft, answers, label, answering)
+    draft.propose("response", responses)
+    if label and responses:
+        _check_label_none(draft, label, responses[0])
+        _propose_rows(draft, answers, label, responses)
         draft.labels = draft.of_trials(answers[label])
-        columns = (draft.of_trials(answers[name]) for name in answering)
+        columns = (draft.of_trials(answers[name]) for name in responses)
         draft.responses = list(map("".join, zip(*columns, strict=True)))
-        _propose_times(draft, answering)
+        _propose_times(draft, responses)
         _propose_verdict(draft)
-        _doubt_the_unanswered(draft, answering)
+        _check_unanswered(draft, responses)
 
 
 def _answered(answers: dict[str, list[str]], label: str, column: str) -> set[int]:
@@ -37,9 +36,12 @@ def _answered(answers: dict[str, list[str]], label: str, column: str) -> set[int
 
 
 def _label_and_responses(draft: Draft, answers: dict[str, list[str]]) -> tuple[str, list[str]]:
-    """A label shares its values with the response. Only their names tell which is which."""
+    """Find the label's column and the responses' columns.
+
+    They share their values, so only their names tell which is which.
+    """
     labels = [n for n in draft.named("label") if 2 <= len({*answers[n]} - {""}) <= _MOST_LABELS]
-    responses = [
+    candidates = [
         name
         for name in draft.named("response")
         if any(answers[name]) and not (is_named_as("practice", name) or is_named_as("label", name))
@@ -49,30 +51,30 @@ def _label_and_responses(draft: Draft, answers: dict[str, list[str]]) -> tuple[s
         given = [b for a, b in zip(answers[label], answers[response], strict=True) if a and b]
         return sum(map(set(answers[label]).__contains__, given)) > 0.8 * len(given) > 0
 
-    pairs = [pair for pair in itertools.product(labels, responses) if share_values(*pair)]
+    pairs = [pair for pair in itertools.product(labels, candidates) if share_values(*pair)]
     if not pairs:
         draft.doubts.append(
             "--label: no two columns are named as label and response and share their values. If "
             "the responses are keys, add --keys, as in f=A,j=B."
         )
-        return "", responses if len(responses) == 1 else []
+        return "", candidates if len(candidates) == 1 else []
     label, response = max(pairs, key=lambda pair: len(_answered(answers, *pair)))
     if rivals := [a for a, b in pairs if b == response and answers[a] != answers[label]]:
         draft.doubts.append(f"--label: it could be '{label}' or '{rivals[0]}'.")
         return "", [response]
-    answering, covered = [response], _answered(answers, label, response)
+    responses, covered = [response], _answered(answers, label, response)
     for name in (b for a, b in pairs if a == label):
         rows = _answered(answers, label, name)
         if not rows & covered:  # a second loop's keyboard answers other trials
-            answering.append(name)
+            responses.append(name)
             covered |= rows
-        elif all(answers[name] != answers[each] for each in answering):
+        elif all(answers[name] != answers[other] for other in responses):
             draft.doubts.append(f"--response: it could be '{response}' or '{name}'.")
             return label, []
-    return label, answering
+    return label, responses
 
 
-def _doubt_a_label_called_none(draft: Draft, label: str, response: str) -> None:
+def _check_label_none(draft: Draft, label: str, response: str) -> None:
     pairs = zip(draft.table.columns[label], draft.table.columns[response], strict=True)
     if any(a == b and a.casefold() == "none" for a, b in pairs):
         draft.leave_blank(
@@ -83,15 +85,15 @@ def _doubt_a_label_called_none(draft: Draft, label: str, response: str) -> None:
 
 
 def _propose_rows(
-    draft: Draft, answers: dict[str, list[str]], label: str, answering: list[str]
+    draft: Draft, answers: dict[str, list[str]], label: str, responses: list[str]
 ) -> None:
-    """The narrowest test that keeps every answer and every known time-out."""
+    """Propose the narrowest `--keep` that keeps every answer and every known time-out."""
     everything, columns = list(draft.rows), {n: draft.table.columns[n] for n in draft.names}
-    trials = {row for name in answering for row in _answered(answers, label, name)}
+    trials = {row for name in responses for row in _answered(answers, label, name)}
     for name, cells in columns.items():
         if is_named_as("ending", name):
-            trials |= {row for row in everything if TRUTH.get(verdict_key(cells[row]))}
-        elif name in answering and name.endswith(".keys"):  # PsychoPy writes a time-out as None
+            trials |= {row for row in everything if IS_CORRECT.get(verdict_key(cells[row]))}
+        elif name in responses and name.endswith(".keys"):  # PsychoPy's time-out is None
             trials |= {row for row in everything if cells[row]}
     tests = {"": everything}
     for name, cells in columns.items():
@@ -109,25 +111,23 @@ def _propose_rows(
             tests[name] = filled
         else:
             tests[f"{name}={min(values)}"] = [row for row in filled if cells[row] in values]
-    keep = min(
-        tests,
-        key=lambda test: (
-            len(tests[test]),
-            bool(test),
-            "=" in test,
-            not is_named_as("verdict", test),
-        ),
-    )
+
+    def rank(test: str) -> tuple[int, ...]:
+        return len(tests[test]), bool(test), "=" in test, not is_named_as("verdict", test)
+
+    keep = min(tests, key=rank)
     draft.rows = tests[keep]
     if keep:
         draft.flags["keep"] = keep
 
 
-def _propose_times(draft: Draft, answering: list[str]) -> None:
+def _propose_times(draft: Draft, responses: list[str]) -> None:
     timed = [name for name in draft.named("rt") if any(draft.numbers(name))]
     draft.taken.update(timed)
-    own = [draft.table.find(re.sub(r"\.\w+$", ".rt", name)) for name in answering if "." in name]
-    names = [name for name in own if name] if own and all(own) else timed[: len(timed) == 1]
+    paired = [draft.table.find(re.sub(r"\.\w+$", ".rt", name)) for name in responses if "." in name]
+    names = (
+        [name for name in paired if name] if paired and all(paired) else timed[: len(timed) == 1]
+    )
     if not names:
         return
     draft.propose("rt", names)
@@ -144,28 +144,28 @@ def _propose_times(draft: Draft, answering: list[str]) -> None:
 
 
 def _propose_verdict(draft: Draft) -> None:
-    """A column that says whether the response was right is no feature."""
+    """Find columns that say whether the response was right, so that none is taken for a feature."""
     pairs = zip(draft.labels, draft.responses, strict=True)
     outcomes = [label == said if label and said else None for label, said in pairs]
     for name in dict.fromkeys([*draft.named("verdict"), *draft.spare]):
         counts = Counter(zip(outcomes, map(verdict_key, draft.cells(name)), strict=True))
-        right, wrong = ({key for was, key in counts if was is each} for each in (True, False))
+        right, wrong = ({key for was, key in counts if was is outcome} for outcome in (True, False))
         if not (len(right) == len(wrong) == 1 and right != wrong):
             continue
         draft.taken.add(name)
-        is_readable = all(key in TRUTH or is_missing(key) for _, key in counts)
+        is_readable = all(key in IS_CORRECT or is_missing(key) for _, key in counts)
         if is_readable and not {"correct", "error"} & set(draft.flags):
-            if TRUTH.get(min(right)):
+            if IS_CORRECT.get(min(right)):
                 draft.propose("correct", [name])
             elif (right, wrong) == ({"0"}, {"1"}):
                 draft.propose("error", [name])
 
 
-def _doubt_the_unanswered(draft: Draft, answering: list[str]) -> None:
+def _check_unanswered(draft: Draft, responses: list[str]) -> None:
     n_unanswered = draft.responses.count("")
     if SPACE in draft.responses:
         draft.leave_blank("keys", "some responses are the space bar. Write, say, space=A,j=B.")
-    elif n_unanswered > 0.2 * len(draft.rows) and not answering[0].endswith(".keys"):
+    elif n_unanswered > 0.2 * len(draft.rows) and not responses[0].endswith(".keys"):
         draft.leave_blank(
             "keep",
             f"{n_unanswered:,} of {len(draft.rows):,} rows have no response. Say which rows are "

@@ -1,12 +1,13 @@
-"""Proposing who is who, the conditions, and the order and stages of each person's trials."""
+"""Proposing the columns of the ID, the conditions, the order and the stages of a session."""
 
 import itertools
 import re
 from collections.abc import Sequence
 
+from ...tables.table import is_gap
 from ..column_names import is_named_as
-from ..identity import Slip, counter_slip, holds_ids, other_ids
-from ..made_columns import filled_for_each, filled_ids, is_gap
+from ..identity import CounterDrop, counter_drop, holds_ids, other_ids
+from ..made_columns import filled_by_person, filled_ids
 from ..mapping import FILE_NAME_COLUMN, FOLDER_COLUMN
 from .draft import Draft
 
@@ -34,11 +35,14 @@ def _propose_participant(draft: Draft) -> None:
 
 
 def _candidate_ids(draft: Draft) -> dict[str, list[str]]:
-    """The likeliest first. A column that is not named as an ID must hold codes in long runs, and
-    the trials must be counted afresh in each."""
+    """The columns that could be the ID, the likeliest first.
+
+    One that is not named like an ID must hold codes in long runs, and the trial counter must
+    restart.
+    """
     found = {name: draft.of_trials(_filled_in(draft, name)) for name in draft.named("id")}
     found = {name: cells for name, cells in found.items() if not any(map(is_gap, cells))}
-    if not found and _slip(draft, [""] * len(draft.rows)) and len(set(draft.files)) == 1:
+    if not found and _drop(draft, [""] * len(draft.rows)) and len(set(draft.files)) == 1:
         found = {name: draft.cells(name) for name in draft.spare}
         found = {name: cells for name, cells in found.items() if holds_ids(cells, len(set(cells)))}
     ranked = sorted(found, key=lambda name: (-len(set(found[name])), name == "result"))
@@ -50,20 +54,20 @@ def _candidate_ids(draft: Draft) -> dict[str, list[str]]:
 
 def _filled_in(draft: Draft, name: str) -> list[str]:
     rows = itertools.groupby(range(len(draft.files)), draft.files.__getitem__)
-    return [cell for _, own in rows for cell in filled_ids(draft.table.subset(list(own)), name)]
+    return [cell for _, group in rows for cell in filled_ids(draft.table.subset(list(group)), name)]
 
 
 def _tells_people_apart(draft: Draft, name: str, people: list[str]) -> bool:
     files = [draft.files[row] for row in draft.rows]
     n_people = len(set(people))
-    slip = _slip(draft, people, draft.named("factor"))
-    others = [each for each in draft.spare if each != name]
-    if name not in draft.names and any(_comes_in_runs(draft, each, people) for each in others):
+    drop = _drop(draft, people, draft.named("factor"))
+    others = [other for other in draft.spare if other != name]
+    if name not in draft.names and any(_comes_in_runs(draft, other, people) for other in others):
         return False  # the file's name is an ID only if nothing inside it could be one
     return (
         (n_people == 1 or len(people) >= 3 * n_people)
         and len(set(zip(people, files, strict=True))) == n_people
-        and not (slip and slip.restarts)
+        and not (drop and drop.restarts)
         and not any(other_ids(draft.table.subset(draft.rows), people, others))
     )
 
@@ -71,11 +75,11 @@ def _tells_people_apart(draft: Draft, name: str, people: list[str]) -> bool:
 def _comes_in_runs(draft: Draft, name: str, people: list[str]) -> bool:
     pairs = list(zip(people, draft.cells(name), strict=True))
     is_divided = len(set(people)) < len(set(pairs)) <= len(pairs) / 4
-    return is_divided and _has_one_run_each(pairs) and not is_named_as("stretch", name)
+    return is_divided and _has_one_run_each(pairs) and not is_named_as("stage", name)
 
 
-def _slip(draft: Draft, people: Sequence[str], stretches: Sequence[str] = ()) -> Slip | None:
-    return counter_slip(draft.table.subset(draft.rows), people, draft.spare, stretches)
+def _drop(draft: Draft, people: Sequence[str], stages: Sequence[str] = ()) -> CounterDrop | None:
+    return counter_drop(draft.table.subset(draft.rows), people, draft.spare, stages)
 
 
 def _has_one_run_each(cells: Sequence[object]) -> bool:
@@ -86,7 +90,7 @@ def _propose_factors(draft: Draft) -> None:
     """A factor that varies within a person is not between subjects."""
     between, problems = [], []
     for name in draft.named("factor"):
-        cells = filled_for_each(draft.people, draft.cells(name))
+        cells = filled_by_person(draft.people, draft.cells(name))
         pairs = list(zip(draft.people, cells, strict=True))
         if any(is_gap(cell) or is_named_as("practice", cell) for cell in set(cells)):
             continue
@@ -110,8 +114,10 @@ def _propose_factors(draft: Draft) -> None:
 
 
 def _are_problems(draft: Draft, name: str) -> bool:
-    """A person does them one after another, and each has training and goes through the same
-    phases. Types of test item, or a group's name, do not."""
+    """Whether a column's levels look like problems that a person does one after another.
+
+    Each problem has training, and goes through the same phases. Types of test item do not.
+    """
     levels, phases = draft.cells(name), [n for n in draft.spare if "phase" in n.lower()]
     return (
         _has_one_run_each(draft.people)
@@ -125,22 +131,22 @@ def _are_problems(draft: Draft, name: str) -> bool:
 
 
 def _propose_order(draft: Draft) -> None:
-    slip = _slip(draft, draft.people, [n for n in draft.names if is_named_as("factor", n)])
-    if slip is None or slip.restarts:
+    drop = _drop(draft, draft.people, [n for n in draft.names if is_named_as("factor", n)])
+    if drop is None or drop.restarts:
         return
-    if len(set(zip(draft.people, draft.cells(slip.column), strict=True))) == len(draft.rows):
-        draft.propose("order", [slip.column])
+    if len(set(zip(draft.people, draft.cells(drop.column), strict=True))) == len(draft.rows):
+        draft.propose("order", [drop.column])
     else:
-        draft.leave_blank("order", f"the rows are not in the order of '{slip.column}'.")
+        draft.leave_blank("order", f"the rows are not in the order of '{drop.column}'.")
 
 
 def _propose_stages(draft: Draft) -> None:
-    """Labelled trials of practice, or of a test, would otherwise count as training."""
+    """Propose flags for practice and test trials, which would otherwise count as training."""
     typed = [name for name in draft.spare if re.search("(?i)type|kind", name)]
-    for name in dict.fromkeys([*draft.named("stretch", "factor"), *typed]):
+    for name in dict.fromkeys([*draft.named("stage", "factor"), *typed]):
         values = list(dict.fromkeys(itertools.compress(draft.cells(name), draft.labels)))
-        practice = [each for each in values if is_named_as("practice", each)]
-        tests = [each for each in values if re.search("(?i)test|transfer|generali", each)]
+        practice = [value for value in values if is_named_as("practice", value)]
+        tests = [value for value in values if re.search("(?i)test|transfer|generali", value)]
         if 0 < len(practice) < len(values) and "practice" not in draft.flags:
             draft.flags["practice"] = f"{name}={','.join(practice)}"
             draft.taken.add(name)

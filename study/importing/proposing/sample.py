@@ -12,8 +12,8 @@ from ...tables.reader import EmptyFile, read_table
 from ...tables.table import Table
 from ..cells import list_in
 from ..column_names import is_named_as
-from ..layouts import families_in, lengthened, opened
-from ..mapping import ImportMapping, standing_fields
+from ..layouts import families_in, unpacked, wide_to_long
+from ..mapping import ImportMapping, path_fields
 
 _MOST_FILES, _MOST_ROWS = 200, 100_000
 _PSITURK_COLUMNS = ("uniqueid", "trial", "time", "data")
@@ -45,9 +45,9 @@ def _tables(paths: list[Path], mapping: ImportMapping) -> Iterator[Table]:
             continue
         if len(table) > _MOST_ROWS:
             table = table.subset(range(_MOST_ROWS))
-        standing = standing_fields(path)
+        path_values = path_fields(path)
         yield replace(
-            table, columns={k: [v] * len(table) for k, v in standing.items()} | table.columns
+            table, columns={k: [v] * len(table) for k, v in path_values.items()} | table.columns
         )
         if (n_rows := n_rows + len(table)) >= _MOST_ROWS:
             break
@@ -57,19 +57,21 @@ def _tables(paths: list[Path], mapping: ImportMapping) -> Iterator[Table]:
 
 def _as_long(table: Table) -> Table:
     for name, cells in list(table.columns.items()):
-        if any(each.startswith(f"{name}.") for each in table.columns):
+        if any(other.startswith(f"{name}.") for other in table.columns):
             if all(isinstance(json_in(cell), dict) for cell in set(cells) - {""}):
-                table = replace(table, names=[each for each in table.names if each != name])
+                table = replace(table, names=[other for other in table.names if other != name])
         elif _holds_fields(name, cells):
-            table = opened(table, name)
+            table = unpacked(table, name)
     families = families_in(table)
-    lengths = [len(own) for stem, own in families.items() if is_named_as("response", stem)]
-    wide = {stem: own for stem, own in families.items() if lengths and len(own) == max(lengths)}
-    return lengthened(table, wide) if len(wide) > 1 else table
+    lengths = [len(family) for stem, family in families.items() if is_named_as("response", stem)]
+    wide = {
+        stem: family for stem, family in families.items() if lengths and len(family) == max(lengths)
+    }
+    return wide_to_long(table, wide) if len(wide) > 1 else table
 
 
 def _holds_fields(name: str, cells: list[str]) -> bool:
-    """JSON objects, or in every row a list, as long as all the others or of trials."""
+    """Whether a column has JSON objects, equally long lists, or lists of trials to unpack."""
     if is_named_as("response", name) or is_named_as("rt", name):
         return any(cell[:2] == '{"' for cell in cells)
     if any(cell[:1] == "{" and json_in(cell) for cell in cells):
@@ -82,7 +84,7 @@ def _joined(tables: list[Table], given: tuple[str, ...]) -> Sample:
     tables = [table for table in tables if len(table)] or tables[:1]
     kept = dict.fromkeys(name for table in tables for name in table.columns)
     columns = {
-        name: [cell for each in tables for cell in each.columns.get(name) or [""] * len(each)]
+        name: [cell for table in tables for cell in table.columns.get(name) or [""] * len(table)]
         for name in kept
     }
     joined = replace(
@@ -92,4 +94,4 @@ def _joined(tables: list[Table], given: tuple[str, ...]) -> Sample:
         fingerprints=(),
         names=list(dict.fromkeys(name for table in tables for name in table.names)),
     )
-    return Sample(joined, [n for n, each in enumerate(tables) for _ in range(len(each))], given)
+    return Sample(joined, [n for n, table in enumerate(tables) for _ in range(len(table))], given)

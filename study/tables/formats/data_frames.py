@@ -9,8 +9,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .grid import MOST_UNPACKED_BYTES, Grid, Tables, texts_of
-from .rows import MOST_CELLS, MOST_LINES, require_within_limits, unpacks_too_far
+from .rows import (
+    MOST_CELLS,
+    MOST_LINES,
+    MOST_UNPACKED_BYTES,
+    Grid,
+    Tables,
+    require_within_limits,
+    texts_of,
+    unpacks_too_far,
+)
 
 _R_PACKINGS: dict[bytes, Callable[[io.BytesIO], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -66,5 +74,7 @@ def r_tables(data: bytes, path: Path) -> Tables:
     parsed = rdata.parser.parse_data(data, altrep_constructor_dict=expanders)
     found = rdata.conversion.convert(parsed, default_encoding="utf-8")
     objects = found if isinstance(found, Mapping) else {path.stem: found}
-    frames = {str(name): each for name, each in objects.items() if isinstance(each, pd.DataFrame)}
+    frames = {
+        str(name): value for name, value in objects.items() if isinstance(value, pd.DataFrame)
+    }
     return {name: partial(_frame_grid, frame, path) for name, frame in frames.items()}

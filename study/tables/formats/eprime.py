@@ -40,8 +40,8 @@ def eprime_rows(text: str, path: Path, left_out: Counter[str]) -> Rows:
         for row in rows[first_inside:]:
             row.level = frame.level
             for key, value in frame.fields.items():
-                is_own = key in row.fields and key not in header
-                row.fields.setdefault(f"{key}[{name}]" if is_own else key, value)
+                clashes = key in row.fields and key not in header
+                row.fields.setdefault(f"{key}[{name}]" if clashes else key, value)
         if first_inside == len(rows) and frame.level > 1:
             frame.fields = header | frame.fields
             rows.append(frame)

@@ -9,8 +9,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .grid import MOST_UNPACKED_BYTES, Grid, Tables, texts_of
-from .rows import MOST_CELLS, require_within_limits, unpacks_too_far
+from .rows import (
+    MOST_CELLS,
+    MOST_UNPACKED_BYTES,
+    Grid,
+    Tables,
+    require_within_limits,
+    texts_of,
+    unpacks_too_far,
+)
 
 _PIECE = 1 << 24
 _COMPRESSED_ELEMENT = 15
@@ -48,8 +55,10 @@ def _require_unpacks_within_limits(data: bytes, path: Path) -> None:
 def _tables_among(
     variables: dict[str, Any], prefix: str, outer: dict[str, Any], path: Path
 ) -> Tables:
-    """Matrices, struct arrays, and the longest vectors side by side. Single values, such as a
-    subject's number, go on every row of a table that has names."""
+    """Find the tables: matrices, struct arrays, and the longest vectors side by side.
+
+    A single value, such as a subject's number, goes on every row of a table with named columns.
+    """
     import numpy as np
 
     singles = outer | {
@@ -60,8 +69,8 @@ def _tables_among(
     for name, value in variables.items():
         if isinstance(value, dict):
             tables |= _tables_among(value, f"{prefix}{name}.", singles, path)
-        elif isinstance(value, list) and all(isinstance(each, dict) for each in value):
-            fields = {field: [each[field] for each in value] for field in value[0]} if value else {}
+        elif isinstance(value, list) and all(isinstance(row, dict) for row in value):
+            fields = {field: [row[field] for row in value] for field in value[0]} if value else {}
             tables[prefix + name] = partial(_named_grid, fields, singles, path)
         elif isinstance(value, np.ndarray) and not value.dtype.names and value.size > 1:
             if value.ndim == 1:
@@ -69,15 +78,15 @@ def _tables_among(
             elif value.ndim == 2:
                 tables[prefix + name] = partial(_matrix_grid, value, path)
     longest = max(map(len, vectors.values()), default=0)
-    columns = {name: each for name, each in vectors.items() if len(each) == longest}
+    columns = {name: vector for name, vector in vectors.items() if len(vector) == longest}
     if len(columns) > 1:
         tables[prefix.rstrip(".") or "vectors"] = partial(_named_grid, columns, singles, path)
     return tables
 
 
 def _cells(values: Iterable[Any]) -> list[str]:
-    plain = (each.tolist() if hasattr(each, "tolist") else each for each in values)
-    return texts_of(None if each == [] else each for each in plain)
+    plain = (value.tolist() if hasattr(value, "tolist") else value for value in values)
+    return texts_of(None if value == [] else value for value in plain)
 
 
 def _named_grid(columns: Mapping[str, Any], singles: dict[str, Any], path: Path) -> Grid:

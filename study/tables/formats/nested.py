@@ -75,7 +75,7 @@ def records_in(value: Any) -> Iterator[dict[str, str]]:
     elif not isinstance(value, dict):
         raise TypeError
     elif key := _key_of_trials(value):
-        shared = _fields({name: each for name, each in value.items() if name != key})
+        shared = _fields({name: field for name, field in value.items() if name != key})
         yield from (shared | record for record in records_in(value[key]))
     else:
         yield _fields(value)
@@ -87,7 +87,7 @@ def _key_of_trials(record: dict[str, Any]) -> str | None:
         for name, value in record.items()
         if isinstance(value, list)
         and _LIST_OF_TRIALS.fullmatch(name)
-        and all(isinstance(each, dict) for each in value)
+        and all(isinstance(element, dict) for element in value)
         and (value or name == "trials")
     ]
     if "trials" in lists:

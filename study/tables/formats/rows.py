@@ -1,7 +1,9 @@
 """What every kind of file is read into, and the limits on it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from ...errors import SortalError
 
@@ -11,7 +13,7 @@ Rows = Iterator[tuple[int, list[str]]]
 MOST_COLUMNS = 5_000
 MOST_LINES = 5_000_000
 MOST_CELLS = 100_000_000
-MOST_UNPACKED_BYTES = 1_000_000_000
+MOST_UNPACKED_BYTES = 500_000_000
 
 
 def require_within_limits(n_rows: int, n_columns: int, path: Path) -> None:
@@ -51,3 +53,24 @@ def rows_of_columns(columns: Mapping[str, list[str]], lines: Iterable[int] = ())
     yield 0, list(columns)
     rows = map(list, zip(*columns.values(), strict=True))
     yield from zip(lines or range(1, MOST_LINES + 1), rows, strict=False)
+
+
+class Grid(NamedTuple):
+    """A table's columns. A bare matrix has no names, and a cell array may have them as a row."""
+
+    names: list[str]
+    columns: list[list[str]]
+
+
+Tables = dict[str, Callable[[], Grid]]
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, float):
+        return "" if math.isnan(value) else str(int(value) if value.is_integer() else value)
+    return "" if value is None else str(value)
+
+
+def texts_of(values: Iterable[Any]) -> list[str]:
+    shared: dict[str, str] = {}
+    return [shared.setdefault(text, text) for text in map(_as_text, values)]

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ...errors import SortalError, choose_from, listed
 from .data_frames import r_tables, spss_tables
-from .grid import Grid
 from .matlab import matlab_tables
+from .rows import Grid
 
 _IDLE_SECONDS = 5
 

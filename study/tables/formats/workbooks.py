@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import SortalError, choose_from, listed
-from .rows import MOST_UNPACKED_BYTES, Rows, require_within_limits, unpacks_too_far
+from .rows import Rows, require_within_limits, unpacks_too_far
+
+_MOST_XML_BYTES = 1_000_000_000
 
 
 def sheet_rows(data: bytes, sheet: str | None, path: Path) -> Rows:
@@ -16,7 +18,7 @@ def sheet_rows(data: bytes, sheet: str | None, path: Path) -> Rows:
 
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MOST_UNPACKED_BYTES:
+            if sum(entry.file_size for entry in archive.infolist()) > _MOST_XML_BYTES:
                 raise unpacks_too_far(path)
             if "[Content_Types].xml" not in archive.namelist():
                 raise SortalError(
@@ -52,7 +54,7 @@ def sheet_rows(data: bytes, sheet: str | None, path: Path) -> Rows:
 
 
 def _numeric(xml: bytes) -> bytes:
-    """Without the formulas that give text, whose stored result may rightly be empty."""
+    """A sheet's XML without the formulas that give text, whose result may rightly be empty."""
     return re.sub(rb'<c [^>]*t="str"[^>]*>.*?</c>', b"", xml) if b"</f>" in xml else b""
 
 
