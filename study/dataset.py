@@ -138,7 +138,7 @@ class Dataset:
         >>> from sortal.analysis import simulate_dataset
         >>> dataset = simulate_dataset("shj", 6, jobs=1)
         >>> dataset.filter(people="type in ['I', 'II']", trials="trial <= 16")
-        <Dataset 'Six types': 2 simulated participants, 32 trials>
+        <Dataset 'Six types of category': 2 simulated participants, 32 trials>
         """
         sessions = self.sessions
         if trials is not None:

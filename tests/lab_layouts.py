@@ -91,10 +91,10 @@ def wide_by_trial(table, folder):
 
 def folders(table, folder):
     for who, rows in _each_person(table):
-        (own := folder / "all" / who["group"] / who["subject"]).mkdir(parents=True)
-        rows.to_csv(own / "trials.csv", index=False)
-        (own / "aborted.csv").write_bytes(b"")
-        (own / "~$trials.xlsx").write_bytes(b"\x05owner")
+        (home := folder / "all" / who["group"] / who["subject"]).mkdir(parents=True)
+        rows.to_csv(home / "trials.csv", index=False)
+        (home / "aborted.csv").write_bytes(b"")
+        (home / "~$trials.xlsx").write_bytes(b"\x05owner")
     return folder / "all", {"name_pattern": "{group}/{subject}/trials"}
 
 
@@ -144,7 +144,8 @@ def psiturk(table, folder):
 
 def psiturk_database(table, folder):
     people = [
-        who | {"datastring": json.dumps({"data": [{"trialdata": each} for each in _records(rows)]})}
+        who
+        | {"datastring": json.dumps({"data": [{"trialdata": trial} for trial in _records(rows)]})}
         for who, rows in _each_person(table)
     ]
     return _csv(pd.DataFrame(people), folder, **_inside("datastring.trialdata."))

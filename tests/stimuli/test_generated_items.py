@@ -24,13 +24,13 @@ COVARIANCE = 9.192**2 * np.array([[1, 0.704], [0.704, 1]])
 
 
 def points_of(trials, **facts):
-    own = (each for each in trials if all(getattr(each, k) == v for k, v in facts.items()))
-    return np.array([list(each.features.values()) for each in own])
+    chosen = (trial for trial in trials if all(getattr(trial, k) == v for k, v in facts.items()))
+    return np.array([list(trial.features.values()) for trial in chosen])
 
 
 def test_every_matched_block_is_new_and_has_exactly_the_moments():
     trials = plan_trials(template_design("bounds"), DIAGONAL, None, 1)
-    assert len({tuple(each.features.values()) for each in trials}) == 640
+    assert len({tuple(trial.features.values()) for trial in trials}) == 640
     for phase, block, label in itertools.product(("day1", "day2"), range(1, 5), "AB"):
         points = points_of(trials, phase=phase, block=block, label=label)
         assert points.mean(axis=0) == pytest.approx(MEANS[label], abs=1e-4)
@@ -51,15 +51,15 @@ def test_unmatched_items_are_normal_and_the_likelier_label_is_right(tmp_path):
             | {"phases.0.max_trials": 16000, "phases.0.max_run": None, "phases.1.max_run": None},
         )
     ).design
-    trials = [each for each in plan_trials(design, DIAGONAL, None, 1) if each.phase == "day1"]
-    assert Counter(each.taught for each in trials) == {"A": 4000, "B": 12000}
+    trials = [trial for trial in plan_trials(design, DIAGONAL, None, 1) if trial.phase == "day1"]
+    assert Counter(trial.taught for trial in trials) == {"A": 4000, "B": 12000}
     deviations = points_of(trials, label="A") - MEANS["A"]
     distances = np.einsum("ij,jk,ik->i", deviations, np.linalg.inv(COVARIANCE), deviations)
     assert stats.kstest(distances, stats.chi2(2).cdf).pvalue > 0.01
     assert np.abs(deviations.mean(axis=0)).max() < 3 * 9.192 / 4000**0.5
     a, b = (stats.multivariate_normal(MEANS[k], COVARIANCE).pdf(points_of(trials)) for k in "AB")
-    assert [each.answer for each in trials] == np.where(a > 3 * b, "A", "B").tolist()
-    assert any(each.answer != each.taught for each in trials)
+    assert [trial.answer for trial in trials] == np.where(a > 3 * b, "A", "B").tolist()
+    assert any(trial.answer != trial.taught for trial in trials)
 
 
 @pytest.mark.parametrize("level", [level for level in RING_CHANCES if level])
@@ -96,7 +96,9 @@ def test_old_dot_patterns_come_back_and_lie_nearest_their_own_prototype():
     assert not prototypes & patterns(theirs, "transfer", "prototype")
     for label, *cells in old:
         assert (
-            min(prototypes, key=lambda each: np.linalg.norm(np.subtract(each[1:], cells)))[0]
+            min(
+                prototypes, key=lambda prototype: np.linalg.norm(np.subtract(prototype[1:], cells))
+            )[0]
             == label
         )
 
@@ -110,9 +112,9 @@ def test_weather_is_scored_against_both_labels():
         0.6,
         0.8,
     ]
-    for _, own in trials.groupby(cards):
-        sunny = (own["taught"] == "sun").mean()
-        assert set(own["answer"].fillna("")) == {
+    for _, pattern in trials.groupby(cards):
+        sunny = (pattern["taught"] == "sun").mean()
+        assert set(pattern["answer"].fillna("")) == {
             "sun" if sunny > 0.5 else "rain" if sunny < 0.5 else ""
         }
     assert (trials["rewarded"] == (trials["response"] == trials["taught"])).all()
@@ -126,7 +128,7 @@ def test_every_block_has_the_base_rates():
     trials = plan_trials(template_design("base-rate"), {}, None, 1)
     for block in range(1, 16):
         labels = Counter(
-            each.taught for each in trials if (each.phase, each.block) == ("training", block)
+            trial.taught for trial in trials if (trial.phase, trial.block) == ("training", block)
         )
         assert labels == {"common1": 3, "common2": 3, "rare1": 1, "rare2": 1}
 
@@ -155,13 +157,15 @@ def longest_run(labels):
 def test_a_limit_on_runs_holds_and_is_refused_only_if_it_cannot(labels, limit, is_repeated, seed):
     items, n_blocks = Repeating(labels), 12 if is_repeated else 1
     phase = Phase(name="p", feedback=False, max_trials=len(labels) * n_blocks, max_run=limit)
-    can = any(longest_run(each * n_blocks) <= limit for each in set(itertools.permutations(labels)))
+    can = any(
+        longest_run(order * n_blocks) <= limit for order in set(itertools.permutations(labels))
+    )
     assert (why_unorderable(items.block, phase) == "") == can
     if can:
         order = items.ordered(phase, seed)
         assert longest_run(item.label for item in order) <= limit
         for first in range(0, len(order), len(labels)):
-            assert sorted(each.features["n"] for each in order[first : first + len(labels)]) == [
+            assert sorted(item.features["n"] for item in order[first : first + len(labels)]) == [
                 *range(len(labels))
             ]
 
@@ -174,13 +178,13 @@ def test_fixed_blocked_and_interleaved_orders():
 
     assert ordered("fixed", 0) == items.block * 3
     for seed in range(30):
-        stretches = [
+        runs = [
             (k, len(list(run)))
             for k, run in itertools.groupby(e.label for e in ordered("blocked", seed))
         ]
-        assert stretches == stretches[:3] * 3 and {n for _, n in stretches} == {3}
-        firsts.add(tuple(stretches[:3]))
-        assert longest_run(each.label for each in ordered("interleaved", seed)) == 1
+        assert runs == runs[:3] * 3 and {n for _, n in runs} == {3}
+        firsts.add(tuple(runs[:3]))
+        assert longest_run(item.label for item in ordered("interleaved", seed)) == 1
     assert len(firsts) == 6
 
 

@@ -1,4 +1,3 @@
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -53,7 +52,6 @@ def test_the_chip_structures(condition, diagnostic):
     assert len(plan.groupby(["above", "front"])) == 4
 
 
-@pytest.mark.slow
 def test_every_pair_of_sizes_overlaps_with_both_shapes_showing():
     appearance = Appearance(CHIPS, Path())
     for octagon, square in ((a, b) for a in "12345" for b in "12345" if a != b):
@@ -67,15 +65,8 @@ def test_every_pair_of_sizes_overlaps_with_both_shapes_showing():
                 "above": "1",
                 "front": front,
             }
-            colours = Counter(
-                map(
-                    tuple,
-                    np.asarray(render(appearance.scene(chip, {}), "#000000", 300))
-                    .reshape(-1, 3)
-                    .tolist(),
-                )
-            )
-            seen[front] = np.array([colours[255, 255, 255], colours[133, 133, 133]])
+            pixels = np.asarray(render(appearance.scene(chip, {}), "#000000", 300))
+            seen[front] = [(pixels == grey).all(axis=2).sum() for grey in (255, 133)]
         assert 0.3 < seen["0"][0] / seen["1"][0] < 0.98
         assert 0.3 < seen["1"][1] / seen["0"][1] < 0.98
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from helpers import FIXTURES, study_from
+from helpers import FIXTURES, edit, study_from
 from sortal.analysis import fit, predict, report_figures, report_tables, simulate, simulate_dataset
 from sortal.study import SortalError, combine, from_frame, import_files, load
 
@@ -39,8 +39,8 @@ def test_the_trials_are_the_logs(study):
     trials = dataset.trials
     text = dict.fromkeys(trials.select_dtypes(exclude="number"), str)
     logs = [pd.read_csv(session.path, dtype=text) for session in dataset.sessions]
-    both = (each.astype(object).where(each.notna(), None) for each in (trials, pd.concat(logs)))
-    ours, theirs = (each.to_dict("list") for each in both)
+    both = (table.astype(object).where(table.notna(), None) for table in (trials, pd.concat(logs)))
+    ours, theirs = (table.to_dict("list") for table in both)
     assert list(ours.items()) == list(theirs.items())
     analysed = [
         log[~log["role"].isin(["practice", "catch"])] if "role" in log else log for log in logs
@@ -52,7 +52,7 @@ def test_simulating_and_fitting_need_no_folder(six, tmp_path):
     folder = study_from("shj", tmp_path)
     simulate(folder, 12, jobs=1)
     pd.testing.assert_frame_equal(six.trials, load(folder).trials)
-    saved, held = (fit(each, ["rule", "guess"], jobs=1) for each in (folder, six))
+    saved, held = (fit(source, ["rule", "guess"], jobs=1) for source in (folder, six))
     for name in ("participants", "fits", "parameters", "comparison"):
         pd.testing.assert_frame_equal(getattr(held, name), getattr(saved, name))
     pd.testing.assert_frame_equal(held.predictions[saved.predictions.columns], saved.predictions)
@@ -68,7 +68,7 @@ def test_a_data_frame_is_imported_as_its_file_would_be(frame, tmp_path):
     pd.testing.assert_frame_equal(held.trials, stored.trials)
     assert held.people["participant"].tolist() == ["007", "7a", "10"]
     assert held.people["n_misses"].tolist() == [2, 2, 2]
-    pd.testing.assert_frame_equal(*(predict(each, "gcm", jobs=1) for each in (held, stored)))
+    pd.testing.assert_frame_equal(*(predict(dataset, "gcm", jobs=1) for dataset in (held, stored)))
     frame.loc[5, "size"] = None
     with pytest.raises(SortalError, match="The data frame, row 5, column 'size'"):
         from_frame(frame, **flags)
@@ -135,11 +135,11 @@ def test_two_studies_combine_under_a_new_factor(six, frame):
 
 
 @pytest.mark.slow
-def test_a_notebook_reaches_every_figure_and_table_of_the_results(six, tmp_path, sortal):
+def test_a_notebook_reaches_every_figure_and_table_of_the_results(tmp_path, sortal, blank_figures):
     folder = study_from("shj", tmp_path)
-    simulate(folder, 12, jobs=1)
+    simulate(edit(folder, {"phases.0.max_trials": 64}), 12, jobs=1)
     sortal("report", folder, "--jobs", 1)
-    results = fit(six, jobs=1)
+    results = fit(load(folder), jobs=1)
     figures, tables = report_figures(results), report_tables(results)
     assert set(figures) == {path.stem for path in (folder / "results" / "figures").iterdir()}
     saved = {path.stem for path in (folder / "results" / "tables").iterdir()}

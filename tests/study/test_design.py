@@ -135,4 +135,5 @@ def test_a_last_item_named_average_is_an_item_and_a_real_footer_is_not(tmp_path,
         (folder / "items.csv").write_text(text, encoding="utf-8")
         names = [item.tags["name"] for item in Study(folder).design.items.rows]
         assert names[0] == "ideal"
-        assert "footer" in caplog.text if footer else names == ["ideal", "average"]
+        assert ("footer" in caplog.text) == bool(footer)
+        assert footer or names == ["ideal", "average"]

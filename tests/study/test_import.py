@@ -1,7 +1,6 @@
 """Imports of files made here, in the forms that lab software and spreadsheets give them."""
 
 import json
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ import pytest
 from helpers import log_of, snapshot
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sortal.analysis import report
+from sortal.analysis import fit, report
 from sortal.study import SortalError, import_files
 from sortal.study.storage.folder import Study
 from sortal.study.storage.loading import load
@@ -52,8 +51,8 @@ LINES = CSV.splitlines(keepends=True)
 
 def sessions_in(folder):
     return {
-        each.participant: (each.condition, each.trials, each.responses)
-        for each in load(folder).sessions
+        session.participant: (session.condition, session.trials, session.responses)
+        for session in load(folder).sessions
     }
 
 
@@ -81,11 +80,11 @@ def expected(tmp_path_factory):
 
 
 def with_answers(form):
-    return TABLE.assign(answer=[form(each) for each in TABLE["answer"]])
+    return TABLE.assign(answer=[form(answer) for answer in TABLE["answer"]])
 
 
 KEYS = {"A": "f", "B": "j", "": ""}
-SWAPPED = [{"A": "j", "B": "f", "": ""}[each] for each in TABLE["answer"]]
+SWAPPED = [{"A": "j", "B": "f", "": ""}[answer] for answer in TABLE["answer"]]
 RIGHT = (
     (TABLE["answer"] == TABLE["category"])
     .astype(int)
@@ -117,12 +116,15 @@ FORMS = {
         for word in ("None", "null", "NaN", "NA")
     },
     "lists": (
-        with_answers(lambda each: str([each] if each else [])).assign(
+        with_answers(lambda answer: str([answer] if answer else [])).assign(
             rt=[f"[np.float64({rt})]" for rt in TABLE["rt"]]
         ),
         {},
     ),
-    "two keys": (with_answers(lambda each: str(["x", each] if each else [])), {"several": "last"}),
+    "two keys": (
+        with_answers(lambda answer: str(["x", answer] if answer else [])),
+        {"several": "last"},
+    ),
     "json": (json.dumps(TABLE.replace("", None).to_dict("records")).replace("NaN", "null"), {}),
     "ms": (TABLE.assign(rt=(TABLE["rt"] * 1000).round()), {"rt_unit": "ms"}),
     "shuffled": (pd.concat([TABLE, TABLE[:2]]).sample(frac=1, random_state=0), {"order": "n"}),
@@ -225,7 +227,7 @@ def test_a_first_row_is_never_taken_for_a_total(tmp_path):
 def test_the_response_follows_from_the_accuracy(tmp_path):
     rows = TABLE.assign(wrong=(RIGHT == "0").map({True: "TRUE", False: "FALSE"}))[12:23]
     imported(tmp_path, rows.drop(columns="answer"), response=None, error="wrong")
-    assert [each.value for each in sessions_in(tmp_path / "study")["Zoë"][2]] == rows[
+    assert [response.value for response in sessions_in(tmp_path / "study")["Zoë"][2]] == rows[
         "answer"
     ].tolist()
 
@@ -272,7 +274,7 @@ def test_what_looks_wrong_is_warned_of(tmp_path, content, flags, message):
         (CSV[:-9], {}, "line 25: the row has 6 cells"),
         (CSV.replace("früh", "spät", 1), {}, "two values of 'group'"),
         (with_answers(KEYS.get), {}, "--keys"),
-        (with_answers(lambda each: "['A', 'B']"), {}, "--several"),
+        (with_answers(lambda answer: "['A', 'B']"), {}, "--several"),
         (TABLE.assign(n=1), {"order": "n"}, "different trials with the same n"),
         (CSV.replace(",011,", ",11,"), {"split": "code=a,b,c"}, "leading zeros"),
         (TABLE.assign(rt=0.5), {}, "already in the study, with other trials"),
@@ -295,24 +297,22 @@ def test_what_is_unclear_is_refused_and_changes_nothing(tmp_path, content, flags
     assert snapshot(tmp_path / "study") == before
 
 
-@settings(max_examples=300)
-@given(
-    st.lists(
-        st.tuples(
-            st.integers(0, len(CSV)),
-            st.integers(0, 12),
-            st.sampled_from([b"", *(bytes([b]) for b in b',;"\n\r\0\t [{\xff=')]),
-        ),
-        min_size=1,
-        max_size=3,
-    )
-)
-def test_a_mangled_file_is_refused_or_its_untouched_rows_are_read_right(tmp_path_factory, cuts):
-    data, folder = CSV.encode(), tmp_path_factory.mktemp("mangled")
-    for start, length, insert in cuts:
-        data = data[:start] + insert + data[start + length :]
-    with suppress(SortalError):
-        imported(folder, data)
+def test_a_mangled_file_is_refused_or_its_untouched_rows_are_read_right(tmp_path_factory):
+    inserts = st.sampled_from([b"", *(bytes([b]) for b in b',;"\n\r\0\t [{\xff=')])
+    cut = st.tuples(st.integers(0, len(CSV)), st.integers(0, 12), inserts)
+    accepted = []
+
+    @settings(max_examples=300)
+    @given(st.lists(cut, min_size=1, max_size=3))
+    def check(cuts):
+        data, folder = CSV.encode(), tmp_path_factory.mktemp("mangled")
+        for start, length, insert in cuts:
+            data = data[:start] + insert + data[start + length :]
+        try:
+            imported(folder, data)
+        except SortalError:
+            return
+        accepted.append(cuts)
         read = {
             (trial.features["code"], trial.label, response.value, response.rt)
             for _, trials, responses in sessions_in(folder / "study").values()
@@ -321,6 +321,9 @@ def test_a_mangled_file_is_refused_or_its_untouched_rows_are_read_right(tmp_path
         for line, row in zip(LINES[1:], TABLE.itertuples(), strict=True):
             if b"\n" + line.encode() in data:
                 assert (row.code, row.category, row.answer, row.rt) in read
+
+    check()
+    assert len(accepted) > 10  # if every file were refused, nothing would have been compared
 
 
 def test_the_proposal_keeps_transfer_trials_and_takes_no_fact_about_people_as_a_feature(
@@ -339,7 +342,8 @@ def test_the_proposal_keeps_transfer_trials_and_takes_no_fact_about_people_as_a_
     assert "With feedback: 22. Without: 2." in sortal(*command.split()[1:]).out
 
 
-def test_a_dimension_can_be_a_factor_at_transfer(tmp_path):
+def test_a_dimension_can_be_a_factor_at_transfer(tmp_path, blank_figures):
     imported(tmp_path, CSV, transfer_by="colour")
     assert list(log_of(tmp_path / "study", "007")[0]).count("colour") == 1
+    fit(tmp_path / "study", ["guess"], jobs=1)
     assert "share of A responses" in report(tmp_path / "study", jobs=1).read_text(encoding="utf-8")

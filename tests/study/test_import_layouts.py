@@ -5,7 +5,6 @@ import io
 import struct
 import zipfile
 import zlib
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ from sortal.study.files import LAB_ENCODINGS, decoded
 from sortal.study.tables.reader import Reading, read_table
 
 FILES = REFERENCE / "imports"
-every_layout = pytest.mark.parametrize("layout", LAYOUTS, ids=lambda each: each.__name__)
+every_layout = pytest.mark.parametrize("layout", LAYOUTS, ids=lambda layout: layout.__name__)
 
 
 def trials_in(study):
@@ -43,14 +42,18 @@ def test_a_generated_study_comes_back_from_each_layout(tmp_path, layout):
             table.drop(columns="trial").assign(rt=table["rt"] / 1000).astype(object).fillna("")
         )
         assert trials_in(folder / "study") == expected.to_numpy().tolist()
-        assert not any("restarts" in each or "real ID" in each for each in account.warnings)
+        assert not any(
+            "restarts" in warning or "real ID" in warning for warning in account.warnings
+        )
 
 
 @every_layout
 def test_a_damaged_file_is_read_or_refused(tmp_path, layout):
     path, flags = layout(generated(0), tmp_path)
-    file = path if path.is_file() else max(path.rglob("*.*"), key=lambda each: each.stat().st_size)
-    whole, rng = file.read_bytes(), np.random.default_rng(0)
+    file = (
+        path if path.is_file() else max(path.rglob("*.*"), key=lambda found: found.stat().st_size)
+    )
+    whole, rng, n_trials = file.read_bytes(), np.random.default_rng(0), len(generated(0))
     n_refused = 0
     for attempt in range(12):
         start = int(rng.integers(len(whole)))
@@ -58,11 +61,11 @@ def test_a_damaged_file_is_read_or_refused(tmp_path, layout):
         file.write_bytes(
             whole[:start] + rng.bytes((end - start) * (attempt % 3 == 1)) + whole[end:]
         )
-        with suppress(SortalError):
+        with pytest.raises(SortalError):  # with no flags, the error is the proposal
             import_files(tmp_path / "study", [path])
         try:
             account = import_files(tmp_path / "study", [path], dry_run=True, **FLAGS | flags)
-            assert account.n_trials <= len(generated(0))
+            assert account.n_trials <= n_trials
         except SortalError:
             n_refused += 1
     assert n_refused and not (tmp_path / "study").exists()

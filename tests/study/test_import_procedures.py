@@ -91,7 +91,7 @@ def test_a_category_can_be_called_none(tmp_path):
     assert fit(dataset, ["guess"]).fits["n_trials"].item() == 24
 
 
-def test_observations_teach_and_are_no_errors(tmp_path):
+def test_observations_teach_and_are_no_errors(tmp_path, blank_figures):
     flags = SIZE | {"rt": "rt", "rt_unit": "ms", "observed": "response=none"}
     account, dataset = imported(tmp_path, "observational-training.csv", **flags)
     assert (account.accuracy, account.warnings) == (None, [])
@@ -182,7 +182,7 @@ def test_all_that_a_session_can_hold(tmp_path, sortal):
 
 
 @pytest.mark.slow
-def test_such_a_study_reaches_a_report_and_an_export(tmp_path):
+def test_such_a_study_reaches_a_report_and_an_export(tmp_path, blank_figures):
     imported(tmp_path, pd.concat(map(whole_person, range(6))), **WHOLE)
     fit(tmp_path / "study", ["gcm"], jobs=1)
     text = text_of(report(tmp_path / "study", jobs=1))

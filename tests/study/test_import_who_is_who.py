@@ -32,7 +32,7 @@ def saved(folder, table):
 
 def session(n=12, **columns):
     items = (list("abbab") * n)[:n]
-    answers = [each.upper() for each in items]
+    answers = [item.upper() for item in items]
     times = [0.5 + row / 100 for row in range(n)]
     return pd.DataFrame(
         {"id": 1, "pat": items, "cat": answers, "resp": answers, "rt": times} | columns
@@ -67,7 +67,7 @@ def session(n=12, **columns):
 )
 def test_what_was_merged_or_misread_in_silence_is_warned_of(tmp_path, file, flags, expected):
     said = warnings_of(tmp_path, FILES / file, **flags)
-    assert [each for each in expected if each not in said] == []
+    assert [phrase for phrase in expected if phrase not in said] == []
 
 
 @pytest.mark.parametrize(

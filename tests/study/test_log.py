@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import log_of
+from helpers import log_of, study_from
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from sortal.analysis import predict
-from sortal.study import SortalError
+from sortal.analysis import simulate
+from sortal.study import SortalError, load
 from sortal.study.design.phases import Phase
 from sortal.study.design.schema import Design, Dimension
 from sortal.study.storage.folder import Study
@@ -47,6 +47,11 @@ names = st.lists(
     awkward.filter(lambda text: not is_missing(text)), min_size=2, max_size=3, unique=True
 )
 numbers = st.floats(allow_nan=False, allow_infinity=False)
+
+
+def guessed(template, folder):
+    simulate(study_from(template, folder), 2, model="guess", jobs=1)
+    return folder
 
 
 @given(awkward, names, names, st.data())
@@ -96,7 +101,7 @@ def test_a_log_reads_back_whole(tmp_path_factory, participant, labels, values, d
     )
 )
 def test_file_names_are_valid_and_distinct_on_any_disk(ids):
-    assume(all(checked_id(each) == each for each in ids))
+    assume(all(checked_id(name) == name for name in ids))
     stems = [path.stem for path in free_log_paths(Path("absent"), ids)]
     assert all(re.fullmatch("subject-[A-Za-z0-9]+_data", stem) for stem in stems)
     assert len({stem.casefold() for stem in stems}) == len(ids)
@@ -110,12 +115,12 @@ def test_file_names_are_valid_and_distinct_on_any_disk(ids):
         {"sep": "\t", "encoding": "utf-16"},
     ],
 )
-def test_logs_saved_by_a_spreadsheet_still_read(simulated, tmp_path, form):
-    folder = simulated("partitioning", tmp_path / "study")
-    before = predict(folder, "gcm", jobs=1)
+def test_logs_saved_by_a_spreadsheet_still_read(tmp_path, form):
+    folder = guessed("partitioning", tmp_path / "study")
+    before = load(folder).trials
     for path in (folder / "data").glob("*.csv"):
         pd.read_csv(path).to_csv(path, index=False, **form)
-    pd.testing.assert_frame_equal(predict(folder, "gcm", jobs=1), before)
+    pd.testing.assert_frame_equal(load(folder).trials, before)
 
 
 @pytest.mark.parametrize(
@@ -128,10 +133,8 @@ def test_logs_saved_by_a_spreadsheet_still_read(simulated, tmp_path, form):
         (lambda table: table.assign(larger="01-Jan"), "'01-Jan' is not in the design"),
     ],
 )
-def test_damage_to_a_log_is_named_and_exclusion_gets_past_it(
-    simulated, tmp_path, sortal, damage, message
-):
-    folder = simulated("chips", tmp_path / "study")
+def test_damage_to_a_log_is_named_and_exclusion_gets_past_it(tmp_path, sortal, damage, message):
+    folder = guessed("chips", tmp_path / "study")
     path = folder / "data" / "subject-sim002_data.csv"
     damage(pd.read_csv(path)).to_csv(path, index=False)
     said = sortal("predict", folder, "--model", "guess", status=2).err
@@ -141,17 +144,17 @@ def test_damage_to_a_log_is_named_and_exclusion_gets_past_it(
     sortal("predict", folder, "--model", "guess", "--jobs", 1)
 
 
-def test_a_log_without_its_record_is_not_passed_over(simulated, tmp_path):
-    folder = simulated("chips", tmp_path / "study")
+def test_a_log_without_its_record_is_not_passed_over(tmp_path):
+    folder = guessed("chips", tmp_path / "study")
     (folder / "data" / "subject-sim002_data.json").unlink()
     with pytest.raises(SortalError, match="Copy the two files together"):
         Study(folder).records()
 
 
-def test_the_description_lists_exactly_the_columns_and_marks_simulation(simulated, tmp_path):
-    folder = simulated("partitioning", tmp_path / "study")
+def test_the_description_lists_exactly_the_columns_and_marks_simulation(tmp_path):
+    folder = guessed("partitioning", tmp_path / "study")
     description = json.loads((folder / "dataset_description.json").read_text())
-    assert [each["name"] for each in description["variableMeasured"]] == list(
+    assert [column["name"] for column in description["variableMeasured"]] == list(
         log_of(folder, "sim001")[0]
     )
     assert description["description"].startswith("SIMULATED")

@@ -30,7 +30,7 @@ def logs(folder):
 
 
 @pytest.mark.slow
-def test_rehder_and_hoffman(documented):
+def test_rehder_and_hoffman(documented, blank_figures):
     folder, _ = documented("rehder")
     results = fit(folder, ["guess"])
     people = results.participants.set_index("participant")
@@ -67,7 +67,7 @@ def test_conaway_and_kurtz(documented):
 
 
 @pytest.mark.slow
-def test_lewandowskys_six_problems_reach_a_repeated_measures_anova(documented):
+def test_lewandowskys_six_problems_reach_a_repeated_measures_anova(documented, blank_figures):
     folder, said = documented("lewandowsky")
     assert "28,496 trials of 40 participants" in said
     first_trials = logs(folder).groupby(["participant", "type"])["trial"].min().reset_index()

@@ -1,11 +1,10 @@
 """After a withdrawal none of the person's rows is left, or the command says where they are."""
 
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import SORTAL, edit, sit, snapshot, stop_at, study_from, wait_for
+from helpers import SORTAL, sit, snapshot, stop_at, study_from
 from sortal.study import import_files
 
 ROLES = {"participant": "id", "label": "cat", "response": "resp", "nominal": "shape"}
@@ -70,15 +69,31 @@ def test_the_drafts_of_a_killed_import_go_too(tmp_path, sortal):
     assert traces(study.parent) == []
 
 
-@pytest.mark.slow
-def test_a_fit_that_was_running_writes_nothing_afterwards(study, sortal):
-    edit(study, {"models.rmc.particles": 4000})
-    command = [SORTAL, "fit", study, "--model", "rmc", "--model", "alcove", "--jobs", "1"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as fitting:
-        wait_for(lambda: any((study / "results" / "cache").glob("*.json")))
-        sortal("withdraw", study, "leaver", "--yes")
-        assert "Someone withdrew" in fitting.communicate()[1]
-    assert fitting.returncode == 2
+WITHDRAWING_MODEL = """
+import subprocess
+from pathlib import Path
+
+import numpy as np
+from sortal.modeling import Model
+
+
+class Withdrawing(Model):
+    name = "withdrawing"
+
+    def predict(self, trials, values, seed):
+        if any(Path({cache!r}).glob("*.json")):
+            subprocess.run({command!r}, check=True)
+        return np.full((len(trials.label), trials.n_labels), 1 / trials.n_labels)
+"""
+
+
+def test_a_fit_that_was_running_writes_nothing_afterwards(study, tmp_path, sortal):
+    """The model has another process do the withdrawal, once some of the fit is in the cache."""
+    command = [SORTAL, "withdraw", str(study), "leaver", "--yes"]
+    source = WITHDRAWING_MODEL.format(cache=str(study / "results" / "cache"), command=command)
+    (model := tmp_path / "withdrawing.py").write_text(source, encoding="utf-8")
+    said = sortal("fit", study, "--model", "guess", "--model", model, "--jobs", 1, status=2).err
+    assert "Someone withdrew" in said
     assert not (study / "results").exists()
 
 
