@@ -67,7 +67,7 @@ def test_bayes_factors_match_the_bayesfactor_package(scores):
         contrasts.difference(arrange(scores, "y", ["a"], subject="id"), {"a": "a1"}, {"a": "a2"}),
         contrasts.difference(arrange(scores, "y", [], ["v"], "id"), {"v": "v1"}, {"v": "v2"}),
     ]
-    assert np.array([each["bf10"] for each in ours]) == close(r("bayes")["bf10"], 1e-3)
+    assert np.array([test["bf10"] for test in ours]) == close(r("bayes")["bf10"], 1e-3)
     grid = r("bayes_grid")
     found = [bayes_factor(t, n - 1, n) for t, n in zip(grid["t"], grid["n"], strict=True)]
     assert np.array(found) == close(grid["bf10"], 1e-3)

@@ -1,7 +1,6 @@
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -9,8 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import SORTAL, rows_of, sit, snapshot, stop_at, study_from
+from helpers import ROOT, rows_of, sit, snapshot, stop_at, study_from
 from sortal.analysis import export, fit
+from sortal.analysis.figures.chart import draw
 from sortal.cli import main
 
 
@@ -38,6 +38,22 @@ def study(tmp_path_factory):
     return folder
 
 
+# A new process has another order of hashing, and nothing in memory. Its figures are left blank.
+REBUILD = """
+import shlex, sys
+from helpers import save_blank_figure
+from matplotlib.figure import Figure
+from sortal.cli import main
+
+Figure.savefig = save_blank_figure
+for command in sys.argv[1:]:
+    try:
+        main(shlex.split(command))
+    except SystemExit as ended:
+        assert ended.code == 0, command
+"""
+
+
 def check_anonymous(files):
     for path, content in files.items():
         assert b"secret" not in content + str(path).encode(), path
@@ -47,7 +63,7 @@ def check_anonymous(files):
 
 
 @pytest.mark.slow
-def test_a_bundle_is_psych_ds_and_rebuilds_its_results(study, tmp_path):
+def test_a_bundle_is_psych_ds_and_rebuilds_its_results(study, tmp_path, blank_figures):
     bundle = export(study, tmp_path / "bundle", key=tmp_path / "key.csv")
     check_anonymous(snapshot(bundle))
     description = json.loads((bundle / "dataset_description.json").read_text())
@@ -61,7 +77,7 @@ def test_a_bundle_is_psych_ds_and_rebuilds_its_results(study, tmp_path):
         columns |= set(rows[0])
     assert (
         columns
-        == {each["name"] for each in description["variableMeasured"]}
+        == {variable["name"] for variable in description["variableMeasured"]}
         == {row["column"] for row in rows_of(bundle / "codebook.csv")}
     )
 
@@ -78,12 +94,21 @@ def test_a_bundle_is_psych_ds_and_rebuilds_its_results(study, tmp_path):
     elsewhere = shutil.copytree(
         bundle, tmp_path / "elsewhere", ignore=shutil.ignore_patterns("results")
     )
-    for command in re.findall(r"^sortal (.*)", (bundle / "README.md").read_text(), re.MULTILINE):
-        subprocess.run(
-            [SORTAL, *shlex.split(command)], cwd=elsewhere, check=True, capture_output=True
-        )
+    commands = re.findall(r"^sortal (.*)", (bundle / "README.md").read_text(), re.MULTILINE)
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "tests")}
+    subprocess.run(
+        [sys.executable, "-c", REBUILD, *commands], cwd=elsewhere, env=environment, check=True
+    )
     shutil.rmtree(elsewhere / "results" / "cache")
     assert snapshot(elsewhere) == snapshot(bundle)
+
+
+def test_a_figure_drawn_in_another_process_has_the_same_bytes():
+    panel = {"title": "Errors", "series": [{"name": "A", "x": [1, 2], "y": [0.5, 0.2]}]}
+    arguments = ("lines", {"panels": [panel], "x_label": "Block", "y_label": "Errors"}, True, [])
+    script = f"from {draw.__module__} import draw; print(draw{arguments})"
+    ran = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True)
+    assert ran.stdout.strip() == str(draw(*arguments))
 
 
 def test_bids_passes_the_validator(study, tmp_path):
@@ -108,5 +133,5 @@ def test_the_long_table_holds_every_trial(study, tmp_path):
     assert table.groupby("excluded")["participant"].nunique().to_dict() == {0: 4, 1: 1}
     shared = list(logs.columns[1:])
     pd.testing.assert_frame_equal(
-        *(each[shared].sort_values(shared, ignore_index=True) for each in (table, logs))
+        *(trials[shared].sort_values(shared, ignore_index=True) for trials in (table, logs))
     )

@@ -1,17 +1,26 @@
 """Efficiencies, fits and recovery, through whole studies."""
 
 import json
-import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import SORTAL, edit, log_of, sit, snapshot, stop_at, study_from, text_of
-from sortal.analysis import fit, predict, recover, report, simulate
+from helpers import edit, log_of, sit, snapshot, stop_at, study_from, text_of
+from sortal.analysis import fit, predict, recover, report, report_tables, simulate
+from sortal.analysis.commands.recover import saved_recovery
 from sortal.analysis.fitting.options import FitOptions
 from sortal.analysis.fitting.plan import plan_fits
+from sortal.analysis.planning.recovery_section import recovery_section
+from sortal.modeling.registry import from_source
 from sortal.study import SortalError, import_files
 from sortal.study.storage.folder import Study
+
+pytestmark = pytest.mark.usefixtures("blank_figures")
+
+
+def small_study(template, folder, n):
+    simulate(study_from(template, folder), n, jobs=1)
+    return folder
 
 
 def test_learners_non_learners_and_those_who_stopped_are_told_apart(tmp_path):
@@ -48,13 +57,14 @@ def test_learners_non_learners_and_those_who_stopped_are_told_apart(tmp_path):
     ].to_dict() == {"fast": 32, "slow": 51}
 
 
-def test_every_phase_with_a_criterion_is_scored(tmp_path, sortal):
+def test_every_phase_with_a_criterion_is_scored(tmp_path):
     phase = {"feedback": True, "max_trials": 64, "criterion": {"accuracy": 1.0}}
     folder = study_from(
         "shj", tmp_path, {"phases": [{"name": "first", **phase}, {"name": "again", **phase}]}
     )
     sit(folder, "1", right_from=3)
-    (person,) = fit(folder, ["guess"], jobs=1).participants.itertuples()
+    results = fit(folder, ["guess"], jobs=1)
+    (person,) = results.participants.itertuples()
     assert (person.accuracy_first, person.accuracy_again) == (13 / 16, 1)
     assert (person.ttc, person.model_ttc, person.ttc_again, person.model_ttc_again) == (
         16,
@@ -62,30 +72,33 @@ def test_every_phase_with_a_criterion_is_scored(tmp_path, sortal):
         8,
         8,
     )
-    sortal("report", folder, "--jobs", 1)
-    assert "Trials to criterion in again" in (folder / "results" / "report.html").read_text(
-        encoding="utf-8"
-    )
+    tables = report_tables(results)
+    means = [tables[f"{name}_by_condition"]["mean_ttc"].item() for name in ("ttc", "ttc_2")]
+    assert means == [16, 8]
 
 
-def test_the_likelihood_is_that_of_the_predictions_at_the_estimates(simulated, tmp_path):
-    folder = simulated("custom", tmp_path / "study")
+def test_the_likelihood_is_that_of_the_predictions_at_the_estimates(tmp_path):
+    folder = small_study("custom", tmp_path, 1)
     fits = fit(
         folder,
         ["alcove", "sustain"],
         values={"phi": 3},
         free=["determinism"],
         on="training",
+        only_models=True,
         jobs=1,
     ).fits
-    for row in fits[:2].itertuples():
+    assert fits["model"].tolist() == ["alcove", "sustain"]
+    for row in fits.itertuples():
         values = json.loads(row.parameters)
         log = pd.DataFrame(log_of(folder, row.participant)).query("feedback == '1'")
         predicted = predict(folder, row.model, values=values, jobs=1)[: len(log)]
-        height = np.log(np.where(log["response"] == "A", predicted["p_A"], predicted["p_B"])).sum()
+        log_likelihood = np.log(
+            np.where(log["response"] == "A", predicted["p_A"], predicted["p_B"])
+        ).sum()
         k = 5 if row.model == "alcove" else 6
         assert (row.log_likelihood, row.aic, row.bic) == pytest.approx(
-            (height, 2 * k - 2 * height, k * np.log(len(log)) - 2 * height)
+            (log_likelihood, 2 * k - 2 * log_likelihood, k * np.log(len(log)) - 2 * log_likelihood)
         )
         assert values.get("phi", 3) == 3
 
@@ -166,15 +179,15 @@ def test_particles_tell_small_from_large_gamma(tmp_path):
     folder = study_from("partitioning", tmp_path, changes)
     for gamma in (0.01, 10):
         simulate(folder, 20, model="context-rmc", values={"gamma": gamma})
-    people = fit(folder, ["context-rmc"]).participants
+    people = fit(folder, ["context-rmc"], only_models=True).participants
     assert set(people["person_gamma_inference"]) == {"particles"}
     assert ((people["person_gamma"] > np.sqrt(0.01 * 10)) == (np.arange(40) >= 20)).mean() >= 0.85
 
 
 @pytest.mark.slow
-def test_results_depend_neither_on_jobs_nor_on_who_else_is_there(simulated, tmp_path):
-    folders = [simulated("partitioning", tmp_path / name) for name in ("one", "two", "alone")]
-    for path in (folders[2] / "data").glob("subject-sim00[1-5]*"):
+def test_results_depend_neither_on_jobs_nor_on_who_else_is_there(tmp_path):
+    folders = [small_study("partitioning", tmp_path / name, 2) for name in ("one", "two", "alone")]
+    for path in (folders[2] / "data").glob("subject-sim001*"):
         path.unlink()
     one, two, alone = (
         fit(folder, jobs=jobs) for folder, jobs in zip(folders, (1, 2, 1), strict=True)
@@ -183,11 +196,11 @@ def test_results_depend_neither_on_jobs_nor_on_who_else_is_there(simulated, tmp_
     pd.testing.assert_frame_equal(
         alone.fits, two.fits[-4:].reset_index(drop=True), check_exact=True
     )
-    assert alone.participants["person_gamma"][0] == one.participants["person_gamma"][5]
+    assert alone.participants["person_gamma"][0] == one.participants["person_gamma"][1]
 
 
-def test_only_what_changed_is_computed_again(simulated, tmp_path):
-    folder = simulated("shj", tmp_path / "study")
+def test_only_what_changed_is_computed_again(tmp_path):
+    folder = small_study("shj", tmp_path, 3)
     cache = folder / "results" / "cache"
 
     def new_work():
@@ -197,11 +210,11 @@ def test_only_what_changed_is_computed_again(simulated, tmp_path):
             before.get(path) != path.stat().st_mtime_ns for path in cache.glob("*.json")
         ), results
 
-    assert (new_work()[0], new_work()[0]) == (48, 0)
+    assert (new_work()[0], new_work()[0]) == (12, 0)
     simulate(folder, 1)
     assert new_work()[0] == 4
     edit(folder, {"analysis.ttc": "sliding", "analysis.after_criterion": "error-free"})
-    assert new_work()[0] == 13
+    assert new_work()[0] == 4
     log = folder / "data" / "subject-sim001_data.csv"
     log.write_text("".join(log.read_text().splitlines(keepends=True)[:21]))
     count, results = new_work()
@@ -233,16 +246,17 @@ class Fussy(Model):
 def test_a_users_model_fails_row_by_row_and_is_never_run_by_a_report(simulated, tmp_path):
     folder, mark = simulated("shj", tmp_path / "study"), tmp_path / "ran"
     (folder / "fussy.py").write_text(OWN_MODEL.format(mark=str(mark)))
-    fits = fit(folder, [folder / "fussy.py", "guess"], values={"lapse": 0}).fits.set_index(
-        ["model", "participant"]
-    )
+    results = fit(folder, [folder / "fussy.py", "guess"], values={"lapse": 0}, only_models=True)
+    fits = results.fits.set_index(["model", "participant"])
     failed = fits.loc["fussy", "note"].str.contains("starts with B")
     assert 0 < failed.sum() < 12
     assert fits.loc["fussy", "log_likelihood"][~failed].to_numpy() == pytest.approx(
         fits.loc["guess", "log_likelihood"][~failed], abs=1e-4
     )
     mark.unlink()
-    subprocess.run([SORTAL, "report", folder], check=True, capture_output=True)
+    from_source.cache_clear()  # or a second run of the file would leave no mark
+    (folder / "results" / "fits.csv").unlink()
+    report(folder)
     assert not mark.exists()
     assert (
         pd.read_csv(folder / "results" / "fits.csv")["log_likelihood"].notna().sum()
@@ -257,9 +271,8 @@ def test_recovery_owns_up_to_its_flags_and_failed_fits(tmp_path, sortal):
     said = sortal("recover", folder, *flags).out
     assert "gcm's c" in said
     assert "8 of 16 fits failed" in said
-    simulate(folder, 2, jobs=1)
-    text = text_of(report(folder, jobs=1))
-    assert "Recovery was run with --on transfer. 8 of 16 fits failed" in text
+    (finding,) = recovery_section(saved_recovery(Study(folder))).findings
+    assert "Recovery was run with --on transfer. 8 of 16 fits failed" in finding
 
 
 def imported_answers(folder, rows, **flags):
@@ -304,7 +317,7 @@ def test_values_reach_the_fit_of_a_persons_gamma_and_settings_are_not_overruled(
 
 
 @pytest.mark.slow
-def test_recovery_names_what_the_design_cannot_identify(tmp_path, sortal):
+def test_recovery_names_what_the_design_cannot_identify(tmp_path):
     folder = study_from("shj", tmp_path, {"phases.0.criterion": None, "phases.0.max_trials": 200})
     # At a lapse of 1, nothing else can matter.
     found = recover(folder, ["guess", "observer:lapse=1", "rule:dimensions=d1"], n=24)
@@ -312,12 +325,10 @@ def test_recovery_names_what_the_design_cannot_identify(tmp_path, sortal):
     assert found.parameters.set_index("parameter").loc["bias_B", "rank_correlation"] > 0.9
     assert found.confusion.set_index("true_model").iloc[2, 2] > 0.7
     assert not (folder / "data").exists()
-    simulate(folder, 2)
-    for changes, shown in (({}, True), ({"phases.0.max_trials": 96}, False)):
-        sortal("report", edit(folder, changes), "--jobs", 1)
-        assert (
-            "did not identify" in (folder / "results" / "report.html").read_text(encoding="utf-8")
-        ) == shown
+    simulate(folder, 1)
+    fit(folder, ["guess"], only_models=True)
+    assert "did not identify observer:lapse=1" in text_of(report(folder))
+    assert saved_recovery(Study(edit(folder, {"phases.0.max_trials": 96}))) is None
 
 
 def test_a_seed_repeats_a_simulation(tmp_path):
@@ -327,10 +338,8 @@ def test_a_seed_repeats_a_simulation(tmp_path):
     assert snapshot(folders[0]) == snapshot(folders[1]) != snapshot(folders[2])
 
 
-def test_set_reaches_the_observer_and_the_transfer_model_unless_meant_for_a_stranger(
-    simulated, tmp_path
-):
-    folder = simulated("custom", tmp_path / "study")
+def test_set_reaches_the_observer_and_the_transfer_model_unless_meant_for_a_stranger(tmp_path):
+    folder = small_study("custom", tmp_path, 2)
 
     def people(models, **options):
         return fit(folder, models, jobs=1, **options).participants

@@ -7,9 +7,14 @@ import pandas as pd
 import pytest
 from helpers import edit, snapshot, study_from, text_of
 from sortal.analysis import fit, recover, report, report_figures, report_tables, simulate
+from sortal.analysis.commands.recover import saved_recovery
 from sortal.analysis.fitting.verdict import verdict_on
+from sortal.analysis.planning.recovery_section import recovery_section
 from sortal.modeling.setups import Setup
 from sortal.study import SortalError, from_frame, import_files
+from sortal.study.storage.folder import Study
+
+pytestmark = pytest.mark.usefixtures("blank_figures")
 
 ROLES = {"participant": "id", "label": "label", "response": "answer", "nominal": "a,b"}
 AGES = {f"{number:02}": 20 + 7 * number % 50 for number in range(16)}
@@ -104,8 +109,8 @@ def test_each_stretch_is_fitted_alone_and_a_dimension_is_counted():
             "label": a,
             "answer": None if trial == 5 else a if trial < 40 else b,
         }
-        for who, own in enumerate(cues)
-        for trial, (a, b) in enumerate(own)
+        for who, items in enumerate(cues)
+        for trial, (a, b) in enumerate(items)
     )
     dataset = from_frame(trials, **ROLES)
     results = quick_fit(dataset, ["rule", "guess"], every=40)
@@ -115,7 +120,7 @@ def test_each_stretch_is_fitted_alone_and_a_dimension_is_counted():
         [41, 80, 40],
         [81, 90, 10],
     ]
-    assert [json.loads(each)["dimension"] for each in rule["parameters"]] == [1, 2, 2] * 6
+    assert [json.loads(values)["dimension"] for values in rule["parameters"]] == [1, 2, 2] * 6
     assert rule["note"].str.contains("Few responses").tolist() == [False, False, True] * 6
     assert "stretches" in report_figures(results)
 
@@ -172,7 +177,8 @@ def test_own_and_sampled_models_on_any_number_of_jobs_and_through_an_export(
     tmp_path, sortal, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    biased_trials().to_csv("trials.csv", index=False)
+    people = list(AGES)[:6]
+    biased_trials().query("id in @people").to_csv("trials.csv", index=False)
     (tmp_path / "coin.py").write_text(OWN_MODEL, encoding="utf-8")
     flags = (
         "--model coin.py:lapse=0 --model guess --model rmc:particles=4:chains=2 --only-models "
@@ -180,7 +186,7 @@ def test_own_and_sampled_models_on_any_number_of_jobs_and_through_an_export(
     )
     for jobs in ("1", "2"):
         import_files(jobs, ["trials.csv"], between="group", **ROLES)
-        rows = "".join(f"{who};{age}\n" for who, age in AGES.items())
+        rows = "".join(f"{who};{AGES[who]}\n" for who in people)
         (tmp_path / jobs / "covariates.csv").write_text(
             f"participant;age\n{rows}", encoding="utf-8"
         )
@@ -192,8 +198,8 @@ def test_own_and_sampled_models_on_any_number_of_jobs_and_through_an_export(
     assert "does not tell" in text_of(report("1", jobs=1))
     sortal("export", "1", "out", "--jobs", 1)
     ours, theirs = (
-        pd.read_csv(f"{each}/results/population.csv").query("model == 'guess'")
-        for each in ("1", "out")
+        pd.read_csv(f"{study}/results/population.csv").query("model == 'guess'")
+        for study in ("1", "out")
     )
     assert theirs["estimate"].tolist() == ours["estimate"].tolist()
 
@@ -207,8 +213,9 @@ def test_recovery_covers_the_population_fit(tmp_path):
     best = found.evidence.query("behind_the_best == 0")
     assert best["model"].tolist() == best["true_model"].tolist() == ["guess", "observer"]
     assert found.parameters["posterior_rank_correlation"][0] > 0.8
-    simulate(folder, 2, jobs=1)
-    assert "recovery_evidence" in text_of(report(folder, jobs=1))
+    shown = recovery_section(saved_recovery(Study(folder))).blocks[-1]
+    assert shown.name == "recovery_evidence"
+    pd.testing.assert_frame_equal(shown.frame, found.evidence)
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import edit, study_from, text_of
+from helpers import edit, study_from
 from scipy import stats
 from sortal.analysis import fit, power
+from sortal.analysis.planning.power_sheet import power_sections
 from sortal.analysis.planning.simulated_power import AssumedCells
+
+pytestmark = pytest.mark.usefixtures("blank_figures")
 
 CELLS = (
     "relational,family",
@@ -14,10 +17,15 @@ CELLS = (
 )
 
 
-def test_power_matches_the_noncentral_f(tmp_path):
-    folder = study_from("chips", tmp_path)
+@pytest.fixture(scope="module")
+def chips(tmp_path_factory):
+    """The tests share one study, whose cache keeps the observer's 160 sequences."""
+    return study_from("chips", tmp_path_factory.mktemp("chips"))
+
+
+def test_power_matches_the_noncentral_f(chips):
     cells = dict(zip(CELLS, [(1.0, 1), (0, 1), (0.2, 1), (0.2, 1)], strict=True))
-    found = power(folder, cells=cells, measure="normal", sizes=[6, 24], simulations=3000)
+    found = power(chips, cells=cells, measure="normal", sizes=[6, 24], simulations=3000)
     halves = {"type": 0.15, "structure": 0.25, "type:structure": 0.25}
     for row in found.power.itertuples():
         df = row.total - 4
@@ -31,9 +39,9 @@ def test_power_matches_the_noncentral_f(tmp_path):
 
 
 @pytest.mark.slow
-def test_null_studies_are_rejected_about_one_time_in_twenty(tmp_path):
+def test_null_studies_are_rejected_about_one_time_in_twenty(chips):
     found = power(
-        study_from("chips", tmp_path),
+        chips,
         cells=dict.fromkeys(CELLS, (250, 200)),
         sizes=[24],
         simulations=2000,
@@ -44,36 +52,36 @@ def test_null_studies_are_rejected_about_one_time_in_twenty(tmp_path):
     assert rates.between(0.035, 0.065).all()
 
 
-def test_the_cap_hides_differences_beyond_it(tmp_path):
+def test_the_cap_hides_differences_beyond_it(chips):
     cells = dict(zip(CELLS, [(4000, 100), (2000, 100), (2000, 100), (2000, 100)], strict=True))
-    found = power(study_from("chips", tmp_path), cells=cells, sizes=[24], simulations=50)
+    found = power(chips, cells=cells, sizes=[24], simulations=50)
     assert found.power.query("analysis == 'ANOVA of ttc'")["power"].tolist() == [0, 0, 0]
     censored = found.power.query("analysis == 'Censored regression'")
     assert censored[["power", "untestable"]].to_numpy().tolist() == [[0, 1]] * 3
-    assert "100% of the studies could not be tested" in text_of(found.report)
+    section, _ = power_sections(found.power, found.assumed, found.difficulty, 50)
+    assert "100% of the studies could not be tested" in section.findings[-1]
 
 
-@pytest.mark.slow
 def test_a_sliding_criterion_shows_differences_within_a_block(tmp_path):
     cells = dict(zip(CELLS, [(80, 1), (80, 1), (90, 1), (90, 1)], strict=True))
     for ttc, expected in (("blocks", 0), ("sliding", 1)):
-        folder = study_from("chips", tmp_path / ttc, {"analysis.ttc": ttc})
+        changes = {"analysis.ttc": ttc, "phases.0.max_trials": 96}
+        folder = study_from("chips", tmp_path / ttc, changes)
         found = power(folder, cells=cells, sizes=[8], simulations=20, jobs=1).power
         of_type = found.query("analysis == 'ANOVA of ttc' and effect == 'type'")
         assert of_type["power"].item() == expected
 
 
-def test_a_cell_given_twice_is_refused(tmp_path, sortal):
+def test_a_cell_given_twice_is_refused(chips, sortal):
     twice = ["--cell", f"{CELLS[0]}=100,10", "--cell", f"{CELLS[0]}=200,10"]
-    assert "twice" in sortal("power", study_from("chips", tmp_path), *twice, status=2).err
+    assert "twice" in sortal("power", chips, *twice, status=2).err
 
 
-def test_cells_from_pilot_data(simulated, tmp_path, sortal):
+def test_cells_from_pilot_data(chips, simulated, tmp_path, sortal):
     pilot = simulated("chips", tmp_path / "pilot")
-    folder = study_from("chips", tmp_path / "study")
     edit(pilot, {"factors.type": ["featural", "relational"]})
-    sortal("power", folder, "--from", pilot, "--n", "8", "--simulations", 20)
-    assumed = pd.read_csv(folder / "results" / "power" / "tables" / "assumed.csv")
+    sortal("power", chips, "--from", pilot, "--n", "8", "--simulations", 20)
+    assumed = pd.read_csv(chips / "results" / "power" / "tables" / "assumed.csv")
     lengths = (
         pd.concat(map(pd.read_csv, (pilot / "data").glob("*.csv")))
         .groupby(["type", "structure", "participant"])
@@ -131,7 +139,7 @@ def test_a_pilot_gives_accuracy_and_its_correlation_within_people(simulated, tmp
     scores = fit(folder, ["guess"], jobs=1, only_models=True).participants
     means = scores.groupby(["age", "type"])["accuracy"].mean()
     assert found.assumed["mean"].tolist() == pytest.approx(
-        [means[tuple(each.split(","))] for each in AGEING]
+        [means[tuple(cell.split(","))] for cell in AGEING]
     )
     residuals = scores["accuracy"] - scores.groupby(["age", "type"])["accuracy"].transform("mean")
     covariance = (

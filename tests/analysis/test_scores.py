@@ -21,8 +21,8 @@ def test_error_efficiency_needs_no_criterion_and_counts_misses_and_ties():
     }
     trials = pd.DataFrame(
         {"id": who, "a": a, "b": b, "label": None if label < 0 else label, "answer": answer}
-        for who, own in answers.items()
-        for (a, b), label, answer in zip(cues, labels, own, strict=True)
+        for who, given in answers.items()
+        for (a, b), label, answer in zip(cues, labels, given, strict=True)
     )
     people = fit(from_frame(trials, nominal="a,b", **ROLES), ["guess"], jobs=1).participants
     right = networks.observer(cues, labels, [2, 2], {}, 2)[np.arange(32), labels[:32]]
@@ -50,8 +50,8 @@ def test_the_effect_of_context_is_that_on_items_beyond_a_boundary(partitioning):
     )
     assert set(people["context_items"]) == {10}
     table = report_tables(results)["context_effect"].set_index("condition")
-    for condition, own in people.groupby("condition"):
-        test = stats.ttest_1samp(own["context_effect"], 0)
+    for condition, group in people.groupby("condition"):
+        test = stats.ttest_1samp(group["context_effect"], 0)
         found = table.loc[condition, ["t", "p", "low", "high"]].tolist()
         assert found == pytest.approx([test.statistic, test.pvalue, *test.confidence_interval()])
 

@@ -25,10 +25,10 @@ def r(name):
 
 
 def agree(ours, theirs, **columns):
-    for own, their in columns.items():
-        assert ours[own].to_numpy() == pytest.approx(
-            theirs[their].to_numpy(), rel=1e-6, abs=1e-12
-        ), own
+    for our_column, their_column in columns.items():
+        assert ours[our_column].to_numpy() == pytest.approx(
+            theirs[their_column].to_numpy(), rel=1e-6, abs=1e-12
+        ), our_column
 
 
 @pytest.fixture(scope="module")
