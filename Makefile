@@ -6,7 +6,7 @@ DENO := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno --quiet
 PACKAGES := analysis cli experiment modeling stimuli study
 PLAYER := experiment/frontends/web/player/*.js
 
-.PHONY: demo test quick check check-install check-wheels bench lock
+.PHONY: demo test quick faults check check-install check-wheels bench lock
 
 demo: .venv/base.done
 	$(BIN)/sortal demo demo
@@ -19,6 +19,10 @@ test: .venv/dev.done
 
 quick: .venv/dev.done
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -q -m "not (slow or window or browser)"
+
+# `make test` fails and kills each command at a sample of its writes. This does so at all of them.
+faults: .venv/dev.done
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --every-fault tests/cli/test_all_or_nothing.py
 
 check: .venv/dev.done
 	$(BIN)/ruff check .

@@ -1,49 +1,73 @@
-"""Runs a command once, and at each change that it makes on disk tries a failure and a kill.
+"""Runs an action once, and at the changes that it makes on disk tries a failure and a kill.
 
 At each such point the process forks. The child meets the fault and goes on as far as it can. What
 it leaves is noted, the disk is put back, and the parent carries on. Each state is then opened.
-It needs a process of its own, since an audit hook cannot be removed.
+It needs a process of its own, since an audit hook cannot be removed: see `fresh_processes`.
 """
 
 import errno
-import json
+import itertools
+import multiprocessing
 import os
 import random
 import re
 import shutil
 import signal
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
-from helpers import log_of, sit
-from sortal.analysis.commands import demo
-from sortal.cli import main
-from sortal.study.errors import SortalError
-from sortal.study.storage.folder import Study
+from helpers import save_blank_figure
+from matplotlib.figure import Figure
+from sortal import analysis
+from sortal.study import SortalError
 
-KILLS = 50
 CHANGES = ("os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.truncate")
 HIDDEN = re.compile(r"(^|/)(\.locks|cache|\.[^/]*pending|\.\w+\.tmp)(/|$)")
 VARYING = re.compile(rb'"(recorded|started|resumed)": "[^"]*"')
+JOURNAL = "do-1.json"  # a transaction is committed once this is in place
+KILLED = -9
+SAMPLE_SIZE = 3  # of the points on each side of a commit
 
 
-def status_of(arguments):
-    if arguments[0] == "run":
-        return windowless_session(Path(arguments[1]))
+@dataclass(frozen=True)
+class Outcome:
+    """`state` is "before", "after" or "between", once the folder has been opened. Where it is not
+    "after", the action is run again, and `rerun` is the exit status and the state that follow."""
+
+    fault: str
+    status: int
+    opens: bool
+    state: str
+    rerun: tuple[int, str] | None
+
+
+def fresh_processes(n):
+    """A pool of new processes in the working folder, whose figures are blank.
+
+    Where it can, it forks them from one that has imported sortal, which saves seconds for each.
+    """
+    can_fork = "forkserver" in multiprocessing.get_all_start_methods()
+    context = multiprocessing.get_context("forkserver" if can_fork else "spawn")
+    commands = [getattr(analysis, name).__module__ for name in analysis.__all__]
+    context.set_forkserver_preload(["pytest", "matplotlib.figure", "sortal.cli", *commands])
+    return ProcessPoolExecutor(n, context, initializer=_leave_figures_blank)
+
+
+def _leave_figures_blank():
+    Figure.savefig = save_blank_figure
+
+
+def status_of(action):
+    """The exit status that a command would give."""
     try:
-        main(arguments)
+        action()
     except SystemExit as ended:
         return ended.code
-
-
-def windowless_session(folder):
-    try:
-        found = Study(folder).find("1")
-        if not found or found[1].status != "complete":
-            sit(folder, "1", resume=bool(found))
     except (OSError, SortalError):
         return 2
-    return 0 if [row["trial"] for row in log_of(folder, "1")] == [*map(str, range(1, 21))] else 1
+    return 0
 
 
 class Disk:
@@ -84,15 +108,15 @@ def visible(state):
 class Saboteur:
     def __init__(self, disk):
         self.disk, self.is_armed, self.is_child = disk, False, False
-        self.kills, self.n_points, self.left = None, 0, []
+        self.chosen, self.n_points, self.commits, self.left = (), 0, [], []
         shutil._use_fd_functions = False  # as on Windows; folders are remade under the parent
         sys.addaudithook(self._hear)
 
-    def run(self, arguments, kills=None):
-        """With no `kills`, the points are only counted."""
-        self.kills, self.n_points, self.is_armed = kills, 0, True
+    def run(self, action, chosen=()):
+        """Number the points at which the action changes the disk, and try faults at the chosen."""
+        self.chosen, self.n_points, self.commits, self.is_armed = chosen, 0, [], True
         try:
-            status = status_of(arguments)
+            status = status_of(action)
         except BaseException:
             if self.is_child:
                 os._exit(99)
@@ -101,6 +125,14 @@ class Saboteur:
             os._exit(status)
         self.is_armed = False
         return status
+
+    def sample(self):
+        """Of the last run's points: those just around each commit, and a few from each side."""
+        rng, chosen = random.Random(0), set()
+        for start, end in itertools.pairwise([0, *self.commits, self.n_points]):
+            side = range(start + 1, end + 1)
+            chosen |= {side[0], side[-1], *rng.sample(side, min(SAMPLE_SIZE, len(side)))}
+        return chosen
 
     def _hear(self, event, details):
         is_write = event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
@@ -112,10 +144,12 @@ class Saboteur:
         if is_lock or is_there or "cache" in path.parts or not path.is_relative_to(self.disk.root):
             return
         self.n_points += 1
-        if self.kills is None:
+        if event == "os.rename" and Path(details[1]).name == JOURNAL:
+            self.commits.append(self.n_points)
+        if self.n_points not in self.chosen:
             return
         self.is_armed, before = False, self.disk.state()
-        for fault in ["fail", "kill"] if self.n_points in self.kills else ["fail"]:
+        for fault in ("fail", "kill"):
             if (child := os.fork()) == 0:
                 self.is_child = True
                 for lock in self.disk.root.rglob(".locks/*"):  # the parent goes on holding these
@@ -131,42 +165,56 @@ class Saboteur:
         self.is_armed = True
 
 
-def outcomes(arguments, opening):
-    """For each fault: the exit status, what the folder held once opened, and after a rerun."""
+def under_faults(action, opening, *, everywhere, status=0):
+    """The outcome of a failure and of a kill, at every change in the working folder or at a sample.
+
+    `opening` is what the user does next, and `status` what the action gives if it meets no fault.
+    The folder is left as it was found.
+    """
+    with fresh_processes(1) as pool:
+        found = pool.submit(_outcomes, action, opening, everywhere, status).result()
+    kills = [outcome.status for outcome in found if outcome.fault.startswith("kill")]
+    assert kills == [KILLED] * (len(found) // 2) and len(kills) >= 5
+    return found
+
+
+def _outcomes(action, opening, everywhere, usual_status):
     disk = Disk(Path.cwd())
     saboteur, before = Saboteur(disk), disk.state()
-    assert saboteur.run(arguments) == 0
+    assert saboteur.run(action) == usual_status
     after = disk.state()
-    cached = {name: each for name, each in after.items() if "cache" in Path(name).parts}
-    folders = {each.as_posix(): None for name in cached for each in Path(name).parents[:-1]}
+    cached = {name: content for name, content in after.items() if "cache" in Path(name).parts}
+    folders = {folder.as_posix(): None for name in cached for folder in Path(name).parents[:-1]}
     start = before | cached | folders  # the work is not done again for each fault
+    if start.keys() != before.keys():  # with those folders there, the points are fewer
+        disk.restore(start)
+        assert saboteur.run(action) == usual_status
     disk.restore(start)
-    assert saboteur.run(arguments) == 0
-    disk.restore(start)
-    points = range(1, saboteur.n_points + 1)
-    kills = random.Random(0).sample(points, min(KILLS, len(points)))
-    assert saboteur.run(arguments, kills) == 0
+    chosen = range(1, saboteur.n_points + 1) if everywhere else saboteur.sample()
+    assert saboteur.run(action, chosen) == usual_status
+    assert len(saboteur.left) == 2 * len(chosen)
+    known = {"after": visible(after), "before": visible(before)}
 
     def name_of(state):
-        known = {"after": visible(after), "before": visible(before)}
-        return next((name for name, each in known.items() if each == visible(state)), "between")
+        return next((name for name in known if known[name] == visible(state)), "between")
 
     reruns, found = {}, []
     for fault, status, state in saboteur.left:
         disk.restore(state)
-        opens = status_of(opening) == 0 if Path(opening[1]).exists() else False
+        opens = status_of(opening) == 0
         state = disk.state()
         key = frozenset((k, v) for k, v in state.items() if v is not None and ".pending/" not in k)
         if name_of(state) != "after" and key not in reruns:
-            reruns[key] = status_of(arguments), name_of(disk.state())
-        found.append(
-            {"fault": fault, "status": status, "opens": opens, "state": name_of(state)}
-            | {"rerun": reruns.get(key)}
-        )
+            reruns[key] = status_of(action), name_of(disk.state())
+        found.append(Outcome(fault, status, opens, name_of(state), reruns.get(key)))
+    disk.restore(before)
     return found
 
 
-if __name__ == "__main__":
-    demo._SIZES = {"chips": 1}  # its steps are the same for any task and size
-    command, opener, report = map(json.loads, sys.argv[1:])
-    Path(report).write_text(json.dumps(outcomes(command, opener)), encoding="utf-8")
+def assert_all_or_nothing(outcomes):
+    for outcome in outcomes:
+        allowed = {0: ["after"], 2: ["before"], KILLED: ["before", "after"]}
+        assert outcome.state in allowed.get(outcome.status, []), outcome
+        assert outcome.state == "after" or outcome.rerun == (0, "after"), outcome
+    killed = {outcome.state for outcome in outcomes if outcome.status == KILLED}
+    assert killed == {"before", "after"}

@@ -197,11 +197,11 @@ def stop_at(trial):
     return at_trial
 
 
-def wait_for(condition):
+def wait_for(condition, every=0.02):
     end = time.monotonic() + 120
     while not condition():
         assert time.monotonic() < end
-        time.sleep(0.02)
+        time.sleep(every)
 
 
 def unavailable(what):

@@ -1,15 +1,26 @@
-"""A command that is killed, fails or meets another leaves a study as it was or would have been."""
+"""A command that is killed, fails or meets another leaves a study as it was or would have been.
 
-import json
+Each command meets a sample of faults here, and all of them under `make faults`. The transaction
+that they share meets all of them in test_transaction.py.
+"""
+
+import contextlib
+import io
 import shutil
-import subprocess
 import sys
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
 
 import pytest
-from helpers import ROOT, SORTAL, snapshot, study_from
+from faults import assert_all_or_nothing, fresh_processes, status_of, under_faults
+from helpers import log_of, sit, snapshot, study_from, wait_for
 from sortal.analysis import simulate
+from sortal.cli import main
+from sortal.modeling.parallel.workers import Workers
+from sortal.study.storage.folder import Study
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("blank_figures")]
 forks = pytest.mark.skipif(sys.platform != "linux", reason="the faults are met in forked processes")
 
 ROLES = "--participant id --label cat --response resp --nominal shape"
@@ -39,7 +50,6 @@ CASES = {
     ),
     "bids": ([], "export study out --format bids"),
     "long": ([], "export study out.csv --format long"),
-    "reproduce": ([], f"reproduce papers {ONE}"),
 }
 
 
@@ -61,71 +71,89 @@ def desk(tmp_path, monkeypatch):
     return desk
 
 
-def under_faults(desk, command):
-    report, words = desk.parent / "faults.json", command.split()
-    opening = ["status", "fresh" if "fresh" in words else "study"]
-    if words[0] == "reproduce":  # it has no study; any later command there finishes its steps
-        opening = ["status", words[1]]
-    arguments = map(json.dumps, (words, opening, str(report)))
-    ran = subprocess.run(
-        [sys.executable, ROOT / "tests" / "faults.py", *arguments], capture_output=True, text=True
-    )
-    assert ran.returncode == 0, ran.stderr[-3000:]
-    found = json.loads(report.read_bytes())
-    kills = [each for each in found if each["fault"].startswith("kill")]
-    assert len(kills) == min(50, len(found) - len(kills)) >= 5
-    assert {each["status"] for each in kills} == {-9}
-    return found
+@pytest.fixture
+def everywhere(request):
+    return request.config.getoption("--every-fault")
+
+
+def command(line):
+    return partial(main, line.split())
 
 
 @forks
 @pytest.mark.parametrize("case", CASES)
-def test_every_failed_write_and_fifty_kills(desk, sortal, request, case):
-    earlier, command = CASES[case]
-    if case == "reproduce":  # behind a link, its thousands of files are not read at every fault
-        cache = shutil.copytree(
-            request.getfixturevalue("reproduction_cache"), desk.parent / "cache"
-        )
-        (desk / "papers" / "reproduction_files").mkdir(parents=True)
-        (desk / "papers" / "reproduction_files" / "cache").symlink_to(cache)
-    for each in earlier:
-        sortal(*each.split())
-    found = under_faults(desk, command)
-    for each in found:
-        allowed = {0: ["after"], 2: ["before"], -9: ["before", "after"]}
-        assert each["state"] in allowed.get(each["status"], []), each
-        assert each["state"] == "after" or each["rerun"] == [0, "after"], each
-        is_no_study = case == "reproduce" or (
-            each["state"] == "before" and case in ("new", "first import")
-        )
-        assert each["opens"] or is_no_study, each
-    assert {each["state"] for each in found} == {"before", "after"}
+def test_a_failed_write_or_a_kill_leaves_all_or_nothing(desk, sortal, everywhere, case):
+    earlier, line = CASES[case]
+    for preparation in earlier:
+        sortal(*preparation.split())
+    opening = command("status fresh" if "fresh" in line else "status study")
+    outcomes = under_faults(command(line), opening, everywhere=everywhere)
+    assert_all_or_nothing(outcomes)
+    for outcome in outcomes:
+        is_no_study = outcome.state == "before" and case in ("new", "first import")
+        assert outcome.opens or is_no_study, outcome
+
+
+def reproduce_briefly():
+    """Writes every file of `reproduce`, from the result of the first task of each batch."""
+    run = Workers.run
+
+    def run_the_first(workers, tasks, description, **options):
+        if description == "Drawing":
+            return run(workers, tasks, description, **options)
+        return run(workers, tasks[:1], description, **options) * len(tasks)
+
+    with patch.object(Workers, "run", run_the_first):
+        main(f"reproduce papers {ONE}".split())
 
 
 @forks
-@pytest.mark.parametrize(
-    "command",
-    [
-        "withdraw study sim002 --yes",
-        "export study empty --format bids --key key.csv",
-        f"demo both {ONE}",
-    ],
-)
-def test_what_must_go_in_steps_is_finished_by_running_it_again(desk, sortal, command):
+def test_reproduce_writes_all_of_its_files_or_none(desk, everywhere):
+    # The folder holds no study, but any later command there finishes what was cut short.
+    opening = command("status papers")
+    assert_all_or_nothing(under_faults(reproduce_briefly, opening, everywhere=everywhere))
+
+
+def small_demo():
+    """Its steps are the same for any task and size."""
+    with patch("sortal.analysis.commands.demo._SIZES", {"chips": 1}):
+        main(f"demo both {ONE}".split())
+
+
+IN_STEPS = {
+    "withdraw": command("withdraw study sim002 --yes"),
+    "export": command("export study empty --format bids --key key.csv"),
+    "demo": small_demo,
+}
+
+
+@forks
+@pytest.mark.parametrize("case", IN_STEPS)
+def test_what_must_go_in_steps_is_finished_by_running_it_again(desk, sortal, everywhere, case):
     sortal("fit", "study", "--model", "guess", "--jobs", 1)
     (desk / "empty").mkdir()
-    for each in under_faults(desk, command):
-        assert each["opens"], each
-        assert each["status"] != 0 or each["state"] == "after", each
-        assert each["state"] == "after" or each["rerun"][1] == "after", each
+    everywhere |= case == "withdraw"  # its steps are its own, and not a transaction's
+    for outcome in under_faults(IN_STEPS[case], command("status study"), everywhere=everywhere):
+        assert outcome.opens, outcome
+        assert outcome.status != 0 or outcome.state == "after", outcome
+        assert outcome.state == "after" or outcome.rerun[1] == "after", outcome
+
+
+def windowless_session():
+    folder = Path("fresh")
+    found = Study(folder).find("1")
+    if not found or found[1].status != "complete":
+        sit(folder, "1", resume=bool(found))
+    is_whole = [row["trial"] for row in log_of(folder, "1")] == [*map(str, range(1, 21))]
+    sys.exit(0 if is_whole else 1)
 
 
 @forks
 def test_a_session_resumes_whichever_write_fails_or_is_killed(desk):
     study_from("custom", desk / "fresh")
-    for each in under_faults(desk, "run fresh"):
-        assert each["opens"], each
-        assert each["state"] == "after" or each["rerun"][0] == 0, each
+    for outcome in under_faults(windowless_session, command("status fresh"), everywhere=True):
+        assert outcome.opens, outcome
+        assert outcome.state == "after" or outcome.rerun[0] == 0, outcome
 
 
 PAIRS = {
@@ -140,35 +168,31 @@ PAIRS = {
 }
 
 
-@pytest.mark.parametrize("pair", PAIRS)
-def test_two_commands_at_once_act_as_one_after_the_other(desk, sortal, monkeypatch, pair):
-    def outcome(folder):
-        files = snapshot(folder).items()
-        return {name: each for name, each in files if not {"cache", "exclusions"} & {*name.parts}}
+def run_with_the_other(line, meeting, name):
+    """Starts only once the other process is ready too, so that the two commands do meet."""
+    (meeting / name).touch()
+    wait_for(lambda: len(list(meeting.iterdir())) == 2, every=0.001)
+    with contextlib.redirect_stderr(io.StringIO()) as said:
+        return status_of(command(line)), said.getvalue()
 
-    commands, in_turn = [each.split() for each in PAIRS[pair]], []
-    for number, order in enumerate([commands, commands[::-1]]):
-        monkeypatch.chdir(shutil.copytree(desk, desk.parent / str(number)))
-        for command in order:
-            sortal(*command, status=None)
-        in_turn.append(outcome(desk.parent / str(number)))
-    # Both are loaded before either starts, so that they do meet.
-    code = (
-        "import sortal.analysis.commands.export, sortal.analysis.commands.simulate, sortal.cli\n"
-        "print(flush=True); input(); sortal.cli.main()"
-    )
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    running = [
-        subprocess.Popen([sys.executable, "-Pc", code, *each], cwd=desk, text=True, **pipes)
-        for each in commands
-    ]
-    for process in running:
-        process.stdout.readline()
-    for process in running:
-        print(file=process.stdin, flush=True)
-    said = [process.communicate()[1] for process in running]
-    assert {process.returncode for process in running} in ({0}, {0, 2}), said
+
+@pytest.mark.parametrize("pair", PAIRS)
+def test_two_commands_at_once_act_as_one_after_the_other(desk, sortal, pair):
+    def files_in(folder):
+        files = snapshot(folder).items()
+        return {name: data for name, data in files if not {"cache", "exclusions"} & {*name.parts}}
+
+    lines, in_turn = PAIRS[pair], []
+    for number, order in enumerate([lines, lines[::-1]]):
+        with contextlib.chdir(shutil.copytree(desk, desk.parent / str(number))):
+            for line in order:
+                sortal(*line.split(), status=None)
+        in_turn.append(files_in(desk.parent / str(number)))
+    (meeting := desk.parent / "meeting").mkdir()
+    with fresh_processes(2) as pool:
+        statuses, said = zip(*pool.map(run_with_the_other, lines, [meeting] * 2, "ab"), strict=True)
+    assert set(statuses) in ({0}, {0, 2}), said
     if "Run it again" in said[0]:
-        subprocess.run([SORTAL, *commands[0]], cwd=desk, check=True, capture_output=True)
-    assert outcome(desk) in in_turn
-    sortal("status", desk / ("fresh" if "fresh" in commands[0] else "study"))
+        sortal(*lines[0].split())
+    assert files_in(desk) in in_turn
+    sortal("status", "fresh" if "fresh" in lines[0] else "study")
