@@ -10,6 +10,7 @@ import shutil
 import signal
 import sys
 import zlib
+from collections import defaultdict
 from pathlib import Path
 
 from helpers import log_of, sit
@@ -17,7 +18,7 @@ from sortal.experiment.screen import Input
 from sortal.study.storage.folder import Study
 from whole_study import whole_study
 
-KILLS = 200
+KILLS_AT_EACH_PLACE = 200 if os.environ.get("SORTAL_FULL_SWEEPS") else 4
 
 
 class Steady:
@@ -68,6 +69,18 @@ def data_of(folder):
     }
 
 
+def sample_of(places):
+    """The numbers of some points from each place in the session, so that rare places are tried."""
+    rng, numbers = random.Random(0), defaultdict(list)
+    for number, place in enumerate(places, 1):
+        numbers[place].append(number)
+    return [
+        number
+        for found in numbers.values()
+        for number in rng.sample(found, min(len(found), KILLS_AT_EACH_PLACE))
+    ]
+
+
 def main(desk):
     watched = []
 
@@ -81,7 +94,7 @@ def main(desk):
     unharmed.finish()
     watched.clear()
     expected, outcomes = data_of(unharmed.folder), []
-    for point in random.Random(0).sample(range(1, len(unharmed.points) + 1), KILLS):
+    for point in sample_of(unharmed.points):
         folder = whole_study(desk / "killed")
         if (child := os.fork()) == 0:
             watched.append(Steady(folder, point))

@@ -1,18 +1,22 @@
-"""A stand-in for the participant: it looks at the real screen and presses real keys."""
+"""A stand-in for the participant: it looks at the real screen and presses real keys.
+
+The session stands still between two steps (see stepped_window.py), so no test races a screen.
+"""
 
 import os
 import subprocess
-import time
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 import numpy as np
-from helpers import SORTAL
+from launcher import Program
 from PIL import ImageGrab
 
-QUICK = {"timing.fixation": 0.05, "timing.feedback": 0.05, "timing.blank": 0, "timing.thanks": 0.1}
+FRAME = 1 / 60
+QUICK = {"timing.fixation": 0.02, "timing.feedback": 0.02, "timing.blank": 0, "timing.thanks": 0.02}
+"""Each of these screens then lasts for one frame."""
 HEIGHT, WIDTH = 800, 1280
 STIMULUS = 480  # pixels: the templates' 0.6 of the screen's height
-MARK = 0x010203  # a colour that no screen has
+_MOST_FRAMES = 200  # that a test waits for a screen
 
 
 def differs(pixels, colour):
@@ -21,106 +25,106 @@ def differs(pixels, colour):
     return red | green | blue
 
 
-class Seat:
-    def __init__(self, display, process, log):
-        self.display, self.process, self.log = display, process, log
+def kind_of(pixels):
+    """The kind of screen, told from where its ink is."""
 
-    def xdotool(self, *words):
-        environment = os.environ | {"DISPLAY": self.display}
-        return subprocess.run(
-            ["xdotool", *map(str, words)], env=environment, capture_output=True, text=True
-        ).stdout
+    def has_ink(part):
+        return differs(part, pixels[5, 5]).any()
+
+    if has_ink(pixels[685:725]):
+        return "question"
+    if has_ink(pixels[75:115]):
+        return "feedback"
+    if has_ink(pixels[:, :600]):
+        return "text"
+    return "fixation" if has_ink(pixels[:, 600:]) else "blank"
+
+
+def xdotool(display, *words):
+    command, environment = ["xdotool", *map(str, words)], os.environ | {"DISPLAY": display}
+    return subprocess.run(command, env=environment, capture_output=True, text=True).stdout
+
+
+class Seat:
+    """`time` is the session's clock. It is None before the first screen and after the last."""
+
+    def __init__(self, display, program, log):
+        self.display, self.program, self.log = display, program, log
+        self.time = self._pixels = None
+
+    def wait_for_window(self):
+        self.time = self.program.hear()
 
     def screen(self):
-        return np.asarray(ImageGrab.grab(xdisplay=self.display))
+        assert self.time is not None, self.program.output()
+        if self._pixels is None:
+            self._pixels = np.asarray(ImageGrab.grab(xdisplay=self.display))
+        return self._pixels
 
     def n_logged(self):
         return self.log.read_bytes().count(b"\n") - 1 if self.log.exists() else 0
 
-    def wait(self, condition, seconds=90, every=0.015):
-        end = time.monotonic() + seconds
-        while (found := condition()) is None or found is False:
-            assert self.process.poll() is None or condition(), self.process.stderr.read()
-            assert time.monotonic() < end, "the window never got there"
-            time.sleep(every)
-        return found
+    def step(self, n_frames=1):
+        for _ in range(n_frames):
+            self.time, self._pixels = self.program.ask("frame"), None
 
-    def showing(self):
-        """The kind of screen, told from where its ink is, and its pixels."""
-        pixels = self.screen()
-        ink = differs(pixels, pixels[5, 5])
-        if not pixels[5, 5].any() or not ink.any():
-            return "blank", pixels
-        if ink[685:725].any():
-            return "question", pixels
-        if ink[75:115].any():
-            return "feedback", pixels
-        return ("text" if ink[:, :600].any() else "fixation"), pixels
+    def skip(self, seconds):
+        """Lets time pass within this frame."""
+        self.time = self.program.ask(seconds)
+
+    def send(self, *words):
+        """Runs xdotool, and waits until the session's keyboard has the events."""
+        xdotool(self.display, *words)
+        xdotool(self.display, "key", "--delay", 0, "F12")
+        self.program.ask("keys")
+
+    def press(self, key, after=FRAME / 2):
+        """Taps a key, so quickly that it is up again by the next frame, which is then shown."""
+        self.skip(after)
+        self.send("key", "--delay", 0, key)
+        self.step()
+
+    def wait(self, is_wanted):
+        """Steps until the pixels are those wanted, and gives them."""
+        for _ in range(_MOST_FRAMES):
+            if is_wanted(self.screen()):
+                return self.screen()
+            self.step()
+        raise AssertionError("the window never got there")
 
     def wait_for(self, *kinds):
-        return self.wait(lambda: found if (found := self.showing())[0] in kinds else None)
-
-    def wait_for_frames(self, count=2):
-        """Until the window has painted over a marked pixel so many times, or the program ends.
-
-        A key counts only from a screen's onset, which is stamped after its pixels appear: on a
-        busy machine, long after. A further frame proves it stamped, where no pause could. It
-        takes two, as the first may have been half painted when it was seen.
-        """
-        from Xlib import X
-        from Xlib.display import Display
-
-        with closing(Display(self.display)) as connection:
-            root, place = connection.screen().root, (WIDTH // 2, HEIGHT // 2)
-            pen = root.create_gc(foreground=MARK, subwindow_mode=X.IncludeInferiors)
-
-            def is_over():
-                pixel = root.get_image(*place, 1, 1, X.ZPixmap, 0xFFFFFF).data
-                return pixel != MARK.to_bytes(4, "little") or self.process.poll() is not None
-
-            for _ in range(count):
-                root.point(pen, *place)
-                self.wait(is_over, every=0.003)
-
-    def stays(self, pixels):
-        """Whether this screen is still up once it is sure to take keys."""
-        self.wait_for_frames()
-        return np.array_equal(pixels, self.screen())
-
-    def ready_for_key(self, *kinds):
-        def ready():
-            kind, pixels = self.showing()
-            return (kind, pixels) if kind in kinds and self.stays(pixels) else None
-
-        return self.wait(ready)
+        return self.wait(lambda pixels: kind_of(pixels) in kinds)
 
     def leave(self, key):
-        """Press a key on a text screen, and wait until that screen has gone."""
-        _, page = self.ready_for_key("text")
-        self.xdotool("key", key)
-        self.wait(lambda: not np.array_equal(self.screen(), page))
+        """Presses a key on a text screen, and steps until that screen has gone."""
+        page = self.wait_for("text")
+        self.press(key)
+        if self.time is not None:
+            self.wait(lambda pixels: not np.array_equal(pixels, page))
         return page
 
     def begin(self, keys="fj"):
-        """Through the welcome, the key check and the instructions."""
+        """Goes through the welcome, the key check and the instructions."""
         return [self.leave(key) for key in ("space", *keys, "space")]
 
     def next_question(self):
-        """Pass any text screen. Gives the pixels of the trial that follows."""
-        while (found := self.ready_for_key("question", "text"))[0] == "text":
+        """Passes any text screen. Gives the pixels of the trial that follows."""
+        while kind_of(self.wait_for("question", "text")) == "text":
             self.leave("space")
-        return found[1]
+        return self.screen()
 
-    def answer(self, key):
-        pixels, before = self.next_question(), self.n_logged()
-        self.xdotool("key", key)
-        self.wait(lambda: self.n_logged() > before)
-        self.wait_for_frames()  # The next trial may look the same, and what is between be missed.
+    def answer(self, key, after=FRAME / 2):
+        pixels = self.next_question()
+        self.press(key, after)
         return pixels
 
     def finish(self):
-        out, err = self.process.communicate(timeout=60)
-        return self.process.returncode, out + err
+        """Steps to the end of the program. Gives its exit status and all that it printed."""
+        for _ in range(_MOST_FRAMES):
+            if self.time is None:
+                return self.program.status, self.program.output()
+            self.step()
+        raise AssertionError("the program never ended")
 
 
 @contextmanager
@@ -138,20 +142,24 @@ def virtual_screen():
 
 
 @contextmanager
-def at_screen(display, *arguments, log):
-    environment = os.environ | {"DISPLAY": display}
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([SORTAL, *map(str, arguments)], env=environment, **pipes) as process:
-        try:
-            yield Seat(display, process, log)
-        finally:
-            process.kill()
+def at_screen(display, *arguments, log=None, setup=""):
+    """Starts a command. Call the seat's `wait_for_window` once nothing else holds that up."""
+    program = Program("stepped_window", arguments, display, setup)
+    try:
+        yield Seat(display, program, log)
+    finally:
+        program.kill()
 
 
-def seated(display, folder, participant, *flags):
+@contextmanager
+def seated(display, folder, participant, *flags, setup=""):
+    """`sortal run`, held at its first screen. Leaving the block kills it."""
     root = folder / "pilot" if "--pilot" in flags else folder
     log = root / "data" / f"subject-{participant}_data.csv"
-    return at_screen(display, "run", folder, "--participant", participant, *flags, log=log)
+    arguments = ("run", folder, "--participant", participant, *flags)
+    with at_screen(display, *arguments, log=log, setup=setup) as seat:
+        seat.wait_for_window()
+        yield seat
 
 
 def hex_of(pixel):

@@ -3,17 +3,28 @@
 import json
 import re
 import secrets
-import subprocess
 import urllib.error
 import urllib.request
 from contextlib import contextmanager
 
-from helpers import SORTAL, Scripted
+from helpers import Scripted, wait_for
+from launcher import PATIENCE, Program
 from sortal.experiment.screen import Input
 
 FAST = {"timing.fixation": 0.02, "timing.feedback": 0.02, "timing.blank": 0, "timing.thanks": 0.02}
 KEYS = {"space": "Space", "left": "ArrowLeft", "right": "ArrowRight", "comma": "Comma"}
-AWAITED = """() => {
+# Gives `read()` as soon as a change to the page makes it true.
+_ONCE = """new Promise((resolve, reject) => {{
+    const look = () => {{
+        const found = ({read})();
+        if (found) observer.disconnect(), clearTimeout(timer), resolve(found);
+    }};
+    const timer = setTimeout(() => reject(new Error(`stuck: ${{document.body.innerText}}`)), 6e5);
+    const observer = new MutationObserver(look);
+    observer.observe(document, {{ subtree: true, attributes: true, childList: true }});
+    look();
+}})"""
+_AWAITED = """() => {
     const [canvas, field, notice] = ["canvas", "input", "p"].map((n) => document.querySelector(n));
     const text = canvas?.ariaLabel ?? "", keys = canvas?.dataset.awaits;
     if (notice?.textContent && !/…|being sent/.test(notice.textContent)) {
@@ -21,18 +32,40 @@ AWAITED = """() => {
     }
     return field && !field.hidden ? { text, typed: true } : keys && { text, keys: keys.split(" ") };
 }"""
+# Frames come at once, 1/60 s apart on the page's clock. While a screen awaits a key they stop,
+# unless `letTimePass` is called, so no deadline depends on the machine's speed.
+_STEPPED_CLOCK = """{
+    const FRAME = 1000 / 60, callbacks = [], { port1, port2 } = new MessageChannel();
+    let now = 0, until = 0, arrive;
+    port1.onmessage = () => {
+        if (!callbacks.length) return;
+        if (now >= until && document.querySelector("canvas").dataset.awaits) return arrive?.();
+        now += FRAME;
+        for (const callback of callbacks.splice(0)) callback(now);
+    };
+    requestAnimationFrame = (callback) => (callbacks.push(callback), port2.postMessage(0));
+    performance.now = () => now;
+    Object.defineProperty(Event.prototype, "timeStamp", { get: () => now + FRAME / 2 });
+    globalThis.letTimePass = (seconds) => new Promise((resolve) => {
+        [until, arrive] = [now + 1000 * seconds - FRAME / 2, resolve];
+        port2.postMessage(0);
+    });
+}"""
 
 
 class Server:
-    def __init__(self, folder, *flags, port=0, program=SORTAL):
-        command = [program, "serve", folder, "--port", port, *flags]
-        self.process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True)
-        self.address = re.search(r"http://\S+?/", self.process.stdout.readline())[0]
-        self.port = int(self.address.split(":")[2][:-1])
+    def __init__(self, folder, *flags, port=0):
+        self._program = Program("stepped_server", ["serve", folder, "--port", port, *flags])
+        wait_for(lambda: "Ctrl-C" in self._program.output() or self._program.connection.poll())
+        found = re.search(r"http://\S+?:(\d+)/", said := self._program.output())
+        assert found, said
+        self.address, self.port = found[0], int(found[1])
+
+    def let_time_pass(self, seconds):
+        self._program.ask(seconds)
 
     def kill(self):
-        self.process.kill()
-        self.process.communicate()
+        self._program.kill()
 
 
 @contextmanager
@@ -102,12 +135,26 @@ class Recording(Scripted):
         elif screen.trial and self.rng.random() > self.right:
             given = Input(str(self.rng.choice(list(screen.inputs))), rt=0.5)
         if screen.question or (screen.inputs and (screen.trial or screen.seconds is None)):
-            self.steps.append(("\n".join(each.text for each in screen.captions), given, screen))
+            self.steps.append(
+                ("\n".join(caption.text for caption in screen.captions), given, screen)
+            )
         return given
 
 
 def awaited(page):
-    return page.wait_for_function(AWAITED, polling=10, timeout=90_000).json_value()
+    """The next screen that awaits an answer, or the notice that has taken its place."""
+    return page.evaluate(_ONCE.format(read=_AWAITED))
+
+
+def let_time_pass(page, seconds):
+    """Returns once that time has passed and a screen awaits a key."""
+    page.evaluate(f"letTimePass({seconds})")
+
+
+def wait_for_notice(page, words):
+    """Lets a last screen run out, and waits until the page says these words."""
+    page.evaluate("void globalThis.letTimePass?.(60)")
+    page.evaluate(_ONCE.format(read=f"() => document.body.innerText.includes({words!r})"))
 
 
 def give(page, given):
@@ -140,7 +187,9 @@ def answer(page, rng):
 
 @contextmanager
 def tab(browser, address, **options):
-    with browser.new_context(**{"viewport": {"width": 1280, "height": 800}} | options) as context:
+    with browser.new_context(**{"viewport": {"width": 480, "height": 300}} | options) as context:
+        context.set_default_timeout(1000 * PATIENCE)
+        context.add_init_script(_STEPPED_CLOCK)
         page, errors = context.new_page(), []
         page.on("pageerror", errors.append)
         page.goto(address)

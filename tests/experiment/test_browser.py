@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import shutil
 from contextlib import suppress
 
@@ -9,12 +10,27 @@ import numpy as np
 import psutil
 import pytest
 from helpers import edit, log_of, rows_of, sit, study_from, text_of, wait_for
-from lab import QUICK, seated
-from online import FAST, Recording, Server, answer, awaited, follow, follow_keys, give, serving, tab
+from lab import HEIGHT, QUICK, WIDTH, seated
+from launcher import PATIENCE
+from online import (
+    FAST,
+    Recording,
+    Server,
+    answer,
+    awaited,
+    follow,
+    follow_keys,
+    give,
+    let_time_pass,
+    serving,
+    tab,
+    wait_for_notice,
+)
 from PIL import Image
 from scipy.ndimage import gaussian_filter
-from sortal.analysis import report
+from sortal.analysis import fit, report, report_tables
 from sortal.experiment.screen import Input
+from sortal.study import load
 from sortal.study.storage.creation import TEMPLATES, template_design
 from whole_study import N_VISITS, whole_study
 
@@ -32,19 +48,19 @@ def short(template, folder, n_trials=6):
     """With the start of each phase, and no long waits."""
     changes = FAST | {"hours_between_visits": 0, "analysis": {}}
     for number, phase in enumerate(template_design(template).phases):
-        own = {"max_trials": n_trials}
-        own |= {name: None for name in ("criterion", "catch") if getattr(phase, name)}
-        if any("timing" in each.settings for each in phase.by_condition):
-            own["by_condition"] = None
+        settings = {"max_trials": n_trials}
+        settings |= {name: None for name in ("criterion", "catch") if getattr(phase, name)}
+        if any("timing" in variant.settings for variant in phase.by_condition):
+            settings["by_condition"] = None
         if phase.timing:
-            own["timing"] = {
+            settings["timing"] = {
                 "stimulus": 0.05,
                 "mask": 0.03,
                 "feedback_delay": 0.05 * phase.feedback,
             }
         if "observation" in phase.kinds:
-            own["trial"] = {"kind": "observation", "duration": 0.03}
-        changes |= {f"phases.{number}.{name}": value for name, value in own.items()}
+            settings["trial"] = {"kind": "observation", "duration": 0.03}
+        changes |= {f"phases.{number}.{name}": value for name, value in settings.items()}
     return study_from(template, folder, changes)
 
 
@@ -67,10 +83,10 @@ def in_both(browser, folder, n_visits, groups=None):
             if visit:
                 page.reload()
             follow(page, [steps[welcome], *steps[:welcome], *steps[welcome + 1 :]])
-            page.wait_for_function("() => /have arrived/.test(document.body.innerText)")
+            wait_for_notice(page, "have arrived")
     assert but_for_times(log_of(folder, "web0001")) == but_for_times(log_of(lab, "1")) != []
     records = [
-        json.loads(next((each / "data").glob("*.json")).read_bytes()) for each in (folder, lab)
+        json.loads(next((study / "data").glob("*.json")).read_bytes()) for study in (folder, lab)
     ]
     for name in ("status", "n_trials", "answers", "quiz_failures", "slot", "plan"):
         assert records[0].get(name) == records[1].get(name)
@@ -84,7 +100,11 @@ def test_each_template_gives_the_labs_log(browser, tmp_path, sortal, template):
     n_visits = 1 + sum(phase.new_visit for phase in design.phases)
     in_both(browser, folder := short(template, tmp_path / "study"), n_visits, groups)
     sortal("fit", folder, "--only-models", "--model", "guess", "--jobs", 1)
-    assert "took part online" in text_of(report(folder, jobs=1))
+    # Another test renders a report of online sessions, so here the tables are usually enough.
+    if os.environ.get("SORTAL_FULL_SWEEPS"):
+        assert "took part online" in text_of(report(folder, jobs=1))
+    else:
+        assert report_tables(fit(load(folder), ["guess"], jobs=1))
 
 
 @pytest.mark.parametrize("pooled", [False, True])
@@ -121,18 +141,25 @@ def test_the_browser_shows_what_the_window_shows(browser, display, tmp_path, tem
     lab = shutil.copytree(folder, tmp_path / "lab")
     with seated(display, lab, "1") as seat:
         theirs = [seat.begin()[-1], seat.answer("f")]
-    with serving(folder) as server, tab(browser, f"{server.address}?participant=x") as page:
+    size = {"width": WIDTH, "height": HEIGHT}
+    with (
+        serving(folder) as server,
+        tab(browser, f"{server.address}?participant=x", viewport=size) as page,
+    ):
         ours = []
-        for key in ("space", "f", "j", "space", "f"):
+        follow_keys(page, "space", "f", "j")
+        for key in ("space", "f"):
             awaited(page)
             ours.append(np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB")))
             give(page, Input(key))
-    pages, trials = zip(ours[-2:], theirs, strict=True)
-    Image.fromarray(np.vstack([np.hstack(pages), np.hstack(trials)])).save(tmp_path / "both.png")
+    pages, trials = zip(ours, theirs, strict=True)
+    Image.fromarray(np.vstack([np.hstack(pages), np.hstack(trials)])).save(
+        tmp_path / "both.png", compress_level=1
+    )
     # Letters are spaced a little differently, so a word may move to the next line.
-    first, second = (gaussian_filter(each.max(axis=(1, 2)).astype(float), 4) for each in pages)
+    first, second = (gaussian_filter(pixels.max(axis=(1, 2)).astype(float), 4) for pixels in pages)
     assert np.corrcoef(first, second)[0, 1] > 0.97
-    first, second = (gaussian_filter(each.mean(axis=2), 4).ravel() for each in trials)
+    first, second = (gaussian_filter(pixels.mean(axis=2), 4).ravel() for pixels in trials)
     assert np.corrcoef(first, second)[0, 1] > 0.97
     assert np.abs(trials[0].astype(int) - trials[1])[150:650].mean() < 1
 
@@ -143,16 +170,18 @@ def test_deadlines_masks_and_keys_that_do_not_count(browser, tmp_path):
     with serving(folder) as server, tab(browser, f"{server.address}?participant=x") as page:
         follow_keys(page, "space", "f", "j", "space")
         awaited(page)
+        let_time_pass(page, 1.4)
         page.keyboard.down("f")  # and it stays down through the second trial
         awaited(page)
         page.keyboard.down("f")
         page.keyboard.press("k")
-        wait_for(lambda: len(log_of(folder, "web0001")) == 2)
-        awaited(page)
+        let_time_pass(page, 1.55)
         cyrillic = {"type": "keyDown", "code": "KeyJ", "key": "о"}
         page.context.new_cdp_session(page).send("Input.dispatchKeyEvent", cyrillic)
         wait_for(lambda: len(log_of(folder, "web0001")) == 3)
-    assert [row["key"] for row in log_of(folder, "web0001")] == ["f", "", "j"]
+    log = log_of(folder, "web0001")
+    assert [row["key"] for row in log] == ["f", "", "j"]
+    assert float(log[0]["rt"]) == pytest.approx(1.4, abs=1 / 60)
 
 
 def test_who_is_turned_away_spends_no_place(browser, tmp_path):
@@ -168,11 +197,13 @@ def test_who_is_turned_away_spends_no_place(browser, tmp_path):
             (second := page.context.new_page()).goto(link + "x")
             assert "open in another tab" in awaited(second)["notice"]
             follow_keys(page, "space", "space", "left", "space", "space", "n")
+            wait_for_notice(page, "Nothing has been recorded")
             assert awaited(page) == {"notice": "Thank you. Nothing has been recorded."}
     assert not (folder / "data").exists() and not (folder / "online").exists()
 
 
 def test_each_trial_is_logged_once_through_every_mishap(browser, tmp_path):
+    """On the browser's own clock: no screen here has a deadline."""
     folder, rng = short("shj", tmp_path / "study", 40), np.random.default_rng(1)
     server, pressed = Server(folder), []
     edit(folder, {"online.completion_url": f"{server.address}back?id={{id}}"})
@@ -181,8 +212,13 @@ def test_each_trial_is_logged_once_through_every_mishap(browser, tmp_path):
 
     def opened():
         context = browser.browser_type.launch_persistent_context(
-            tmp_path / "profile", executable_path=shutil.which("chromium")
+            tmp_path / "profile",
+            executable_path=shutil.which("chromium"),
+            viewport={"width": 480, "height": 300},
+            args=["--disable-background-networking"],
+            timeout=1000 * PATIENCE,
         )
+        context.set_default_timeout(1000 * PATIENCE)
         context.pages[0].goto(link)
         return context.pages[0]
 
@@ -197,10 +233,10 @@ def test_each_trial_is_logged_once_through_every_mishap(browser, tmp_path):
             awaited(page)
 
     def kill_the_browser():
-        for each in psutil.Process().children(recursive=True):
+        for process in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
-                if str(tmp_path / "profile") in " ".join(each.cmdline()):
-                    each.kill()
+                if str(tmp_path / "profile") in " ".join(process.cmdline()):
+                    process.kill()
 
     try:
         page = opened()
@@ -224,7 +260,7 @@ def test_each_trial_is_logged_once_through_every_mishap(browser, tmp_path):
         do(1)
         page.context.set_offline(True)
         do(40 - len(pressed))
-        page.wait_for_function("() => /being sent/.test(document.body.innerText)")
+        wait_for_notice(page, "being sent")
         page.wait_for_timeout(500)
         assert page.url == link and len(log_of(folder, "web0001")) < 40
         page.context.set_offline(False)
@@ -236,6 +272,7 @@ def test_each_trial_is_logged_once_through_every_mishap(browser, tmp_path):
     log = log_of(folder, "web0001")
     assert [row["key"] for row in log] == pressed
     assert sum(row["interrupted"] == "1" for row in log) == 2
+    assert all(float(row["rt"]) > 0 for row in log)
 
 
 def test_another_browser_needs_a_new_link_and_goes_on(browser, tmp_path, sortal):
@@ -255,4 +292,4 @@ def test_another_browser_needs_a_new_link_and_goes_on(browser, tmp_path, sortal)
             assert awaited(page) == SAVED
     record = json.loads((folder / "pilot" / "data" / "subject-web0001_data.json").read_bytes())
     assert (record["status"], record["source"]) == ("complete", "pilot")
-    assert "focus lost" in [each["event"] for each in record["display"]["events"]]
+    assert "focus lost" in [note["event"] for note in record["display"]["events"]]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from helpers import edit, log_of, rows_of, snapshot, study_from
 from jatos import hosting
-from online import FAST, awaited, follow_keys, tab
+from online import FAST, awaited, follow_keys, tab, wait_for_notice
 from sortal.analysis import export
 
 pytestmark = pytest.mark.browser
@@ -40,11 +40,11 @@ def collected(browser, tmp_path_factory):
             page.reload()
             jatos.fault = "outage"
             follow_keys(page, "space", "f", "j", "space", *KEYS[6:])
-            page.wait_for_function("() => /being sent/.test(document.body.innerText)")
+            wait_for_notice(page, "being sent")
             page.wait_for_timeout(7000 if jatos.has_real_client else 300)  # until it gives up
             assert "being sent" in page.inner_text("p")
             jatos.fault = None
-            page.wait_for_function("() => /have arrived/.test(document.body.innerText)")
+            wait_for_notice(page, "have arrived")
         with tab(browser, "about:blank") as page:
             visit(page, "bo")
             follow_keys(page, "space", "f", "j", "space", "f", "f")
@@ -97,10 +97,10 @@ def test_a_session_ends_at_a_gap_and_the_import_says_so(collected, folder, tmp_p
     kept, lost = [], None
     for post in posts:
         for number, entry in enumerate(post["entries"], post["first"]):
-            n_keys = len({each["first"] for each in kept if each["entries"][0]["kind"] == "key"})
+            n_keys = len({piece["first"] for piece in kept if piece["entries"][0]["kind"] == "key"})
             lost = number if lost is None and entry["kind"] == "key" and n_keys == 2 else lost
             kept += [post | {"first": number, "entries": [entry]}] if number != lost else []
-    lines = (json.dumps(each, separators=(",", ":")) for each in kept)
+    lines = (json.dumps(piece, separators=(",", ":")) for piece in kept)
     (tmp_path / "results.txt").write_text("\n".join(lines), encoding="utf-8")
     told = sortal("import", folder, tmp_path / "results.txt")
     assert "ends after trial 2: an answer never arrived" in told.out + told.err
@@ -118,7 +118,7 @@ def test_results_that_another_program_saved_read_the_same(
     collected, folder, tmp_path, sortal, line_end
 ):
     posts = map(json.loads, "".join(collected[1]).splitlines())
-    lines = [json.dumps(each, sort_keys=True) for each in posts]
+    lines = [json.dumps(post, sort_keys=True) for post in posts]
     (tmp_path / "results.txt").write_bytes(line_end.join(lines).encode("utf-8-sig"))
     (tmp_path / "other.txt").write_text('[{"trial": 1}]', encoding="utf-8")
     told = sortal("import", folder, tmp_path / "results.txt", tmp_path / "other.txt")

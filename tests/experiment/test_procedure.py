@@ -207,7 +207,7 @@ def test_the_method_states_the_manipulations(folder, sortal):
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="it forks")
-def test_a_session_killed_at_two_hundred_points_resumes_to_the_same_data(tmp_path):
+def test_a_session_killed_at_any_point_resumes_to_the_same_data(tmp_path):
     command = [sys.executable, ROOT / "tests" / "killed_sessions.py", tmp_path]
     ran = subprocess.run(command, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
@@ -219,8 +219,14 @@ def test_a_session_killed_at_two_hundred_points_resumes_to_the_same_data(tmp_pat
     )
     assert [each for each in outcomes if each[1:] != [-9, True]] == []
     places = Counter(where for where, _, _ in outcomes)
-    assert places.total() == 200
-    for where in ("questionnaire", "quiz", "between a choice and its rating", "between visits"):
+    for where in (
+        "before",
+        "trial",
+        "questionnaire",
+        "quiz",
+        "between a choice and its rating",
+        "between visits",
+    ):
         assert places[where] >= 3, places
 
 

@@ -116,9 +116,7 @@ def test_a_rate_is_a_burst_and_then_a_trickle():
 
 def test_places_exclusions_and_withdrawals_while_it_runs(tmp_path, sortal):
     settings = {"recruiter": "prolific", "completion_code": "C0DE", "max_participants": 5}
-    folder = study_from(
-        "shj", tmp_path / "study", SHORT | {"online": settings | {"abandon_after_minutes": 0.1}}
-    )
+    folder = study_from("shj", tmp_path / "study", SHORT | {"online": settings})
 
     def slot(participant):
         return json.loads((folder / "data" / f"subject-{participant}_data.json").read_bytes())[
@@ -131,7 +129,9 @@ def test_places_exclusions_and_withdrawals_while_it_runs(tmp_path, sortal):
         assert first.post(0, first.entries[:-1])[1]["link"] == ""
         assert first.post(0, first.entries)[1]["link"].endswith("complete?cc=C0DE")
         second.post(0, second.entries[:4])
-        wait_for(lambda: "abandoned" in sortal("status", folder).out)
+        server.let_time_pass(60 * 60)
+        wait_for(lambda: b"abandoned" in (folder / "data/subject-web0002_data.json").read_bytes())
+        assert "abandoned" in sortal("status", folder).out
         third = enrolled(server, "PROLIFIC_PID=5fcc")
         assert slot("web0003") == slot("web0002") != slot("web0001")
         assert second.post(4, second.entries[4:])[0] == 200  # late, but nothing is lost

@@ -59,7 +59,7 @@ def test_each_trial_is_synced_before_the_next_begins(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_two_hundred_kill_points_resume_to_the_uninterrupted_log(tmp_path):
+def test_a_log_cut_at_any_byte_resumes_to_the_uninterrupted_log(tmp_path):
     changes = {"labels": ["A", "B", "Ü"], "keys": ["f", "g", "j"]}
     original = study_from("custom", tmp_path / "original", changes)
     whole = shutil.copytree(original, tmp_path / "whole")
@@ -75,13 +75,10 @@ def test_two_hundred_kill_points_resume_to_the_uninterrupted_log(tmp_path):
     with pytest.raises(PowerCut):
         sit(started, "Zoë", at_trial=cut)
     ends = [place for place, byte in enumerate(data) if byte == ord("\n")]
-    points = [
-        0,
-        len(data),
-        *ends[:20],
-        *(end + 1 for end in ends[20:]),
-        *rng.integers(len(data), size=200),
-    ]
+    row_ends = [*ends[:20], *(end + 1 for end in ends[20:])]
+    is_full = bool(os.environ.get("SORTAL_FULL_SWEEPS"))
+    anywhere = rng.integers(len(data), size=200 if is_full else 24)
+    points = [0, len(data), *row_ends[:: 1 if is_full else 4], *anywhere]
     for number, point in enumerate(points):
         folder = shutil.copytree(started, tmp_path / str(number))
         log = folder / "data" / path.name
@@ -93,7 +90,7 @@ def test_two_hundred_kill_points_resume_to_the_uninterrupted_log(tmp_path):
         marked = [int(row["trial"]) for row in rows if row["interrupted"] == "1"]
         assert marked == [interruption.after_trial + 1] * (interruption.after_trial < len(rows))
         torn += bool(interruption.torn_row)
-    assert torn > 150
+    assert torn > 0.75 * len(anywhere)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="limits a file's size, as only POSIX can")

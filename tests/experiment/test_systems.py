@@ -4,42 +4,20 @@ import os
 import platform
 import subprocess
 import sys
-from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
 from helpers import study_from
-from lab import QUICK, Seat
+from lab import QUICK, seated
 from sortal.experiment.frontends.psychopy import systems
 from sortal.study import SortalError
 from sortal.study.storage.folder import Study
 
-# Each stand-in is applied to PsychoPy's window as it opens.
-STAND_IN = """
-import platform, pyglet
-pyglet.options["shadow_window"] = False
-from psychopy import visual
-from psychopy.hardware import keyboard
-opening = visual.Window.__init__
-def opened(self, **options):
-    opening(self, **options)
-    {}
-visual.Window.__init__ = opened
-import sortal.cli
-sortal.cli.main()
-"""
 
-
-@contextmanager
 def imitating(change, display, folder):
-    code = STAND_IN.format(change)
-    command = [sys.executable, "-Pc", code, "run", folder, "--participant", "1"]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, env=os.environ | {"DISPLAY": display}, **pipes) as process:
-        try:
-            yield Seat(display, process, folder / "data" / "subject-1_data.csv")
-        finally:
-            process.kill()
+    """The change is applied to PsychoPy's window, as `self`, once it has opened."""
+    setup = f"import platform\ndef change(self): {change}\nafter(visual.Window, '__init__', change)"
+    return seated(display, folder, "1", setup=setup)
 
 
 @pytest.mark.window
@@ -50,8 +28,8 @@ def imitating(change, display, folder):
         "self.backend.refreshEventHandlerMacOS = lambda: None",
         "from psychopy.tools import systemtools; systemtools.isRegisteredApp = lambda: False; "
         "keyboard.KeyboardDevice._instance.muteOutsidePsychopy = True",
-        "import time; swap = self.backend.swapBuffers; "
-        "self.backend.swapBuffers = lambda *given: (swap(*given), time.sleep(0.15))",
+        "swap = self.backend.swapBuffers; "
+        "self.backend.swapBuffers = lambda *given: (swap(*given), clock.advance(0.15))",
     ],
     ids=[
         "a display link that never calls back",
@@ -71,7 +49,8 @@ def test_escape_works_when_the_keyboard_is_dead(display, tmp_path):
     change = "keyboard.Keyboard.getKeys = lambda *_, **__: []"
     with imitating(change, display, study_from("custom", tmp_path, QUICK)) as seat:
         seat.leave("Escape")
-        seat.leave("Escape")
+        seat.wait_for("text")
+        seat.press("Escape")
         assert "the quit key was pressed" in seat.finish()[1]
 
 

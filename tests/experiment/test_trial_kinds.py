@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from helpers import edit, log_of, rows_of, sit, stop_at, study_from, text_of
-from lab import QUICK, seated
+from lab import FRAME, QUICK, seated
 from sortal.analysis import predict, simulate_dataset
 
 OBSERVING = {"phases.0.criterion": None, "phases.0.max_trials": 8}
@@ -66,25 +66,22 @@ def test_mistakes_are_found_before_anyone_sits_down(folder, sortal, changes, mes
 
 @pytest.mark.window
 def test_the_window_shows_the_item_with_its_label_for_the_stated_time(display, folder):
-    edit(
-        folder,
-        QUICK
-        | {"phases.0.trial": {"kind": "observation", "duration": 0.8}, "timing.fixation": 0.6},
-    )
+    observation = {"kind": "observation", "duration": 3 * FRAME}
+    edit(folder, QUICK | {"phases.0.trial": observation, "timing.fixation": 2 * FRAME})
     with seated(display, folder, "1") as seat:
         seat.begin()
         captions = []
-        for done in range(8):
-            captions.append(seat.wait_for("feedback")[1][75:115].tobytes())
-            seat.xdotool("key", "f")
-            seat.wait(lambda done=done: seat.n_logged() > done)
+        for _ in range(8):
+            captions.append(seat.wait_for("feedback")[75:115].tobytes())
+            seat.press("f", after=0)
             seat.wait_for("fixation", "text")
         seat.answer("j")
     log = log_of(folder, "1")
     assert (
         len(set(captions))
-        == len({(row["taught"], each) for row, each in zip(log, captions, strict=False)})
+        == len({(row["taught"], ink) for row, ink in zip(log, captions, strict=False)})
         == 2
     )
     assert [row["key"] for row in log] == [""] * 8 + ["j"]
-    assert np.diff([float(row["onset"]) for row in log[:8]]).min() > 1.35
+    onsets = [float(row["onset"]) for row in log[:8]]
+    assert np.diff(onsets) == pytest.approx((3 + 2) * FRAME, abs=1e-3)

@@ -1,11 +1,11 @@
 """Every kind of screen in the real window: real keys, and the pixels against the log."""
 
-import time
+import itertools
 
 import numpy as np
 import pytest
 from helpers import edit, log_of, snapshot, study_from
-from lab import HEIGHT, QUICK, STIMULUS, WIDTH, at_screen, differs, hex_of, seated
+from lab import FRAME, HEIGHT, QUICK, STIMULUS, WIDTH, differs, hex_of, seated
 from PIL import Image
 from sortal.study.storage.folder import Study
 from whole_study import whole_study
@@ -18,7 +18,9 @@ GREEN, RED, GREY = "#00734d", "#b3261e", "#808080"
 @pytest.fixture
 def keep(tmp_path):
     """Saves a screenshot, to be looked at."""
-    return lambda name, pixels: Image.fromarray(pixels).save(tmp_path / f"{name}.png")
+    return lambda name, pixels: Image.fromarray(pixels).save(
+        tmp_path / f"{name}.png", compress_level=1
+    )
 
 
 def mask_of(pixels, colour):
@@ -38,49 +40,44 @@ def as_logged(row):
 
 
 class Reader:
-    """Goes through screens one at a time, by waiting for each to differ from the last."""
+    """Goes through the screens one at a time, passing over blanks and fixation crosses."""
 
     def __init__(self, seat):
         self.seat, self.last = seat, None
 
     def next(self):
-        def settled():
-            kind, pixels = self.seat.showing()
-            is_new = self.last is None or not np.array_equal(pixels, self.last)
-            is_cross = (~mask_of(pixels, GREY)).sum() < 200
-            is_wanted = kind != "blank" and is_new and not is_cross
-            return pixels if is_wanted and self.seat.stays(pixels) else None
+        def is_new(pixels):
+            return not np.array_equal(pixels, self.last) and (~mask_of(pixels, GREY)).sum() >= 200
 
-        self.last = self.seat.wait(settled)
+        self.last = self.seat.wait(is_new)
         return self.last
 
     def press(self, *keys):
         for key in keys:
             seen = self.next()
-            self.seat.xdotool("key", key)
+            self.seat.press(key)
         return seen
 
     def type(self, text, *corrections):
         self.next()
-        self.seat.xdotool("type", text)
-        self.seat.xdotool("key", *corrections) if corrections else None
-        self.seat.wait_for_frames(4)  # one brings the text in, and the next draws it
+        self.seat.send("type", text)
+        for key in corrections:
+            self.seat.send("key", key)
+        self.seat.step(2)  # one frame brings the text in, and the next draws it
         self.last = self.seat.screen()
-        self.seat.xdotool("key", "Return")
+        self.seat.press("Return")
+        self.seat.step()
         return self.last
 
 
 def test_a_whole_session_over_three_visits(display, tmp_path, keep):
-    slower = {
-        "timing.feedback": 1.0,
-        "timing.fixation": 0.3,
+    shorter = {
         "timing.thanks": 20,
-        "phases.1.trial.duration": 1.0,
+        "phases.1.trial.duration": 0.02,
+        "phases.2.criterion": None,
+        "phases.2.max_trials": 4,
     }
-    folder = edit(
-        whole_study(tmp_path / "study"),
-        slower | {"phases.2.criterion": None, "phases.2.max_trials": 4},
-    )
+    folder = edit(whole_study(tmp_path / "study"), QUICK | shorter)
     before = snapshot(folder)
     with seated(display, folder, "1", "--group", "older") as seat:
         keep("declined", Reader(seat).press("space", "space", "n", "space"))
@@ -117,7 +114,7 @@ def test_a_whole_session_over_three_visits(display, tmp_path, keep):
             else:
                 reader.press(*pages)
             plan = record.plan
-            for row in (row for row, each in enumerate(plan["visit"]) if each == str(visit)):
+            for row in (row for row, cell in enumerate(plan["visit"]) if cell == str(visit)):
                 phase, role = plan["phase"][row], plan["role"][row]
                 if phase == "study":
                     seen.append([reader.next()])
@@ -173,54 +170,55 @@ def test_a_whole_session_over_three_visits(display, tmp_path, keep):
     assert [row["rating"] for row in log if row["phase"] == "liking"] == ["2"] * 4
 
 
-def test_the_stimulus_gives_way_to_the_mask_and_feedback_waits(display, tmp_path, keep):
-    timing = {"stimulus": 1.0, "mask": 1.0, "feedback_delay": 2.0, "feedback": 1.0}
+def test_the_mask_replaces_the_stimulus_and_feedback_waits(display, tmp_path, keep):
+    frames = {"stimulus": 4, "mask": 3, "feedback_delay": 6, "feedback": 2}
+    timing = {name: count * FRAME for name, count in frames.items()}
     folder = study_from(
         "bounds",
         tmp_path / "study",
         QUICK | {"phases.0.timing": timing, "phases.0.by_condition": None},
     )
 
-    def look():
-        pixels = seat.screen()
+    def showing(pixels):
         square = pixels[HEIGHT // 2 - 230 : HEIGHT // 2 + 230, WIDTH // 2 - 230 : WIDTH // 2 + 230]
         if hex_of(pixels[HEIGHT // 2, 5]) in (GREEN, RED):
-            return "feedback", pixels
-        kind = (
-            "mask"
-            if (square[:20] != 128).mean() > 0.9
-            else "patch"
-            if (square != 128).mean() > 0.2
-            else "nothing"
-        )
-        return kind, pixels
+            return "feedback"
+        if (square[:20] != 128).mean() > 0.9:
+            return "mask"
+        return "patch" if (square != 128).mean() > 0.2 else "nothing"
 
-    def until(kind):
-        pixels = seat.wait(lambda: found[1] if (found := look())[0] == kind else None)
-        keep(kind, pixels)
-        return time.monotonic(), pixels
+    def watch(n_frames):
+        """What is shown from this frame on, and for how many frames."""
+        seen = []
+        for _ in range(n_frames):
+            seen.append(showing(seat.screen()))
+            latest[seen[-1]] = seat.screen()
+            seat.step()
+        return [(kind, len(list(run))) for kind, run in itertools.groupby(seen)]
 
+    latest = {}
     with seated(display, folder, "1") as seat:
         seat.begin()
-        _, patch = until("patch")
-        for kind in ("mask", "nothing"):
-            until(kind)
-        seat.wait_for_frames()
-        pressed = time.monotonic()
-        seat.xdotool("key", "f")
-        shown, feedback = until("feedback")
-        assert shown - pressed > 1.9 and not (feedback[:355] != 128).any()
-        until("patch")
-        seat.wait_for_frames()
-        seat.xdotool("key", "j")  # an early response brings the mask forward
-        for kind in ("mask", "nothing", "feedback"):
-            until(kind)
+        patch = seat.wait(lambda pixels: showing(pixels) == "patch")
+        assert watch(9) == [("patch", 4), ("mask", 3), ("nothing", 2)]
+        seat.press("f", after=0.5)
+        # The first frame comes one frame after the key, so feedback is six frames after it.
+        assert watch(8) == [("nothing", 5), ("feedback", 2), ("nothing", 1)]
+        assert showing(seat.screen()) == "patch"
+        seat.press("j")  # an early response brings the mask forward
+        assert watch(7) == [("mask", 3), ("nothing", 2), ("feedback", 2)]
+    for kind, pixels in latest.items():
+        keep(kind, pixels)
+    assert not (latest["feedback"][:355] != 128).any()
     row = log_of(folder, "1")[0]
-    assert float(row["rt"]) > 2
+    assert float(row["rt"]) == pytest.approx(9 * FRAME + 0.5, abs=1e-3)
     square = patch[160:640, 400:880, 0] - 128.0
-    spectrum = np.abs(np.fft.rfft2(square, (4800, 4800)))
+    # The spectrum at tenths of a cycle, up to the highest frequency that the design can draw.
+    tenths = np.arange(-300, 301)
+    waves = np.exp(-2j * np.pi * np.outer(tenths, np.arange(480)) / 4800)
+    spectrum = np.abs(waves @ square @ waves[300:].T)
     down, across = np.unravel_index(spectrum.argmax(), spectrum.shape)
-    down -= 4800 * (down > 2400)
+    down = tenths[down]
     assert np.hypot(down, across) / 10 == pytest.approx(
         3 + 0.18 * float(row["frequency"]), abs=0.15
     )
@@ -289,15 +287,3 @@ def test_words_are_in_the_order_that_the_log_says(display, tmp_path, keep):
                 np.flatnonzero((half > 200).any(axis=(0, 2))).tobytes()
             )
     assert len(words) == len(set().union(*words.values())) == 6
-
-
-def test_the_dialog_takes_a_group(display, tmp_path):
-    folder = study_from("ageing", tmp_path / "study", QUICK)
-    with at_screen(display, "run", folder, log=folder / "data" / "subject-7_data.csv") as seat:
-        window = seat.wait(
-            lambda: seat.xdotool("search", "--onlyvisible", "--name", "sortal: ").strip() or None
-        )
-        seat.xdotool("windowfocus", "--sync", window, "sleep", 0.5, "type", "7")
-        seat.xdotool("key", "Tab", "Down", "Down", "Return")
-        seat.wait(seat.log.exists)
-    assert Study(folder).find("7")[1].slot.condition == {"age": "older"}

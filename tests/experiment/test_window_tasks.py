@@ -5,11 +5,13 @@ import json
 import numpy as np
 import pytest
 from helpers import edit, log_of, rows_of, study_from
-from lab import HEIGHT, QUICK, STIMULUS, WIDTH, hex_of, seated
+from lab import HEIGHT, QUICK, STIMULUS, WIDTH, differs, hex_of, seated
 from PIL import Image
+from sortal.analysis import fit, report_figures
 
 pytestmark = pytest.mark.window
 
+ONLY_STIMULI = QUICK | {"timing.fixation": 0, "timing.feedback": 0}
 SIZES = dict(zip("12345", (0.12, 0.162, 0.219, 0.295, 0.4), strict=True))
 GREYS = dict(zip("12345", (255, 191, 133, 74, 10), strict=True))
 
@@ -36,7 +38,7 @@ def check_chip(pixels, row):
 def check_rectangle(pixels, row):
     assert hex_of(pixels[5, 5]) == hex_of(pixels[-5, -5]) == row["background"]
     middle = pixels[150:650]
-    white = (middle == 255).all(axis=2)
+    white = ~differs(middle, (255, 255, 255))
     rows, columns = np.flatnonzero(white.any(axis=1)), np.flatnonzero(white.any(axis=0))
     height = 0.15 + 0.85 * float(row["y"]) / 100
     assert len(rows) + 0.016 * STIMULUS == pytest.approx(height * STIMULUS, abs=2)
@@ -52,13 +54,13 @@ def keep_screenshot(pixels, folder, name):
 
 def test_all_four_chip_conditions_run_and_are_reported(display, tmp_path, sortal):
     changes = {"phases.0.max_trials": 24, "phases.0.criterion.streak": 1}
-    folder = study_from("chips", tmp_path / "chips", QUICK | changes)
+    folder = study_from("chips", tmp_path / "chips", ONLY_STIMULI | changes)
     conditions = set()
     for participant in ("007", "008", "009", "010"):
         keys = ["fj"[trial % 3 == 0] for trial in range(24)]
         with seated(display, folder, participant) as seat:
             seat.begin()
-            screens = [seat.answer(key) for key in keys]
+            screens = [seat.answer(key, after=0.5) for key in keys]
             status, said = seat.finish()
         log = log_of(folder, participant)
         assert status == 0, said
@@ -71,13 +73,13 @@ def test_all_four_chip_conditions_run_and_are_reported(display, tmp_path, sortal
             check_chip(pixels, row)
             assert record["assignment"]["keys"][row["response"]] == row["key"]
             assert row["correct"] == str(int(row["response"] == row["label"]))
-            assert 0.02 < float(row["rt"]) < 30
+            assert float(row["rt"]) == pytest.approx(0.5, abs=1e-3)
         assert record["status"] == "complete"
         conditions.add((log[0]["type"], log[0]["structure"]))
         keep_screenshot(screens[0], folder, f"{log[0]['type']}-{log[0]['structure']}")
     assert len(conditions) == 4
 
-    sortal("fit", folder, "--jobs", 1)
+    sortal("fit", folder, "--model", "guess", "--jobs", 1)
     people = rows_of(folder / "results" / "participants.csv")
     assert [(row["participant"], row["status"], row["ttc"]) for row in people] == [
         (participant, "non-learner", "25") for participant in ("007", "008", "009", "010")
@@ -88,8 +90,8 @@ def test_all_four_chip_conditions_run_and_are_reported(display, tmp_path, sortal
     assert "SIMULATED" not in page
 
 
-def test_partitioning_trains_to_criterion_then_transfers(display, tmp_path, sortal):
-    folder = study_from("partitioning", tmp_path / "study", QUICK)
+def test_partitioning_trains_to_criterion_then_transfers(display, tmp_path):
+    folder = study_from("partitioning", tmp_path / "study", ONLY_STIMULI)
     with seated(display, folder, "a1") as seat:
         seat.begin()
         record = json.loads(seat.log.with_suffix(".json").read_text())
@@ -101,17 +103,17 @@ def test_partitioning_trains_to_criterion_then_transfers(display, tmp_path, sort
     assert {row["feedback"] + row["label"] for row in log[40:]} == {"0"}
     for pixels, row in zip(screens, log, strict=True):
         check_rectangle(pixels, row)
-        keep_screenshot(pixels, folder, row["context"])
+    for context, pixels in dict(zip((row["context"] for row in log), screens, strict=True)).items():
+        keep_screenshot(pixels, folder, context)
     assert len({(row["context"], row["background"]) for row in log}) == 2
     assert len({row["background"] for row in log}) == 2
 
-    sortal("fit", folder)
-    (person,) = rows_of(folder / "results" / "participants.csv")
-    assert (person["status"], person["ttc"]) == ("learner", "40")
-    assert float(person["model_gamma"]) > 0
-    assert float(person["person_gamma"]) > 0
-    sortal("report", folder, "--jobs", 1)
-    assert (folder / "results" / "figures" / "generalization_1.svg").exists()
+    results = fit(folder, jobs=1)
+    (person,) = results.participants.to_dict("records")
+    assert (person["status"], person["ttc"]) == ("learner", 40)
+    assert person["model_gamma"] > 0
+    assert person["person_gamma"] > 0
+    assert "generalization_1" in report_figures(results)
 
 
 def test_images_stand_upright_at_their_size_in_degrees(display, tmp_path):
@@ -136,9 +138,7 @@ def test_images_stand_upright_at_their_size_in_degrees(display, tmp_path):
     )
     with seated(display, folder, "1", "--pilot") as seat:
         seat.begin("fgj")
-        pixels = seat.wait(
-            lambda: found if ((found := seat.screen()) == (255, 0, 0)).all(axis=2).any() else None
-        )
+        pixels = seat.wait(lambda pixels: not differs(pixels, (255, 0, 0)).all())
     rows, columns = np.nonzero((pixels == (255, 0, 0)).all(axis=2))
     half_width = 60 * np.tan(np.radians(5)) / 40 * WIDTH
     assert (columns.min(), columns.max()) == pytest.approx(
