@@ -6,6 +6,8 @@ import shutil
 import subprocess
 import sys
 from graphlib import TopologicalSorter
+from itertools import pairwise
+from xml.etree import ElementTree
 
 import grimp
 import pytest
@@ -63,6 +65,18 @@ class LastLabel(Model):
         votes = 1.0 + (np.append(-1, trials.label[:-1])[:, None] == np.arange(trials.n_labels))
         return votes / votes.sum(axis=1, keepdims=True)
 """,
+    # A mistake that the tests of every model must catch.
+    "modeling/models/peeking.py": """
+import numpy as np
+from ..model import Model
+
+class Peeking(Model):
+    name = "peeking"
+
+    def predict(self, trials, values, seed):
+        votes = 1.0 + (trials.label[:, None] == np.arange(trials.n_labels))
+        return votes / votes.sum(axis=1, keepdims=True)
+""",
 }
 # A file, the start of a line in it, and the line that goes before that.
 NEW_LINES = [
@@ -72,7 +86,25 @@ NEW_LINES = [
         '    halves: Annotated[OwnSettings | None, Generates(tags=("far",))] = None',
     ),
     ("modeling/registry.py", '    "guess":', '    "last": Entry("last.LastLabel", ""),'),
+    ("modeling/registry.py", '    "guess":', '    "peeking": Entry("peeking.Peeking", ""),'),
 ]
+
+# Run on the changed copy, in one process: the commands, and then the tests of every model.
+USE_THE_ADDITIONS = """
+import sys, pytest
+from helpers import save_blank_figure
+from matplotlib.figure import Figure
+from sortal.cli import main
+
+Figure.savefig = save_blank_figure
+folder, outcomes = sys.argv[1:]
+for command in ("preview", "simulate --n 3 --model last", "fit --model last", "report"):
+    name, *flags = command.split()
+    with pytest.raises(SystemExit, match="^0$"):
+        main([name, folder, *flags])
+options = ["-k", "[last or -last] or [peeking or -peeking]", "--tb=no", "-p", "no:cacheprovider"]
+pytest.main(["tests/modeling/test_every_model.py", *options, f"--junit-xml={outcomes}"])
+"""
 
 
 @pytest.fixture
@@ -80,16 +112,15 @@ def copy(tmp_path):
     """The source, as a package named sortal."""
     root = tmp_path / "source" / "sortal"
     for package in PACKAGES:
-        shutil.copytree(
-            ROOT / package, root / package, ignore=shutil.ignore_patterns("__pycache__")
-        )
+        shutil.copytree(ROOT / package, root / package)
     (root / "__init__.py").touch()
     return root
 
 
 def python_with(copy, *arguments):
     environment = os.environ | {
-        "PYTHONPATH": str(copy.parent),
+        "PYTHONPATH": os.pathsep.join([str(copy.parent), str(ROOT / "tests")]),
+        "LOKY_MAX_CPU_COUNT": "1",
         "NUMBA_CACHE_DIR": str(copy.parent / "kernels"),
     }
     command = [sys.executable, "-P", *map(str, arguments)]
@@ -111,38 +142,56 @@ def test_a_look_a_generator_a_kind_of_trial_and_a_model_each_take_one_file(copy,
         (copy / name).write_text(code, encoding="utf-8")
     for name, before, line in NEW_LINES:
         text = (copy / name).read_text(encoding="utf-8")
+        assert text.count(before) == 1, (name, before)
         (copy / name).write_text(text.replace(before, f"{line}\n{before}"), encoding="utf-8")
     folder = study_from("custom", tmp_path / "study", {"items": None, "halves.split": 0.5})
     edit(folder, {"dimensions": {"x": {"kind": "continuous", "range": [0, 1]}}})
     edit(folder, {"stimulus": {"kind": "bar", "features": {"length": {"dimension": "x"}}}})
     edit(folder, {"phases.0.block": 8, "phases.1.block": 6, "phases.1.max_trials": 6})
     edit(folder, {"phases.1.trial": {"kind": "liking", "points": 3}})
-    for command in ("preview", "simulate --n 3 --model last", "fit --model last", "report"):
-        name, *flags = command.split()
-        python_with(copy, "-m", "sortal.cli", name, folder, *flags)
+    python_with(copy, "-c", USE_THE_ADDITIONS, folder, tmp_path / "outcomes.xml")
     log, page = log_of(folder, "sim001"), text_of(folder / "results" / "report.html")
     assert {row["response"] for row in log if row["asked"] == "liking"} <= set("123")
     assert [row["far"] for row in log] == [str(float(row["x"]) > 0.9) for row in log]
     assert all(words in page for words in ("a black bar", "a rating on 3 points", "last (free"))
-    tests = "tests/modeling/test_every_model.py"
-    assert "10 passed" in python_with(
-        copy, "-m", "pytest", tests, "-q", "-k", "last", "-p", "no:cacheprovider"
-    )
+    last, peeking = (outcomes_of(model, tmp_path / "outcomes.xml") for model in ("last", "peeking"))
+    assert last.keys() == peeking.keys()
+    assert set(last.values()) - {"skipped"} == {"passed"}, last
+    assert any("ahead" in test and peeking[test] == "failure" for test in peeking), peeking
+
+
+def outcomes_of(model, report):
+    """Of the tests that had the model as a parameter, by their names without it."""
+    named = re.compile(rf"(?<=[\[-]){model}(?=[\]-])")
+    return {
+        named.sub("", case.get("name")): case[0].tag if len(case) else "passed"
+        for case in ElementTree.parse(report).iter("testcase")
+        if named.search(case.get("name"))
+    }
 
 
 def test_an_edit_outdates_only_the_cached_work_that_could_run_it(copy):
-    code = "from sortal.modeling.parallel.tasks import code_digest as d; print(d('modeling'), d())"
+    code = """
+import sys
+from sortal.modeling.parallel.tasks import code_digest
 
-    def digests_after_editing(name):
-        with (copy / name).open("a", encoding="utf-8") as file:
-            file.write("# a comment\n")
-        return python_with(copy, "-c", code).split()
-
-    fits, figures = python_with(copy, "-c", code).split()
-    assert digests_after_editing("experiment/frontends/psychopy/window.py") == [fits, figures]
-    after_a_figure = digests_after_editing("analysis/figures/plots.py")
-    assert (after_a_figure[0] == fits, after_a_figure[1] == figures) == (True, False)
-    assert digests_after_editing("modeling/models/alcove.py")[0] != fits
+print(code_digest("modeling"), code_digest())
+for name in sys.argv[1:]:
+    with open(name, "a", encoding="utf-8") as file:
+        file.write("# a comment\\n")
+    code_digest.cache_clear()
+    print(code_digest("modeling"), code_digest())
+"""
+    edited = [
+        "experiment/frontends/psychopy/window.py",
+        "analysis/pipeline.py",
+        "modeling/model.py",
+    ]
+    assert all((copy / name).is_file() for name in edited)
+    printed = python_with(copy, "-c", code, *(copy / name for name in edited))
+    fits, figures = zip(*map(str.split, printed.splitlines()), strict=True)
+    assert [old != new for old, new in pairwise(fits)] == [False, False, True]
+    assert [old != new for old, new in pairwise(figures)] == [False, True, True]
 
 
 def test_the_files_that_the_page_points_at_exist():

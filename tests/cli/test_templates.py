@@ -2,7 +2,9 @@
 
 import pytest
 from helpers import rows_of, text_of
+from releases import assert_results_are_kept
 from sortal.study.storage.creation import TEMPLATES
+from surface import REPORTED_TEMPLATES
 
 STATED = {
     "five-four": "How typical is it of [category]?",
@@ -22,7 +24,8 @@ def test_new_with_no_name_lists_them(sortal):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("template", STATED)
+@pytest.mark.usefixtures("blank_figures")
+@pytest.mark.parametrize("template", REPORTED_TEMPLATES)
 def test_from_new_to_a_report(template, tmp_path, sortal):
     sortal("new", template, tmp_path)
     assert sortal("preview", tmp_path).err == ""
@@ -34,3 +37,4 @@ def test_from_new_to_a_report(template, tmp_path, sortal):
     assert len({row["participant"] for row in people}) == 8
     chance = 1 / {"dots": 3, "study-order": 3, "base-rate": 4}.get(template, 2)
     assert sum(float(row["accuracy"]) for row in people) / len(people) > chance + 0.1
+    assert_results_are_kept(template, tmp_path)
