@@ -2,16 +2,20 @@
 
 import pandas as pd
 import pytest
-from helpers import FIXTURES, edit, study_from
+from helpers import FIXTURES, study_from
 from sortal.analysis import fit, predict, report_figures, report_tables, simulate, simulate_dataset
 from sortal.study import SortalError, combine, from_frame, import_files, load
 
 ROLES = {"participant": "who", "label": "truth", "response": "said", "nominal": "shape"}
 
 
+def short_study(folder):
+    return study_from("shj", folder, {"phases.0.max_trials": 48})
+
+
 @pytest.fixture(scope="module")
-def six():
-    return simulate_dataset("shj", 12, jobs=1)
+def six(tmp_path_factory):
+    return simulate_dataset(short_study(tmp_path_factory.mktemp("six")), 12, jobs=1)
 
 
 @pytest.fixture
@@ -49,7 +53,7 @@ def test_the_trials_are_the_logs(study):
 
 
 def test_simulating_and_fitting_need_no_folder(six, tmp_path):
-    folder = study_from("shj", tmp_path)
+    folder = short_study(tmp_path)
     simulate(folder, 12, jobs=1)
     pd.testing.assert_frame_equal(six.trials, load(folder).trials)
     saved, held = (fit(source, ["rule", "guess"], jobs=1) for source in (folder, six))
@@ -110,8 +114,8 @@ def test_a_filter_that_would_mislead_is_refused(six, selection, message):
         six.filter(**selection)
 
 
-def test_two_studies_combine_under_a_new_factor(six, frame):
-    other = simulate_dataset("shj", 12, seed=5, jobs=1)
+def test_two_studies_combine_under_a_new_factor(six, frame, tmp_path):
+    other = simulate_dataset(short_study(tmp_path), 12, seed=5, jobs=1)
     both = combine({"lab": six, "web": other}, factor="site")
     assert both.people["site"].tolist() == ["lab"] * 12 + ["web"] * 12
     web = both.trials.query("site == 'web'").reset_index(drop=True)
@@ -135,11 +139,13 @@ def test_two_studies_combine_under_a_new_factor(six, frame):
 
 
 @pytest.mark.slow
-def test_a_notebook_reaches_every_figure_and_table_of_the_results(tmp_path, sortal, blank_figures):
-    folder = study_from("shj", tmp_path)
-    simulate(edit(folder, {"phases.0.max_trials": 64}), 12, jobs=1)
+def test_a_notebook_reaches_every_figure_and_table_of_the_results(
+    six, tmp_path, sortal, blank_figures
+):
+    folder = short_study(tmp_path)
+    simulate(folder, 12, jobs=1)
     sortal("report", folder, "--jobs", 1)
-    results = fit(load(folder), jobs=1)
+    results = fit(six, jobs=1)
     figures, tables = report_figures(results), report_tables(results)
     assert set(figures) == {path.stem for path in (folder / "results" / "figures").iterdir()}
     saved = {path.stem for path in (folder / "results" / "tables").iterdir()}

@@ -3,8 +3,8 @@
 import pandas as pd
 import pytest
 from helpers import documented_command, real_data
-from sortal.analysis import fit, predict, report
-from sortal.study import SortalError, import_files
+from sortal.analysis import fit, predict, report, report_tables
+from sortal.study import SortalError, import_files, load
 
 
 @pytest.fixture
@@ -67,15 +67,13 @@ def test_conaway_and_kurtz(documented):
 
 
 @pytest.mark.slow
-def test_lewandowskys_six_problems_reach_a_repeated_measures_anova(documented, blank_figures):
+def test_lewandowskys_six_problems_reach_a_repeated_measures_anova(documented):
     folder, said = documented("lewandowsky")
     assert "28,496 trials of 40 participants" in said
-    first_trials = logs(folder).groupby(["participant", "type"])["trial"].min().reset_index()
-    fresh = predict(folder, "alcove", jobs=1).merge(first_trials, on=["participant", "trial"])
+    dataset = load(folder)
+    fresh = predict(dataset, "alcove", jobs=1).groupby(["participant", "type"]).head(1)
     assert fresh["p_0"].tolist() == [0.5] * 240
-    fit(folder, ["guess"])
-    report(folder)
-    (effect,) = pd.read_csv(folder / "results" / "tables" / "accuracy_anova.csv").itertuples()
+    (effect,) = report_tables(fit(dataset, ["guess"], jobs=1))["accuracy_anova"].itertuples()
     assert (effect.df1, effect.df2, round(effect.F, 3)) == (5, 195, 16.432)
 
 
