@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 @cache
 def plugin_names(package: str) -> tuple[str, ...]:
-    """Each module of the package but `base`."""
+    """The names of the package's modules, apart from `base`."""
     modules = pkgutil.iter_modules(importlib.import_module(package).__path__)
     return tuple(module.name for module in modules if module.name != "base")
 

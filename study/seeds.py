@@ -28,7 +28,7 @@ def random_stream(seed: int, *purpose: str | int) -> np.random.Generator:
 
 
 def draw_labels(probabilities: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.int64]:
-    """One label's index for each row of probabilities."""
+    """Sample a label's index from each row of probabilities."""
     thresholds = probabilities.cumsum(axis=1)[:, :-1]
     chosen: NDArray[np.int64] = (rng.random((len(probabilities), 1)) >= thresholds).sum(axis=1)
     return chosen

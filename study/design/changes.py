@@ -62,7 +62,7 @@ def _differences(old: Any, new: Any, place: str) -> Iterator[str]:
 
 
 def _spelt_alike(old: list[Any], new: list[Any]) -> bool:
-    """A name may be typed as a number, and stored as text."""
+    """Whether two lists are equal as text. A name typed as a number is stored as text."""
     return [*map(str, old)] == [*map(str, new)]
 
 

@@ -21,7 +21,7 @@ logger = logging.getLogger("sortal")
 
 
 def path_in_study(folder: Path, name: str) -> Path:
-    """A file that the design names. It must travel with the folder, so it must lie inside."""
+    """The path of a file that the design names. Refuses one outside the study's folder."""
     relative = PureWindowsPath(name)  # reads both kinds of slash
     if relative.anchor or ".." in relative.parts:
         raise SortalError(

@@ -48,7 +48,7 @@ class Debrief(Settings):
 
 
 class Scale(Settings):
-    """Its points are numbered from 1. `low` and `high` say what the ends mean."""
+    """A rating scale with points numbered from 1. `low` and `high` say what its ends mean."""
 
     points: Annotated[StrictInt, Field(ge=2, le=101)] = 7
     low: str = ""

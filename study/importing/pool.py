@@ -73,6 +73,7 @@ class Pool:
         return self.file_of(row).table.place(row - self._starts[self._file_number(row)])
 
     def content(self, row: int) -> tuple[str, ...]:
+        """A row's facts, label, response and time, by which duplicates are recognised."""
         facts = (cells[row] for cells in self.facts.values())
         return (*facts, self.label[row], self.response[row], repr(self.rt[row]))
 

@@ -62,7 +62,7 @@ def spelling_key(cell: str) -> str:
 
 
 def one_spelling(cells: Iterable[str], settled: Sequence[str] = ()) -> dict[str, str]:
-    """Each spelling's standard form: one that is settled already, or else the commonest."""
+    """Map each spelling to its standard form: the `settled` one, or else the commonest."""
     counts = Counter(cells)
     standard: dict[str, str] = {}
     for cell in [*settled, *sorted(counts, key=lambda cell: (-counts[cell], len(cell), cell))]:

@@ -87,7 +87,7 @@ def _has_one_run_each(cells: Sequence[object]) -> bool:
 
 
 def _propose_factors(draft: Draft) -> None:
-    """A factor that varies within a person is not between subjects."""
+    """Propose `--between` for factors constant within people, and `--problem` otherwise."""
     between, problems = [], []
     for name in draft.named("factor"):
         cells = filled_by_person(draft.people, draft.cells(name))
