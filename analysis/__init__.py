@@ -9,10 +9,9 @@ if TYPE_CHECKING:
     from .commands.power import power
     from .commands.predict import predict
     from .commands.recover import recover
-    from .commands.report import report
+    from .commands.report import report, report_figures, report_tables
     from .commands.reproduce import reproduce
     from .commands.simulate import simulate, simulate_dataset
-    from .reporting.contents import report_figures, report_tables
     from .statistics.score_tables import anova
 
 __all__ = [
@@ -39,8 +38,8 @@ _HOMES = {
     "predict": "commands.predict",
     "recover": "commands.recover",
     "report": "commands.report",
-    "report_figures": "reporting.contents",
-    "report_tables": "reporting.contents",
+    "report_figures": "commands.report",
+    "report_tables": "commands.report",
     "reproduce": "commands.reproduce",
     "simulate": "commands.simulate",
     "simulate_dataset": "commands.simulate",

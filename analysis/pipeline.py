@@ -1,129 +1,70 @@
-"""The whole analysis of a dataset, step by step. Nothing here reads or writes a study's files."""
+"""The whole analysis of a dataset, as a list of topics. It reads and writes no study's files."""
 
 import logging
-from dataclasses import dataclass
-from functools import cached_property
-
-import pandas as pd
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
 
 from ..modeling.parallel.workers import Workers
 from ..study.dataset import Dataset
-from .data.scores import accuracy_by_phase, by_run, plain_scores
-from .data.trials import TrialTable
-from .fitting.individuals import comparison_table, estimate_table, fit_everyone, fit_table
-from .fitting.observer import criterion_phases, efficiency_table
 from .fitting.options import FitOptions
-from .fitting.parts import pooled_table, stretch_table
-from .fitting.plan import FitPlan, check_request, plan_fits
-from .fitting.populations import Population, population_of, with_evidence, with_posteriors
-from .fitting.predictions import ByRun, predictions_in
-from .fitting.runs import described, encoded
-from .fitting.verdict import Verdict, verdict_on
-from .measures.errors import error_table
-from .measures.transfer import learn_transfers, transfer_columns
-from .topics.context_specificity.gamma import gamma_population, gamma_table
-from .topics.partitioning.context_effect import context_effects
-from .topics.strategies.classification import Strategies, strategies_in
+from .fitting.plan import check_request, plan_fits
+from .fitting.runs import encoded
+from .reporting.document import Section, legible
+from .topics.base import Analysis, Topic
 
 logger = logging.getLogger("sortal")
 
-
-@dataclass(frozen=True)
-class Analysis:
-    """Its tables are indexed by the number of the run, and hold none of the user's columns."""
-
-    dataset: Dataset
-    plan: FitPlan
-    scores: pd.DataFrame
-    accuracy: pd.DataFrame  # by phase
-    efficiency: dict[str, pd.DataFrame]  # for each phase with a criterion
-    errors: pd.DataFrame
-    context_effects: pd.DataFrame
-    transfer: pd.DataFrame
-    transfer_predictions: ByRun
-    gamma: pd.DataFrame
-    gamma_population: Population | None
-    fits: pd.DataFrame
-    estimates: pd.DataFrame
-    predictions: dict[str, ByRun]  # by model
-    populations: list[Population]
-    comparison: pd.DataFrame
-    pooled: pd.DataFrame  # by group, not by run
-    stretches: pd.DataFrame
-    strategies: Strategies
-
-    @cached_property
-    def trials(self) -> TrialTable:
-        return TrialTable(self.dataset)
-
-    @property
-    def verdict(self) -> Verdict:
-        return verdict_on(self.comparison, self.fits, described(self.plan.scored))
+# The folders of `topics`, in the report's order. A topic's `measure` may use those above it.
+_FOLDERS = (
+    "participants",
+    "declared",
+    "questionnaire",
+    "partitioning",
+    "learning",
+    "criterion",
+    "error_efficiency",
+    "transfer",
+    "inference",
+    "ratings",
+    "response_times",
+    "context_specificity",
+    "model_fits",
+    "strategies",
+)
+TOPICS: dict[str, Topic[Any]] = {
+    name: import_module(f".topics.{name}", __package__).TOPIC for name in _FOLDERS
+}
 
 
 def analyse(dataset: Dataset, options: FitOptions, workers: Workers) -> Analysis:
-    design, runs = dataset.design, encoded(dataset.design, dataset.runs)
-    plan = plan_fits(design, options, has_transfer=any(run.transfer_rows for run in dataset.runs))
-    setups, scored, starts = plan.setups, plan.scored, options.starts
+    """Take every topic's measures. This is the slow part, which `sortal fit` does."""
+    has_transfer = any(run.transfer_rows for run in dataset.runs)
+    runs, plan = (
+        encoded(dataset.design, dataset.runs),
+        plan_fits(dataset.design, options, has_transfer),
+    )
     check_request(dataset, runs, plan)
     for notice in dataset.warnings:
         logger.warning(notice)
+    analysis = Analysis(dataset, plan, runs)
+    for topic in TOPICS.values():
+        if topic.measure:
+            analysis.measures[topic.measure] = topic.measure(analysis, workers)
+    return analysis
 
-    # 1. Each person against the observer, on their own sequence.
-    efficiency = {
-        phase: efficiency_table(dataset, runs, phase, plan.observer, workers)
-        for phase in criterion_phases(dataset)
-    }
-    errors = error_table(design, runs, plan.observer, workers)
 
-    # 2. What the rational model makes of the training items alone, against their transfer.
-    learnt, transfer = {}, {}
-    if setup := plan.transfer_model:
-        learnt = learn_transfers(design, runs, setup, workers)
-        transfer = {
-            number: transfer_columns(dataset.runs[number], setup, outcome, design.labels)
-            for number, outcome in learnt.items()
-        }
+def result_sections(analysis: Analysis) -> list[Section]:
+    """Compute every topic's tables and tests, and put them into words and figures."""
+    sections = (section for topic in TOPICS.values() for section in topic.sections(analysis))
+    return [replace(section, blocks=list(map(legible, section.blocks))) for section in sections]
 
-    # 3. Each model fitted to each person and, if asked, to more or less than one.
-    fitted = fit_everyone(design, runs, setups, scored, starts, workers)
-    fits, populations = fit_table(fitted, scored, design), []
-    pooled = stretches = pd.DataFrame()
-    if options.hierarchical:
-        populations = [
-            population_of(dataset, runs, each, scored, options.by, workers) for each in setups
-        ]
-    if options.pooled:
-        pooled = pooled_table(dataset, runs, setups, scored, options, workers)
-    if options.every:
-        stretches = stretch_table(design, runs, setups, scored, options.every, starts, workers)
 
-    return Analysis(
-        dataset=dataset,
-        plan=plan,
-        scores=plain_scores(dataset),
-        accuracy=accuracy_by_phase(dataset),
-        efficiency=efficiency,
-        errors=errors,
-        transfer=by_run(transfer, len(runs)),
-        transfer_predictions=predictions_in(learnt),
-        fits=fits,
-        estimates=with_posteriors(
-            estimate_table(fitted, shrunk=options.shrink), dataset, populations
-        ),
-        predictions={
-            own[0].setup.name: predictions_in({each.run.number: each.outcome for each in own})
-            for own in fitted
-        },
-        populations=populations,
-        comparison=with_evidence(comparison_table(fits), populations),
-        pooled=pooled,
-        stretches=stretches,
-        strategies=strategies_in(
-            dataset, runs, setups, stretches, (scored, options.every or 0), starts, workers
-        ),
-        # 4. Where there are contexts: their effect at transfer, and each person's γ.
-        context_effects=context_effects(dataset),
-        gamma=gamma_table(design, runs, plan.person_gamma, plan.context_classes, starts, workers),
-        gamma_population=gamma_population(dataset, runs, plan.person_gamma, workers),
+def models_paragraph(analysis: Analysis) -> str:
+    """What the Method says of the models."""
+    sentences = ["Models. A missed response was left out of likelihoods."]
+    if analysis.dataset.design.repeated:
+        sentences.append("Models started each of a participant's problems afresh.")
+    return " ".join(
+        [*sentences, *(text for topic in TOPICS.values() for text in topic.method(analysis))]
     )

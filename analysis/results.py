@@ -1,8 +1,8 @@
 """An analysis as the tables that are published, where the user's columns meet ours."""
 
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -12,33 +12,25 @@ from ..study.answers import answer_columns
 from ..study.dataset import Dataset
 from ..study.errors import counted
 from ..study.tables.names import beside
-from .data.scores import conditions_of
-from .fitting.observer import efficiency_rows
-from .fitting.populations import POPULATION_COLUMNS
-from .fitting.predictions import ByRun, prediction_table
-from .fitting.verdict import underdetermined
-from .pipeline import Analysis
+from .data.items import Predictions
+from .data.scores import Row, conditions_of
+from .fitting.populations import POPULATION_COLUMNS, Population
+from .fitting.predictions import prediction_table
+from .fitting.verdict import Verdict, underdetermined
+from .pipeline import TOPICS
 from .saving import Files, table_file
+from .topics import context_specificity, model_fits, strategies, transfer
+from .topics.base import Analysis
 
 logger = logging.getLogger("sortal")
 
-TABLES = (
-    "participants",
-    "fits",
-    "parameters",
-    "comparison",
-    "predictions",
-    "transfer",
-    "population",
-    "pooled",
-    "stretches",
-    "strategies",
-)
+# The columns of participants.csv begin with these topics'. The others' follow in their order.
+_FIRST_COLUMNS = ("criterion", "learning", "error_efficiency")
 
 
 @dataclass(frozen=True)
 class Results:
-    """In a study's results folder, each table is a CSV file of its name."""
+    """What `fit` returns. In a study's results folder, each table is a CSV file of its name."""
 
     participants: pd.DataFrame
     fits: pd.DataFrame
@@ -52,29 +44,37 @@ class Results:
     strategies: pd.DataFrame
     analysis: Analysis = field(repr=False)
 
+    @property
+    def verdict(self) -> Verdict:
+        return self.analysis.measured(model_fits.measure).verdict
+
 
 def published(analysis: Analysis) -> Results:
     """Warns of whatever is flagged in the tables."""
-    dataset, model = analysis.dataset, analysis.plan.transfer_model
-    people, design = conditions_of(dataset), dataset.design
-    problem = design.repeated
+    dataset, design, model = analysis.dataset, analysis.dataset.design, analysis.plan.transfer_model
+    people, fitted = conditions_of(dataset), analysis.measured(model_fits.measure)
     answers = pd.DataFrame(answer_columns(dataset.questions, dataset.runs))
+    between = people[["participant", *design.repeated, *design.between]]
+    populations = [
+        *fitted.populations,
+        *filter(None, [analysis.measured(context_specificity.measure).population]),
+    ]
     results = Results(
         _joined(people.join(answers), _participants(analysis), "participants.csv"),
-        _joined(people[problem], analysis.fits, "fits.csv", first=False),
-        _joined(
-            people[["participant", *problem, *design.between]], analysis.estimates, "parameters.csv"
+        _joined(people[design.repeated], fitted.fits, "fits.csv", first=False),
+        _joined(between, fitted.estimates, "parameters.csv"),
+        fitted.comparison,
+        _predictions(dataset, fitted.predictions),
+        _predictions(
+            dataset, {model.name: analysis.measured(transfer.measure).predictions} if model else {}
         ),
-        analysis.comparison,
-        _predictions(dataset, analysis.predictions),
-        _predictions(dataset, {model.name: analysis.transfer_predictions} if model else {}),
-        _population(analysis),
-        analysis.pooled,
-        _joined(people, analysis.stretches, "stretches.csv"),
-        _joined(people, analysis.strategies.classes, "strategies.csv"),
+        _population(populations),
+        fitted.pooled,
+        _joined(people, fitted.stretches, "stretches.csv"),
+        _joined(people, analysis.measured(strategies.measure).classes.copy(), "strategies.csv"),
         analysis,
     )
-    _warn_of_flags(results)
+    _warn_of_flags(results, populations)
     return results
 
 
@@ -91,28 +91,9 @@ def _joined(
 
 
 def _participants(analysis: Analysis) -> pd.DataFrame:
-    scores, efficiency = analysis.scores, analysis.efficiency
-    first, *later = efficiency.items() or [("", efficiency_rows({}, len(scores)))]
-    learning = first[1].assign(status=first[1]["status"].astype(object).fillna(scores["status"]))
-    observer = pd.DataFrame(index=scores.index)
-    if analysis.plan.observer:
-        observer["observer"] = analysis.plan.observer.name
-    # Each part, and the suffix of its columns if a phase's name goes there.
-    parts = [
-        (learning, ""),
-        *((table, f"_{phase}") for phase, table in later),
-        (scores[["n_trials", "n_misses", "accuracy"]], ""),
-        *(
-            (column.to_frame("accuracy"), f"_{phase}")
-            for phase, column in analysis.accuracy.items()
-        ),
-        (scores.loc[:, "median_rt":], ""),
-        (observer, ""),
-        (analysis.errors, ""),
-        (analysis.context_effects, ""),
-        (analysis.transfer, ""),
-        (analysis.gamma, ""),
-    ]
+    """Each topic's columns, and then all their notes as one."""
+    topics = (TOPICS[name] for name in dict.fromkeys([*_FIRST_COLUMNS, *TOPICS]))
+    parts = [part for topic in topics for part in topic.columns(analysis)]
     fixed = {name for table, suffix in parts if not suffix for name in table.columns}
     columns: dict[str, pd.Series[Any]] = {}
     notes = []
@@ -121,27 +102,27 @@ def _participants(analysis: Analysis) -> pd.DataFrame:
             if name == "note":
                 notes.append(column.astype(object).fillna(""))
             elif suffix:
-                (own,) = beside(
+                (title,) = beside(
                     {*fixed, *columns}, [f"{name}{suffix}"], "participants.csv"
                 ).values()
-                columns[own] = column
+                columns[title] = column
             else:
                 columns[str(name)] = column
-    note = [" ".join(dict.fromkeys(filter(None, each))) for each in zip(*notes, strict=True)]
+    note = [" ".join(dict.fromkeys(filter(None, of_run))) for of_run in zip(*notes, strict=True)]
     return pd.DataFrame(columns).assign(note=note)
 
 
-def _population(analysis: Analysis) -> pd.DataFrame:
-    """The comparison of conditions on γ is there too, unless the user fitted that population."""
-    fitted = {each.setup.name: each for each in analysis.populations}
-    if own := analysis.gamma_population:
-        fitted.setdefault(own.setup.name, own)
+def _population(populations: Sequence[Population]) -> pd.DataFrame:
+    """Of two fits of one model the first is kept, which is the one that the user asked for."""
+    terms: dict[str, list[Row]] = {}
+    for population in populations:
+        terms.setdefault(population.setup.name, population.terms())
     return pd.DataFrame(
-        [row for each in fitted.values() for row in each.terms()], columns=POPULATION_COLUMNS
+        [row for rows in terms.values() for row in rows], columns=POPULATION_COLUMNS
     )
 
 
-def _predictions(dataset: Dataset, models: Mapping[str, ByRun]) -> pd.DataFrame:
+def _predictions(dataset: Dataset, models: Mapping[str, Predictions]) -> pd.DataFrame:
     tables = []
     for name, predictions in models.items():
         table = prediction_table(dataset, predictions).dropna()
@@ -151,7 +132,7 @@ def _predictions(dataset: Dataset, models: Mapping[str, ByRun]) -> pd.DataFrame:
     return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
 
 
-def _warn_of_flags(results: Results) -> None:
+def _warn_of_flags(results: Results, populations: Sequence[Population]) -> None:
     failed = results.fits["log_likelihood"].isna()
     if failed.any():
         logger.warning(
@@ -160,22 +141,20 @@ def _warn_of_flags(results: Results) -> None:
         )
     if unsettled := int((~results.fits["converged"] & ~failed).sum()):
         logger.warning(f"{counted(unsettled, 'fit')} did not converge; see fits.csv.")
-    analysis = results.analysis
-    if not analysis.populations and (warning := underdetermined(analysis.fits)):
+    if not results.analysis.plan.options.hierarchical and (
+        warning := underdetermined(results.fits)
+    ):
         logger.warning(warning)
-    for population in filter(None, [*analysis.populations, analysis.gamma_population]):
-        if population.doubts:
-            logger.warning(
-                f"The population fit of {population.setup.name} is in doubt. "
-                f"{' '.join(population.doubts)}"
-            )
+    for doubt in filter(None, (population.doubt for population in populations)):
+        logger.warning(doubt)
     for note in dict.fromkeys(filter(None, results.participants["note"])):
         logger.warning(f"participants.csv has a note: {note}")
 
 
 def result_files(results: Results, folder: Path) -> Files:
     simulated = results.analysis.dataset.simulated
+    names = (table.name for table in fields(results) if table.name != "analysis")
     return {
         folder / f"{name}.csv": table_file(getattr(results, name), simulated=simulated)
-        for name in TABLES
+        for name in names
     }

@@ -3,10 +3,11 @@
 from collections import defaultdict
 
 import numpy as np
+from sortal.analysis.statistics import ALPHA
 from sortal.analysis.statistics.assumptions import assumption_checks, cautions
 from sortal.analysis.statistics.cells import Cells
 from sortal.analysis.statistics.contrasts import pairwise, planned, simple_effects
-from sortal.analysis.statistics.factorial import ALPHA, all_effects
+from sortal.analysis.statistics.factorial import all_effects
 from sortal.analysis.statistics.survival import FEWEST_FOR_CHI_SQUARE, censored_tests
 from sortal.study import SortalError
 

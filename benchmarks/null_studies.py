@@ -13,9 +13,10 @@ import pandas as pd
 from scipy.special import expit
 from sortal.analysis import fit
 from sortal.analysis.reporting.contents import result_sections
+from sortal.analysis.statistics import ALPHA
 from sortal.analysis.statistics.cells import Cells
 from sortal.analysis.statistics.contrasts import against, difference
-from sortal.analysis.statistics.factorial import ALPHA, all_effects
+from sortal.analysis.statistics.factorial import all_effects
 from sortal.analysis.statistics.growth import fit_growth
 from sortal.study import from_frame
 

@@ -72,7 +72,7 @@ def compared(model: str, seed: int) -> dict[str, object]:
     return {
         "true": model,
         "evidence": table["model"][0],
-        "named": results.analysis.verdict.best,
+        "named": results.verdict.best,
         "bic": table["model"][table["bic"].idxmin()],
         "criteria": by_criteria,
         "doubts": (table["note"] != "").sum(),

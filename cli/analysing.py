@@ -124,7 +124,7 @@ def fit(
     shown += ["log_evidence", "log_evidence_error"] if hierarchical else ["best_by_bic"]
     if len(results.comparison):
         print(plain_table(results.comparison.filter(shown)), end="\n\n")
-    if verdict := results.analysis.verdict.text:
+    if verdict := results.verdict.text:
         print(verdict, end="\n\n")
     saved = folder / "pilot" / "results" if pilot else folder / "results"
     optional = ("population", "pooled", "stretches", "strategies")

@@ -36,9 +36,39 @@ def fit(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Results:
-    """Fit models to each participant. A study's tables are also saved under its `results/`.
+    """Fit models to each participant by maximum likelihood, and compute their efficiencies.
 
-    For a dataset nothing is saved, and the predictions come with their trials' columns.
+    Args:
+        folder: A study's folder, under whose `results/` the tables are also saved; or a dataset,
+            for which nothing is saved.
+        models: Names such as "alcove" or "gcm:recency=yes", "all", or a model's .py file. By
+            default they are a baseline or two, and the usual model for the design.
+        values: Parameters to fix, and settings, for every model that has them.
+        free: Parameters to fit that are fixed by default.
+        on: The responses that are fitted: "training", "transfer", "both", or a phase's name.
+        starts: The fewest points that each search starts from.
+        observer: The model that efficiency is measured against.
+        shrink: Whether to add estimates that are shrunk towards the group's.
+        hierarchical: Whether to fit a population for each model too.
+        by: Factors or covariates that a population's parameters, or a pooled fit, may differ by.
+        pooled: Whether to fit one set of parameters to each group too.
+        every: Also fit each stretch of this many trials on its own.
+        only_models: Whether to skip the observer, the transfer model and γ.
+        pilot: Whether to fit the pilot sessions instead.
+        jobs: The number of processes. By default there is one for each core.
+        scheduler: The address of a Dask scheduler, to work on a cluster.
+
+    Returns:
+        The data frames `participants`, `fits`, `parameters`, `comparison`, `predictions`,
+        `transfer`, `population`, `pooled`, `stretches` and `strategies`, as attributes. One that
+        was not asked for is empty. For a dataset, the predictions have their trials' columns.
+
+    Example:
+        >>> from sortal.analysis import fit, simulate_dataset
+        >>> data = simulate_dataset("shj", 6, model="observer", jobs=1)
+        >>> results = fit(data, ["observer", "guess"], jobs=1)
+        >>> list(results.comparison["model"])  # the lowest BIC comes first
+        ['observer', 'guess']
     """
     names = (models,) if isinstance(models, str) else tuple(map(str, models))
     given = {name: str(value) for name, value in (values or {}).items()}

@@ -1,6 +1,7 @@
 """`sortal report`: bring the results up to date, and write them up."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -16,26 +17,50 @@ from ...study.storage.folder import Folder, Study
 from ...study.storage.loading import load_study
 from ...study.versions import ANALYSIS_PACKAGES, software_versions
 from ..data.cells import covariates_of
+from ..figures.chart import Chart, figure_of
 from ..fitting.options import OPTIONS_FILE, FitOptions
-from ..pipeline import analyse
+from ..pipeline import analyse, models_paragraph, result_sections
 from ..planning.recovery_section import recovery_section
-from ..reporting.contents import result_sections
-from ..reporting.document import Folded, ReportTable, Section, Text
+from ..reporting.document import Folded, ReportTable, Section, Text, blocks_in
 from ..reporting.methods import methods_section
 from ..reporting.page import document_files
-from ..reporting.people import panel_section
 from ..reporting.references import reference_section
 from ..reporting.summary import all_tests, with_summary
 from ..reporting.word import word_file
-from ..results import published, result_files
+from ..results import Results, published, result_files
 from ..saving import cache_of, holding_fit, save_results, table_file
+from ..topics import individuals
 from .recover import saved_recovery
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def report(
     folder: Folder, *, pilot: bool = False, jobs: int | None = None, scheduler: str | None = None
 ) -> Path:
-    """Write `results/report.html`, using the models of the last fit, and give its path."""
+    """Analyse a study, and write its report.
+
+    It repeats the last `fit`, or makes the default one, for whatever has changed since. It writes
+    `report.html`, `report.docx`, `tests.csv`, and each figure and table, under `results/`.
+
+    Args:
+        folder: The study's folder.
+        pilot: Whether to report on the pilot sessions instead.
+        jobs: The number of processes. By default there is one for each core.
+        scheduler: The address of a Dask scheduler, to work on a cluster.
+
+    Returns:
+        The path of `report.html`.
+
+    Example:
+        >>> from sortal.analysis import report, simulate
+        >>> from sortal.study import new_study
+        >>> study = new_study("custom", "reported")
+        >>> people = simulate(study, 4, jobs=1)
+        >>> report(study, jobs=1).name
+        'report.html'
+    """
     study = Study(folder, pilot=pilot)
     assets, title = study.results_folder, study.design.name + (" (pilot)" if pilot else "")
     with holding_fit(study), Workers(jobs, scheduler, cache_of(study)) as workers:
@@ -45,13 +70,13 @@ def report(
         files = result_files(published(analysis), assets)
         recovery = recovery_section(saved_recovery(study))
         covered = with_summary([*result_sections(analysis), recovery])
-        method = methods_section(analysis, study.folder)
+        method = methods_section(dataset, study.folder, models_paragraph(analysis))
         references = reference_section([method, *covered])
         sections = [
             *covered,
             method,
             references,
-            panel_section(analysis),
+            *individuals.TOPIC.sections(analysis),
             _provenance(study, dataset),
         ]
         files |= document_files(
@@ -75,6 +100,53 @@ def report(
         save_results(study, files, assets)
         workers.forget_unused()
     return assets / "report.html"
+
+
+def report_figures(results: Results) -> dict[str, "Figure"]:
+    """Draw the figures of the report's results, and write nothing.
+
+    Args:
+        results: What `fit` returned.
+
+    Returns:
+        Matplotlib figures, by the names that end their captions in the report.
+
+    Example:
+        >>> from sortal.analysis import fit, report_figures, simulate_dataset
+        >>> data = simulate_dataset("custom", 4, jobs=1)
+        >>> figures = report_figures(fit(data, ["guess"], only_models=True, jobs=1))
+        >>> figures["learning_curves_1"].axes[0].get_ylabel()
+        'Proportion correct'
+    """
+    charts = blocks_in(result_sections(results.analysis), Chart)
+    simulated = results.analysis.dataset.simulated
+    return {chart.name: figure_of(chart, simulated=simulated) for chart in charts}
+
+
+def report_tables(results: Results) -> dict[str, pd.DataFrame]:
+    """Compute the tables of the report's results, and write nothing.
+
+    Its ANOVAs and contrasts are checked against R's afex and emmeans, and its mixed models against
+    lme4.
+
+    Args:
+        results: What `fit` returned.
+
+    Returns:
+        Data frames, by the names that end their captions in the report. `tests` has a row for each
+        test in any of them.
+
+    Example:
+        >>> from sortal.analysis import fit, report_tables, simulate_dataset
+        >>> data = simulate_dataset("shj", 12, jobs=1)
+        >>> tables = report_tables(fit(data, ["guess"], only_models=True, jobs=1))
+        >>> tables["accuracy_anova"][["effect", "df1", "df2"]]
+          effect  df1  df2
+        0   type    5    6
+    """
+    sections = result_sections(results.analysis)
+    tables = {table.name: table.frame for table in blocks_in(sections, ReportTable)}
+    return tables | {"tests": all_tests(sections)}
 
 
 def _provenance(study: Study, dataset: Dataset) -> Section:
@@ -103,8 +175,7 @@ def _provenance(study: Study, dataset: Dataset) -> Section:
             Text(
                 "Beside this file, figures/ has each figure as SVG, PDF and PNG, and tables/ has "
                 "each table as CSV and LaTeX, under the name at the end of its caption. "
-                "report.docx has the "
-                "Method and Results, and tests.csv has a row for each test."
+                "report.docx has the Method and Results, and tests.csv has a row for each test."
             ),
             Folded("Input files", [ReportTable("inputs", "The files that were analysed.", hashes)]),
         ],

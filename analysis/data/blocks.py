@@ -1,31 +1,40 @@
-"""Cutting a phase into bins of trials, for curves and for the ANOVA on blocks."""
+"""The one way to cut a phase into blocks, and to treat the people who have finished it."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from ...modeling.compiled import Floats
 from ...study.dataset import Dataset
 from ...study.design.analyses import BLOCK
 from ...study.design.criterion import trials_to_criterion
+from ...study.design.schema import Design
 from ...study.errors import counted
 from .trials import Scores, TrialTable
 
-_MOST_BINS, _FEWEST_TO_SPLIT = 16, 40  # by default; trials in a phase of one block
+_MOST_BLOCKS = 16  # in an ANOVA, unless the user sets `bin`
+_FEWEST_TO_SPLIT = 40  # trials in a phase of one block
 
 
 @dataclass(frozen=True)
-class Bins:
-    """`count` of them are covered by everyone who is tested. `after` are the runs that count as
-    error-free once they have left."""
+class Blocks:
+    """The first `count` blocks of a phase. Every figure and ANOVA of a phase has the same
+    `size`."""
 
     phase: str
     size: int
     count: int
-    after: list[int]
-    longest: int  # trials
-    why: str = ""
+    longest: int  # the most trials that anyone had
+    error_free: dict[int, int]  # the runs that count as right after their last trial, by length
+    why_no_more: str = ""
+
+    @property
+    def whole_phase(self) -> "Blocks":
+        """To the end of the longest log, which an ANOVA may not reach."""
+        return replace(self, count=max(1, round(self.longest / self.size)))
 
     @property
     def span(self) -> str:
@@ -34,98 +43,105 @@ class Bins:
 
     @property
     def explanation(self) -> str:
-        return f"It covers {self.span}, of up to {self.longest:,} trials in {self.phase}.{self.why}"
+        phase = f"up to {self.longest:,} trials in {self.phase}"
+        return f"It covers {self.span}, of {phase}.{self.why_no_more}"
+
+    @property
+    def axis_label(self) -> str:
+        return f"Block of {counted(self.size, 'trial')}"
+
+    def _levels(self, places: "pd.Series[int] | np.ndarray") -> pd.Categorical:
+        names = pd.Index([str(number) for number in range(1, self.count + 1)])
+        return pd.Categorical.from_codes(np.where(places < self.count, places, -1), names)
 
     def of(self, trials: TrialTable) -> "pd.Series[str]":
-        names = [str(number) for number in range(1, self.count + 1)]
-        numbers = (trials.frame["place"] // self.size).where(lambda each: each < self.count, -1)
-        return pd.Series(pd.Categorical.from_codes(numbers, pd.Index(names)))
+        """Each trial's block, which is missing beyond the last."""
+        return pd.Series(self._levels(trials.frame["place"] // self.size))
 
     def accuracy(
-        self, trials: TrialTable, kept: "pd.Series[bool]", by: dict[str, "pd.Series[str]"]
+        self, trials: TrialTable, kept: "pd.Series[bool]", by: Mapping[str, "pd.Series[str]"] = {}
     ) -> Scores:
-        """The trials that a learner was spared count as right, where that was asked for."""
-        by = {BLOCK: self.of(trials)} | by
-        if not self.after or len(by) > 1:
-            return trials.scores(trials.accuracy, kept, by)
-        used = kept & trials.accuracy.notna() & by[BLOCK].notna()
-        runs = trials.frame["run"]
-        totals = (
-            trials.accuracy[used]
-            .groupby([runs[used], by[BLOCK][used]], observed=False)
-            .agg(["sum", "count"])
-        )
-        run, block = (totals.index.get_level_values(level) for level in (0, 1))
-        lengths = runs[trials.among([self.phase])].value_counts()
-        spared = np.clip(
-            (np.asarray(block, dtype=int)) * self.size - lengths[run].to_numpy(), 0, self.size
-        )
-        spared *= run.isin(self.after)
-        values = (totals["sum"] + spared) / (totals["count"] + spared).replace(0, np.nan)
-        index = pd.Index(run).rename(None)
-        return Scores(
-            pd.Series(values.to_numpy(), index, name="score"),
-            pd.DataFrame({BLOCK: block.array}, index),
-        )
+        """Each run's accuracy in each block."""
+        if by or not self.error_free:
+            return trials.scores(trials.accuracy, kept, {BLOCK: self.of(trials), **by})
+        scored = kept & trials.accuracy.notna() & self.of(trials).notna()
+        runs, (means,) = self.means(trials, scored, trials.accuracy[scored].to_numpy()[None])
+        index, places = runs.repeat(self.count), np.tile(np.arange(self.count), len(runs))
+        within = pd.DataFrame({BLOCK: self._levels(places)}, index)
+        return Scores(pd.Series(means.ravel(), index, name="score"), within)
+
+    def means(
+        self, trials: TrialTable, scored: "pd.Series[bool]", correct: Floats
+    ) -> tuple["pd.Index[int]", Floats]:
+        """The runs, and their accuracy as (sets, runs, blocks), from `correct` as (sets, scored
+        trials). A set is people's own responses, or one simulation of them."""
+        person, runs = pd.factorize(trials.frame["run"][scored])
+        cell = person * self.count + trials.frame["place"][scored].to_numpy() // self.size
+
+        def totals(values: Floats | None) -> Floats:
+            return np.bincount(cell, values, len(runs) * self.count).reshape(-1, self.count)
+
+        lengths = np.array([[self.error_free.get(run, math.inf)] for run in runs])
+        spared = np.clip(self.size * np.arange(1, self.count + 1) - lengths, 0, self.size)
+        n_trials = totals(None) + spared
+        n_right = np.array([totals(values) for values in correct]) + spared
+        return runs, n_right / np.where(n_trials, n_trials, np.nan)
 
 
-def bin_size(trials: TrialTable, phase: str, length: int) -> int:
-    """The user's; or else whole blocks, few enough to be read, and if possible with none over."""
-    design = trials.dataset.design
+def blocks_of(trials: TrialTable, phase: str, *, is_accuracy: bool) -> Blocks:
+    """The blocks that nearly everyone has. Only accuracy can go on once a learner has left."""
+    dataset, analysis = trials.dataset, trials.dataset.design.analysis
+    lengths = trials.frame["run"][trials.among([phase])].value_counts()
+    learners = [
+        number
+        for number in lengths.index
+        if (rule := (run := dataset.runs[number]).phase(phase)).criterion
+        and trials_to_criterion(run.scores(phase), rule, sliding=analysis.ttc == "sliding")
+    ]
+    longest = int(lengths.max())
+    leavers = {number: int(lengths[number]) for number in learners if lengths[number] < longest}
+    usual = _usual_length(dataset, lengths.drop(learners)) or longest
+    shortest, why = min([usual, *leavers.values()]), ""
+    are_filled = bool(leavers) and analysis.after_criterion == "error-free"
+    size = _block_size(dataset.design, phase, usual if are_filled else shortest)
+    if usual < longest:
+        why = (
+            " Logs end at different trials. If people stopped at a criterion, give it in "
+            "study.toml."
+        )
+    if are_filled and is_accuracy:
+        why += " Those who reached the criterion count as error-free from then on."
+        return Blocks(phase, size, usual // size, longest, leavers, why)
+    if shortest in leavers.values():
+        why = " That is until the first person reached the criterion and left"
+        why += '; after_criterion = "error-free" covers the rest.' if is_accuracy else "."
+    return Blocks(phase, size, shortest // size, longest, {}, why)
+
+
+def _block_size(design: Design, phase: str, length: int) -> int:
+    """The user's `bin`. Otherwise the design's blocks are merged until they are few enough to
+    read, and if possible so that no trials are left over."""
     if design.analysis.bin:
         return design.analysis.bin
     block = design.phase(phase).block or 1
     if block >= length >= _FEWEST_TO_SPLIT and design.phase(phase).feedback:
         return math.ceil(length / 4)
-    fewest = math.ceil(length / block / _MOST_BINS)
+    fewest = math.ceil(length / block / _MOST_BLOCKS)
     even = (count for count in range(fewest, 2 * fewest) if length % (count * block) == 0)
     return block * next(even, fewest)
 
 
-def bins_of(trials: TrialTable, phase: str, *, may_fill: bool) -> Bins:
-    """`may_fill` says that the measure has a value for the trials that a learner was spared."""
-    dataset = trials.dataset
-    lengths = trials.frame["run"][trials.among([phase])].value_counts()
-    sliding = dataset.design.analysis.ttc == "sliding"
-    learners = [
-        number
-        for number in sorted(lengths.index)
-        if trials_to_criterion(
-            (run := dataset.runs[number]).scores(phase), run.phase(phase), sliding=sliding
-        )
-    ]
-    longest, leavers = (
-        int(lengths.max()),
-        [each for each in learners if lengths[each] < lengths.max()],
-    )
-    length, after, why = _usual_length(dataset, lengths.drop(learners)) or longest, [], ""
-    if length < longest:
-        why = (
-            " Logs end at different trials. If people stopped at a criterion, give it "
-            "in study.toml."
-        )
-    if leavers and may_fill and dataset.design.analysis.after_criterion == "error-free":
-        after = leavers
-        why += " Those who reached the criterion count as error-free from then on."
-    elif leavers and lengths[leavers].min() <= length:
-        length = int(lengths[leavers].min())
-        why = " That is until the first person reached the criterion and left"
-        why += '; after_criterion = "error-free" covers the rest.' if may_fill else "."
-    size = bin_size(trials, phase, length)
-    return Bins(phase, size, length // size, after, longest, why)
-
-
 def _usual_length(dataset: Dataset, lengths: "pd.Series[int]") -> int:
-    """What four in five people of every group have, in each of their problems. The few who quit
-    early are left out of a test, and do not cut it short."""
-    shortest: dict[tuple[str, ...], dict[str, int]] = {}
+    """The trials that four in five people of every group have, in each of their problems. The few
+    who quit early are left out of a test, and do not cut it short."""
+    groups: dict[tuple[str, ...], dict[str, int]] = {}
     for number, length in zip(lengths.index, lengths, strict=True):
         run = dataset.runs[number]
         if run.design.runnable and not dataset.finished(run):
             continue
-        own = shortest.setdefault(tuple(run.condition[name] for name in dataset.design.between), {})
-        own[run.participant] = min(length, own.get(run.participant, length))
-    return min(
-        (int(np.quantile([*own.values()], 0.2, method="higher")) for own in shortest.values()),
-        default=0,
-    )
+        people = groups.setdefault(
+            tuple(run.condition[name] for name in dataset.design.between), {}
+        )
+        people[run.participant] = min(length, people.get(run.participant, length))
+    fifths = (np.quantile([*people.values()], 0.2, method="higher") for people in groups.values())
+    return int(min(fifths, default=0))

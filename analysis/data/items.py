@@ -1,89 +1,93 @@
-"""Each transfer item's responses, beside what the fitted models give for it."""
+"""The one way to name an item, and people's responses to transfer items beside the models'."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
+from ...modeling.compiled import Floats
 from ...study.dataset import Dataset
 from ...study.design.schema import Design
-from ...study.tables.names import beside
+from ...study.storage.session import Session
 from ...study.trial import Trial
-from ..fitting.predictions import ByRun
-from .scores import rows_by_condition
+
+Predictions = Mapping[int, Floats]
+"""A model's P(label), shaped (trials, labels), by the run's number."""
+
+Classes = Mapping[str, Sequence[str]]
+"""The labels that count as each kind of response."""
 
 _NAMING_COLUMNS = ("item", "name", "image")
+FEWEST_FOR_R2 = 3  # items: any two lie on a line
+_LEAST_SPREAD = 0.005  # of probabilities: less may be a sampler's noise alone
 
 
-def item_name(trial: Trial, design: Design, before_context: str = " ") -> str:
-    """By `transfer_by` or a column that names items, and else by its dimensions."""
-    names = (
-        design.analysis.transfer_by or [each for each in _NAMING_COLUMNS if each in design.tags][:1]
-    )
-    values = ((trial.features | trial.tags).get(name, "") for name in names or design.dimensions)
-    words = [f"{value:g}" if isinstance(value, float) else value for value in values]
-    return before_context.join(filter(None, [" ".join(filter(None, words)), trial.context]))
+def naming_columns(design: Design) -> Sequence[str]:
+    """Those of `transfer_by`, or else a column that names items, or else the dimensions."""
+    named = [column for column in _NAMING_COLUMNS if column in design.tags]
+    return design.analysis.transfer_by or named[:1] or list(design.dimensions)
 
 
-def names_mix_answers(dataset: Dataset) -> bool:
-    """Whether a name, such as "new", covers one person's items from several categories."""
-    for run in dataset.runs if dataset.design.analysis.transfer_by else ():
-        trials = (run.trials[row] for row in run.transfer_rows)
-        pairs = {
-            (item_name(trial, dataset.design), trial.answer) for trial in trials if trial.answer
-        }
-        if len(pairs) > len(dict(pairs)):
-            return True
-    return False
+def item_name(trial: Trial, columns: Sequence[str]) -> tuple[str, ...]:
+    """The item's values in these columns, and then its context if it has one."""
+    values = ((trial.features | trial.tags).get(column, "") for column in columns)
+    words = (f"{value:g}" if isinstance(value, float) else value for value in values)
+    return tuple(filter(None, [" ".join(filter(None, words)), trial.context]))
 
 
-def informative(
-    classes: Mapping[str, tuple[str, ...]], design: Design
-) -> dict[str, tuple[str, ...]]:
-    """Of two classes that hold every label, the second's share only mirrors the first's."""
+def informative(classes: Classes, design: Design) -> Classes:
+    """Of two classes that hold every label, only the first: the second's share mirrors it."""
     is_split = len(classes) == 2 and sum(map(len, classes.values())) == len(design.labels)
     return dict([*classes.items()][: 1 if is_split else None])
 
 
-def observed_and_fitted(dataset: Dataset, models: Mapping[str, ByRun]) -> pd.DataFrame:
-    """A row for each condition, item and response. The response is the right one where names
-    mix categories; and else the recoded classes, or the labels."""
-    design = dataset.design
-    answered = [
-        (number, row, run.trials[row], run.responses[row].value)
-        for number, run in enumerate(dataset.runs)
-        if all(number in each for each in models.values())
-        for row in run.transfer_rows
-        if run.responses[row].value
-    ]
-    classes = informative(
-        design.analysis.recode or {each: (each,) for each in design.labels}, design
+def informative_labels(design: Design) -> list[str]:
+    return list(informative({label: [label] for label in design.labels}, design))
+
+
+def transfer_responses(
+    dataset: Dataset,
+    models: Mapping[str, Predictions],
+    item_of: Callable[[Trial], Hashable],
+    labels_of: Callable[[Trial], Sequence[str]],
+) -> pd.DataFrame:
+    """A row for each transfer response, in the runs that every model predicts, indexed by run.
+
+    It has the `item`, whether the response was among the trial's labels (`observed`), and each
+    model's probability of that under the model's key. A trial with no labels is left out.
+    """
+    places = {label: place for place, label in enumerate(dataset.design.labels)}
+    rows = []
+    for number, run in enumerate(dataset.runs):
+        for row in run.transfer_rows if all(number in model for model in models.values()) else ():
+            trial, choice = run.trials[row], run.responses[row].value
+            if choice and (labels := labels_of(trial)):
+                wanted = [places[label] for label in labels]
+                predicted = (model[number][row, wanted].sum() for model in models.values())
+                rows.append((number, item_of(trial), float(choice in labels), *predicted))
+    return pd.DataFrame(rows, columns=["run", "item", "observed", *models]).set_index("run")
+
+
+def transfer_r2(run: Session, predictions: Floats, labels: Sequence[str]) -> float | None:
+    """R² of one run's predicted and observed proportions, over its distinct transfer items."""
+    by_item: dict[object, list[int]] = {}
+    for row in run.transfer_rows:
+        if run.responses[row].value:
+            trial = run.trials[row]
+            by_item.setdefault((*trial.features.values(), trial.context), []).append(row)
+    if len(by_item) < FEWEST_FOR_R2:
+        return None
+    chosen = np.array(run.choices)[:, None] == np.array(labels)
+    observed = np.array([chosen[rows].mean(axis=0) for rows in by_item.values()])
+    return squared_correlation(
+        observed, np.array([predictions[rows].mean(axis=0) for rows in by_item.values()])
     )
-    is_scored = names_mix_answers(dataset)
-    rows = [
-        (
-            number,
-            item_name(trial, design),
-            name,
-            float(choice in labels),
-            *(
-                sum(each[number][row, design.labels.index(label)] for label in labels)
-                for each in models.values()
-            ),
-        )
-        for number, row, trial, choice in answered
-        for name, labels in (
-            {"correct": (trial.answer,)} if is_scored and trial.answer else classes
-        ).items()
-    ]
-    ours = ["run", "item", "response", "observed"]
-    columns = [*ours, *beside([*ours, "condition"], models, "the table of fitted items").values()]
-    frame = pd.DataFrame(rows, columns=columns).set_index("run")
-    tables = {
-        condition: own.groupby(["item", "response"]).mean()
-        for condition, own in rows_by_condition(dataset, frame).items()
-    }
-    return (
-        pd.DataFrame(pd.concat(tables, names=["condition"])).reset_index()
-        if tables
-        else pd.DataFrame()
-    )
+
+
+def squared_correlation(observed: Floats, predicted: Floats) -> float | None:
+    """Of (items, labels) proportions, with the labels pooled after centring each. It is undefined
+    if either does not vary."""
+    observed, predicted = observed - observed.mean(axis=0), predicted - predicted.mean(axis=0)
+    if min(np.abs(observed).max(), np.abs(predicted).max()) < _LEAST_SPREAD:
+        return None
+    return float((observed * predicted).sum() ** 2 / (observed**2).sum() / (predicted**2).sum())

@@ -1,20 +1,27 @@
-"""Tables with a row for each run, indexed by its number.
+"""Tables with a row for each run, and the one way to group them and to average over people.
 
-They hold only our own columns. The user's factors join them when they are published, so that no
-name of the user's can be mistaken for one of ours.
+A run is one person's trials on one problem. These tables are indexed by the run's number, and hold
+only our own columns. The user's factors join them when they are published, so that no name of the
+user's can be mistaken for one of ours.
 """
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from ...study.answers import attention_of
 from ...study.dataset import Dataset
 from ...study.design.schema import Design
 from ...study.design.values import condition_name
+from ..statistics import ALPHA
 
 Row = dict[str, Any]
+ByCondition = dict[str, pd.DataFrame]
+
+_FEWEST_IN_A_POINT = 3  # people
 
 
 def by_run(rows: Mapping[int, Row], n_runs: int, columns: Sequence[str] = ()) -> pd.DataFrame:
@@ -24,18 +31,10 @@ def by_run(rows: Mapping[int, Row], n_runs: int, columns: Sequence[str] = ()) ->
 
 
 def plain_scores(dataset: Dataset) -> pd.DataFrame:
-    """What needs no model."""
-    attention = {each.participant: attention_of(each) for each in dataset.sessions}
+    """The scores that need no model, such as accuracy and the number of misses."""
+    attention = {session.participant: attention_of(session) for session in dataset.sessions}
     rows = [dataset.summary_of(run) | attention[run.participant] for run in dataset.runs]
     return pd.DataFrame(rows).astype({"accuracy": float, "median_rt": float})
-
-
-def accuracy_by_phase(dataset: Dataset) -> pd.DataFrame:
-    """A column for each phase with right answers, if there are several."""
-    runs = dataset.runs
-    phases = dict.fromkeys(trial.phase for run in runs for trial in run.trials if trial.answer)
-    columns = {phase: [run.accuracy(phase) for run in runs] for phase in phases if len(phases) > 1}
-    return pd.DataFrame(columns, index=range(len(runs)), dtype=float)
 
 
 def conditions_of(dataset: Dataset) -> pd.DataFrame:
@@ -44,16 +43,39 @@ def conditions_of(dataset: Dataset) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["participant", *dataset.design.factors])
 
 
-def rows_by_condition(dataset: Dataset, table: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """In the design's order, and without the conditions that have no row."""
-    numbers: dict[str, list[int]] = {condition_name(each): [] for each in dataset.design.conditions}
+def rows_by_condition(dataset: Dataset, table: pd.DataFrame) -> ByCondition:
+    """The table's rows for each condition that has any, in the design's order."""
+    runs: dict[str, list[int]] = {
+        name: [] for name in map(condition_name, dataset.design.conditions)
+    }
     for number, run in enumerate(dataset.runs):
         ordered = {factor: run.condition[factor] for factor in dataset.design.factors}
-        numbers[condition_name(ordered)].append(number)
-    groups = {name: table[table.index.isin(own)] for name, own in numbers.items()}
+        runs[condition_name(ordered)].append(number)
+    groups = {name: table[table.index.isin(numbers)] for name, numbers in runs.items()}
     return {name: rows for name, rows in groups.items() if len(rows)}
+
+
+def stacked(tables: ByCondition) -> pd.DataFrame:
+    """As one table, with the `condition` and the index as its first columns."""
+    return pd.concat(tables, names=["condition"]).reset_index() if tables else pd.DataFrame()
 
 
 def in_design_order(design: Design, conditions: pd.DataFrame) -> pd.DataFrame:
     kinds = {name: pd.CategoricalDtype(list(levels)) for name, levels in design.factors.items()}
     return conditions.astype(kinds)
+
+
+def mean_over_people(rows: pd.DataFrame, by: Sequence[str], column: str = "score") -> pd.DataFrame:
+    """For each level of `by`: the `n`, `mean` and `sd` of people's own means, and the 95% interval
+    from `low` to `high`. Each person counts once, however many rows they have."""
+    people = rows.groupby([*by, rows.index], observed=True)[column].mean()
+    table = people.groupby(level=[*by], observed=True).agg(n="count", mean="mean", sd="std")
+    t = stdtrit(np.maximum(table["n"] - 1, 1), 1 - ALPHA / 2)
+    half_width = (t * table["sd"] / np.sqrt(table["n"])).fillna(0)
+    return table.assign(low=table["mean"] - half_width, high=table["mean"] + half_width)
+
+
+def curve_along(rows: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Means over people, without the points that rest on very few while others have more."""
+    means = mean_over_people(rows.dropna(subset="score"), [column])
+    return means[means["n"] >= min(_FEWEST_IN_A_POINT, means["n"].max())]

@@ -11,16 +11,27 @@ from numpy.typing import NDArray
 
 from ...study.dataset import Dataset
 from ...study.design.analyses import CHANGES, CONTEXT_CHANGE
+from ...study.design.phases import Phase
 from ...study.design.schema import Design
 from ...study.tables.table import natural_order
 from ...study.trial import CATEGORY, RATING, Trial
 
 
 class Scores(NamedTuple):
-    """Both are indexed by run. `within` has a column for each thing that its scores differ in."""
+    """Scores, and a column `within` for each within-subject factor. Both are indexed by run."""
 
     values: "pd.Series[float]"
     within: pd.DataFrame | None = None
+
+    def rows(self, **factors: str) -> pd.DataFrame:
+        """A column `score`, and each of these within-subject factors under its keyword."""
+        within = pd.DataFrame() if self.within is None else self.within
+        levels = {column: within[factor].array for column, factor in factors.items()}
+        return self.values.to_frame("score").assign(**levels)
+
+    @property
+    def factors(self) -> list[str]:
+        return [] if self.within is None else list(self.within.columns)
 
 
 @dataclass(frozen=True)
@@ -42,39 +53,46 @@ class TrialTable:
             {
                 "run": np.repeat(np.arange(len(runs)), [len(run.trials) for run in runs]),
                 **{
-                    name: [getattr(each, name) for each in self._trials]
-                    for name in ("phase", "asked", "answer")
+                    name: [getattr(trial, name) for trial in self._trials]
+                    for name in ("phase", "asked", "answer", "context")
                 },
-                "response": [each.value for each in responses],
-                "rt": np.array([each.rt for each in responses], dtype=float),
-                "rating": np.array([each.rating or None for each in responses], dtype=float),
+                "response": [response.value for response in responses],
+                "rt": np.array([response.rt for response in responses], dtype=float),
+                "rating": np.array(
+                    [response.rating or None for response in responses], dtype=float
+                ),
             }
         )
         return frame.assign(place=frame.groupby(["run", "phase"]).cumcount())
 
     @cached_property
     def _conditions(self) -> NDArray[np.intp]:
-        """Each run's, as a number."""
+        """Each run's condition, as a number."""
         names = [str(sorted(run.condition.items())) for run in self.dataset.runs]
         return np.unique(names, return_inverse=True)[1]
 
-    def fact(self, name: str) -> "pd.Series[str]":
+    def column(self, name: str) -> "pd.Series[str]":
         """An item column or a nominal dimension, with its levels in the design's order. It is
         missing where it is empty."""
         design = self.dataset.design
         if name in ("phase", "context", "asked"):
-            cells = [getattr(trial, name) for trial in self._trials]
+            cells = self.frame[name].tolist()
         elif name == CONTEXT_CHANGE and name not in (*design.tags, *design.dimensions):
             cells = self._context_changes()
         else:
             cells = [trial.tags.get(name) or trial.features.get(name, "") for trial in self._trials]
         order = [*_listed_levels(design, name), *sorted(set(cells), key=natural_order)]
         return pd.Series(
-            pd.Categorical([each or None for each in cells], [*dict.fromkeys(filter(None, order))])
+            pd.Categorical([cell or None for cell in cells], [*dict.fromkeys(filter(None, order))])
         )
 
+    def item_columns(self, phase: Phase) -> dict[str, "pd.Series[str]"]:
+        """The columns of `transfer_by`, which divide only a phase without feedback."""
+        names = () if phase.feedback else self.dataset.design.analysis.transfer_by
+        return {name: self.column(name) for name in names}
+
     def _context_changes(self) -> list[str]:
-        now = pd.Series([trial.context for trial in self._trials])
+        now = self.frame["context"]
         changes = (now != now.shift()).map(dict(zip((False, True), CHANGES, strict=True)))
         return changes.where(self.frame["place"] > 0, "").tolist()
 
@@ -94,9 +112,12 @@ class TrialTable:
         """The accuracy of someone who guesses evenly among the labels that are ever right in
         their condition and that context."""
         design, frame = self.dataset.design, self.frame
-        choices = {f"feature: {name}": len(each.values) for name, each in design.dimensions.items()}
+        choices = {
+            f"feature: {name}": len(dimension.values)
+            for name, dimension in design.dimensions.items()
+        }
         is_category = (frame["asked"] == CATEGORY) & (frame["answer"] != "")
-        keys = [self._conditions[frame["run"]], np.array([each.context for each in self._trials])]
+        keys = [self._conditions[frame["run"]], frame["context"].to_numpy()]
         n_labels = frame["answer"].where(is_category).groupby(keys).transform("nunique")
         counts = (
             frame["asked"]
@@ -107,7 +128,7 @@ class TrialTable:
 
     @cached_property
     def untrimmed_rt(self) -> "pd.Series[float]":
-        """Of right answers, and of choices that have no right answer."""
+        """The times of right answers, and of choices that have no right answer."""
         frame = self.frame
         is_choice = (frame["response"] != "") & (frame["asked"] != RATING)
         return frame["rt"].where(is_choice & (self.accuracy != 0))
@@ -119,7 +140,7 @@ class TrialTable:
         )
 
     def share_of(self, labels: Collection[str]) -> "pd.Series[float]":
-        """Among the categories that were chosen."""
+        """Whether each choice of a category was one of these labels."""
         frame = self.frame
         is_choice = (frame["asked"] == CATEGORY) & (frame["response"] != "")
         return frame["response"].isin(list(labels)).astype(float).where(is_choice)
@@ -127,15 +148,23 @@ class TrialTable:
     def among(
         self, phases: Collection[str], where: Mapping[str, Sequence[str]] = {}
     ) -> "pd.Series[bool]":
-        """With no phases named, all count."""
+        """Which trials are in these phases, or in any if none is named, and at these levels."""
         kept = self.frame["phase"].isin(list(phases)) | (not phases)
         for name, levels in where.items():
             if name in self.dataset.design.factors:
                 fits = np.array([run.condition[name] in levels for run in self.dataset.runs])
                 kept &= fits[self.frame["run"]]
             else:
-                kept &= self.fact(name).isin(levels)
+                kept &= self.column(name).isin(levels)
         return kept
+
+    def mixes_answers(self, kept: "pd.Series[bool]", by: Collection["pd.Series[str]"]) -> bool:
+        """Whether a kind of item, such as "new", comes from several of one person's categories.
+        If none does, a label's share of the responses says all that accuracy would."""
+        scored = kept & self.accuracy.notna()
+        keys = [self.frame["run"][scored], *(levels[scored] for levels in by)]
+        n_answers = self.frame["answer"][scored].groupby(keys, observed=True).nunique()
+        return bool(by and (n_answers > 1).any())
 
     def scores(
         self,
@@ -147,7 +176,7 @@ class TrialTable:
     ) -> Scores:
         """Each run's mean, or its median of times, in each cell of `by`. A cell or a condition
         in which nobody has the measure is absent, and a run that alone lacks it has NaN."""
-        keys = [self.frame["run"][kept], *(each[kept] for each in by.values())]
+        keys = [self.frame["run"][kept], *(levels[kept] for levels in by.values())]
         found = values[kept].groupby(keys, observed=True).agg("median" if is_time else "mean")
         conditions = self._conditions[found.index.get_level_values(0)]
         is_had = found.groupby(conditions).transform("count") > 0

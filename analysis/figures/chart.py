@@ -4,7 +4,7 @@ import base64
 import io
 import json
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from .fonts import families_of, fonts_for
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
 _STYLE: Any = {
@@ -29,6 +30,7 @@ _STYLE: Any = {
 }
 _METADATA: Any = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 FORMATS = tuple(_METADATA)
+MOST_LINES = 7  # that one panel can tell apart
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,22 @@ class Chart:
     @property
     def fonts(self) -> list[str]:
         return fonts_for(json.dumps(self.data, ensure_ascii=False))
+
+
+def line(name: str, points: "pd.DataFrame", y: str = "mean", **style: bool) -> dict[str, Any]:
+    """A series for the plot `lines`, along the table's index, with any `low` and `high`."""
+    band = {end: points[end].tolist() for end in ("low", "high") if end in points}
+    return {"name": name, "x": points.index.tolist(), "y": points[y].tolist(), **band, **style}
+
+
+def strip_panel(
+    groups: Mapping[str, "pd.DataFrame"], title: str, column: str, hollow: str = "", **axis: float
+) -> dict[str, Any]:
+    """A panel for the plot `strips`: a dot for each person, open where `hollow` is true."""
+    present = [rows[rows[column].notna()] for rows in groups.values()]
+    values = [rows[column].astype(float).tolist() for rows in present]
+    flags = {"hollow": [rows[hollow].eq(True).tolist() for rows in present]} if hollow else {}
+    return {"title": title, "values": values, **flags, **axis}
 
 
 @contextmanager

@@ -16,8 +16,8 @@ from ...modeling.parallel.tasks import Outcome
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import Setup
 from ...study.design.schema import Design
+from ..data.items import transfer_r2
 from ..data.scores import Row
-from ..measures.transfer import transfer_r2
 from .runs import Run, fit_task
 
 logger = logging.getLogger("sortal")
@@ -49,7 +49,7 @@ def fit_everyone(
     starts: int,
     workers: Workers,
 ) -> list[list[Fitted]]:
-    """One list for each model."""
+    """Fit each model to each run. There is one list for each model."""
     tasks = [
         fit_task(design, setup, run, scored, starts, hold_out=True)
         for setup in setups
@@ -61,9 +61,9 @@ def fit_everyone(
 
 def fit_table(fits: Sequence[Sequence[Fitted]], scored: str, design: Design) -> pd.DataFrame:
     """A row for each run and model, indexed by the run's number."""
-    in_turn = [each for of_run in zip(*fits, strict=True) for each in of_run]
-    rows = [_fit_row(each, scored, design.seed, design.labels) for each in in_turn]
-    table = pd.DataFrame(rows, [each.run.number for each in in_turn], _FIT_COLUMNS)
+    in_turn = [fit for of_run in zip(*fits, strict=True) for fit in of_run]
+    rows = [_fit_row(fit, scored, design.seed, design.labels) for fit in in_turn]
+    table = pd.DataFrame(rows, [fit.run.number for fit in in_turn], _FIT_COLUMNS)
     whole = ("n_trials", "n_held_out", "starts_agreeing")
     return table.astype({name: "Int64" for name in whole if table[name].isna().any()})
 
@@ -101,9 +101,9 @@ def _fit_row(fitted: Fitted, scored: str, study_seed: int, labels: Sequence[str]
         "bic": bic,
         "converged": fit["converged"] and not fitted.outcome.warnings,
         "parameters": json.dumps(
-            setup.values | {name: each["value"] for name, each in estimates.items()}
+            setup.values | {name: estimate["value"] for name, estimate in estimates.items()}
         ),
-        "at_bound": " ".join(name for name, each in estimates.items() if each["at_bound"]),
+        "at_bound": " ".join(name for name, estimate in estimates.items() if estimate["at_bound"]),
         "starts_agreeing": fit["starts_agreeing"],
         "mc_error": fit["mc_error"],
         "held_out": fit["held_out"],
@@ -120,7 +120,7 @@ def estimate_table(fits: Sequence[Sequence[Fitted]], *, shrunk: bool) -> pd.Data
 
 
 def _estimate_rows(setup: Setup, fits: Sequence[Fitted], shrunk: bool) -> list[Row]:
-    done = [(each.run, each.outcome.result) for each in fits if each.outcome.result]
+    done = [(fit.run, fit.outcome.result) for fit in fits if fit.outcome.result]
     rows = []
     if shrunk and len(done) < _FEWEST_TO_SHRINK:
         logger.warning(
@@ -137,15 +137,16 @@ def _estimate_rows(setup: Setup, fits: Sequence[Fitted], shrunk: bool) -> list[R
             ]
         rows += [
             {"run": run.number, "model": setup.name, "parameter": parameter.name}
-            | {"estimate": each["value"], "low": each["low"], "high": each["high"]}
-            | {"at_bound": each["at_bound"], **extra}
-            for (run, _), each, extra in zip(done, estimates, extras, strict=True)
+            | {"estimate": estimate["value"], "low": estimate["low"], "high": estimate["high"]}
+            | {"at_bound": estimate["at_bound"], **extra}
+            for (run, _), estimate, extra in zip(done, estimates, extras, strict=True)
         ]
     return rows
 
 
 def comparison_table(fits: pd.DataFrame) -> pd.DataFrame:
-    """Over the people whom every model fitted, so that all totals cover the same trials."""
+    """A row for each model, over the people whom every model fitted, so that all totals
+    cover the same trials."""
     failed = fits["log_likelihood"].isna().groupby(level=0).transform("any")
     complete, models = fits[~failed], list(dict.fromkeys(fits["model"]))
     if complete.empty:
@@ -165,9 +166,9 @@ def comparison_table(fits: pd.DataFrame) -> pd.DataFrame:
             "aic": aic.sum(),
             "bic": bic.sum(),
             "held_out": held_out.sum(min_count=1),
-            "best_by_aic": _wins(-aic),
-            "best_by_bic": _wins(-bic),
-            "best_by_held_out": _wins(held_out),
+            "best_by_aic": shares_of_wins(-aic).sum(),
+            "best_by_bic": shares_of_wins(-bic).sum(),
+            "best_by_held_out": shares_of_wins(held_out).sum(),
             "population_share": share,
             "protected_exceedance": exceedance,
         }
@@ -175,7 +176,7 @@ def comparison_table(fits: pd.DataFrame) -> pd.DataFrame:
     return table.rename_axis("model").reset_index().sort_values("bic", ignore_index=True)
 
 
-def _wins(scores: pd.DataFrame) -> "pd.Series[float]":
-    """Models that tie for a person share them."""
+def shares_of_wins(scores: pd.DataFrame) -> pd.DataFrame:
+    """In each row, 1 for the model with the highest score. Models that tie share it."""
     best = scores.ge(scores.max(axis=1) - 1e-6, axis=0)
-    return best.div(best.sum(axis=1), axis=0).sum()
+    return best.div(best.sum(axis=1), axis=0)

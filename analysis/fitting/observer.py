@@ -78,7 +78,9 @@ def efficiency_table(
     design, rows, replayed, tasks = dataset.design, {}, [], []
     for run in runs:
         session = run.session
-        rule = next((p for p in session.phases if p.name == phase and p.criterion), None)
+        rule = next(
+            (rule for rule in session.phases if rule.name == phase and rule.criterion), None
+        )
         if rule is None:
             continue
         cap = dataset.cap(session, phase)

@@ -43,9 +43,9 @@ def pooled_table(
     groups: dict[str, list[str]] = {}
     for who in people:
         levels = {
-            name: str(own[who])
-            for name, own in zip(options.by, factors, strict=True)
-            if isinstance(own[who], str)
+            name: str(values[who])
+            for name, values in zip(options.by, factors, strict=True)
+            if isinstance(values[who], str)
         }
         groups.setdefault(condition_name(levels), []).append(who)
     cases = list(itertools.product(setups, sorted(groups, key=natural_order)))
@@ -54,7 +54,7 @@ def pooled_table(
         Task(
             fit_pooled,
             setup,
-            [each for who in groups[name] for each in people[who]],
+            [answers for who in groups[name] for answers in people[who]],
             seed,
             options.starts,
         )
@@ -95,9 +95,9 @@ def stretch_table(
 ) -> pd.DataFrame:
     """A row for each run, model and stretch, indexed by the run's number."""
     cases = [
-        (run, setup, own)
+        (run, setup, stretches)
         for run in runs
-        if (own := stretches_of(run, scored, length))
+        if (stretches := stretches_of(run, scored, length))
         for setup in setups
     ]
     tasks = [
@@ -106,18 +106,18 @@ def stretch_table(
             setup,
             run.trials,
             run.choices,
-            [answered(run, rows) for rows in own],
+            [answered(run, rows) for rows in stretches],
             model_seed(design.seed),
             starts,
         )
-        for run, setup, own in cases
+        for run, setup, stretches in cases
     ]
     table, index = [], []
-    for (run, setup, own), outcome in zip(
+    for (run, setup, stretches), outcome in zip(
         cases, workers.run(tasks, "Fitting stretches"), strict=True
     ):
         for number, (rows, fit) in enumerate(
-            zip(own, outcome.result or [None] * len(own), strict=True), 1
+            zip(stretches, outcome.result or [None] * len(stretches), strict=True), 1
         ):
             first, last = (run.session.numbers[row] for row in rows[[0, -1]])
             place = {
@@ -134,39 +134,23 @@ def stretch_table(
 
 
 def _fit_columns(setup: Setup, fit: PartFit | None, failure: str) -> Row:
-    names = (
-        "n_trials",
-        "log_likelihood",
-        "aic",
-        "bic",
-        "converged",
-        "parameters",
-        "n_free",
-        "note",
-    )
     if fit is None:
-        found: tuple[object, ...] = (
-            *[math.nan] * 4,
-            False,
-            "",
-            setup.n_free,
-            f"Failed: {failure}",
-        )
-    else:
-        height, k = fit["log_likelihood"], setup.n_free
-        criteria = information_criteria(height, k, fit["n_trials"])
-        note = (
-            "Few responses for so many parameters."
-            if is_underdetermined(fit["n_trials"], k)
-            else ""
-        )
-        found = (
-            fit["n_trials"],
-            height,
-            *criteria,
-            fit["converged"],
-            json.dumps(setup.values | fit["values"]),
-            k,
-            note,
-        )
-    return dict(zip(names, found, strict=True))
+        missing = dict.fromkeys(("n_trials", "log_likelihood", "aic", "bic"), math.nan)
+        return missing | {
+            "converged": False,
+            "parameters": "",
+            "n_free": setup.n_free,
+            "note": f"Failed: {failure}",
+        }
+    aic, bic = information_criteria(fit["log_likelihood"], setup.n_free, fit["n_trials"])
+    has_few = is_underdetermined(fit["n_trials"], setup.n_free)
+    return {
+        "n_trials": fit["n_trials"],
+        "log_likelihood": fit["log_likelihood"],
+        "aic": aic,
+        "bic": bic,
+        "converged": fit["converged"],
+        "parameters": json.dumps(setup.values | fit["values"]),
+        "n_free": setup.n_free,
+        "note": "Few responses for so many parameters." if has_few else "",
+    }

@@ -1,20 +1,25 @@
 """Deciding, before any work, which models are fitted to which trials."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
-from ...modeling.model import Values
+from ...modeling.model import Parameter, Values
 from ...modeling.setups import Setup, check_model_tables, names_taken, set_up, suitable_models
 from ...study.dataset import Dataset
 from ...study.design.schema import Design
 from ...study.errors import SortalError, choose_from
-from ..topics.context_specificity.gamma import GammaFit, gamma_fits, partitioning_models
 from .observer import default_observer
 from .options import FitOptions
 from .parts import stretches_of
 from .populations import predictors_of
 from .runs import KINDS_OF_RESPONSE, PHASE, Run, answers_by_person, described
+
+
+class GammaFit(NamedTuple):
+    setup: Setup
+    scored: str
 
 
 @dataclass(frozen=True)
@@ -31,22 +36,22 @@ class FitPlan:
 
 
 def model_names(
-    design: Design, named: Sequence[str], own: Mapping[str, Setup] | None = None
+    design: Design, named: Sequence[str], users_models: Mapping[str, Setup] = {}
 ) -> list[str]:
-    """With none named: a baseline or two, and the model that is usual for the design. `all` leaves
-    out a model whose name one of the user's has."""
+    """The models to fit. With none named, they are a baseline or two and the design's usual model.
+    `all` leaves out a built-in model that has the name of one of the user's."""
     if named:
-        files = [each for each in named if ".py" in each]
-        taken = {((own or {}).get(each) or set_up(design, [each])[0]).name for each in files}
+        files = [name for name in named if ".py" in name]
+        taken = {(users_models.get(file) or set_up(design, [file])[0]).name for file in files}
         every = (
             [name for name in suitable_models(design) if name not in taken]
             if "all" in named
             else []
         )
-        return [name for each in named for name in (every if each == "all" else [each])]
+        return [model for name in named for model in (every if name == "all" else [name])]
     names = ["guess", "rule"] if len(design.labels) == 2 else ["guess"]
     if len(design.contexts) > 1:
-        return [*names, *partitioning_models(design)]
+        return [*names, *_partitioning_models(design)]
     return [*names, "gcm" if design.dimensions_of("continuous") else "limited-observer"]
 
 
@@ -74,46 +79,88 @@ def scored_trials(
     return on or ("transfer" if batch else "both" if has_transfer else "training")
 
 
+def _partitioning_models(design: Design) -> list[str]:
+    """The models that are fitted by default where there are contexts."""
+    if len(design.labels) != 2:
+        return ["context-rmc"]
+    plane = ",".join(design.dimensions)
+    is_plane = len(design.dimensions) == len(design.dimensions_of("continuous")) == 2
+    return [
+        "rule:per_context=yes" + (f":dimensions={plane}" if is_plane and ":" not in plane else ""),
+        "context-rmc",
+    ]
+
+
+def _gamma_fits(
+    setups: Sequence[Setup], scored: str, context_model: Callable[..., Setup] | None
+) -> tuple[GammaFit | None, GammaFit | None]:
+    """The fit that gives a person's γ, and the one that gives their class.
+
+    γ is from the user's own fit if there is one. Otherwise it is fitted as people are simulated, by
+    particles on every trial. A class rests on transfer alone, by the paper's method, so that slow
+    learning cannot pass for partitioning. `context_model` is None if neither may be added.
+    """
+    users_fits = (
+        setup for setup in setups if setup.model_name == "context-rmc" and gamma_of(setup)
+    )
+    person = next((GammaFit(setup, scored) for setup in users_fits), None)
+    if context_model is None:
+        return person, person
+    person = person or GammaFit(context_model(inference="particles"), "both")
+    if person.setup.is_batch:
+        return person, person
+    return person, GammaFit(context_model(inference="gibbs"), "transfer")
+
+
+def gamma_of(setup: Setup) -> Parameter | None:
+    return next((parameter for parameter in setup.free if parameter.name == "gamma"), None)
+
+
 def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPlan:
     check_model_tables(design)
     options.check()
-    contexts, shared, own = len(design.contexts) > 1, options.values, options.own_models
-    names = list(dict.fromkeys(model_names(design, options.models, own)))
+    has_contexts, shared, users_models = (
+        len(design.contexts) > 1,
+        options.values,
+        options.own_models,
+    )
+    names = list(dict.fromkeys(model_names(design, options.models, users_models)))
     observer_name = options.observer or design.analysis.observer or default_observer(design)
     if options.observer is None and ".py" in observer_name:
         raise SortalError("study.toml, analysis.observer: name a model file with --observer.")
-    transfer_name = "hierarchical-rmc" if contexts else "rmc"
-    if not own:  # a remembered request was checked when it was made
+    transfer_name = "hierarchical-rmc" if has_contexts else "rmc"
+    if not users_models:  # a remembered request was checked when it was made
         helpers = [observer_name, transfer_name] if has_transfer else [observer_name]
         if options.only_models:
             helpers = [observer_name] if options.observer else []
         set_up(design, [*names, *helpers], shared, options.free)
 
-    def taking_its_share(name: str, values: Values) -> Setup:
-        if name in own:
-            return own[name]
+    def with_known_values(name: str, values: Values) -> Setup:
+        if name in users_models:
+            return users_models[name]
         known = names_taken(design, name)
         values = {key: value for key, value in values.items() if key in known}
         return set_up(design, [name], values)[0]
 
-    anew = [name for name in names if name not in own]
+    anew = [name for name in names if name not in users_models]
     known = {key for name in anew for key in names_taken(design, name)}
     their_values = {key: value for key, value in shared.items() if key in known}
     made = iter(set_up(design, anew, their_values, [key for key in options.free if key in known]))
-    setups = [own.get(name) or next(made) for name in names]
+    setups = [users_models.get(name) or next(made) for name in names]
     if len({setup.name for setup in setups}) < len(setups):
         raise SortalError("Two of the models have the same name. Rename one in its file.")
 
     def as_helper(name: str, *, but: str = "", **settings: str) -> Setup:
-        """It takes the shared values, but for those that only another family's fit was given."""
-        family = taking_its_share(name, {}).family
-        takers = {key: {each.family for each in setups if key in each.values} for key in shared}
+        """A model that was not named, such as the observer. It takes the values of `--set`, except
+        those that were meant for a named model of another family."""
+        family = with_known_values(name, {}).family
+        takers = {key: {setup.family for setup in setups if key in setup.values} for key in shared}
         meant = [
             key
             for key in shared
             if key not in ("inference", but) and family in (takers[key] or [family])
         ]
-        return taking_its_share(name, {key: shared[key] for key in meant} | settings)
+        return with_known_values(name, {key: shared[key] for key in meant} | settings)
 
     scored, has_helpers = (
         scored_trials(design, setups, options.on, has_transfer),
@@ -127,7 +174,7 @@ def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPla
         )
     tests_transfer = has_helpers and has_transfer
     context_model = (
-        partial(as_helper, "context-rmc", but="gamma") if contexts and tests_transfer else None
+        partial(as_helper, "context-rmc", but="gamma") if has_contexts and tests_transfer else None
     )
     everyone = {observer_name: observer, **dict(zip(names, setups, strict=True))}
     return FitPlan(
@@ -136,7 +183,7 @@ def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPla
         scored,
         observer,
         as_helper(transfer_name, inference="gibbs") if tests_transfer else None,
-        *gamma_fits(setups, scored, context_model),
+        *_gamma_fits(setups, scored, context_model),
     )
 
 

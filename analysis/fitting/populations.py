@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ from ...study.dataset import Dataset
 from ...study.errors import SortalError, listed
 from ...study.seeds import model_seed
 from ..data.scores import Row
+from ..statistics.contrasts import holm
 from ..statistics.predictors import Predictor, as_predictor
 from .runs import Run, answers_by_person
 
@@ -32,6 +34,14 @@ _MOST_EFFECTS = 20
 _FEWEST_PEOPLE = 5
 ESTIMATE_COLUMNS = ("model", "parameter", "estimate", "low", "high", "at_bound")
 POPULATION_COLUMNS = ("model", "parameter", "term", "estimate", "low", "high", "scale")
+
+
+class PopulationTables(NamedTuple):
+    model: str
+    doubt: str
+    terms: pd.DataFrame
+    levels: pd.DataFrame
+    tests: pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -54,24 +64,40 @@ class Population:
             doubts.append(
                 f"Its intervals rest on only {fit['effective_states']:.0f} effective draws."
             )
-        if rough := sum(each["effective_draws"] < FEWEST_DRAWS for each in fit["people"]):
+        if rough := sum(person["effective_draws"] < FEWEST_DRAWS for person in fit["people"]):
             doubts.append(
                 f"For {rough} of {len(self.people)} people it has under {FEWEST_DRAWS} effective "
                 "draws, so its evidence may be too low."
             )
         return doubts
 
+    @property
+    def doubt(self) -> str:
+        """The doubts as a warning, or nothing."""
+        opening = f"The population fit of {self.setup.name} is in doubt."
+        return " ".join([opening, *self.doubts]) if self.doubts else ""
+
+    def tables(self, only: str = "") -> PopulationTables:
+        """For all parameters, or `only` one. Holm's correction is over the tests that are kept."""
+        terms, levels, tests = (
+            pd.DataFrame([row for row in rows if only in ("", row["parameter"])])
+            for rows in (self.terms(), self._medians_by_level(), self.tests())
+        )
+        if len(tests):
+            tests["p_holm"] = holm(tests["p"].tolist())
+        return PopulationTables(self.setup.name, self.doubt, terms, levels, tests)
+
     def terms(self) -> list[Row]:
         """The rows of population.csv."""
         fit, rows = self.outcome.result, []
         for axis, parameter in enumerate(self.setup.free if fit else ()):
             assert fit is not None
-            own = (
+            terms = (
                 _counts(parameter, fit, axis)
                 if parameter.integer
                 else self._summaries(parameter, fit, axis)
             )
-            rows += [{"model": self.setup.name, "parameter": parameter.name} | row for row in own]
+            rows += [{"model": self.setup.name, "parameter": parameter.name} | row for row in terms]
         return rows
 
     def _summaries(self, parameter: Parameter, fit: PopulationFit, axis: int) -> Iterator[Row]:
@@ -82,7 +108,7 @@ class Population:
         )
 
         def apart(lower: Floats, upper: Floats) -> Floats:
-            first, second = (parameter.from_units(ndtr(each)) for each in (lower, upper))
+            first, second = (parameter.from_units(ndtr(probit)) for probit in (lower, upper))
             return np.log10(second / first) if parameter.log else second - first
 
         yield _summary("median", parameter.from_units(ndtr(centre)), "linear")
@@ -101,7 +127,7 @@ class Population:
             yield predictor, coefficients[:, start:end]
             start = end
 
-    def medians_by_level(self) -> list[Row]:
+    def _medians_by_level(self) -> list[Row]:
         rows = []
         for axis, parameter in self._with_effects():
             centre = np.array(self.outcome.required()["coefficients"])[:, 0, axis]
@@ -113,7 +139,7 @@ class Population:
         return rows
 
     def tests(self) -> list[Row]:
-        """For each parameter and predictor, how far out no effect lies in the posterior."""
+        """For each parameter and predictor, a Wald test of no effect, from the posterior."""
         rows = []
         for axis, parameter in self._with_effects():
             for predictor, effects in self._effects(axis):
@@ -131,9 +157,9 @@ class Population:
 
     def posteriors(self) -> Iterator[Row]:
         fit = self.outcome.result
-        for participant, own in zip(self.people, fit["people"] if fit else (), strict=False):
+        for participant, person in zip(self.people, fit["people"] if fit else (), strict=False):
             for parameter, *found in zip(
-                self.setup.free, own["median"], own["low"], own["high"], strict=True
+                self.setup.free, person["median"], person["low"], person["high"], strict=True
             ):
                 names = ("posterior", "posterior_low", "posterior_high")
                 yield {
@@ -184,7 +210,7 @@ def predictors_of(dataset: Dataset, people: Sequence[str], by: Sequence[str]) ->
 
 
 def _columns(predictors: Sequence[Predictor], n_people: int) -> Floats:
-    return np.hstack([np.empty((n_people, 0)), *(each.columns for each in predictors)])
+    return np.hstack([np.empty((n_people, 0)), *(predictor.columns for predictor in predictors)])
 
 
 def population_of(
@@ -213,12 +239,12 @@ def with_evidence(comparison: pd.DataFrame, populations: Sequence[Population]) -
         return comparison
     evidence = pd.DataFrame(
         {
-            "model": each.setup.name,
-            "log_evidence": fit["log_evidence"] if (fit := each.outcome.result) else math.nan,
+            "model": population.setup.name,
+            "log_evidence": fit["log_evidence"] if (fit := population.outcome.result) else math.nan,
             "log_evidence_error": fit["mc_error"] if fit else math.nan,
-            "note": " ".join(each.doubts),
+            "note": " ".join(population.doubts),
         }
-        for each in populations
+        for population in populations
     )
     joined = comparison.merge(evidence, on="model", how="right")
     return joined.sort_values("log_evidence", ascending=False, ignore_index=True, kind="stable")
@@ -233,16 +259,18 @@ def with_posteriors(
         runs_of.setdefault(run.participant, []).append(number)
     rows = [
         row | {"run": number}
-        for each in populations
-        for row in each.posteriors()
+        for population in populations
+        for row in population.posteriors()
         for number in runs_of[row["participant"]]
     ]
     if not rows:
         return estimates
     keys = ["run", "model", "parameter"]
-    own = estimates.reindex(columns=list(dict.fromkeys([*ESTIMATE_COLUMNS, *estimates.columns])))
-    own = own.rename_axis("run").reset_index().astype({"run": int, "model": str, "parameter": str})
+    fitted = estimates.reindex(columns=list(dict.fromkeys([*ESTIMATE_COLUMNS, *estimates.columns])))
+    fitted = (
+        fitted.rename_axis("run").reset_index().astype({"run": int, "model": str, "parameter": str})
+    )
     posteriors = pd.DataFrame(rows).drop(columns="participant")
-    in_order = pd.concat([own[keys], posteriors[keys]]).drop_duplicates()
-    joined = in_order.merge(own, on=keys, how="left").merge(posteriors, on=keys, how="left")
+    in_order = pd.concat([fitted[keys], posteriors[keys]]).drop_duplicates()
+    joined = in_order.merge(fitted, on=keys, how="left").merge(posteriors, on=keys, how="left")
     return joined.set_index("run").rename_axis(None)

@@ -6,16 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...modeling.compiled import Floats
 from ...modeling.parallel.tasks import Outcome
 from ...study.dataset import Dataset
 from ...study.tables.names import beside
-
-ByRun = Mapping[int, Floats]
-"""P(label), shaped (trials, labels), by the run's number."""
+from ..data.items import Predictions
 
 
-def predictions_in(outcomes: Mapping[int, Outcome[Any]]) -> ByRun:
+def predictions_in(outcomes: Mapping[int, Outcome[Any]]) -> Predictions:
     return {
         number: np.array(outcome.result["predictions"])
         for number, outcome in outcomes.items()
@@ -23,7 +20,7 @@ def predictions_in(outcomes: Mapping[int, Outcome[Any]]) -> ByRun:
     }
 
 
-def prediction_table(dataset: Dataset, predictions: ByRun) -> pd.DataFrame:
+def prediction_table(dataset: Dataset, predictions: Predictions) -> pd.DataFrame:
     labels, runs = dataset.design.labels, [dataset.runs[number] for number in predictions]
     table = pd.DataFrame(
         np.concatenate([np.empty((0, len(labels))), *predictions.values()]),

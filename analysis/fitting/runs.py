@@ -57,7 +57,8 @@ def answers_in(run: Run, scored: str) -> Answers:
 
 
 def answers_by_person(runs: Iterable[Run], scored: str) -> dict[str, list[Answers]]:
-    """Of those who have any. Their order follows from the data, so that new IDs change nothing."""
+    """The scored responses of each person who has any. People are ordered by their data, so that
+    new IDs change nothing."""
     people: dict[str, list[Answers]] = {}
     for run in runs:
         if len((answers := answers_in(run, scored)).rows):
@@ -65,8 +66,8 @@ def answers_by_person(runs: Iterable[Run], scored: str) -> dict[str, list[Answer
 
     def content(participant: str) -> list[tuple[bytes, bytes]]:
         return [
-            (each.responses.tobytes(), each.trials.features.tobytes())
-            for each in people[participant]
+            (answers.responses.tobytes(), answers.trials.features.tobytes())
+            for answers in people[participant]
         ]
 
     return {participant: people[participant] for participant in sorted(people, key=content)}

@@ -51,7 +51,7 @@ def verdict_on(comparison: pd.DataFrame, fits: pd.DataFrame, responses: str) -> 
         "BIC": -comparison["bic"],
         "held-out trials": comparison["held_out"],
     }
-    winners = {name: _clear_winner(comparison["model"], each) for name, each in scores.items()}
+    winners = {name: _clear_winner(comparison["model"], score) for name, score in scores.items()}
     if len(set(winners.values())) == 1 and winners["BIC"]:
         margin = comparison["bic"].iloc[1] - comparison["bic"].iloc[0]
         return Verdict(
@@ -79,21 +79,21 @@ def _by_evidence(comparison: pd.DataFrame, opening: str) -> Verdict:
         error = math.hypot(best["log_evidence_error"], rival["log_evidence_error"])
         return best["log_evidence"] - rival["log_evidence"], error
 
-    if failed := [each["model"] for each in (best, *rivals) if math.isnan(each["log_evidence"])]:
+    if failed := [row["model"] for row in (best, *rivals) if math.isnan(row["log_evidence"])]:
         return Verdict(
             "",
             f"{opening} none can be called the best, since the population fit of {series(failed)} "
             "failed.",
         )
     close = [
-        each["model"] for each in rivals if lead_over(each)[0] < _DECISIVE + 2 * lead_over(each)[1]
+        row["model"] for row in rivals if lead_over(row)[0] < _DECISIVE + 2 * lead_over(row)[1]
     ]
     if close:
         names = series([best["model"], *close])
         return Verdict("", f"{opening} the population evidence does not tell {names} apart.")
     lead, error = lead_over(rivals[0])
     margin = f"{lead:,.1f} ± {error:.1f} in log evidence"
-    if doubted := [each["model"] for each in (best, rivals[0]) if each["note"]]:
+    if doubted := [row["model"] for row in (best, rivals[0]) if row["note"]]:
         return Verdict(
             "",
             f"{opening} none can be called the best. The lead of {best['model']} over "

@@ -10,9 +10,8 @@ from ...study.design.schema import Design
 from ...study.design.values import condition_name
 from ...study.errors import series
 from ...study.tables.reader import Reading, read_table
-from ..reporting.analysis_method import analysis_plan
 from ..reporting.document import Block, Bullets, ReportTable, Section, Text, warning
-from ..reporting.methods import design_and_stimuli
+from ..reporting.methods import analysis_plan, design_and_stimuli
 from ..reporting.procedure import procedure
 from ..topics.declared.section import declaration
 from ..topics.declared.tables import declared_tests

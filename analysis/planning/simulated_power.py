@@ -16,8 +16,9 @@ from ...modeling.parallel.workers import Workers
 from ...study.design.phases import Phase
 from ...study.errors import SortalError
 from ...study.seeds import derive_seed, random_stream
+from ..statistics import ALPHA
 from ..statistics.cells import Cells, Floats, terms
-from ..statistics.factorial import ALPHA, all_effects
+from ..statistics.factorial import all_effects
 from ..statistics.survival import likelihood_ratios
 
 _BATCH = 250

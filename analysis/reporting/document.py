@@ -1,13 +1,15 @@
 """A document as data: sections of text, tables and figures."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import pandas as pd
 from PIL import Image
 
 from ..figures.chart import Chart
+
+_MOST_PARTS = 64  # panels or rows of a figure
 
 
 @dataclass(frozen=True)
@@ -79,9 +81,27 @@ class Section:
     findings: list[str] = field(default_factory=list)
     nulls: list[str] = field(default_factory=list)  # the measures that showed no effect
 
+    def warn(self, text: str) -> None:
+        """Add a warning that is also a finding."""
+        self.blocks.append(warning(text))
+        self.findings.append(text)
+
 
 def warning(text: str) -> Text:
     return Text(text, is_warning=True)
+
+
+def folded_if_long(table: ReportTable, summary: str, most_rows: int) -> Block:
+    return table if len(table.frame) <= most_rows else Folded(summary, [table])
+
+
+def legible(block: Block) -> Block:
+    """A figure with a panel or a row for each of very many conditions is slow, and unreadable."""
+    if isinstance(block, Folded):
+        return replace(block, blocks=list(map(legible, block.blocks)))
+    if isinstance(block, Chart) and block.n_parts > _MOST_PARTS:
+        return Text(f"The figure {block.name} is left out: it would have {block.n_parts:,} parts.")
+    return block
 
 
 def _flattened(blocks: Sequence[Block]) -> Iterator[Block]:
@@ -104,6 +124,6 @@ def numbers_of(sections: Sequence[Section]) -> dict[int, str]:
         ("Figure", blocks_in(sections, Chart)),
     ):
         for prefix, is_shown in (("", True), ("S", False)):
-            own = (id(block) for block in blocks if (id(block) in shown) == is_shown)
-            numbers |= {key: f"{word} {prefix}{number}" for number, key in enumerate(own, 1)}
+            keys = (id(block) for block in blocks if (id(block) in shown) == is_shown)
+            numbers |= {key: f"{word} {prefix}{number}" for number, key in enumerate(keys, 1)}
     return numbers

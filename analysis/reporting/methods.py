@@ -10,19 +10,18 @@ from ...stimuli.appearance import Appearance
 from ...stimuli.checks import checked_images
 from ...stimuli.generators.base import generator_of
 from ...stimuli.looks.base import look_of
+from ...study.dataset import Dataset
 from ...study.design.logged import has_inference, has_ratings
 from ...study.design.mistakes import DesignError
 from ...study.design.schema import Design
 from ...study.errors import SortalError, counted, series
-from ..pipeline import Analysis
-from .analysis_method import analysis_plan, modelling
 from .document import Folded, ReportTable, Section, Text, warning
 from .pictures import examples
 from .procedure import procedure
 
 
-def methods_section(analysis: Analysis, folder: Path) -> Section:
-    sessions = analysis.dataset.sessions
+def methods_section(dataset: Dataset, folder: Path, models_paragraph: str) -> Section:
+    sessions = dataset.sessions
     versions = Counter(
         session.design.model_dump_json(exclude={"analysis", "models", "exclude"})
         for session in sessions
@@ -35,7 +34,7 @@ def methods_section(analysis: Analysis, folder: Path) -> Section:
             warning(f"This describes the design as {count} of the {len(sessions)} sessions ran it.")
         )
     section.blocks += [
-        Text(" ".join([*_participants(analysis, design), *_design(design)])),
+        Text(" ".join([*_participants(dataset, design), *_design(design)])),
         Text(" ".join(_stimuli(design, folder))),
     ]
     if design.items:
@@ -56,9 +55,9 @@ def methods_section(analysis: Analysis, folder: Path) -> Section:
                 )
             )
     section.blocks += [
-        Text(" ".join(procedure(analysis.dataset, design))),
-        Text(" ".join(["Analysis.", *analysis_plan(analysis.dataset.design)])),
-        Text(" ".join(modelling(analysis))),
+        Text(" ".join(procedure(dataset, design))),
+        Text(" ".join(["Analysis.", *analysis_plan(dataset.design)])),
+        Text(models_paragraph),
     ]
     return section
 
@@ -78,13 +77,12 @@ def design_and_stimuli(design: Design, folder: Path) -> list[str]:
     return [" ".join(["Design.", *_design(design)]), " ".join(_stimuli(design, folder))]
 
 
-def _participants(analysis: Analysis, design: Design) -> Iterator[str]:
-    sessions = analysis.dataset.sessions
-    who = "simulated participant" if analysis.dataset.simulated else "participant"
+def _participants(dataset: Dataset, design: Design) -> Iterator[str]:
+    sessions = dataset.sessions
+    who = "simulated participant" if dataset.simulated else "participant"
     yield f"Design. The analysis covers {counted(len(sessions), who)}."
-    if models := sorted(
-        {str(s.record.origin["model"]) for s in sessions if "model" in s.record.origin}
-    ):
+    origins = (session.record.origin for session in sessions)
+    if models := sorted({str(origin["model"]) for origin in origins if "model" in origin}):
         yield (
             f"Their responses were drawn from {series(models)}; each session's record has its "
             "parameters."
@@ -150,13 +148,13 @@ def _stimuli(design: Design, folder: Path) -> Iterator[str]:
             if display.units == "degrees"
             else f"{display.size:g} of the screen's height"
         )
-        looks = [look_of(design, folder, each).description for each in design.stimulus.sets]
+        looks = [look_of(design, folder, look).description for look in design.stimulus.sets]
         what = looks[0] if len(looks) == 1 else f"{series(looks)} in successive problems"
         yield f"Each was {what}, drawn within a square of {size}."
         if varied := [
-            f"{name} ({each.dimension})"
-            for name, each in design.stimulus.features.items()
-            if name != each.dimension
+            f"{name} ({feature.dimension})"
+            for name, feature in design.stimulus.features.items()
+            if name != feature.dimension
         ]:
             before = ", before counterbalancing," if design.rearranges_features else ""
             yield f"The features that varied{before} were {series(varied)}."
@@ -169,3 +167,41 @@ def _stimuli(design: Design, folder: Path) -> Iterator[str]:
         yield (f"Each appeared in a context ({series(design.contexts, 'or')}){shown}.")
     if design.runnable:
         yield from filter(None, [generator_of(design).method()])
+
+
+def analysis_plan(design: Design) -> Iterator[str]:
+    """How the data are analysed. It needs none, so a pre-registration can hold the same words."""
+    settings = design.analysis
+    yield "A missed response was scored as wrong."
+    if any(version.phase.criterion for version in design.versions()):
+        window = "on a sliding window" if settings.ttc == "sliding" else "at the ends of blocks"
+        yield (
+            f"Trials to criterion were counted {window}. In ANOVAs a non-learner scored the cap "
+            "plus one, and anyone who stopped early was left out."
+        )
+        yield (
+            "In analyses by block, a learner counted as error-free after their last trial."
+            if settings.after_criterion == "error-free"
+            else "ANOVAs by block covered the trials until the first learner left."
+        )
+    if settings.bin:
+        yield f"Blocks were bins of {counted(settings.bin, 'trial')}."
+    for name, labels in settings.recode.items():
+        yield f"A response of {series(labels, 'or')} was coded as {name}."
+    low, high = settings.rt_limits
+    yield (
+        f"Any response times were those of correct responses from {low:g} to {high:g} s, "
+        "summarized by each participant's median."
+    )
+    yield (
+        "ANOVAs used Type III sums of squares, with the Greenhouse-Geisser correction for "
+        "within-participant effects, and α = .05."
+    )
+    if settings.covariates:
+        yield f"Comparisons were adjusted for {series(settings.covariates)}, centred on the mean."
+    yield (
+        "Bayes factors had a Cauchy prior of scale 0.707 on the standardized effect (Rouder et "
+        "al., 2009). Any mixed model (Bates et al., 2015) had a correlated intercept and slope "
+        "over blocks for each participant, and was fitted by the Laplace approximation for "
+        "accuracy and by REML for log response time."
+    )

@@ -78,6 +78,6 @@ _REFERENCES = {
 
 
 def reference_section(sections: Sequence[Section]) -> Section:
-    text = " ".join(each.text for each in blocks_in(sections, Text))
+    text = " ".join(block.text for block in blocks_in(sections, Text))
     cited = sorted(work for citation, work in _REFERENCES.items() if citation in text)
     return Section("References", list(map(Text, cited)))

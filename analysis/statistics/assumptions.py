@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from . import ALPHA
 from .cells import Cells, Floats, terms
-from .factorial import ALPHA, weights
+from .factorial import weights
 
 
 def assumption_checks(cells: Cells) -> pd.DataFrame:

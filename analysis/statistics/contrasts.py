@@ -15,9 +15,10 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from ...study.design.values import Condition, matches
+from . import ALPHA
 from .bayes import bayes_factor
 from .cells import Cells, Floats, combinations, describe
-from .factorial import ALPHA, measure_effect, weights
+from .factorial import measure_effect, weights
 
 
 def holm(p_values: Sequence[float]) -> Floats:
@@ -38,22 +39,19 @@ def _mean_of(cells: Cells, pattern: Condition) -> Floats:
     return weights(cells.between, (), pattern).T @ weights(cells.within, (), pattern)
 
 
-def _estimate(cells: Cells, over_cells: Floats, null: float = 0) -> dict[str, Any]:
+def _interval(cells: Cells, over_cells: Floats) -> dict[str, float]:
     variance = np.sum(cells.covariance_of(over_cells.T) * cells.error_covariance)
     value, se = float(np.sum(over_cells * cells.means)), math.sqrt(max(variance, 0))
-    reach = se * float(stdtrit(cells.df, 1 - ALPHA / 2))
-    has_error = se > 1e-10 * max(np.abs(cells.residuals).max(), 1e-3 * abs(value))
-    t = (value - null) / se if has_error else math.nan
-    return {
-        "estimate": value,
-        "se": se,
-        "low": value - reach,
-        "high": value + reach,
-        "df": cells.df,
-        "t": t,
-        "p": float(2 * stdtr(cells.df, -abs(t))),
-        "bf10": bayes_factor(t, cells.df, _effective_n(cells, over_cells)),
-    }
+    half_width = se * float(stdtrit(cells.df, 1 - ALPHA / 2))
+    return {"estimate": value, "se": se, "low": value - half_width, "high": value + half_width}
+
+
+def _t_test(cells: Cells, over_cells: Floats, null: float = 0) -> dict[str, Any]:
+    row = _interval(cells, over_cells)
+    has_error = row["se"] > 1e-10 * max(np.abs(cells.residuals).max(), 1e-3 * abs(row["estimate"]))
+    t = (row["estimate"] - null) / row["se"] if has_error else math.nan
+    bf10 = bayes_factor(t, cells.df, _effective_n(cells, over_cells))
+    return row | {"df": cells.df, "t": t, "p": float(2 * stdtr(cells.df, -abs(t))), "bf10": bf10}
 
 
 def _effective_n(cells: Cells, over_cells: Floats) -> float:
@@ -66,24 +64,33 @@ def _effective_n(cells: Cells, over_cells: Floats) -> float:
     return 1 / cells.covariance_of(over_groups[None]).item()
 
 
+def marginal_means(cells: Cells, factors: Sequence[str]) -> pd.DataFrame:
+    """The means over all other factors, with their intervals, indexed by these factors' levels."""
+    patterns = combinations({factor: cells.levels[factor] for factor in factors})
+    index = pd.DataFrame(patterns).set_index(list(factors)).index
+    return pd.DataFrame([_interval(cells, _mean_of(cells, pattern)) for pattern in patterns], index)
+
+
 def mean_of(cells: Cells, pattern: Condition) -> float:
     return float(np.sum(_mean_of(cells, pattern) * cells.means))
 
 
-def marginal_means(cells: Cells, factor: str) -> dict[str, float]:
-    return {level: mean_of(cells, {factor: level}) for level in cells.levels[factor]}
+def against(cells: Cells, value: float) -> dict[str, Any]:
+    """The t test of the mean of all cells against a value."""
+    return _t_test(cells, _mean_of(cells, {}), value)
 
 
-def against(cells: Cells, value: float, pattern: Condition | None = None) -> dict[str, Any]:
-    """The mean of the cells that fit the pattern, or of all, tested against a value."""
-    return _estimate(cells, _mean_of(cells, pattern or {}), value)
+def one_sample(scores: "pd.Series[float]", value: float) -> dict[str, Any]:
+    """The t test of two or more people's scores against a value."""
+    one_group = np.zeros(len(scores), dtype=np.int64)
+    return against(Cells({}, {}, scores.to_numpy(float)[:, None], one_group), value)
 
 
 def difference(cells: Cells, first: Condition, second: Condition | None) -> dict[str, Any]:
-    """With no second pattern, it is from the mean of the other cells."""
+    """The t test of the cells that fit one pattern against those that fit another, or the rest."""
     inside = _mean_of(cells, first)
     outside = _mean_of(cells, second) if second else (inside == 0) / np.sum(inside == 0)
-    return _estimate(cells, inside - outside)
+    return _t_test(cells, inside - outside)
 
 
 def cell_means(cells: Cells) -> pd.DataFrame:
@@ -92,7 +99,7 @@ def cell_means(cells: Cells) -> pd.DataFrame:
         cells.means.ravel(),
         np.sqrt(np.outer(of_groups, cells.error_covariance.diagonal())).ravel(),
     )
-    reach = se * stdtrit(cells.df, 1 - ALPHA / 2)
+    half_width = se * stdtrit(cells.df, 1 - ALPHA / 2)
     return pd.DataFrame(
         {
             "cell": [", ".join(cell.values()) for cell in combinations(cells.levels)],
@@ -100,8 +107,8 @@ def cell_means(cells: Cells) -> pd.DataFrame:
             "mean": means,
             "sd": pd.DataFrame(cells.scores).groupby(cells.group).std().to_numpy().ravel(),
             "se": se,
-            "low": means - reach,
-            "high": means + reach,
+            "low": means - half_width,
+            "high": means + half_width,
         }
     )
 
@@ -137,7 +144,7 @@ def simple_effects(cells: Cells) -> pd.DataFrame:
     for factor in cells.levels if len(cells.levels) > 1 else ():
         rows = []
         for at in combinations(
-            {name: each for name, each in cells.levels.items() if name != factor}
+            {name: levels for name, levels in cells.levels.items() if name != factor}
         ):
             effect = measure_effect(cells, [factor], at)
             rows.append(

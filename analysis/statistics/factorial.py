@@ -10,7 +10,7 @@ With covariates, μ is adjusted to their means, and D gains the uncertainty of t
 """
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 
@@ -21,9 +21,8 @@ from scipy.optimize import brentq
 from scipy.special import fdtrc, ncfdtr
 
 from ...study.design.values import Condition
+from . import ALPHA
 from .cells import Cells, Floats, Levels
-
-ALPHA = 0.05
 
 
 @dataclass(frozen=True)
@@ -56,13 +55,13 @@ def weights(levels: Levels, compared: Collection[str], at: Condition | None = No
     """Orthogonal rows over cells: contrasts on the compared factors, the level given in `at` for
     others, and the mean over the rest."""
     rows = np.ones((1, 1))
-    for name, each in levels.items():
+    for name, names in levels.items():
         if name in compared:
-            part = _helmert(len(each))
+            part = _helmert(len(names))
         elif at and name in at:
-            part = np.eye(len(each))[[each.index(at[name])]]
+            part = np.eye(len(names))[[names.index(at[name])]]
         else:
-            part = np.full((1, len(each)), 1 / len(each))
+            part = np.full((1, len(names)), 1 / len(names))
         # The Kronecker product; np.kron's overhead would dominate a power simulation.
         rows = (rows[:, None, :, None] * part[None, :, None, :]).reshape(len(rows) * len(part), -1)
     return rows
@@ -72,8 +71,8 @@ def _hypothesis(
     cells: Cells, factors: Collection[str], at: Condition | None
 ) -> tuple[Floats, Floats]:
     """L μ and L D Lᵀ; or a covariate's slopes, and their variance."""
-    if own := [place for place, name in enumerate(cells.covariates) if name in factors]:
-        return cells.slopes[own], cells.slope_covariance[np.ix_(own, own)]
+    if places := [place for place, name in enumerate(cells.covariates) if name in factors]:
+        return cells.slopes[places], cells.slope_covariance[np.ix_(places, places)]
     over_groups = weights(cells.between, factors, at)
     return over_groups @ cells.means, cells.covariance_of(over_groups)
 
@@ -100,10 +99,6 @@ def all_effects(cells: Cells) -> dict[str, Effect]:
 
 
 def anova_table(cells: Cells) -> pd.DataFrame:
-    return table_of(cells, all_effects(cells))
-
-
-def table_of(cells: Cells, effects: Mapping[str, Effect]) -> pd.DataFrame:
     all_error = float(np.sum(cells.residuals**2))
     rows = [
         {
@@ -117,9 +112,18 @@ def table_of(cells: Cells, effects: Mapping[str, Effect]) -> pd.DataFrame:
             "partial_eta2": effect.partial_eta2,
             "generalized_eta2": effect.ss / (effect.ss + all_error),
         }
-        for name, effect in effects.items()
+        for name, effect in all_effects(cells).items()
     ]
     return pd.DataFrame(rows)
+
+
+def effects_table(cells: Cells) -> pd.DataFrame:
+    """The ANOVA's table, with the interval of each effect's size and its mean square error."""
+    rows = []
+    for effect in all_effects(cells).values():
+        df1, df2 = effect.df1 * effect.epsilon, effect.df2 * effect.epsilon
+        rows.append((*partial_eta2_interval(effect.f, df1, df2), effect.ss_error / df2))
+    return anova_table(cells).join(pd.DataFrame(rows, columns=["eta2_low", "eta2_high", "mse"]))
 
 
 def partial_eta2_interval(f: float, df1: float, df2: float) -> tuple[float, float]:

@@ -8,8 +8,9 @@ from scipy.special import fdtrc, stdtrit
 
 from ...study.design.analyses import BLOCK
 from ...study.errors import SortalError
+from . import ALPHA
 from .cells import Cells, Floats, combinations, terms
-from .factorial import ALPHA, weights
+from .factorial import weights
 from .mixed import MixedFit, Rows, fit_linear, fit_logistic
 
 _MOST_CROSSED = 24  # cells; beyond it, the factors enter without their interactions

@@ -1,7 +1,7 @@
 """Navarro's γ for each person, and whether their responses show that they use the context."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,77 +16,57 @@ from ....modeling.parallel.workers import Workers
 from ....modeling.response import RESPONSE_RULES
 from ....modeling.setups import Setup, set_up
 from ....study.covariates import person_values
-from ....study.dataset import Dataset
 from ....study.design.schema import Design
 from ...data.scores import Row, by_run
 from ...fitting.individuals import Fitted, fit_everyone
+from ...fitting.plan import GammaFit, gamma_of
 from ...fitting.populations import Population, population_of
-from ...fitting.runs import Run, answers_by_person
+from ...fitting.runs import answers_by_person
+from ..base import Analysis, Columns
 
+CLASSES = ("context-sensitive", "context-insensitive", "neither")
 SUBSTANTIAL_ODDS = 3
 WIDEST_DETERMINED = 1000  # the ratio of an interval's ends; the whole search spans 100,000
 _CONTEXT_BLIND_GAMMA = 1e12  # in training, repeats would outweigh any γ that a fit can reach
 
 
-class GammaFit(NamedTuple):
-    setup: Setup
-    scored: str
+class Gammas(NamedTuple):
+    people: pd.DataFrame  # by run
+    population: Population | None  # with an effect of each factor that varies between people
 
 
-def partitioning_models(design: Design) -> list[str]:
-    """The models that are fitted by default where there are contexts."""
-    if len(design.labels) != 2:
-        return ["context-rmc"]
-    plane = ",".join(design.dimensions)
-    is_plane = len(design.dimensions) == len(design.dimensions_of("continuous")) == 2
-    return [
-        "rule:per_context=yes" + (f":dimensions={plane}" if is_plane and ":" not in plane else ""),
-        "context-rmc",
-    ]
-
-
-def gamma_fits(
-    setups: Sequence[Setup], scored: str, context_model: Callable[..., Setup] | None
-) -> tuple[GammaFit | None, GammaFit | None]:
-    """The fit that gives a person's γ, and the one that gives their class.
-
-    γ is from the user's own fit if there is one. Otherwise it is fitted as people are simulated, by
-    particles on every trial. A class rests on transfer alone, by the paper's method, so that slow
-    learning cannot pass for partitioning. `context_model` is None if neither may be added.
-    """
-    own = (GammaFit(setup, scored) for setup in setups if setup.model_name == "context-rmc")
-    person = next((each for each in own if _gamma_of(each.setup)), None)
-    if context_model is None:
-        return person, person
-    person = person or GammaFit(context_model(inference="particles"), "both")
-    return person, person if person.setup.is_batch else GammaFit(
-        context_model(inference="gibbs"), "transfer"
+def measure(analysis: Analysis, workers: Workers) -> Gammas:
+    dataset, design, runs, plan = (
+        analysis.dataset,
+        analysis.dataset.design,
+        analysis.runs,
+        analysis.plan,
     )
+    person, classes = plan.person_gamma, plan.context_classes
+    if not (person and classes):
+        return Gammas(by_run({}, len(runs)), None)
 
-
-def _gamma_of(setup: Setup) -> Parameter | None:
-    return next((parameter for parameter in setup.free if parameter.name == "gamma"), None)
-
-
-def gamma_table(
-    design: Design,
-    runs: Sequence[Run],
-    person: GammaFit | None,
-    classes: GammaFit | None,
-    starts: int,
-    workers: Workers,
-) -> pd.DataFrame:
     def fitted(fit: GammaFit, setups: Sequence[Setup]) -> Iterator[tuple[Fitted, ...]]:
         having = [run for run in runs if fit.scored != "transfer" or run.session.transfer_rows]
-        return zip(*fit_everyone(design, having, setups, fit.scored, starts, workers), strict=True)
+        return zip(
+            *fit_everyone(design, having, setups, fit.scored, plan.options.starts, workers),
+            strict=True,
+        )
 
     rows: dict[int, Row] = {run.number: {} for run in runs}
-    if person and classes:
-        for (own,) in fitted(person, [person.setup]):
-            rows[own.run.number] |= _gamma_columns(own)
-        for accounts in fitted(classes, [classes.setup, *_rival_accounts(design, *classes)]):
-            rows[accounts[0].run.number] |= _class_columns(accounts)
-    return by_run(rows, len(runs))
+    for (fit,) in fitted(person, [person.setup]):
+        rows[fit.run.number] |= _gamma_columns(fit)
+    for accounts in fitted(classes, [classes.setup, *_rival_accounts(design, *classes)]):
+        rows[accounts[0].run.number] |= _class_columns(accounts)
+    people = answers_by_person(runs, person.scored)
+    levels = {factor: person_values(dataset, factor) for factor in design.between}
+    varying = [factor for factor in levels if len({levels[factor][who] for who in people}) > 1]
+    population = population_of(dataset, runs, *person, varying, workers) if varying else None
+    return Gammas(by_run(rows, len(runs)), population)
+
+
+def columns(analysis: Analysis) -> Columns:
+    yield analysis.measured(measure).people, ""
 
 
 def _rival_accounts(design: Design, setup: Setup, scored: str) -> list[Setup]:
@@ -98,8 +78,11 @@ def _rival_accounts(design: Design, setup: Setup, scored: str) -> list[Setup]:
     # Contexts sharpen the model's beliefs, so unless determinism is free, someone who is merely
     # consistent would seem to use them.
     determinism = next(rule for rule in RESPONSE_RULES if rule.name == "determinism")
-    free = [*(each for each in setup.free if each.name != "determinism"), determinism]
-    without_gamma = tuple(each for each in free if each.name != "gamma")
+    free = [
+        *(parameter for parameter in setup.free if parameter.name != determinism.name),
+        determinism,
+    ]
+    without_gamma = tuple(parameter for parameter in free if parameter.name != "gamma")
     blind = replace(setup.at({"gamma": _CONTEXT_BLIND_GAMMA}), free=without_gamma)
     return [*guessing, replace(setup, free=tuple(free)), blind]
 
@@ -120,12 +103,12 @@ def _gamma_columns(fitted: Fitted) -> Row:
 
 def _class_columns(accounts: Sequence[Fitted]) -> Row:
     """The fit of γ comes first, and then those of `_rival_accounts`."""
-    if failure := next((each.outcome.failure for each in accounts if each.outcome.failure), ""):
+    if failure := next((fit.outcome.failure for fit in accounts if fit.outcome.failure), ""):
         return {"note": failure}
-    own, guessing, *pair = (each.outcome.required() for each in accounts)
-    gamma = _gamma_of(accounts[0].setup)
+    with_gamma, guessing, *pair = (fit.outcome.required() for fit in accounts)
+    gamma = gamma_of(accounts[0].setup)
     assert gamma is not None
-    evidence = [each["log_evidence"] for each in pair] or evidence_either_side(own, gamma)
+    evidence = [fit["log_evidence"] for fit in pair] or evidence_either_side(with_gamma, gamma)
     name, (sensitive, insensitive, guess) = context_class(evidence, guessing)
     return {
         "context_class": name,
@@ -133,18 +116,6 @@ def _class_columns(accounts: Sequence[Fitted]) -> Row:
         "p_insensitive": insensitive,
         "p_guessing": guess,
     }
-
-
-def gamma_population(
-    dataset: Dataset, runs: Sequence[Run], fit: GammaFit | None, workers: Workers
-) -> Population | None:
-    """With an effect of each between-subjects factor that varies, if any does."""
-    if fit is None:
-        return None
-    people = answers_by_person(runs, fit.scored)
-    levels = {name: person_values(dataset, name) for name in dataset.design.between}
-    varying = [name for name, own in levels.items() if len({own[who] for who in people}) > 1]
-    return population_of(dataset, runs, *fit, varying, workers) if varying else None
 
 
 def evidence_either_side(fit: Fit, gamma: Parameter) -> list[float]:
@@ -167,7 +138,7 @@ def context_class(evidence: Sequence[float], guessing: Fit) -> tuple[str, Sequen
     unbiased = -guessing["n_trials"] * math.log(len(guessing["predictions"][0]))
     guessed = np.logaddexp(guessing["log_evidence"], unbiased) - math.log(2)
     chances: list[float] = softmax([*evidence, guessed]).tolist()
-    for name, chance in zip(("context-sensitive", "context-insensitive"), chances, strict=False):
+    for name, chance in zip(CLASSES[:2], chances, strict=False):
         if chance >= SUBSTANTIAL_ODDS * (1 - chance):
             return name, chances
     return "neither", chances

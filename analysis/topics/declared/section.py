@@ -1,155 +1,126 @@
-"""The report's section on the analyses that the design declares, in their order."""
+from collections.abc import Iterator
 
 import pandas as pd
 
-from ....study.dataset import Dataset
 from ....study.design.analyses import DeclaredTest
-from ....study.design.changes import plan_changes
 from ....study.design.schema import Design
-from ....study.errors import SortalError, listed
-from ...data.cells import cells_of
-from ...figures.interactions import interaction_figure
-from ...pipeline import Analysis
-from ...reporting.document import Block, ReportTable, Section, Text, warning
+from ....study.errors import listed, series
+from ...reporting.document import Block, Section, Text, warning
 from ...reporting.formats import effect_name, number
-from ...reporting.inference import effects_table, warnings_of
-from ...reporting.sentences import capital, described, evidence, f_test, interval, subject, t_test
-from ...reporting.tested import tests_in
-from ...statistics.assumptions import assumption_checks
-from ...statistics.cells import Cells
-from ...statistics.contrasts import against, difference, mean_of
-from ...statistics.factorial import ALPHA
-from .tables import declared_tests, measure_name, scores_for
+from ...reporting.sentences import Row, capital, evidence, f_test, interval, subject, t_test
+from ...reporting.summary import DECLARED, table_of_tests
+from ...statistics import ALPHA
+from ..shared.anova import Anova, NoTest
+from ..shared.anova_section import (
+    difference_between,
+    effect_in_words,
+    interaction_plot,
+    kind_of,
+    shown_effects,
+)
+from .tables import Declared, TTest
 
-DECLARED = "Declared analyses"
+_MEASURES = {
+    "ttc": "trials to criterion",
+    "efficiency": "log efficiency",
+    "error_efficiency": "log error efficiency",
+    "context_effect": "the effect of context",
+    "rt": "median response time (s)",
+    "rating": "mean rating",
+    "accuracy": "accuracy",
+}
 
 
-def declared_section(analysis: Analysis) -> Section:
-    section, dataset = Section(DECLARED), analysis.dataset
-    tests, first = declared_tests(dataset.design), _first_design(dataset)
-    if first and (changes := plan_changes(first, dataset.design)):
-        section.blocks.append(
-            warning(f"Since the first session, the plan has changed: {listed(changes, 12)}.")
-        )
-    elif tests:
-        section.blocks.append(
-            Text(
-                "These were in the design when the first session ran, and the plan has not changed."
-                if first
-                else (
-                    "The data were imported, so whether these were declared before it is not known."
-                )
-            )
-        )
-    for place, test in enumerate(tests, 1):
-        try:
-            scores, chance = scores_for(analysis, test)
-            answer, blocks = _answered(f"declared_{place}", test, cells_of(dataset, scores), chance)
-        except SortalError as reason:
-            answer, blocks = f"The test of {measure_name(test)} could not be made. {reason}", []
-        is_late = first and test not in declared_tests(first)
+def describe(declared: Declared, _: Design) -> Iterator[Section]:
+    section, (answers, changes) = Section(DECLARED), declared
+    if changes:
+        text = f"Since the first session, the plan has changed: {listed(changes, 12)}."
+        section.blocks.append(warning(text))
+    elif answers and changes is None:
+        text = "The data were imported, so whether these were declared before it is not known."
+        section.blocks.append(Text(text))
+    elif answers:
+        text = "These were in the design when the first session ran, and the plan has not changed."
+        section.blocks.append(Text(text))
+    for place, (test, result, is_late) in enumerate(answers, 1):
+        answer, blocks = _answer(f"declared_{place}", test, result)
         late = "(Declared after the first session.)" if is_late else ""
         section.findings.append(" ".join(filter(None, [test.question, answer, late])))
         section.blocks += [Text(f"{place}. {section.findings[-1]}"), *blocks]
-    return section
+    yield section
 
 
-def _first_design(dataset: Dataset) -> Design | None:
-    """An export has no dates. There, the session whose plan is least like today's stands in."""
-    everyone = [*dataset.sessions, *(session for session, _ in dataset.excluded)]
-    ran = [each for each in everyone if each.design.runnable]
-    if all(each.record.started for each in ran):
-        return min(ran, key=lambda each: each.record.started or "").design if ran else None
-    return max(
-        (each.design for each in ran), key=lambda each: len(plan_changes(each, dataset.design))
-    )
+def _measure_name(test: DeclaredTest) -> str:
+    name = _MEASURES.get(test.measure) or f"the share of “{test.response}” responses"
+    limits = [f"{factor}: {series(levels, 'or')}" for factor, levels in test.where.items()]
+    limits += [
+        f"{dimension} from {low:g} to {high:g}" for dimension, (low, high) in test.ranges.items()
+    ]
+    phases = f" in {series(test.phases)}" if test.phases else ""
+    return name + phases + (f" ({'; '.join(limits)})" if limits else "")
 
 
-def _answered(
-    name: str, test: DeclaredTest, cells: Cells, chance: float
+def _answer(
+    name: str, test: DeclaredTest, result: Anova | TTest | NoTest
 ) -> tuple[str, list[Block]]:
-    for factor in test.compared:
-        if factor not in cells.levels:
-            raise SortalError(f"The data have only one level of {factor}.")
-    for factor, level in [*test.contrast.items(), *test.versus.items()]:
-        if level not in cells.levels[factor]:
-            raise SortalError(f"The data have no {factor} '{level}'.")
-    what = measure_name(test)
-    if test.effect:
-        words, frame, method = _effect(test, cells)
-    elif test.contrast:
-        words, frame, method = _contrast(test, cells)
+    measure, figures = _measure_name(test), []
+    if isinstance(result, NoTest):
+        return f"The test of {measure} could not be made. {result.reason}", []
+    if isinstance(result, Anova):
+        is_declared = [set(term) == set(test.effect) for term in result.terms.values()]
+        (effect,) = result.effects[is_declared].to_dict("records")
+        words, frame = _effect(result, effect), shown_effects(result)[is_declared]
+        method = f"Type III {kind_of(result)}"
+        figures = interaction_plot(name, measure, result, test.effect)
     else:
-        words, frame, method = _against(
-            cells, chance if test.against == "chance" else float(test.against or 0)
-        )
-    tests = [row | {"declared": True} for row in tests_in(frame, what, method, "effect")]
-    figure = (
-        interaction_figure(f"{name}_interaction", what, cells, test.effect) if test.effect else None
-    )
-    blocks: list[Block] = [
-        ReportTable(
-            name, f"The declared test of {what} ({len(cells.scores)} people).", frame, tests=tests
-        )
-    ]
-    return f"{subject(what)} {words}.", [
-        *blocks,
-        *filter(None, [figure]),
-        *warnings_of(cells, assumption_checks(cells)),
-    ]
+        words, compared = _contrast(test, result) if test.contrast else _against(result)
+        frame = pd.DataFrame([{"effect": compared} | result.row])
+        method = "planned contrast" if test.contrast else "one-sample t test"
+    caption = f"The declared test of {measure} ({result.n_people} people)."
+    table = table_of_tests(name, caption, frame, measure, method, "effect")
+    return f"{subject(measure)} {words}.", [table, *figures, *map(warning, result.warnings)]
 
 
-def _effect(test: DeclaredTest, cells: Cells) -> tuple[str, pd.DataFrame, str]:
-    table = effects_table(cells)
-    frame = table[[set(cells.terms[each]) == set(test.effect) for each in table["effect"]]]
-    (effect,) = frame.to_dict("records")
-    words = described(cells, effect)
-    if not effect["p_gg"] < ALPHA:
-        levels, size = cells.levels[test.effect[0]], ""
-        if len(test.effect) == 1 and len(levels) == 2:
-            gap = difference(cells, *({test.effect[0]: level} for level in levels))
-            size = (
-                f"{evidence(gap)}; {' − '.join(levels)} = {number(gap['estimate'])}, "
-                f"{interval(gap)}"
-            )
-        words = (
-            f"showed no reliable effect of {effect_name(effect['effect'])} ({f_test(effect)}{size})"
-        )
-    shown = frame if cells.within else frame.drop(columns=["epsilon_gg", "p_gg"])
-    return words, shown, "Type III ANCOVA" if cells.covariates else "Type III ANOVA"
+def _effect(anova: Anova, effect: Row) -> str:
+    if effect["p_gg"] < ALPHA:
+        return effect_in_words(anova, effect)
+    (factor, *others), size = anova.terms[effect["effect"]], ""
+    if not others and len(levels := anova.levels[factor]) == 2:
+        gap = difference_between(anova, factor, levels[0])
+        size = f"{evidence(gap)}; {gap['contrast']} = {number(gap['estimate'])}, {interval(gap)}"
+    return f"showed no reliable effect of {effect_name(effect['effect'])} ({f_test(effect)}{size})"
 
 
-def _contrast(test: DeclaredTest, cells: Cells) -> tuple[str, pd.DataFrame, str]:
-    row = difference(cells, test.contrast, test.versus or None)
+def _contrast(test: DeclaredTest, result: TTest) -> tuple[str, str]:
+    row = result.row
     first, second = (
-        ", ".join(each.values()) or "the rest" for each in (test.contrast, test.versus)
+        ", ".join(cell.values()) or "the rest" for cell in (test.contrast, test.versus)
     )
-    mean = mean_of(cells, test.contrast)
     words = (
-        f"was {_direction(row)} for {first} than for {second} ({number(mean)} against "
-        f"{number(mean - row['estimate'])}; difference {number(row['estimate'])}, "
-        f"{interval(row)}; {t_test(row)})"
+        f"was {_direction(row, 0)} for {first} than for {second} "
+        f"({number(result.reference + row['estimate'])} against {number(result.reference)}; "
+        f"difference {number(row['estimate'])}, {interval(row)}; {t_test(row)})"
     )
-    return words, pd.DataFrame([{"effect": f"{first} − {second}"} | row]), "planned contrast"
+    return words, f"{first} − {second}"
 
 
-def _against(cells: Cells, value: float) -> tuple[str, pd.DataFrame, str]:
-    row, own = against(cells, value), cells.scores.mean(axis=1)
+def _against(result: TTest) -> tuple[str, str]:
+    row, value = result.row, result.reference
     words = (
-        f"was {number(row['estimate'])}, {interval(row)}, which is {_direction(row, value)} "
-        f"than {number(value)} ({t_test(row)}). Of {len(own):,} people, "
-        f"{(own > value + 1e-12).sum():,} were above that and {(own < value - 1e-12).sum():,} below"
+        f"was {number(row['estimate'])}, {interval(row)}, which is {_direction(row, value)} than "
+        f"{number(value)} ({t_test(row)}). Of {result.n_people:,} people, {result.n_above:,} were "
+        f"above that and {result.n_below:,} below"
     )
-    return words, pd.DataFrame([{"effect": f"against {value:.4g}"} | row]), "one-sample t test"
+    return words, f"against {value:.4g}"
 
 
-def _direction(row: dict[str, float], null: float = 0) -> str:
+def _direction(row: Row, null: float) -> str:
     word = "higher" if row["estimate"] > null else "lower"
     return word if row["p"] < ALPHA else f"not reliably {word}"
 
 
 def declaration(test: DeclaredTest) -> str:
-    """For a pre-registration."""
+    """The test as a pre-registration states it."""
     if test.effect:
         how = f"the {' × '.join(test.effect)} term of a Type III ANOVA"
     elif test.contrast:
@@ -157,4 +128,4 @@ def declaration(test: DeclaredTest) -> str:
         how = f"a two-sided contrast of {', '.join(test.contrast.values())} with {rest}"
     else:
         how = f"a two-sided t test against {test.against}"
-    return " ".join(filter(None, [test.question, f"{capital(measure_name(test))}: {how}."]))
+    return " ".join(filter(None, [test.question, f"{capital(_measure_name(test))}: {how}."]))

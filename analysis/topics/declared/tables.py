@@ -1,72 +1,130 @@
-"""The scores that a declared test is about."""
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
+from ....study.dataset import Dataset
 from ....study.design.analyses import BLOCK, OF_A_PERSON, DeclaredTest
+from ....study.design.changes import plan_changes
 from ....study.design.schema import Design
 from ....study.design.values import applies
-from ....study.errors import SortalError, series
-from ...data.blocks import bins_of
+from ....study.errors import SortalError
+from ...data.blocks import blocks_of
+from ...data.cells import cells_of
 from ...data.scores import rows_by_condition
 from ...data.trials import Scores
-from ...pipeline import Analysis
+from ...statistics.assumptions import assumption_checks
+from ...statistics.contrasts import against, difference, mean_of
+from .. import criterion, error_efficiency, partitioning
+from ..base import Analysis
+from ..shared.anova import Anova, NoTest, anova_of_cells, warnings_about
 
-_NAMES = {
-    "ttc": "trials to criterion",
-    "efficiency": "log efficiency",
-    "error_efficiency": "log error efficiency",
-    "context_effect": "the effect of context",
-    "rt": "median response time (s)",
-    "rating": "mean rating",
-    "accuracy": "accuracy",
-}
+_NO_SCORES = "Nobody has this measure."
+
+
+@dataclass(frozen=True)
+class TTest:
+    """`reference` is the mean that a contrast's cells are set against, or the value tested."""
+
+    row: dict[str, float]
+    reference: float
+    n_people: int
+    warnings: list[str]
+    n_above: int = 0
+    n_below: int = 0
+
+
+class Answer(NamedTuple):
+    test: DeclaredTest
+    result: Anova | TTest | NoTest
+    is_late: bool  # declared after the first session
+
+
+class Declared(NamedTuple):
+    answers: list[Answer]
+    plan_changes: list[str] | None  # since the first session; None if the data were imported
 
 
 def declared_tests(design: Design) -> list[DeclaredTest]:
-    """A planned contrast that names no measure is of the study's main one."""
-    has_criterion = any(
-        each.phase.criterion and not each.phase.practice for each in design.versions()
-    )
+    """A planned contrast names no measure, and is of the study's main one."""
+    phases = (version.phase for version in design.versions())
+    has_criterion = any(phase.criterion and not phase.practice for phase in phases)
     contrasts = (
-        DeclaredTest(measure="ttc" if has_criterion else "accuracy", contrast=each)
-        for each in design.analysis.contrasts
+        DeclaredTest(measure="ttc" if has_criterion else "accuracy", contrast=contrast)
+        for contrast in design.analysis.contrasts
     )
     return [*design.analysis.tests, *contrasts]
 
 
-def measure_name(test: DeclaredTest) -> str:
-    name = _NAMES.get(test.measure) or f"the share of “{test.response}” responses"
-    limits = [f"{factor}: {series(own, 'or')}" for factor, own in test.where.items()]
-    limits += [f"{each} from {low:g} to {high:g}" for each, (low, high) in test.ranges.items()]
-    phases = f" in {series(test.phases)}" if test.phases else ""
-    return name + phases + (f" ({'; '.join(limits)})" if limits else "")
+def compute(analysis: Analysis) -> Declared:
+    design, first, answers = analysis.dataset.design, _first_design(analysis.dataset), []
+    for test in declared_tests(design):
+        try:
+            result = _result_of(analysis, test)
+        except SortalError as error:
+            result = NoTest(str(error))
+        answers.append(
+            Answer(test, result, first is not None and test not in declared_tests(first))
+        )
+    return Declared(answers, plan_changes(first, design) if first else None)
 
 
-def scores_for(analysis: Analysis, test: DeclaredTest) -> tuple[Scores, float]:
-    """With the measure's chance level. Raises `SortalError` if the data have none of it."""
-    if test.measure not in OF_A_PERSON:
-        return _of_trials(analysis, test)
-    values, runs = _of_each_run(analysis, test).astype(float), analysis.dataset.runs
-    values = values.loc[
-        [number for number in values.index if applies(test.where, runs[number].condition)]
-    ]
-    if values.isna().all():
-        raise SortalError("Nobody has this measure.")
-    return Scores(values), 0
-
-
-def _of_each_run(analysis: Analysis, test: DeclaredTest) -> "pd.Series[float]":
-    tables = [
-        table for name, table in analysis.efficiency.items() if name in (test.phases or [name])
-    ]
-    table = {"error_efficiency": analysis.errors, "context_effect": analysis.context_effects}.get(
-        test.measure, tables[0] if tables else pd.DataFrame()
+def _first_design(dataset: Dataset) -> Design | None:
+    """An export has no dates. There, the session whose plan is least like today's stands in."""
+    everyone = [*dataset.sessions, *(session for session, _ in dataset.excluded)]
+    ran = [session for session in everyone if session.design.runnable]
+    if all(session.record.started for session in ran):
+        return min(ran, key=lambda session: session.record.started or "").design if ran else None
+    return max(
+        (session.design for session in ran),
+        key=lambda design: len(plan_changes(design, dataset.design)),
     )
+
+
+def _result_of(analysis: Analysis, test: DeclaredTest) -> Anova | TTest | NoTest:
+    is_personal = test.measure in OF_A_PERSON
+    scores, chance = (_person_scores if is_personal else _trial_scores)(analysis, test)
+    cells = cells_of(analysis.dataset, scores)
+    for factor in test.compared:
+        if factor not in cells.levels:
+            return NoTest(f"The data have only one level of {factor}.")
+    for factor, level in [*test.contrast.items(), *test.versus.items()]:
+        if level not in cells.levels[factor]:
+            return NoTest(f"The data have no {factor} '{level}'.")
+    if test.effect:
+        return anova_of_cells(analysis.dataset, cells)
+    means, warnings = cells.scores.mean(axis=1), warnings_about(cells, assumption_checks(cells))
+    if test.contrast:
+        row = difference(cells, test.contrast, test.versus or None)
+        return TTest(row, mean_of(cells, test.contrast) - row["estimate"], len(means), warnings)
+    value = chance if test.against == "chance" else float(test.against or 0)
+    n_above, n_below = (means > value + 1e-12).sum(), (means < value - 1e-12).sum()
+    return TTest(against(cells, value), value, len(means), warnings, n_above, n_below)
+
+
+def _person_scores(analysis: Analysis, test: DeclaredTest) -> tuple[Scores, float]:
+    """The scores, and their chance level."""
+    phases = analysis.measured(criterion.measure)
+    table = next(
+        (phases[name] for name in phases if name in (test.phases or phases)), pd.DataFrame()
+    )
+    if test.measure == "error_efficiency":
+        table = analysis.measured(error_efficiency.measure)
+    elif test.measure == "context_effect":
+        table = analysis.measured(partitioning.measure)
     column = f"log_{test.measure}" if "efficiency" in test.measure else test.measure
-    return table[column] if column in table else pd.Series(dtype=float)
+    runs = [
+        number
+        for number in table.index
+        if applies(test.where, analysis.dataset.runs[number].condition)
+    ]
+    if column not in table or table[column][runs].isna().all():
+        raise SortalError(_NO_SCORES)
+    return Scores(table[column][runs].astype(float)), 0
 
 
-def _of_trials(analysis: Analysis, test: DeclaredTest) -> tuple[Scores, float]:
+def _trial_scores(analysis: Analysis, test: DeclaredTest) -> tuple[Scores, float]:
+    """The scores, and their chance level."""
     trials, design = analysis.trials, analysis.dataset.design
     # Other levels do not enter a contrast, so nobody should be left out for lacking one.
     compared = {
@@ -84,18 +142,21 @@ def _of_trials(analysis: Analysis, test: DeclaredTest) -> tuple[Scores, float]:
         "rating": trials.frame["rating"],
         "response": trials.share_of(labels),
     }[test.measure]
-    chance = len(labels) / len(design.labels)
-    if test.measure == "accuracy":
-        by_run = trials.scores(trials.chance, kept).values.dropna()
-        groups = rows_by_condition(analysis.dataset, by_run.to_frame()).values()
-        chance = pd.Series([each["score"].mean() for each in groups], dtype=float).mean()
     if values[kept].isna().all():
-        raise SortalError("Nobody has this measure.")
-    by = {name: trials.fact(name) for name in test.compared if name not in (*design.factors, BLOCK)}
+        raise SortalError(_NO_SCORES)
+    chance, is_accuracy = len(labels) / len(design.labels), test.measure == "accuracy"
+    if is_accuracy:
+        groups = rows_by_condition(
+            analysis.dataset, trials.scores(trials.chance, kept).rows().dropna()
+        )
+        chance = pd.Series([rows["score"].mean() for rows in groups.values()]).mean()
+    by = {
+        name: trials.column(name) for name in test.compared if name not in (*design.factors, BLOCK)
+    }
     if BLOCK in test.effect:
         phase = (test.phases or [design.main_phases[0].name])[0]
-        bins = bins_of(trials, phase, may_fill=test.measure == "accuracy" and not by)
-        if test.measure == "accuracy":
-            return bins.accuracy(trials, kept, by), chance
-        by[BLOCK] = bins.of(trials)
+        blocks = blocks_of(trials, phase, is_accuracy=is_accuracy and not by)
+        if is_accuracy:
+            return blocks.accuracy(trials, kept, by), chance
+        by[BLOCK] = blocks.of(trials)
     return trials.scores(values, kept, by, is_time=test.measure == "rt"), chance

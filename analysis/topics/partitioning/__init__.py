@@ -1,0 +1,7 @@
+"""Whether people partitioned their knowledge by context, measured with no model."""
+
+from ..base import Topic
+from .section import describe
+from .tables import columns, compute, measure
+
+TOPIC = Topic(compute, describe, measure, columns)

@@ -1,0 +1,8 @@
+"""Each person's strategy in each stretch of trials, by decision bounds."""
+
+from ..base import Topic
+from .classification import measure
+from .section import describe
+from .tables import compute
+
+TOPIC = Topic(compute, describe, measure)

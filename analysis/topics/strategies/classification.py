@@ -1,8 +1,8 @@
 """Each person's strategy in each stretch: the decision bound that fits it best by BIC."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,8 @@ from ....study.seeds import draw_labels, random_stream
 from ...data.scores import rows_by_condition
 from ...fitting.individuals import information_criteria
 from ...fitting.parts import answered, stretches_of
-from ...fitting.runs import Run
+from .. import model_fits
+from ..base import Analysis
 
 GUESSING, RULE_BASED, INTEGRATION = "guessing", "rule-based", "information-integration"
 _STRATEGIES = {
@@ -30,14 +31,13 @@ _FEWEST_TO_COPY = 5  # stretches
 _SIMULATED, _FEWEST_SIMULATED = 240, 10  # stretches in all; for each bound and condition
 
 
-@dataclass(frozen=True)
-class Strategies:
-    """Both tables are indexed by the number of the run. `classes` has a row for each stretch, and
-    `simulated` one for each that was answered anew from a bound, and classed again."""
+class Strategies(NamedTuple):
+    """Both tables are indexed by run. `classes` has a row for each stretch. `simulated` has one for
+    each stretch whose responses were simulated from a known bound, and then classed."""
 
     setups: Sequence[Setup] = ()
-    classes: pd.DataFrame = field(default_factory=pd.DataFrame)
-    simulated: pd.DataFrame = field(default_factory=pd.DataFrame)
+    classes: pd.DataFrame = pd.DataFrame()
+    simulated: pd.DataFrame = pd.DataFrame()
 
 
 def strategy_of(setup: Setup) -> str | None:
@@ -48,18 +48,14 @@ def strategy_of(setup: Setup) -> str | None:
     return RULE_BASED if is_on_one else _STRATEGIES.get(setup.model_name)
 
 
-def strategies_in(
-    dataset: Dataset,
-    runs: Sequence[Run],
-    setups: Sequence[Setup],
-    fits: pd.DataFrame,
-    cutting: tuple[str, int],
-    starts: int,
-    workers: Workers,
-) -> Strategies:
-    """`cutting` is what was scored, and the length of a stretch. There are strategies only where
-    the bounds that were fitted are of more than one kind, besides guessing."""
-    bounds = [setup for setup in setups if strategy_of(setup)]
+def measure(analysis: Analysis, workers: Workers) -> Strategies:
+    """There are strategies only where the fitted bounds are of several kinds, besides guessing."""
+    dataset, plan, fits = (
+        analysis.dataset,
+        analysis.plan,
+        analysis.measured(model_fits.measure).stretches,
+    )
+    bounds = [setup for setup in plan.setups if strategy_of(setup)]
     if fits.empty or len(set(map(strategy_of, bounds)) - {GUESSING}) < 2:
         return Strategies()
     by_model = fits.rename_axis("run").set_index(["stretch", "model"], append=True)
@@ -69,12 +65,17 @@ def strategies_in(
     cases = _cases_to_simulate(dataset, bic)
     tasks = []
     for number, (run, stretch, name) in enumerate(cases):
-        own, values = runs[run], json.loads(str(by_model.loc[(run, stretch, name), "parameters"]))
-        rows = answered(own, stretches_of(own, *cutting)[stretch - 1])
+        person, values = (
+            analysis.runs[run],
+            json.loads(str(by_model.loc[(run, stretch, name), "parameters"])),
+        )
+        rows = answered(
+            person, stretches_of(person, plan.scored, plan.options.every or 0)[stretch - 1]
+        )
         true = next(setup for setup in bounds if setup.name == name).at(values)
         seed = dataset.design.seed + number
-        tasks.append(Task(classed_as, true, bounds, own.trials, rows, seed, starts))
-    found = [each.required() for each in workers.run(tasks, "Checking the strategies")]
+        tasks.append(Task(classed_as, true, bounds, person.trials, rows, seed, plan.options.starts))
+    found = [outcome.required() for outcome in workers.run(tasks, "Checking the strategies")]
     simulated = pd.DataFrame(cases, columns=["run", "stretch", "true_model"]).assign(model=found)
     classes = _classes(bic, bounds).join(by_model["parameters"], on=["run", "stretch", "model"])
     return Strategies(bounds, classes.reset_index("stretch"), simulated.set_index("run"))
@@ -118,15 +119,3 @@ def classed_as(
         assert fit is not None  # the person's own stretch had as many responses
         bics[setup.name] = information_criteria(fit["log_likelihood"], setup.n_free, len(rows))[1]
     return min(bics, key=bics.__getitem__)
-
-
-def recovery_table(dataset: Dataset, strategies: Strategies) -> pd.DataFrame:
-    """For each condition and true bound: how often it, and each strategy, was found."""
-    kinds: Mapping[str, str | None] = {each.name: strategy_of(each) for each in strategies.setups}
-    return pd.DataFrame(
-        {"condition": condition, "true_model": name, "true_strategy": kinds[str(name)]}
-        | {"n": len(own), "same_model": (own["model"] == name).mean()}
-        | {str(kind): (own["model"].map(kinds) == kind).mean() for kind in kinds.values()}
-        for condition, rows in rows_by_condition(dataset, strategies.simulated).items()
-        for name, own in rows.groupby("true_model", sort=False)
-    )

@@ -1,0 +1,7 @@
+"""Trials to criterion, and their efficiency against the ideal observer's."""
+
+from ..base import Topic
+from .section import describe
+from .tables import columns, compute, measure
+
+TOPIC = Topic(compute, describe, measure, columns)

@@ -1,0 +1,54 @@
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ....study.design.schema import Design
+from ....study.errors import counted
+from ...reporting.document import Card, Cards, Folded, Section, Text
+from ...reporting.formats import number, share
+from ...reporting.sentences import Row
+from .tables import Individuals
+
+_MOST_UNFOLDED = 24
+
+
+def describe(people: Individuals, _: Design) -> Iterator[Section]:
+    section, cards = Section("Each person"), []
+    width = max(1, people.blocks.count - 1) if people.blocks else 1
+    curves = {
+        run: list(zip((rows["block"] - 1) / width, rows["score"], strict=True))
+        for run, rows in people.curves.groupby(level=0)
+    }
+    for run, row in people.scores.to_dict("index").items():
+        points, scores = curves.get(run, []), {k: v for k, v in row.items() if pd.notna(v)}
+        drawn = points * 2 if len(points) == 1 else points  # a line needs two ends
+        cards.append(Card(scores["name"], list(filter(None, _lines(scores))), drawn))
+    if blocks := people.blocks:
+        text = (
+            f"Each line is accuracy in {blocks.phase}, from 0 to 1, by blocks of {blocks.size} "
+            "trials on a common axis."
+        )
+        section.blocks.append(Text(text))
+    is_long = len(cards) > _MOST_UNFOLDED
+    section.blocks.append(
+        Folded(f"Show all {len(cards):,}", [Cards(cards)]) if is_long else Cards(cards)
+    )
+    yield section
+
+
+def _lines(scores: Row) -> Iterator[str]:
+    yield scores["condition"]
+    yield f"{scores['status']}, {counted(scores['n_trials'], 'trial')}"
+    if "ttc" in scores:
+        yield f"ttc {scores['ttc']}"
+    for column in ("efficiency", "error_efficiency", "context_effect"):
+        if column in scores:
+            yield f"{column.replace('_', ' ')} {share(scores[column])}"
+    if "person_gamma" in scores:
+        yield (
+            "γ "
+            f"{number(scores['person_gamma']) if scores['person_gamma_determined'] else 'not determined'}"
+        )
+    yield scores.get("context_class", "")
+    if "lowest_bic" in scores:
+        yield f"lowest BIC: {scores['lowest_bic']}"

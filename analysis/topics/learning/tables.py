@@ -1,0 +1,133 @@
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pandas as pd
+
+from ....study.dataset import Dataset
+from ....study.design.phases import Phase
+from ....study.design.schema import Design
+from ...data.blocks import blocks_of
+from ...data.scores import rows_by_condition
+from ...data.trials import TrialTable
+from ...fitting.observer import criterion_phases
+from ...statistics.contrasts import holm, one_sample
+from ..base import Analysis, Columns
+from ..shared.anova import Anova, NoTest, anova_of
+from ..shared.course import Course, curves_of, mixed_models
+
+
+class AccuracyCourse(NamedTuple):
+    course: Course
+    chance: float
+    has_criterion: bool
+
+
+@dataclass(frozen=True)
+class Learning:
+    courses: dict[str, AccuracyCourse]  # by phase
+    overall: Anova | NoTest | None  # None if conditions differ in the phases that it would cover
+    by_phase: dict[str, Anova | NoTest]  # if several phases have right answers
+    chance: pd.DataFrame
+    has_several_phases: bool
+    has_criterion: bool
+
+
+def columns(analysis: Analysis) -> Columns:
+    yield analysis.scores[["n_trials", "n_misses", "accuracy"]], ""
+    for phase, accuracy in _accuracy_by_phase(analysis.dataset).items():
+        yield accuracy.to_frame("accuracy"), f"_{phase}"
+    yield analysis.scores.loc[:, "median_rt":], ""
+
+
+def compute(analysis: Analysis) -> Learning:
+    dataset, design = analysis.dataset, analysis.dataset.design
+    phases = [phase for phase in design.phases if not only_infers(phase)]
+    accuracy = _accuracy_by_phase(dataset)
+    return Learning(
+        courses=accuracy_courses(analysis.trials, phases),
+        overall=anova_of(dataset, analysis.scores["accuracy"])
+        if _has_like_phases(design)
+        else None,
+        by_phase={
+            phase.name: anova_of(
+                dataset, accuracy[phase.name].dropna().rename(f"accuracy_{phase.name}")
+            )
+            for phase in phases
+            if phase.name in accuracy
+        },
+        chance=against_chance(analysis.trials, phases),
+        has_several_phases=bool(accuracy),
+        has_criterion=bool(criterion_phases(dataset)),
+    )
+
+
+def only_infers(phase: Phase) -> bool:
+    return set(phase.kinds) == {"inference"}
+
+
+def _accuracy_by_phase(dataset: Dataset) -> dict[str, "pd.Series[float]"]:
+    """Each run's accuracy in each phase with right answers, if there are several."""
+    runs = dataset.runs
+    phases = dict.fromkeys(trial.phase for run in runs for trial in run.trials if trial.answer)
+    return {
+        phase: pd.Series([run.accuracy(phase) for run in runs], dtype=float)
+        for phase in phases
+        if len(phases) > 1
+    }
+
+
+def _has_like_phases(design: Design) -> bool:
+    """Whether all conditions have the same kinds of trial and feedback, in the same order."""
+    sequences = {
+        tuple(
+            (phase.kinds, phase.feedback)
+            for phase in design.phases_in(condition)
+            if not phase.practice
+        )
+        for condition in design.conditions
+    }
+    return len(sequences) == 1
+
+
+def accuracy_courses(trials: TrialTable, phases: Iterable[Phase]) -> dict[str, AccuracyCourse]:
+    """Of those phases that have feedback, and answers to score."""
+    dataset, courses = trials.dataset, {}
+    for phase in (phase.name for phase in phases if phase.feedback):
+        kept = trials.among([phase])
+        if trials.accuracy[kept].isna().all():
+            continue
+        blocks = blocks_of(trials, phase, is_accuracy=True)
+        course = Course(
+            blocks,
+            curves_of(dataset, blocks.whole_phase.accuracy(trials, kept)),
+            anova_of(dataset, blocks.accuracy(trials, kept)) if blocks.count > 1 else None,
+            list(mixed_models(trials, blocks, trials.accuracy, is_binary=True)),
+        )
+        has_criterion = any(run.phase(phase).criterion for run in dataset.runs if run.scores(phase))
+        courses[phase] = AccuracyCourse(course, float(trials.chance[kept].mean()), has_criterion)
+    return courses
+
+
+def against_chance(trials: TrialTable, phases: Iterable[Phase]) -> pd.DataFrame:
+    """A t test for each phase and condition, Holm-corrected over the conditions of a phase."""
+    rows = []
+    for phase in phases:
+        kept = trials.among([phase.name])
+        scores = trials.scores(trials.accuracy, kept).rows()
+        scores = scores.assign(chance=trials.scores(trials.chance, kept).values).dropna()
+        rows += [
+            {
+                "phase": phase.name,
+                "condition": condition,
+                "n": len(people),
+                "chance": people["chance"].mean(),
+            }
+            | one_sample(people["score"], people["chance"].mean())
+            for condition, people in rows_by_condition(trials.dataset, scores).items()
+            if len(people) > 1
+        ]
+    if not rows:
+        return pd.DataFrame()
+    table = pd.DataFrame(rows).drop(columns="se").rename(columns={"estimate": "mean"})
+    return table.assign(p_holm=table.groupby("phase")["p"].transform(lambda p: holm(list(p))))

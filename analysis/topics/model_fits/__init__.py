@@ -1,0 +1,8 @@
+"""The fitted models: how they compare, what they predict, and their parameters."""
+
+from ..base import Topic
+from .fits import measure, method
+from .section import describe
+from .tables import compute
+
+TOPIC = Topic(compute, describe, measure, method=method)

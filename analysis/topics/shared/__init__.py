@@ -1,0 +1,1 @@
+"""What several topics use: ANOVAs, change over blocks, maps and populations."""

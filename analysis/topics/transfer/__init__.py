@@ -1,0 +1,8 @@
+"""Responses to test items, and how well the rational model predicts them unfitted."""
+
+from ..base import Topic
+from .rational_model import columns, measure, method
+from .section import describe
+from .tables import compute
+
+TOPIC = Topic(compute, describe, measure, columns, method)
