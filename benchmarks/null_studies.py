@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 from sortal.analysis import fit
-from sortal.analysis.reporting.contents import result_sections
+from sortal.analysis.pipeline import result_sections
 from sortal.analysis.statistics import ALPHA
 from sortal.analysis.statistics.cells import Cells
 from sortal.analysis.statistics.contrasts import against, difference
@@ -27,10 +27,10 @@ TWO_BY_TWO = {"a": ["1", "2"], "b": ["1", "2"]}
 def trials_of(n_people, rng, learning):
     """People differ in level and in speed of learning, and their curves bend."""
     person, block, _ = np.indices((n_people, N_BLOCKS, BLOCK_SIZE)).reshape(3, -1)
-    own = rng.normal(size=(4, n_people))[:, person]
-    progress = learning * np.sqrt(block) * (0.7 + 0.3 * own[1])
-    correct = rng.random(len(person)) < expit(0.4 * own[0] + progress)
-    log_rt = 0.3 * own[2] + np.sqrt(block) * (0.08 * own[3] - 0.1 * learning)
+    traits = rng.normal(size=(4, n_people))[:, person]
+    progress = learning * np.sqrt(block) * (0.7 + 0.3 * traits[1])
+    correct = rng.random(len(person)) < expit(0.4 * traits[0] + progress)
+    log_rt = 0.3 * traits[2] + np.sqrt(block) * (0.08 * traits[3] - 0.1 * learning)
     rt = 0.2 + np.exp(log_rt + rng.normal(0, 0.5, len(person)))
     return pd.DataFrame({"person": person, "block": block + 1, "correct": correct * 1.0, "rt": rt})
 
@@ -46,7 +46,9 @@ def p_values(sizes, seed):
     times = Cells(TWO_BY_TWO, {}, medians, group, covariates=covariates)
     found = {}
     for kind, cells in (("ANCOVA of accuracy by block", accuracy), ("ANCOVA of median RT", times)):
-        found |= {(kind, name): each.p(corrected=True) for name, each in all_effects(cells).items()}
+        found |= {
+            (kind, name): effect.p(corrected=True) for name, effect in all_effects(cells).items()
+        }
     for kind, rows in (
         ("logistic mixed model", trials.assign(value=trials["correct"])),
         ("linear mixed model", timed.assign(value=np.log(timed["rt"]))),
@@ -69,8 +71,8 @@ def tests() -> None:
         by_kind = defaultdict(list)
         for (kind, _), rate in rates.items():
             by_kind[kind].append(rate)
-        for kind, own in by_kind.items():
-            print(f"cells of {sizes}; {kind}: {min(own):.1f} to {max(own):.1f}%", flush=True)
+        for kind, shares in by_kind.items():
+            print(f"cells of {sizes}; {kind}: {min(shares):.1f} to {max(shares):.1f}%", flush=True)
 
 
 def stated(seed):

@@ -13,7 +13,8 @@ from sortal.analysis.fitting.populations import Population
 from sortal.analysis.fitting.runs import answers_in, encoded
 from sortal.analysis.simulation import simulate_session
 from sortal.analysis.statistics.predictors import as_predictor
-from sortal.analysis.topics.partitioning.context_effect import context_effects, effect_by_condition
+from sortal.analysis.topics.partitioning.context_effect import context_effects
+from sortal.analysis.topics.partitioning.tables import effect_by_condition
 from sortal.modeling.estimation.likelihood import SharedLikelihood
 from sortal.modeling.estimation.population.fitting import population_from
 from sortal.modeling.parallel.tasks import Task

@@ -20,6 +20,7 @@ from sortal.analysis.fitting.runs import encoded
 from sortal.analysis.fitting.verdict import verdict_on
 from sortal.analysis.simulation import simulate_session
 from sortal.analysis.statistics.contrasts import holm
+from sortal.analysis.topics import model_fits
 from sortal.modeling.parallel.workers import Workers
 from sortal.modeling.setups import set_up
 from sortal.study import Dataset
@@ -66,9 +67,8 @@ def compared(model: str, seed: int) -> dict[str, object]:
             ),
             covered.mean(),
         ]
-    by_criteria = verdict_on(
-        comparison_table(results.analysis.fits), results.analysis.fits, ""
-    ).best
+    fits = results.analysis.measured(model_fits.measure).fits
+    by_criteria = verdict_on(comparison_table(fits), fits, "").best
     return {
         "true": model,
         "evidence": table["model"][0],

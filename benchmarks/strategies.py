@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 from measuring import ROOT
 from sortal.analysis import fit, simulate_dataset
-from sortal.analysis.reporting.strategies import count_tests
+from sortal.analysis.topics import strategies
+from sortal.analysis.topics.strategies.tables import count_tests
 
 sys.path.insert(0, str(ROOT / "tests"))
 from helpers import study_from
@@ -23,7 +24,8 @@ def main(folder: Path) -> None:
     study_from("bounds", folder, {"phases.0.max_trials": 160, "phases.1.max_trials": 80})
     values = {"c": 6, "lambda_a": 0.01, "lapse": 0.3}
     people = simulate_dataset(folder, N_PEOPLE, model="alcove", values=values)
-    classes = fit(people, BOUNDS, every=80, only_models=True).analysis.strategies.classes
+    analysis = fit(people, BOUNDS, every=80, only_models=True).analysis
+    classes = analysis.measured(strategies.measure).classes
     rng, n_found = np.random.default_rng(0), 0
     structures = np.array([run.condition["structure"] for run in people.runs])
     for _ in range(N_STUDIES):

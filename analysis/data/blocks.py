@@ -50,7 +50,7 @@ class Blocks:
     def axis_label(self) -> str:
         return f"Block of {counted(self.size, 'trial')}"
 
-    def _levels(self, places: "pd.Series[int] | np.ndarray") -> pd.Categorical:
+    def _levels(self, places: "pd.Series[int] | np.ndarray") -> "pd.Categorical[str]":
         names = pd.Index([str(number) for number in range(1, self.count + 1)])
         return pd.Categorical.from_codes(np.where(places < self.count, places, -1), names)
 
@@ -65,7 +65,7 @@ class Blocks:
         if by or not self.error_free:
             return trials.scores(trials.accuracy, kept, {BLOCK: self.of(trials), **by})
         scored = kept & trials.accuracy.notna() & self.of(trials).notna()
-        runs, (means,) = self.means(trials, scored, trials.accuracy[scored].to_numpy()[None])
+        runs, (means,) = self.means(trials, scored, np.array([trials.accuracy[scored]]))
         index, places = runs.repeat(self.count), np.tile(np.arange(self.count), len(runs))
         within = pd.DataFrame({BLOCK: self._levels(places)}, index)
         return Scores(pd.Series(means.ravel(), index, name="score"), within)
@@ -79,7 +79,8 @@ class Blocks:
         cell = person * self.count + trials.frame["place"][scored].to_numpy() // self.size
 
         def totals(values: Floats | None) -> Floats:
-            return np.bincount(cell, values, len(runs) * self.count).reshape(-1, self.count)
+            sums = np.bincount(cell, values, len(runs) * self.count)
+            return sums.astype(float).reshape(-1, self.count)
 
         lengths = np.array([[self.error_free.get(run, math.inf)] for run in runs])
         spared = np.clip(self.size * np.arange(1, self.count + 1) - lengths, 0, self.size)

@@ -78,4 +78,5 @@ def mean_over_people(rows: pd.DataFrame, by: Sequence[str], column: str = "score
 def curve_along(rows: pd.DataFrame, column: str) -> pd.DataFrame:
     """Means over people, without the points that rest on very few while others have more."""
     means = mean_over_people(rows.dropna(subset="score"), [column])
-    return means[means["n"] >= min(_FEWEST_IN_A_POINT, means["n"].max())]
+    fewest: int = min(_FEWEST_IN_A_POINT, means["n"].max())
+    return means[means["n"] >= fewest]

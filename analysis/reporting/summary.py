@@ -19,9 +19,12 @@ _TEST_COLUMNS = (
 def with_summary(sections: Sequence[Section]) -> list[Section]:
     """The first section says who was analysed, and its finding leads."""
     first, *others = sections
-    declared, explored = [], []
-    for section in others:
-        (declared if section.title == DECLARED else explored).extend(section.findings)
+    declared = [
+        text for section in others if section.title == DECLARED for text in section.findings
+    ]
+    explored = [
+        text for section in others if section.title != DECLARED for text in section.findings
+    ]
     if nulls := [measure for section in others for measure in section.nulls]:
         explored.append(
             f"No effect was reliable on {'; '.join(dict.fromkeys(nulls))}. That does not show "

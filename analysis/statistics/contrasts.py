@@ -83,7 +83,7 @@ def against(cells: Cells, value: float) -> dict[str, Any]:
 def one_sample(scores: "pd.Series[float]", value: float) -> dict[str, Any]:
     """The t test of two or more people's scores against a value."""
     one_group = np.zeros(len(scores), dtype=np.int64)
-    return against(Cells({}, {}, scores.to_numpy(float)[:, None], one_group), value)
+    return against(Cells({}, {}, np.array(scores, np.float64)[:, None], one_group), value)
 
 
 def difference(cells: Cells, first: Condition, second: Condition | None) -> dict[str, Any]:

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from helpers import REFERENCE
 from sortal.analysis import anova
-from sortal.analysis.reporting.inference import effects_table
 from sortal.analysis.statistics import contrasts, survival
 from sortal.analysis.statistics.arranging import arrange
 from sortal.analysis.statistics.bayes import bayes_factor
+from sortal.analysis.statistics.factorial import effects_table
 from sortal.analysis.statistics.growth import fit_growth
 from sortal.study import SortalError
 

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import edit, rows_of, study_from, text_of
-from sortal.analysis import anova, fit, report, simulate
+from sections import words_of
+from sortal.analysis import anova, fit, report, report_tables, simulate
 from sortal.study import import_files
 
 FLAGS = {"participant": "id", "label": "label", "response": "answer", "nominal": "cue"}
@@ -26,19 +27,18 @@ def with_pretest(folder):
     return folder
 
 
-@pytest.mark.slow
 def test_a_pretest_is_analysed_apart_from_transfer(tmp_path):
     folder = with_pretest(tmp_path)
     simulate(folder, 12, model="alcove", values={"lapse": 0.3}, jobs=1)
-    assert "Transfer here is the last test (transfer)" in text_of(report(folder, jobs=1))
+    results = fit(folder, ["guess"], on="transfer", jobs=1)
+    assert "Transfer here is the last test (transfer)" in words_of(results)
+    tables = report_tables(results)
     trials = pd.concat(map(pd.read_csv, (folder / "data").glob("*.csv")))
     for phase, table in (("transfer", "transfer_1_anova"), ("pretest", "test1_1_anova")):
         own = trials[trials["phase"] == phase].assign(a=lambda rows: rows["response"] == "A")
         by_hand = anova(own, "a", between="condition", within="shape", subject="participant")
-        ours = pd.read_csv(folder / "results" / "tables" / f"{table}.csv")
-        assert ours["F"].to_numpy() == pytest.approx(by_hand["F"].to_numpy())
+        assert tables[table]["F"].to_numpy() == pytest.approx(by_hand["F"].to_numpy())
 
-    results = fit(folder, ["guess"], on="transfer", jobs=1)
     assert set(results.fits["n_trials"]) == {4}
     last = trials.query("phase == 'transfer'").merge(results.transfer, on=["participant", "trial"])
     for person, ours in results.participants[["participant", "transfer_r2"]].dropna().to_numpy():
@@ -46,8 +46,7 @@ def test_a_pretest_is_analysed_apart_from_transfer(tmp_path):
         assert ours == pytest.approx(np.corrcoef(own["response"] == "A", own["p_A"])[0, 1] ** 2)
 
 
-@pytest.mark.slow
-def test_an_imported_pretest_is_a_phase_of_its_own(tmp_path):
+def test_an_imported_pretest_is_a_phase_of_its_own(tmp_path, blank_figures):
     rows = [
         (who, part, n % 2, "AB"[n % 2], "A" if part == "pre" else "AB"[n % 2])
         for who in "xy"
@@ -55,21 +54,21 @@ def test_an_imported_pretest_is_a_phase_of_its_own(tmp_path):
         for n in range(8)
     ]
     folder = imported(tmp_path, rows, no_feedback="part=pre,post", block=4, accuracy=1)
-    assert "interleaved" not in text_of(report(folder, jobs=1))
+    assert "interleaved" not in text_of(report(folder))
     person = rows_of(folder / "results" / "participants.csv")[0]
     scores = [person[name] for name in ("accuracy_pretest", "accuracy_transfer", "ttc")]
     assert scores == ["0.5", "1.0", "4"]
     assert import_files(folder, [tmp_path / "in.csv"]).added == []
 
 
-@pytest.mark.slow
-def test_a_column_added_after_the_sessions_is_explained(tmp_path):
+def test_a_column_added_after_the_sessions_is_explained(tmp_path, blank_figures):
     folder = study_from("custom", tmp_path, {"phases.0.max_trials": 144})
     simulate(folder, 4, jobs=1)
     items = pd.read_csv(folder / "items.csv")
     pd.concat([items, items[:1]]).assign(kind="old").to_csv(folder / "items.csv", index=False)
     edit(folder, {"analysis.transfer_by": ["kind"]})
-    text = text_of(report(folder, jobs=1))
+    fit(folder, ["guess"], only_models=True)
+    text = text_of(report(folder))
     assert "The logs of 4 participants have no" in text
     assert "equally often" in text
     simulate(folder, 5, jobs=1)

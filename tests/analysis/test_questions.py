@@ -1,15 +1,14 @@
 """The report's analyses of trials, and declared tests, against the same sums made by hand."""
 
-import shutil
-
 import docx
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import edit, sit, study_from, text_of
 from scipy import stats
+from sections import words_of
 from sortal.analysis import anova, export, fit, report, report_figures, report_tables
-from sortal.analysis.reporting.contents import result_sections
+from sortal.analysis.pipeline import result_sections
 from sortal.analysis.reporting.formats import printed
 from sortal.analysis.reporting.word import word_file
 from sortal.study import SortalError, import_files, load
@@ -159,7 +158,6 @@ def test_chance_is_among_the_labels_that_a_condition_has(trials, tmp_path):
     assert set(report_tables(analysed(imported(tmp_path, four)))["chance"]["chance"]) == {0.5}
 
 
-@pytest.mark.slow
 def test_recoded_responses_and_fitted_items_are_those_of_the_logs(simulated, tmp_path):
     dataset = load(simulated("base-rate", tmp_path / "study"))
     results = fit(dataset, ["guess"], only_models=True, jobs=1)
@@ -204,7 +202,7 @@ def words_in(path):
 
 
 @pytest.mark.slow
-def test_the_word_file_and_an_export_have_the_page_s_results(trials, tmp_path):
+def test_the_word_file_and_an_export_have_the_page_s_results(trials, tmp_path, blank_figures):
     folder = imported(tmp_path, trials, {"analysis.covariates": ["age"]})
     fit(folder, ["guess"], only_models=True, jobs=1)
     page, word = report(folder, jobs=1), folder / "results" / "report.docx"
@@ -228,12 +226,10 @@ def test_the_word_file_and_an_export_have_the_page_s_results(trials, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_plan_is_drafted_and_its_changes_are_told(simulated, tmp_path, sortal):
+def test_the_plan_is_drafted_and_its_changes_are_told(simulated, tmp_path, sortal, blank_figures):
     folder = simulated("chips", tmp_path / "study")
     draft = folder / "results" / "preregistration.docx"
-    assert "the plan has not changed" in " ".join(
-        getattr(block, "text", "") for block in result_sections(analysed(folder).analysis)[1].blocks
-    )
+    assert "the plan has not changed" in words_of(analysed(folder))
     late = {"question": "Any speed?", "measure": "accuracy", "effect": "type"}
     edit(folder, {"analysis.tests": [late], "exclude.min_accuracy": 0.3, "analysis.bin": 12})
     sortal("preview", folder)
@@ -247,9 +243,7 @@ def test_the_plan_is_drafted_and_its_changes_are_told(simulated, tmp_path, sorta
         "ANOVA of ttc",
     ):
         assert phrase in words_in(draft)
-    shutil.rmtree(folder / "results")
-    fit(folder, ["guess"], jobs=1)
-    text = text_of(report(folder, jobs=1))
+    text = words_of(analysed(folder))
     assert "exclude.min_accuracy was unset and is now 0.3" in text
     assert "analysis.bin was unset" in text
     assert text.count("(Declared after the first session.)") == 2  # the finding, and its section

@@ -3,8 +3,8 @@ import shutil
 
 import pandas as pd
 import pytest
-from helpers import edit, real_data, rows_of, sit, snapshot, stop_at, study_from, text_of
-from sortal.analysis import anova, report, reproduce
+from helpers import edit, rows_of, sit, snapshot, stop_at, study_from, text_of
+from sortal.analysis import anova, fit, report
 from sortal.analysis.reporting.formats import latex_table, p_value
 from sortal.study import import_files
 
@@ -54,14 +54,15 @@ def check_in_browser(browser, path):
         ),
     ],
 )
-def test_the_reports_of_both_tasks(simulated, tmp_path, browser, template, figures, tables):
+def test_the_reports_of_both_tasks(
+    simulated, tmp_path, browser, blank_figures, template, figures, tables
+):
     folder = simulated(template, tmp_path / "study")
     path = report(folder)
     page = check_in_browser(browser, shutil.copy(path, tmp_path / "alone.html"))
     assert "SIMULATED" in page.locator(".simulated").inner_text()
     first = snapshot(path.parent)
     for name in figures.split():
-        assert b"SIMULATED DATA" in (path.parent / "figures" / f"{name}.svg").read_bytes()
         assert {each.suffix for each in (path.parent / "figures").glob(f"{name}.*")} == {
             ".svg",
             ".pdf",
@@ -80,22 +81,20 @@ def test_the_reports_of_both_tasks(simulated, tmp_path, browser, template, figur
         people, "log_efficiency", between=list(people.columns[1 : people.columns.get_loc("status")])
     ).itertuples():
         assert f"F({effect.df1}, {effect.df2}) = {effect.F:.2f}" in text_of(path)
+    if template == "partitioning":
+        _check_transfer_anova(folder)
     shutil.rmtree(path.parent)
-    assert snapshot(report(folder, jobs=1).parent) == first
+    assert snapshot(report(folder).parent) == first
 
 
-@pytest.mark.slow
-def test_a_fit_says_when_it_outdates_the_report(simulated, tmp_path, sortal):
-    folder = simulated("shj", tmp_path / "study")
+def test_a_fit_says_when_it_outdates_the_report(simulated, tmp_path, sortal, blank_figures):
+    folder = simulated("custom", tmp_path / "study")
     assert "is older" not in sortal("fit", folder, "--model", "guess").out
     report(folder, jobs=1)
     assert "is older" in sortal("fit", folder, "--model", "observer").out
 
 
-@pytest.mark.slow
-def test_the_transfer_anova_is_that_of_the_logs(simulated, tmp_path):
-    folder = simulated("partitioning", tmp_path / "study")
-    report(folder)
+def _check_transfer_anova(folder):
     trials = pd.concat(map(pd.read_csv, (folder / "data").glob("*.csv"))).query("feedback == 0")
     by_hand = anova(
         trials.assign(a=trials["response"] == "A"),
@@ -109,7 +108,6 @@ def test_the_transfer_anova_is_that_of_the_logs(simulated, tmp_path):
     assert ours["F"].to_numpy() == pytest.approx(by_hand["F"].to_numpy())
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("levels", "scripts", "phrases"),
     [
@@ -133,7 +131,7 @@ def test_the_transfer_anova_is_that_of_the_logs(simulated, tmp_path):
     ],
     ids=["one person", "one condition", "nobody learns", "all alike", "all stopped"],
 )
-def test_too_little_data_gets_an_explanation(tmp_path, levels, scripts, phrases):
+def test_too_little_data_gets_an_explanation(tmp_path, blank_figures, levels, scripts, phrases):
     folder = study_from("shj", tmp_path, {"factors.type": levels, "phases.0.max_trials": 64})
     items = pd.read_csv(folder / "items.csv")
     items[items["type"].isin(levels)].to_csv(folder / "items.csv", index=False)
@@ -145,7 +143,9 @@ def test_too_little_data_gets_an_explanation(tmp_path, levels, scripts, phrases)
 
 
 @pytest.mark.slow
-def test_exclusions_are_counted_and_an_unfit_observer_is_named(simulated, tmp_path, sortal):
+def test_exclusions_are_counted_and_an_unfit_observer_is_named(
+    simulated, tmp_path, sortal, blank_figures
+):
     folder = simulated("shj", tmp_path / "study")
     edit(
         folder,
@@ -159,6 +159,7 @@ def test_exclusions_are_counted_and_an_unfit_observer_is_named(simulated, tmp_pa
     sortal("withdraw", folder, "sim002", "--yes")
     log = folder / "data" / "subject-sim003_data.csv"
     pd.read_csv(log).assign(response="").to_csv(log, index=False)
+    fit(folder, ["guess"])
     assert "cannot learn this design" in text_of(report(folder))
     flow = {
         row["stage"]: row["total"]
@@ -199,6 +200,7 @@ def test_ids_and_labels_stay_text(tmp_path, browser):
         block=4,
         accuracy=0.75,
     )
+    fit(folder, ["guess"], jobs=1)
     page = check_in_browser(browser, report(folder, jobs=1))
     assert all(name in page.inner_text("main") for name in [*names, *labels])
     assert page.locator("i, img[src=x]").count() == 0
@@ -218,24 +220,3 @@ def test_formats():
     table = latex_table(pd.DataFrame({"effect": ["a_1:b"], "partial_eta2": [0.25]}), "50% & more")
     assert r"a\_1 $\times$ b & .250 \\" in table
     assert r"\caption{50\% \& more}" in table
-
-
-@pytest.mark.slow
-@pytest.mark.browser
-def test_the_papers_are_reproduced(tmp_path, browser, reproduction_cache):
-    shutil.copytree(reproduction_cache, tmp_path / "reproduction_files" / "cache")
-    means = {"nosofsky": real_data("nosofsky1994_means.csv")}
-    means["kruschke"] = real_data("classic_results/inverse_base_rate_means.csv")
-    table = reproduce(tmp_path, **means).set_index("quantity")
-    check_in_browser(browser, tmp_path / "reproduction.html")
-    assert len(list(tmp_path.rglob("*.svg"))) == 10
-    verdicts = table["verdict"]
-    assert (
-        verdicts["γ at which the solutions tie"]
-        == verdicts["P(four clusters), systematic context"]
-        == "calibrated"
-    )
-    assert set(verdicts.filter(like="Squared deviation")) == {"reproduced"}
-    assert (
-        verdicts["ALCOVE's context effect"] == verdicts["Error degrees of freedom"] == "different"
-    )

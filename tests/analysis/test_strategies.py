@@ -31,7 +31,7 @@ def switchers():
 
 
 @pytest.mark.slow
-def test_known_strategies_are_found_tested_and_checked_by_simulation(tmp_path):
+def test_known_strategies_are_found_tested_and_checked_by_simulation(tmp_path, blank_figures):
     switchers().to_csv(tmp_path / "in.csv", index=False)
     import_files(tmp_path / "study", [tmp_path / "in.csv"], between="group", **FLAGS)
     results = fit(tmp_path / "study", BOUNDS, every=100, only_models=True, jobs=1)

@@ -45,10 +45,8 @@ def _lines(scores: Row) -> Iterator[str]:
         if column in scores:
             yield f"{column.replace('_', ' ')} {share(scores[column])}"
     if "person_gamma" in scores:
-        yield (
-            "γ "
-            f"{number(scores['person_gamma']) if scores['person_gamma_determined'] else 'not determined'}"
-        )
+        is_determined = scores["person_gamma_determined"]
+        yield f"γ {number(scores['person_gamma'])}" if is_determined else "γ not determined"
     yield scores.get("context_class", "")
     if "lowest_bic" in scores:
         yield f"lowest BIC: {scores['lowest_bic']}"

@@ -1,0 +1,17 @@
+"""A report's results as sections, for tests that need no files."""
+
+from sortal.analysis.figures.chart import Chart
+from sortal.analysis.pipeline import result_sections
+from sortal.analysis.reporting.document import Text, blocks_in
+
+
+def words_of(results):
+    """The findings and the prose."""
+    sections = result_sections(results.analysis)
+    findings = [text for section in sections for text in section.findings]
+    return " ".join([*findings, *(block.text for block in blocks_in(sections, Text))])
+
+
+def charts_of(results):
+    """What each figure is drawn from, by its name."""
+    return {chart.name: chart.data for chart in blocks_in(result_sections(results.analysis), Chart)}
