@@ -99,6 +99,10 @@ def all_effects(cells: Cells) -> dict[str, Effect]:
 
 
 def anova_table(cells: Cells) -> pd.DataFrame:
+    return _table_of(cells, all_effects(cells))
+
+
+def _table_of(cells: Cells, effects: dict[str, Effect]) -> pd.DataFrame:
     all_error = float(np.sum(cells.residuals**2))
     rows = [
         {
@@ -112,18 +116,20 @@ def anova_table(cells: Cells) -> pd.DataFrame:
             "partial_eta2": effect.partial_eta2,
             "generalized_eta2": effect.ss / (effect.ss + all_error),
         }
-        for name, effect in all_effects(cells).items()
+        for name, effect in effects.items()
     ]
     return pd.DataFrame(rows)
 
 
 def effects_table(cells: Cells) -> pd.DataFrame:
     """The ANOVA's table, with the interval of each effect's size and its mean square error."""
-    rows = []
-    for effect in all_effects(cells).values():
+    effects, rows = all_effects(cells), []
+    for effect in effects.values():
         df1, df2 = effect.df1 * effect.epsilon, effect.df2 * effect.epsilon
         rows.append((*partial_eta2_interval(effect.f, df1, df2), effect.ss_error / df2))
-    return anova_table(cells).join(pd.DataFrame(rows, columns=["eta2_low", "eta2_high", "mse"]))
+    return _table_of(cells, effects).join(
+        pd.DataFrame(rows, columns=["eta2_low", "eta2_high", "mse"])
+    )
 
 
 def partial_eta2_interval(f: float, df1: float, df2: float) -> tuple[float, float]:

@@ -5,4 +5,6 @@ from .gamma import columns, measure
 from .section import describe
 from .tables import compute
 
+__all__ = ["TOPIC", "measure"]
+
 TOPIC = Topic(compute, describe, measure, columns)

@@ -4,4 +4,6 @@ from ..base import Topic
 from .section import describe
 from .tables import columns, compute, measure, method
 
+__all__ = ["TOPIC", "measure"]
+
 TOPIC = Topic(compute, describe, measure, columns, method)

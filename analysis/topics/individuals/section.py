@@ -15,12 +15,10 @@ _MOST_UNFOLDED = 24
 def describe(people: Individuals, _: Design) -> Iterator[Section]:
     section, cards = Section("Each person"), []
     width = max(1, people.blocks.count - 1) if people.blocks else 1
-    curves = {
-        run: list(zip((rows["block"] - 1) / width, rows["score"], strict=True))
-        for run, rows in people.curves.groupby(level=0)
-    }
-    for run, row in people.scores.to_dict("index").items():
-        points, scores = curves.get(run, []), {k: v for k, v in row.items() if pd.notna(v)}
+    for run, row in enumerate(people.scores.to_dict("records")):
+        scores = {column: value for column, value in row.items() if pd.notna(value)}
+        curve = people.curves.loc[run:run]
+        points = list(zip((curve["block"] - 1) / width, curve["score"], strict=True))
         drawn = points * 2 if len(points) == 1 else points  # a line needs two ends
         cards.append(Card(scores["name"], list(filter(None, _lines(scores))), drawn))
     if blocks := people.blocks:

@@ -27,7 +27,7 @@ def compute(analysis: Analysis) -> Individuals:
     ]
     scores = analysis.scores.assign(
         name=[run.name for run in dataset.runs],
-        condition=[run.condition and condition_name(run.condition) for run in dataset.runs],
+        condition=[condition_name(run.condition) * bool(run.condition) for run in dataset.runs],
     )
     for part in parts:
         scores = part.astype(object).combine_first(scores)

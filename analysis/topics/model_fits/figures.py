@@ -52,8 +52,8 @@ def _curve_figure(curves: FittedCurves, design: Design) -> Chart:
             "A block's mean covers only the people still in the phase, so it can fall as learners "
             "leave; it ends when too few remain."
         )
-    data = {"panels": panels, "x_label": blocks.axis_label, "y_label": "Proportion correct"}
-    data |= {"y_range": (0, 1.03), "share_x": True, "level": curves.chance}
+    axes = {"x_label": blocks.axis_label, "y_label": "Proportion correct", "y_range": (0, 1.03)}
+    data = {"panels": panels, "share_x": True, "level": curves.chance, **axes}
     return Chart(f"fitted_curves_{phase_number(design, blocks.phase)}", caption, "lines", data)
 
 

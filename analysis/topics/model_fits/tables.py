@@ -151,7 +151,7 @@ def _estimates(analysis: Analysis, estimates: pd.DataFrame) -> Iterator[Estimate
 def _quartiles(estimates: pd.DataFrame) -> Row:
     median, lower, upper = np.quantile(estimates["estimate"], [0.5, 0.25, 0.75])
     others = estimates.filter(["shrunk", "posterior"]).dropna(axis=1).median().add_prefix("median_")
-    return {"median": median, "lower_quartile": lower, "upper_quartile": upper, **others.to_dict()}
+    return {"median": median, "lower_quartile": lower, "upper_quartile": upper, **dict(others)}
 
 
 def _stretch_wins(analysis: Analysis, fits: pd.DataFrame) -> ByCondition:

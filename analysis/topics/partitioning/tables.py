@@ -1,5 +1,6 @@
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ....modeling.parallel.workers import Workers
@@ -38,10 +39,9 @@ def compute(analysis: Analysis) -> Partitioning | None:
 
 def shows_partitioning(analysis: Analysis) -> bool:
     effects = analysis.measured(measure)
-    return (
-        "context_effect" in effects
-        and effect_by_condition(analysis.dataset, effects)["partitions"].any()
-    )
+    if "context_effect" not in effects:
+        return False
+    return bool(effect_by_condition(analysis.dataset, effects)["partitions"].any())
 
 
 def effect_by_condition(dataset: Dataset, effects: pd.DataFrame) -> pd.DataFrame:
@@ -50,7 +50,7 @@ def effect_by_condition(dataset: Dataset, effects: pd.DataFrame) -> pd.DataFrame
     for name, people in rows_by_condition(dataset, effects.dropna(subset="context_effect")).items():
         scores = people["context_effect"]
         row = {"condition": name, "n": len(scores), "mean": scores.mean(), "df": len(scores) - 1}
-        if scores.sem() > 1e-12:
+        if np.ptp(scores) > 1e-12:
             row |= one_sample(scores, 0)
         else:  # everyone has the same score, so only a sign test is left
             row["p"] = min(1, 2 * 0.5 ** len(scores)) if scores.mean() else 1

@@ -5,4 +5,6 @@ from .classification import measure
 from .section import describe
 from .tables import compute
 
+__all__ = ["TOPIC", "measure"]
+
 TOPIC = Topic(compute, describe, measure)

@@ -5,4 +5,6 @@ from .rational_model import columns, measure, method
 from .section import describe
 from .tables import compute
 
+__all__ = ["TOPIC", "measure"]
+
 TOPIC = Topic(compute, describe, measure, columns, method)
