@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 from measuring import ROOT, cpu_seconds
 from sortal.experiment.planning import plan_trials
-from sortal.modeling.models import diva
 from sortal.modeling.models.covis import model as covis
 from sortal.modeling.models.covis.equations import run_plainly
+from sortal.modeling.models.diva import equations as diva_equations
+from sortal.modeling.models.diva import model as diva
 from sortal.modeling.registry import built_in
 from sortal.modeling.setups import set_up
 from sortal.modeling.trials import Space, encode
@@ -19,7 +20,8 @@ from oracles import networks
 
 DESIGN = template_design("shj")
 PROBLEMS = [
-    encode(plan_trials(DESIGN, each, None, 0), Space.of(DESIGN)) for each in DESIGN.conditions
+    encode(plan_trials(DESIGN, condition, None, 0), Space.of(DESIGN))
+    for condition in DESIGN.conditions
 ]
 PLAIN = {
     "alcove": lambda t, v: networks.alcove(
@@ -37,8 +39,8 @@ PLAIN = {
 
 def plain_diva(trials, values):
     networks = diva.random_networks(trials, values["n_hidden"], 1, 0)
-    first = diva.Network(*(each[0] for each in networks))
-    return diva.run_plainly(diva.inputs_of(trials), trials.label, values, first)
+    first = diva_equations.Network(*(weights[0] for weights in networks))
+    return diva_equations.run_plainly(diva.inputs_of(trials), trials.label, values, first)
 
 
 def plain_covis(trials, values):

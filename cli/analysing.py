@@ -1,7 +1,6 @@
 """Commands that simulate, fit, test and report."""
 
 import sys
-import textwrap
 from pathlib import Path
 from typing import Annotated
 
@@ -320,21 +319,14 @@ def reproduce(
 @commands.command()
 def models(
     folder: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help="A study, to see which suit it.")
+        str | None,
+        typer.Argument(metavar="[DIR]", help="A study, to see which suit it. Or only a NAME."),
+    ] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="A model's name or .py file.")
     ] = None,
 ) -> None:
-    """List the models, with their sources, needs and parameters."""
-    from ..analysis.commands.models import model_table
+    """List the models, or explain one model's parameters and settings."""
+    from ..analysis.commands.models import models_text
 
-    rows = model_table(folder).to_dict("records")
-    for row in rows:
-        print(row["model"] + (f" ({row['source']})" if row["source"] else ""))
-        for name in ("needs", "fitted", "fixed", "settings", "suits"):
-            if row.get(name):
-                start = f"  {name.capitalize():<10}"
-                print(
-                    textwrap.fill(row[name], 100, initial_indent=start, subsequent_indent=" " * 12)
-                )
-    if folder:
-        suited = [row["model"] for row in rows if row["suits"] == "Yes"]
-        print(f"\n--model all fits: {', '.join(suited)}.")
+    print(models_text(folder, name))

@@ -23,7 +23,7 @@ from ..study.files import try_writing
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
-Places = NDArray[np.uint32]  # unsigned indices spare the check for counting from the end
+Indices = NDArray[np.uint32]  # unsigned, so numba need not check for negative ones
 Mask = NDArray[np.bool_]
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -69,7 +69,8 @@ def _ingredients(module: dict[str, Any], visited: set[str]) -> Iterator[bytes]:
 
 @cache
 def _cache_folder(users_choice: str) -> str:
-    """One that takes files, if any: on Windows, numba's own probe hangs in one that does not."""
+    """The folder for machine code, or "" if it takes no files. On Windows, numba's own check hangs
+    in a folder that takes none."""
     folder = Path(users_choice) if users_choice else platformdirs.user_cache_path("sortal", False)
     try:
         try_writing(folder)
@@ -85,7 +86,8 @@ def step(function: F, **more: Any) -> F:
 
 
 def any_order(function: F) -> F:
-    """A step whose sums may be vectorised. It must write to no array, or see `_OPTIONS`."""
+    """A step whose sums may be taken in any order, which lets them be vectorised. It must write to
+    no array, or its results would depend on where arrays lie in memory."""
     return step(function, fastmath={"reassoc"})
 
 

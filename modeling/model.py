@@ -2,8 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import KW_ONLY, InitVar, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,25 +15,41 @@ Values = Mapping[str, Any]
 Varied = Mapping[str, NDArray[np.float64]]
 """Several sets of values at once: an array for each parameter that differs among them."""
 
+# The usual `limits` of a parameter.
+ANY_NUMBER, FROM_ZERO, PROPORTION = (-math.inf, math.inf), (0, math.inf), (0, 1)
+
 
 @dataclass(frozen=True)
 class Parameter:
-    """A number that can be set or fitted.
+    """A number in a model, which can be set with `--set` or estimated by a fit.
 
-    search: the bounds of a fit, which is spread evenly over them (over their logs, with `log`).
-    limits: the values that can be set. By default any from 0 up; with `log`, any above 0.
-    typical: where `sortal recover` draws true values. By default, all of `search`.
+    name: the key under which `predict` finds the number in `values`.
+    default: its value when it is neither set nor fitted.
+    search: the lowest and highest value that a fit tries.
+    description: what it means, as `sortal models NAME` shows it.
+    log: whether the search is spread evenly over the logarithms, as suits a rate or a scale.
+    integer: whether it is a whole number.
     free: whether a fit estimates it, unless told otherwise.
-    replaces: the parameter for which this one is another way to give the value.
+    limits: the values that can be set. By default any from 0 up; with `log`, any above 0.
+    typical: the range from which `sortal recover` draws true values. By default, `search`.
+    replaces: the name of another parameter, if this one is another way to give that one's value.
     choices: for a whole number that picks among named things, their names.
-    counted: whether AIC and BIC charge for it.
-    gives_way: a value for several models reaches it only if no other of them has its name.
+    counted: whether AIC and BIC count it as a free parameter.
+    defers_to_other_models: when several models are fitted, `--set` and `--free` skip this one if
+        another of the models has a parameter of the same name. `gives_way` is an alias.
+
+    >>> rate = Parameter("rate", 0.1, (0.01, 1), log=True, description="The learning rate.")
+    >>> rate.from_unit(0.5)  # half-way through the search, on its log scale
+    0.1
+    >>> rate.objection(-1)
+    'a finite number above 0'
     """
 
     name: str
     default: float
     search: tuple[float, float]
     _: KW_ONLY
+    description: str = field(default="", compare=False)
     log: bool = False
     integer: bool = False
     free: bool = True
@@ -42,9 +58,12 @@ class Parameter:
     replaces: str = ""
     choices: tuple[str, ...] = ()
     counted: bool = True
-    gives_way: bool = False
+    defers_to_other_models: bool = False
+    gives_way: InitVar[bool] = False
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, gives_way: bool) -> None:
+        if gives_way:
+            object.__setattr__(self, "defers_to_other_models", True)
         # 1 and 1.0 would hash differently in the cache.
         object.__setattr__(self, "default", float(self.default))
         for name in ("search", "limits", "typical"):
@@ -54,15 +73,23 @@ class Parameter:
         if not -math.inf < low <= high < math.inf or (self.log and low <= 0):
             raise ValueError(f"{self.name}: search must be finite and rising, and above 0 with log")
 
-    def objection(self, value: float) -> str | None:
-        """What the value should be, if it cannot be this."""
-        low, high = self.limits or (min(0, self.search[0]), math.inf)
-        above_zero = self.log and self.limits is None
-        if low <= value <= high and math.isfinite(value) and not (above_zero and value == 0):
-            return "a whole number" if self.integer and value != int(value) else None
-        if above_zero:
+    @property
+    def allowed(self) -> str:
+        """The values that can be set, in words."""
+        if self.log and self.limits is None:
             return "a finite number above 0"
+        low, high = self._limits
         return f"a finite number from {low:g} " + ("up" if high == math.inf else f"to {high:g}")
+
+    @property
+    def _limits(self) -> tuple[float, float]:
+        return self.limits or (math.ulp(0) if self.log else min(0, self.search[0]), math.inf)
+
+    def objection(self, value: float) -> str | None:
+        """None if the value can be set. Otherwise what it should be, in words."""
+        if not (self._limits[0] <= value <= self._limits[1] and math.isfinite(value)):
+            return self.allowed
+        return "a whole number" if self.integer and value != int(value) else None
 
     def from_unit(self, unit: float) -> float:
         """The value at a fraction of the way through the search bounds."""
@@ -74,6 +101,7 @@ class Parameter:
         return low * math.pow(high / low, unit) if self.log else low + (high - low) * unit
 
     def from_units(self, units: NDArray[np.float64]) -> NDArray[np.float64]:
+        """`from_unit` for an array."""
         low, high = self.search
         if self.integer:
             return np.minimum(high, low + np.floor(units * (high - low + 1)))
@@ -82,6 +110,7 @@ class Parameter:
         )
 
     def to_unit(self, value: float) -> float:
+        """How far through the search bounds a value lies, from 0 to 1."""
         low, high = self.search
         value = min(max(value, low), high)
         if self.integer:
@@ -97,10 +126,11 @@ class Setting:
     default: str | int
     choices: tuple[str, ...] = ()
     limits: tuple[int, int] = (1, 1_000_000)
+    description: str = ""
 
 
 class Bound(NamedTuple):
-    """A model as one of the shapes in `models.bounds`, which have a search of their own."""
+    """A model restated as a decision bound of `models.bounds`, for the quick search of those."""
 
     shape: int
     names: tuple[str, ...]  # of the numbers that the shape takes
@@ -109,7 +139,31 @@ class Bound(NamedTuple):
 
 
 class Model(ABC):
-    """Subclass this to add a model. It needs a `name`, its `parameters` and `predict`."""
+    """The base class of every model. A subclass needs a `name`, its `parameters` and `predict`.
+
+    `predict` takes a person's `Trials`, the value of each parameter by name, and a seed for any
+    random numbers. It returns the probability of each label on each trial, and may use only the
+    feedback of earlier trials. It never sees the person's responses. sortal adds the response
+    rule's parameters, `determinism` and `lapse`, to every model.
+
+    This model expects each label in proportion to how often it has been taught:
+
+    >>> import numpy as np
+    >>> from sortal.modeling import Model, Parameter, Trials
+    >>> from sortal.modeling.trials import Space
+    >>> class BaseRates(Model):
+    ...     name = "base-rates"
+    ...     parameters = (Parameter("prior", 1, (0.1, 10), description="Each label's head start."),)
+    ...
+    ...     def predict(self, trials, values, seed):
+    ...         taught = trials.label[:, None] == np.arange(trials.n_labels)
+    ...         counts = values["prior"] + taught.cumsum(axis=0) - taught
+    ...         return counts / counts.sum(axis=1, keepdims=True)
+    >>> space = Space(labels=("A", "B"), contexts=(), dimensions={})
+    >>> trials = Trials(space, np.empty((3, 0)), np.zeros(3, int), label=np.array([0, 0, 1]))
+    >>> BaseRates().predict(trials, {"prior": 1}, seed=0).round(2).tolist()
+    [[0.5, 0.5], [0.67, 0.33], [0.75, 0.25]]
+    """
 
     name: str
     # Within a family, a parameter's name has one meaning: SUSTAIN's beta is not the RMC's.
@@ -121,9 +175,9 @@ class Model(ABC):
     # stores or counts items, and not to one that learns from its errors about the label.
     learns_from_inference: bool = False
     learns_from_observation: bool = True
-    has_many_peaks: bool = False  # which calls for a global search
-    is_fitted_by_spline: bool = True  # if it samples
-    doubt_about_intervals: str = ""  # for the note of each fit
+    has_many_peaks: bool = False  # in its likelihood, which is then searched globally
+    is_fitted_by_spline: bool = True  # if it is sampled: see `estimation.surrogate`
+    doubt_about_intervals: str = ""  # a warning, for the note of each fit
 
     @abstractmethod
     def predict(self, trials: Trials, values: Values, seed: int) -> NDArray[np.float64]:
@@ -132,13 +186,13 @@ class Model(ABC):
     def predict_many(
         self, trials: Trials, values: Values, varied: Varied, seed: int
     ) -> NDArray[np.float64]:
-        """Predictions for several sets, shaped (sets, trials, labels). Compiled, it is one call."""
-        sets = zip(*(each.tolist() for each in varied.values()), strict=True)
-        each_set = ({**values, **dict(zip(varied, own, strict=True))} for own in sets)
-        return np.array([self.predict(trials, own, seed) for own in each_set], dtype=float)
+        """`predict` for several sets of values, shaped (sets, trials, labels)."""
+        rows = zip(*(column.tolist() for column in varied.values()), strict=True)
+        sets = ({**values, **dict(zip(varied, row, strict=True))} for row in rows)
+        return np.array([self.predict(trials, one_set, seed) for one_set in sets], dtype=float)
 
     def predict_plainly(self, trials: Trials, values: Values) -> NDArray[np.float64] | None:
-        """Where `predict` is compiled: the same, slowly, straight from the equations."""
+        """If `predict` is compiled: the same numbers, computed slowly from the equations."""
         return None
 
     def settings_for(self, space: Space) -> Sequence[Setting]:
@@ -159,6 +213,7 @@ class Model(ABC):
         return True
 
     def bound(self, trials: Trials, values: Values) -> Bound | None:
+        """The model as a decision bound, if it is one."""
         return None
 
     def predict_along(
@@ -169,7 +224,7 @@ class Model(ABC):
 
 
 class CompiledModel(Model):
-    """One that is written for many sets of values at once."""
+    """A model that defines only `predict_many`, and gets `predict` from it."""
 
     @abstractmethod
     def predict_many(
@@ -182,14 +237,19 @@ class CompiledModel(Model):
 
 
 class SimulatedModel(Model):
-    """One whose prediction is the mean of random runs: `chains` batches of `runs` each. A simulated
-    person is a single run."""
+    """A model whose prediction is the mean of random runs: `chains` batches of `runs` each. A
+    simulated person is a single run."""
 
     def inference(self, settings: Values) -> str:
         return "simulated"
 
     def run_settings(self, runs: int) -> tuple[Setting, Setting]:
-        return Setting("chains", 4, limits=(1, 100)), Setting("runs", runs, limits=(1, 2000))
+        return (
+            Setting("chains", 4, limits=(1, 100),
+                    description="Batches of runs. Their spread gives the Monte Carlo error."),
+            Setting("runs", runs, limits=(1, 2000),
+                    description="Simulated learners in each batch. A prediction is their mean."),
+        )  # fmt: skip
 
     def n_runs(self, values: Values) -> int:
         return int(values["chains"] * values["runs"])
@@ -203,9 +263,12 @@ def set_table(values: Values, varied: Varied, names: Sequence[str]) -> NDArray[n
     return table
 
 
-def dimension_choice(name: str, space: Space) -> Parameter:
-    ends = (1, len(space.dimensions))
-    return Parameter(name, 1, ends, integer=True, limits=ends, choices=tuple(space.dimensions))
+def choice_parameter(name: str, choices: Collection[str], description: str) -> Parameter:
+    """A parameter that picks one of the choices by its number, from 1."""
+    ends = (1, len(choices))
+    return Parameter(
+        name, 1, ends, integer=True, limits=ends, choices=tuple(choices), description=description
+    )
 
 
 def needs_nominal(space: Space) -> str | None:

@@ -14,7 +14,7 @@ from .model import Model
 
 
 class Entry(NamedTuple):
-    place: str  # it is imported on demand, so that a command loads only the kernels that it uses
+    class_path: str  # imported on demand, so that a command loads only the kernels that it uses
     source: str
     needs: str = ""
 
@@ -22,32 +22,32 @@ class Entry(NamedTuple):
 _NOMINAL, _PLANE = "Nominal dimensions", "Two labels; two continuous dimensions"
 _KITTUR = "Kittur, Holyoak & Hummel, 2006"
 BUILT_IN = {
-    "observer": Entry("observer.Observer", _KITTUR, _NOMINAL),
-    "limited-observer": Entry("observer.LimitedObserver", _KITTUR, _NOMINAL),
+    "observer": Entry("observer.model.Observer", _KITTUR, _NOMINAL),
+    "limited-observer": Entry("observer.model.LimitedObserver", _KITTUR, _NOMINAL),
     "rmc": Entry("rmc.model.Rmc", "Anderson, 1991"),
     "context-rmc": Entry("rmc.model.ContextRmc", "Navarro, 2010", "Contexts"),
     "hierarchical-rmc": Entry("rmc.model.HierarchicalRmc", "Navarro, 2010", "Contexts"),
-    "alcove": Entry("alcove.Alcove", "Kruschke, 1992"),
-    "atrium": Entry("atrium.Atrium", "Erickson & Kruschke, 1998"),
-    "gcm": Entry("gcm.Gcm", "Nosofsky, 1986"),
-    "sustain": Entry("sustain.Sustain", "Love et al., 2004", _NOMINAL),
+    "alcove": Entry("alcove.model.Alcove", "Kruschke, 1992"),
+    "atrium": Entry("atrium.model.Atrium", "Erickson & Kruschke, 1998"),
+    "gcm": Entry("gcm.model.Gcm", "Nosofsky, 1986"),
+    "sustain": Entry("sustain.model.Sustain", "Love et al., 2004", _NOMINAL),
     "prototype": Entry("prototype.Prototype", "Minda & Smith, 2001"),
-    "delta": Entry("delta.Delta", "Gluck & Bower, 1988", _NOMINAL),
-    "configural": Entry("delta.Configural", "Gluck & Bower, 1988", _NOMINAL),
-    "exit": Entry("exit.Exit", "Kruschke, 2001", _NOMINAL),
-    "diva": Entry("diva.Diva", "Kurtz, 2007"),
+    "delta": Entry("delta.model.Delta", "Gluck & Bower, 1988", _NOMINAL),
+    "configural": Entry("delta.model.Configural", "Gluck & Bower, 1988", _NOMINAL),
+    "exit": Entry("exit.model.Exit", "Kruschke, 2001", _NOMINAL),
+    "diva": Entry("diva.model.Diva", "Kurtz, 2007"),
     "covis": Entry("covis.model.Covis", "Ashby, Paul & Maddox, 2011", "Two labels"),
     "unidimensional": Entry(
-        "bounds.models.Unidimensional", "Maddox & Ashby, 1993", "Two labels; a continuous dimension"
+        "bounds.model.Unidimensional", "Maddox & Ashby, 1993", "Two labels; a continuous dimension"
     ),
-    "conjunctive": Entry("bounds.models.Conjunctive", "Maddox & Ashby, 1993", _PLANE),
-    "quadratic": Entry("bounds.models.Quadratic", "Maddox & Ashby, 1993", _PLANE),
-    "striatal": Entry("bounds.models.Striatal", "Ashby & Waldron, 1999", _PLANE),
+    "conjunctive": Entry("bounds.model.Conjunctive", "Maddox & Ashby, 1993", _PLANE),
+    "quadratic": Entry("bounds.model.Quadratic", "Maddox & Ashby, 1993", _PLANE),
+    "striatal": Entry("bounds.model.Striatal", "Ashby & Waldron, 1999", _PLANE),
     "rule": Entry("rule.Rule", "", "Two labels"),
     "guess": Entry("guess.Guess", ""),
 }
 MODEL_NAMES = tuple(BUILT_IN)
-# Users' files may have had any later model's name first, and keep it.
+# The first release's names. A user's file may have the name of any other built-in model.
 _RESERVED_NAMES = {*MODEL_NAMES[: MODEL_NAMES.index("prototype")], "rule", "guess"}
 
 
@@ -60,7 +60,7 @@ def built_in(name: str) -> Model:
             f"There is no model '{name}'. {choose_from(name, BUILT_IN)} "
             "A model of your own is named by its .py file."
         )
-    module, kind = BUILT_IN[name].place.rsplit(".", 1)
+    module, kind = BUILT_IN[name].class_path.rsplit(".", 1)
     model: Model = getattr(importlib.import_module(f".models.{module}", __package__), kind)()
     return model
 

@@ -64,7 +64,7 @@ def model_errors(setup: Setup, trials: Trials, rows: Ints, answers: Ints, seed: 
     """Errors on these rows, always answering with the most probable label. For a sampler it is the
     median over seeds."""
     return statistics.median(
-        float((1 - each).sum()) for each in _scores(setup, trials, rows, answers, seed)
+        float((1 - scores).sum()) for scores in _scores(setup, trials, rows, answers, seed)
     )
 
 

@@ -1,6 +1,8 @@
-"""The response rules that all models share.
+"""The response rule that all models share: how a model's beliefs become responses.
 
-P(respond k) = (1 − lapse) × p_k^determinism / Σ p^determinism + lapse / labels
+    P(respond k) = (1 − lapse) × p_k^determinism / Σ_l p_l^determinism + lapse / labels
+
+p_k is the model's own probability of label k, its belief. `beliefs` is always (trials, labels).
 """
 
 import math
@@ -8,12 +10,15 @@ import math
 import numpy as np
 
 from .compiled import Floats, Ints, kernel
-from .model import Parameter
+from .model import FROM_ZERO, PROPORTION, Parameter
 
 RESPONSE_RULES = (
-    Parameter("determinism", 1, (0.1, 20), log=True, limits=(0, math.inf), typical=(0.7, 4)),
-    Parameter("lapse", 0, (0, 1), limits=(0, 1), typical=(0, 0.3)),
-)
+    Parameter("determinism", 1, (0.1, 20), log=True, limits=FROM_ZERO, typical=(0.7, 4),
+              description="How consistently the likelier label is chosen. At 1, responses match "
+              "the model's probabilities; higher values approach always choosing the likeliest."),
+    Parameter("lapse", 0, (0, 1), limits=PROPORTION, typical=(0, 0.3),
+              description="The proportion of trials on which the person guesses at random."),
+)  # fmt: skip
 
 # One response that a model calls impossible must not make its likelihood zero.
 LEAST_PROBABILITY = 1e-12
@@ -21,9 +26,8 @@ LEAST_PROBABILITY = 1e-12
 
 def response_probabilities(beliefs: Floats, determinism: float, lapse: float) -> Floats:
     if determinism != 1:
-        beliefs = (
-            beliefs / beliefs.max(axis=1, keepdims=True)
-        ) ** determinism + 0 * beliefs  # keeps NaN
+        relative = beliefs / beliefs.max(axis=1, keepdims=True)
+        beliefs = relative**determinism + 0 * beliefs  # NaN to the power 0 must stay NaN
         beliefs = beliefs / beliefs.sum(axis=1, keepdims=True)
     mixed: Floats = (1 - lapse) * beliefs + lapse / beliefs.shape[1]
     return mixed
@@ -59,9 +63,10 @@ def best_guess_scores(beliefs: Floats, answers: Ints) -> Floats:
 
 @kernel
 def log_likelihoods(
-    beliefs: Floats, rows: Ints, responses: Ints, rules: Floats, heights: Floats
+    beliefs: Floats, rows: Ints, responses: Ints, rules: Floats, results: Floats
 ) -> None:
-    """For each row (determinism, lapse) of `rules`. `beliefs` has a set for each, or one."""
+    """Fill `results` with the log likelihood under each row (determinism, lapse) of `rules`.
+    `beliefs` is (sets, trials, labels), with one set for each rule or a single set for all."""
     for number, (determinism, lapse) in enumerate(rules):
-        own = beliefs[min(number, len(beliefs) - 1)]
-        heights[number] = log_likelihood(own, rows, responses, determinism, lapse)
+        one_set = beliefs[min(number, len(beliefs) - 1)]
+        results[number] = log_likelihood(one_set, rows, responses, determinism, lapse)

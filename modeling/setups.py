@@ -19,7 +19,10 @@ from .trials import Space, Trials
 
 @dataclass(frozen=True)
 class Setup:
-    """`name` is the model's, followed by any settings that were given with it alone."""
+    """name: as the user wrote it, such as `rmc:inference=gibbs`; `model_name` is then `rmc`.
+    values: of every setting and parameter. For a free parameter it is the first guess of a fit.
+    source, source_digest: the text of a user's model file and its hash; empty for a built-in one.
+    """
 
     name: str
     model_name: str
@@ -35,13 +38,14 @@ class Setup:
             return built_in(self.model_name)
         if not self.source:
             raise SortalError(
-                f"'{self.name}' is a model of your own, which runs only when you name its file. "
+                f"'{self.name}' is a model of your suffix, which runs only when you name its file. "
                 "Run `sortal fit` with that file again."
             )
         return from_source(self.source, f"{self.model_name}.py")
 
     @property
     def is_batch(self) -> bool:
+        """Whether it learns from all the training items at once, and so predicts only tests."""
         return self.inference == "gibbs"
 
     @property
@@ -59,13 +63,14 @@ class Setup:
 
     @property
     def n_free(self) -> int:
-        """As AIC and BIC count them."""
-        return sum(each.counted for each in self.free)
+        """The number of free parameters, as AIC and BIC count them."""
+        return sum(parameter.counted for parameter in self.free)
 
     def as_one_person(self) -> "Setup":
         return self.at({"chains": 1, "runs": 1}) if self.inference == "simulated" else self
 
     def at(self, values: Values) -> "Setup":
+        """A copy with these values changed."""
         return replace(self, values={**self.values, **values})
 
     def using(self, inference: str) -> "Setup":
@@ -133,7 +138,7 @@ def set_up(
     if both := set(values) & set(free):
         raise SortalError(f"{listed(both)} cannot be both set and free. Choose one.")
     claimed = {
-        name for request in requests for name in request.known if name not in request.yielding
+        name for request in requests for name in request.known if name not in request.deferring
     }
     return [request.setup(free, claimed) for request in requests]
 
@@ -148,10 +153,20 @@ def suitable_models(design: Design) -> list[str]:
 
 
 def why_unsuitable(design: Design, name: str) -> str | None:
-    """Of a built-in model with its default settings."""
+    """Why a built-in model with its default settings does not suit a design. None if it does."""
     model = built_in(name)
-    settings = {each.name: each.default for each in model.settings_for(Space.of(design))}
+    settings = default_settings(model, Space.of(design))
     return _why_unsuitable(model, design, settings)
+
+
+def default_settings(model: Model, space: Space) -> dict[str, str | int]:
+    return {setting.name: setting.default for setting in model.settings_for(space)}
+
+
+def all_parameters(model: Model, space: Space, settings: Values) -> list[Parameter]:
+    """The model's parameters, followed by those of the response rule."""
+    rules = (replace(p, free=p.name in model.fitted_response_rules) for p in RESPONSE_RULES)
+    return [*model.parameters_for(space, settings), *rules]
 
 
 def _why_unsuitable(model: Model, design: Design, settings: Values) -> str | None:
@@ -159,7 +174,7 @@ def _why_unsuitable(model: Model, design: Design, settings: Values) -> str | Non
         "inference": model.learns_from_inference,
         "observation": model.learns_from_observation,
     }
-    for phase in () if all(learns.values()) else (each.phase for each in design.versions()):
+    for phase in () if all(learns.values()) else (version.phase for version in design.versions()):
         for kind in phase.kinds if phase.feedback and not phase.practice else ():
             if not learns.get(kind, True):
                 return f"it cannot learn from the {kind} trials of '{phase.name}'"
@@ -176,36 +191,33 @@ def check_model_tables(design: Design) -> None:
 
 
 class _Request:
-    """One model, with values in rising priority: the design's, the shared ones, its own."""
+    """One model as the user named it. Its values come in three layers, of which the later win:
+    those in study.toml, those of `--set`, and those that follow its name."""
 
     def __init__(self, design: Design, text: str, shared: Values) -> None:
-        head, colon, own = text.partition(".py:") if ".py" in text else text.partition(":")
+        head, colon, suffix = text.partition(".py:") if ".py" in text else text.partition(":")
         file = Path(head + (".py" if colon else "")) if ".py" in text else None
         self.source = read_text(file) if file else ""
         self.model = from_source(self.source, str(file)) if file else built_in(head)
-        self.name = f"{self.model.name}:{own}" if own else self.model.name
+        self.name = f"{self.model.name}:{suffix}" if suffix else self.model.name
         stored = {} if file else design.models.get(self.model.name, {})
-        private = parse_assignments(own.split(":") if own else [])
+        private = parse_assignments(suffix.split(":") if suffix else [])
         self.layers: list[tuple[str, Values]] = [
             (f"study.toml, models.{self.model.name}: ", stored),
             ("", shared),
             (f"In '{self.name}', ", private),
         ]
         space = Space.of(design)
-        self.settings = {each.name: self._setting(each) for each in self.model.settings_for(space)}
+        self.settings = {s.name: self._setting(s) for s in self.model.settings_for(space)}
         if reason := _why_unsuitable(self.model, design, self.settings):
             raise SortalError(
                 f"The model '{self.name}' does not suit this study: {reason}. "
                 f"These do: {listed(suitable_models(design))}."
             )
-        rules = [
-            replace(rule, free=rule.name in self.model.fitted_response_rules)
-            for rule in RESPONSE_RULES
-        ]
-        self.parameters = [*self.model.parameters_for(space, self.settings), *rules]
-        self.yielding = {each.name for each in self.parameters if each.gives_way}
-        self.freeable = [each.name for each in self.parameters if not each.replaces]
-        self.known = [*(each.name for each in self.parameters), *self.settings]
+        self.parameters = all_parameters(self.model, space, self.settings)
+        self.deferring = {p.name for p in self.parameters if p.defers_to_other_models}
+        self.freeable = [p.name for p in self.parameters if not p.replaces]
+        self.known = [*(p.name for p in self.parameters), *self.settings]
         if twice := [name for name in self.known if self.known.count(name) > 1]:
             raise SortalError(
                 f"'{self.name}' has two parameters or settings named '{twice[0]}'. Every model is "
@@ -232,17 +244,15 @@ class _Request:
         return str(value)
 
     def setup(self, freed: Collection[str], claimed: Collection[str] = ()) -> Setup:
-        """`claimed` are the names that the other models have."""
-        yielded = self.yielding.intersection(claimed)
-        freed = set(freed) - yielded
-        self.layers[1] = "", {k: v for k, v in self.layers[1][1].items() if k not in yielded}
+        """`claimed` are the names that some model of the fit takes without deferring."""
+        deferred = self.deferring.intersection(claimed)
+        freed = set(freed) - deferred
+        self.layers[1] = "", {k: v for k, v in self.layers[1][1].items() if k not in deferred}
         values, free = dict[str, Any](self.settings), []
         for parameter in self.parameters:
             if parameter.replaces:
                 continue
-            ways = [
-                each for each in self.parameters if parameter.name in (each.name, each.replaces)
-            ]
+            ways = [way for way in self.parameters if parameter.name in (way.name, way.replaces)]
             chosen, fixed = {parameter.name: float(parameter.default)}, False
             for number, (place, layer) in enumerate(self.layers):
                 given = [way for way in ways if way.name in layer]

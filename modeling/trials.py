@@ -21,7 +21,7 @@ class Space:
     labels: tuple[str, ...]
     contexts: tuple[str, ...]
     dimensions: dict[str, Dimension]
-    # For each dimension that is a cue, which value is its absence. None where that is not known.
+    # For each dimension that is present or absent, the index of the absent value. None if unknown.
     absent: dict[str, int] | None = None
 
     @classmethod
@@ -41,6 +41,12 @@ class Space:
         """The dimensions, and then the context if there is one."""
         return [*self.dimensions, *(["context"] if self.contexts else [])]
 
+    @property
+    def parents(self) -> list[list[int]]:
+        """For each cue, the places of the dimensions that it depends on."""
+        named = [dimension.depends_on for dimension in self.dimensions.values()] + [()]
+        return [list(map(self.cues.index, names)) for names in named[: len(self.cues)]]
+
 
 def _absences(design: Design) -> dict[str, int] | None:
     if design.stimulus:
@@ -48,9 +54,9 @@ def _absences(design: Design) -> dict[str, int] | None:
         return {f.dimension: f.levels.index("") for f in features if f.dimension and "" in f.levels}
     cues = design.imported.cues if design.imported else ()
     return {
-        name: each.values.index(ABSENT) if ABSENT in each.values else 0
-        for name, each in design.dimensions.items()
-        if name in cues or ABSENT in each.values
+        name: dimension.values.index(ABSENT) if ABSENT in dimension.values else 0
+        for name, dimension in design.dimensions.items()
+        if name in cues or ABSENT in dimension.values
     } or None
 
 
@@ -64,12 +70,27 @@ class TrainingItems:
 
 @dataclass(frozen=True)
 class Trials:
-    """Trials in the order shown.
+    """One person's trials in the order shown, as a model's `predict` receives them.
 
+    space: the names of the labels, the contexts and the dimensions.
     features: (trials, dimensions). A nominal value is its index among the dimension's values.
     context: (trials,) indices; all 0 in a design without contexts.
     label: (trials,) the index of the label given as feedback, or -1 where there was none.
-    planned: what the design would teach in a whole session, if that is known.
+    planned: the items that a whole session would teach, if those are known.
+
+    Two training trials and then a test trial, with one continuous dimension:
+
+    >>> import numpy as np
+    >>> from sortal.modeling import Trials
+    >>> from sortal.modeling.trials import Space
+    >>> from sortal.study.design.schema import Dimension
+    >>> space = Space(("A", "B"), (), {"size": Dimension(kind="continuous")})
+    >>> sizes = np.array([[2.0], [9.0], [5.0]])
+    >>> trials = Trials(space, sizes, context=np.zeros(3, int), label=np.array([0, 1, -1]))
+    >>> len(trials), trials.n_labels
+    (3, 2)
+    >>> trials.columns(["size"])[trials.label >= 0].tolist()
+    [[2.0], [9.0]]
     """
 
     space: Space
@@ -87,6 +108,7 @@ class Trials:
         return len(self.space.labels)
 
     def columns(self, names: Sequence[str]) -> NDArray[np.float64]:
+        """The features on the named dimensions, shaped (trials, names)."""
         order = list(self.space.dimensions)
         return self.features[:, [order.index(name) for name in names]]
 
@@ -111,7 +133,7 @@ def encode(trials: Sequence[Trial], space: Space, planned: TrainingItems | None 
 
 
 def planned_items(session: Session, space: Space) -> TrainingItems | None:
-    """Imported data has no plan."""
+    """The items that the person's whole session would teach. None for imported data."""
     items = (
         session.items_to_be_taught([*space.dimensions, "context"]) if session.record.plan else []
     )
@@ -140,8 +162,8 @@ def taught_items(trials: Trials) -> TrainingItems:
 
 
 def training_items(trials: Trials) -> TrainingItems:
-    """What sets a model's nodes, scales and priors. The plan does where there is one, so that no
-    prediction depends on where the log ends."""
+    """The items from which a model takes its nodes, scales and priors. They are the planned ones
+    if there is a plan, so that no prediction depends on where the log ends."""
     return trials.planned or trials.derived(taught_items)
 
 
@@ -163,8 +185,8 @@ def _scaled(features: NDArray[np.float64], trials: Trials) -> NDArray[np.float64
 
 
 class Exemplars(NamedTuple):
-    """Stimuli as points. Two differ on a cue by min(|difference|, cap), so that any two nominal
-    values are 1 apart."""
+    """Stimuli as points, and the exemplar nodes that they are compared with. The distance on a cue
+    is min(|difference|, cap). A nominal cue's cap is 1, so any two of its values are 1 apart."""
 
     points: NDArray[np.float64]  # (trials, cues)
     caps: NDArray[np.float64]  # (cues,)
@@ -189,9 +211,9 @@ def exemplars_met(trials: Trials) -> Exemplars:
 def _with_nodes(trials: Trials, items: TrainingItems) -> Exemplars:
     nominal = [bool(dimension.values) for dimension in trials.space.dimensions.values()]
 
-    def as_points(each: Trials | TrainingItems) -> NDArray[np.float64]:
-        points = np.where(nominal, each.features, _scaled(each.features, trials))
-        return np.column_stack([points, each.context]) if trials.space.contexts else points
+    def as_points(stimuli: Trials | TrainingItems) -> NDArray[np.float64]:
+        points = np.where(nominal, stimuli.features, _scaled(stimuli.features, trials))
+        return np.column_stack([points, stimuli.context]) if trials.space.contexts else points
 
     points, nodes = as_points(trials), as_points(items)
     places = {tuple(node): place for place, node in enumerate(nodes.tolist())}

@@ -13,8 +13,7 @@ from ..response import RESPONSE_RULES, log_likelihood, log_likelihoods
 from ..setups import Setup
 from ..trials import Trials
 from .bound_search import bound_peaks
-from .global_search import evolve_peaks
-from .search import Peak, climb, find_peaks
+from .search import Peak, evolve_peaks, find_peaks, local_search
 from .surrogate import Surrogate
 
 _RULE_NAMES = {rule.name for rule in RESPONSE_RULES}
@@ -24,18 +23,21 @@ _CLOSE_ENOUGH = 1.0  # in log likelihood
 
 
 class Likelihood:
+    """Called with a point and the rows of the trials to score, it gives the log likelihood.
+
+    A point has the model's free parameters first, and then those of the response rule.
+    """
+
     def __init__(self, setup: Setup, trials: Trials, responses: Ints, seed: int) -> None:
         self._setup, self._trials, self._responses, self._seed = setup, trials, responses, seed
-        self._own = [each for each in setup.free if each.name not in _RULE_NAMES]
+        self._model_parameters = [p for p in setup.free if p.name not in _RULE_NAMES]
         self._latest: tuple[list[float], Floats] | None = None
         self._surrogate: Surrogate | None = None
         if not setup.is_sampled:
-            setup.beliefs(
-                trials, seed
-            )  # a user's model is checked before a kernel indexes its output
-        elif self._own and setup.model.is_fitted_by_spline:
-            self._surrogate = Surrogate(setup, self._own, trials, seed)
-        self._coarse = self._surrogate if len(self._own) > 1 else None
+            setup.beliefs(trials, seed)  # checks a user's model before a kernel indexes its output
+        elif self._model_parameters and setup.model.is_fitted_by_spline:
+            self._surrogate = Surrogate(setup, self._model_parameters, trials, seed)
+        self._coarse = self._surrogate if len(self._model_parameters) > 1 else None
 
     @property
     def is_coarse(self) -> bool:
@@ -48,38 +50,38 @@ class Likelihood:
 
     def __call__(self, point: Sequence[float], rows: Ints) -> float:
         values = self._setup.values | self.values_at(point)
-        return self._height(self._beliefs(values), values, rows)
+        return self._score(self._beliefs(values), values, rows)
 
     def _beliefs(self, values: Values) -> Floats:
-        own = [values[parameter.name] for parameter in self._own]
+        model_values = [values[parameter.name] for parameter in self._model_parameters]
         # A change to a response rule alone needs no new run of the model.
-        if self._latest is None or self._latest[0] != own:
+        if self._latest is None or self._latest[0] != model_values:
             if self._surrogate:
                 beliefs = self._surrogate(values)
             else:
                 beliefs = self._setup.model.predict(self._trials, values, self._seed)
-            self._latest = own, np.ascontiguousarray(beliefs, dtype=float)
+            self._latest = model_values, np.ascontiguousarray(beliefs, dtype=float)
         return self._latest[1]
 
     def at_points(self, points: Floats, rows: Ints) -> Floats:
         """The log likelihood at each row of `points`."""
-        setup, heights = self._setup, np.empty(len(points))
+        setup, results = self._setup, np.empty(len(points))
         size = max(1, _NUMBERS_AT_ONCE // (len(self._trials) * self._trials.n_labels))
         for first in range(0, len(points), size):
             batch = points[first : first + size]
             varied = {
                 p.name: p.from_units(units) for p, units in zip(setup.free, batch.T, strict=True)
             }
-            if not self._own:
+            if not self._model_parameters:
                 beliefs = self._beliefs(setup.values)[None]
-            elif self._surrogate:  # the rules come last among the parameters
-                beliefs = self._surrogate.at_points(batch[:, : len(self._own)])
+            elif self._surrogate:
+                beliefs = self._surrogate.at_points(batch[:, : len(self._model_parameters)])
             else:
                 beliefs = setup.model.predict_many(self._trials, setup.values, varied, self._seed)
             rules = set_table(setup.values, varied, ["determinism", "lapse"])
             beliefs = np.ascontiguousarray(beliefs, dtype=float)
-            log_likelihoods(beliefs, rows, self._responses, rules, heights[first : first + size])
-        return heights
+            log_likelihoods(beliefs, rows, self._responses, rules, results[first : first + size])
+        return results
 
     def sampler_error(self, point: Sequence[float], rows: Ints) -> float:
         """How far a fresh run of the sampler lies from this function. It is 0 for other models."""
@@ -87,50 +89,45 @@ class Likelihood:
             return 0.0
         fitted = self._setup.at(self.values_at(point))
         fresh = fitted.beliefs(self._trials, derive_seed(self._seed, "check"))
-        return self._height(fresh, fitted.values, rows) - self(point, rows)
+        return self._score(fresh, fitted.values, rows) - self(point, rows)
 
     def peaks(self, rows: Ints, guess: Sequence[float], starts: int) -> list[Peak]:
-        """Highest first. A coarse spline's peak is checked against the sampler, which mends it."""
-        setup = self._setup
+        """The local maxima, highest first. If a coarse spline stands in for a sampler, the sampler
+        is run at the spline's peak, and the spline refitted, until the two agree."""
+        setup, objective = self._setup, partial(self, rows=rows)
         follows_model = setup.values["determinism"] == 1 and setup.values["lapse"] == 0
         bound = setup.model.bound(self._trials, setup.values)
-        if bound and follows_model and len(self._own) == len(setup.free):
+        if bound and follows_model and len(self._model_parameters) == len(setup.free):
             return bound_peaks(setup, bound, self._responses, rows, starts)
         if setup.model.has_many_peaks:
             at_points = partial(self.at_points, rows=rows)
-            return evolve_peaks(partial(self, rows=rows), at_points, setup.free, starts)
+            return evolve_peaks(objective, at_points, setup.free, starts)
         smooth = setup.model.is_smooth(setup.values)
-        search = partial(
-            find_peaks,
-            partial(self, rows=rows),
-            self._setup.free,
-            guess,
-            starts=starts,
-            smooth=smooth,
-        )
+        search = partial(find_peaks, objective, setup.free, guess, starts=starts, smooth=smooth)
         if self._coarse is None:
             return search()
-        for _ in range(_CHECKS_PER_PARAMETER * len(self._own)):
+        for _ in range(_CHECKS_PER_PARAMETER * len(self._model_parameters)):
             peaks = search()
-            values = self._setup.values | self.values_at(peaks[0].point)
-            sampled = self._height(self._coarse.sample(values), values, rows)
+            values = setup.values | self.values_at(peaks[0].point)
+            sampled = self._score(self._coarse.sample(values), values, rows)
             self._latest = None  # the spline has moved
-            if sampled > peaks[0].height - _CLOSE_ENOUGH:
+            if sampled > peaks[0].log_likelihood - _CLOSE_ENOUGH:
                 return peaks
         runs = zip(self._coarse.points, self._coarse.runs, strict=True)
-        return [max((self._best_rules(*run, rows) for run in runs), key=lambda p: p.height)]
+        peaks = [self._best_rules(*run, rows) for run in runs]
+        return [max(peaks, key=lambda peak: peak.log_likelihood)]
 
-    def _best_rules(self, own: Sequence[float], beliefs: Floats, rows: Ints) -> Peak:
+    def _best_rules(self, at: Sequence[float], beliefs: Floats, rows: Ints) -> Peak:
         """The best point that one run of the sampler offers. It does not count as converged."""
         free, beliefs = self._setup.free, np.ascontiguousarray(beliefs, dtype=float)
 
-        def height(rules: Sequence[float]) -> float:  # the rules come last among the parameters
-            return self._height(beliefs, self._setup.values | self.values_at([*own, *rules]), rows)
+        def objective(rules: Sequence[float]) -> float:
+            return self._score(beliefs, self._setup.values | self.values_at([*at, *rules]), rows)
 
-        found = climb(height, free[len(own) :], [0.5] * (len(free) - len(own)), smooth=True)
-        return Peak([*own, *found.point], found.height, converged=False)
+        found = local_search(objective, free[len(at) :], [0.5] * (len(free) - len(at)), smooth=True)
+        return Peak([*at, *found.point], found.log_likelihood, converged=False)
 
-    def _height(self, beliefs: Floats, values: Values, rows: Ints) -> float:
+    def _score(self, beliefs: Floats, values: Values, rows: Ints) -> float:
         rules = values["determinism"], values["lapse"]
         return log_likelihood(beliefs, rows, self._responses, *rules)
 
@@ -144,7 +141,7 @@ class Answers(NamedTuple):
 
 
 class SharedLikelihood:
-    """Of several runs that share their parameters: a person's problems, or a pooled group."""
+    """The likelihood of runs that share parameters: a person's problems, or a pooled group."""
 
     def __init__(self, setup: Setup, runs: Sequence[Answers], seed: int) -> None:
         self.parts = [
@@ -155,10 +152,8 @@ class SharedLikelihood:
         return sum(likelihood(point, rows) for likelihood, rows in self.parts)
 
     def at_points(self, points: Floats) -> Floats:
-        heights: Floats = np.sum(
-            [each.at_points(points, rows) for each, rows in self.parts], axis=0
-        )
-        return heights
+        by_run = [likelihood.at_points(points, rows) for likelihood, rows in self.parts]
+        return np.asarray(np.sum(by_run, axis=0))
 
     def sampler_error(self, point: Sequence[float]) -> float:
         return sum(likelihood.sampler_error(point, rows) for likelihood, rows in self.parts)

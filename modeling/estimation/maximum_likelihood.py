@@ -1,6 +1,7 @@
-"""Fitting one model to one person, by maximum likelihood on their own order of trials."""
+"""Maximum likelihood fits: to one person, to a pooled group, or to stretches of a session."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from typing import TypedDict
 
@@ -13,14 +14,16 @@ from ..model import Parameter
 from ..response import log_likelihood, response_probabilities
 from ..setups import Setup
 from ..trials import Trials
-from .likelihood import Likelihood
-from .search import Peak, climb
-from .uncertainty import QUANTILE_LEVELS, Cloud, explore
+from .likelihood import Answers, Likelihood, SharedLikelihood
+from .search import Peak, evolve_peaks, find_peaks, local_search
+from .uncertainty import QUANTILE_LEVELS, Posterior, sample_posterior
 
 TRAINING_SHARE = 0.75
 
 
 class Estimate(TypedDict):
+    """`low` and `high` are a 95% interval. `unit_quantiles` are at `QUANTILE_LEVELS`."""
+
     value: float
     low: float
     high: float
@@ -52,26 +55,28 @@ def fit_person(
     hold_out: bool,
 ) -> Fit:
     """`rows` are the trials to score. The model learns from all trials, scored or not."""
-    if len(rows) <= len(setup.free):
-        raise SortalError(f"{len(rows)} responses cannot fit {len(setup.free)} free parameters.")
+    _check_enough(len(rows), setup)
     likelihood = Likelihood(setup, trials, responses, seed)
     objective = partial(likelihood, rows=rows)
-    guess = first_guess(setup)
-    peaks, cloud = [Peak([], 0, True)], None
+    guess = _first_guess(setup)
+    peaks, posterior = [Peak([], 0, True)], None
     if setup.free:
         peaks = likelihood.peaks(rows, guess, starts)
-        cloud = explore(
+        posterior = sample_posterior(
             partial(likelihood.at_points, rows=rows),
             peaks[0].point,
             random_stream(seed, "uncertainty", *responses.tolist()),
         )
         # The draws may find what the starts missed.
-        if not likelihood.is_coarse and cloud.heights.max() > peaks[0].height + 0.01:
-            start = cloud.points[cloud.heights.argmax()].tolist()
-            peaks.insert(0, climb(objective, setup.free, start, smooth=False, reach=0.05))
+        is_higher = posterior.log_likelihoods.max() > peaks[0].log_likelihood + 0.01
+        if is_higher and not likelihood.is_coarse:
+            start = posterior.points[posterior.log_likelihoods.argmax()].tolist()
+            peaks.insert(
+                0, local_search(objective, setup.free, start, smooth=False, simplex_size=0.05)
+            )
     best = peaks[0]
     fitted = setup.at(likelihood.values_at(best.point))
-    predictions, height, mc_error = _evaluate(fitted, trials, responses, rows, seed)
+    predictions, maximum, mc_error = _evaluate(fitted, trials, responses, rows, seed)
 
     earlier, later = np.split(rows, [math.ceil(TRAINING_SHARE * len(rows))])
     held_out = None
@@ -82,35 +87,40 @@ def fit_person(
         held_out = likelihood(point, later)
     return Fit(
         n_trials=len(rows),
-        log_likelihood=height,
+        log_likelihood=maximum,
         mc_error=mc_error,
         converged=best.converged,
-        starts_agreeing=sum(peak.height > best.height - 0.1 for peak in peaks),
+        starts_agreeing=sum(peak.log_likelihood > best.log_likelihood - 0.1 for peak in peaks),
         estimates={
-            parameter.name: _estimate(parameter, best.point[axis], cloud, axis)
+            parameter.name: _estimate(parameter, best.point[axis], posterior, axis)
             for axis, parameter in enumerate(setup.free)
-            if cloud
+            if posterior
         },
-        log_evidence=cloud.log_evidence if cloud else height,
-        interval_ess=cloud.effective_size if cloud else None,
+        log_evidence=posterior.log_evidence if posterior else maximum,
+        interval_ess=posterior.effective_size if posterior else None,
         held_out=held_out,
         n_held_out=0 if held_out is None else len(later),
         predictions=predictions.tolist(),
     )
 
 
-def first_guess(setup: Setup) -> list[float]:
+def _check_enough(n_responses: int, setup: Setup) -> None:
+    if n_responses <= len(setup.free):
+        raise SortalError(f"{n_responses} responses cannot fit {len(setup.free)} free parameters.")
+
+
+def _first_guess(setup: Setup) -> list[float]:
     return [parameter.to_unit(setup.values[parameter.name]) for parameter in setup.free]
 
 
-def _estimate(parameter: Parameter, unit: float, cloud: Cloud, axis: int) -> Estimate:
-    low, high = cloud.quantiles(axis, np.array([0.025, 0.975])).tolist()
+def _estimate(parameter: Parameter, unit: float, posterior: Posterior, axis: int) -> Estimate:
+    low, high = posterior.quantiles(axis, np.array([0.025, 0.975])).tolist()
     return Estimate(
         value=parameter.from_unit(unit),
         low=parameter.from_unit(min(low, unit)),
         high=parameter.from_unit(max(high, unit)),
         at_bound=not parameter.integer and not 0.002 < unit < 0.998,
-        unit_quantiles=cloud.quantiles(axis, QUANTILE_LEVELS).round(5).tolist(),
+        unit_quantiles=posterior.quantiles(axis, QUANTILE_LEVELS).round(5).tolist(),
     )
 
 
@@ -131,12 +141,56 @@ def _evaluate(
         )
         beliefs = runs.mean(axis=0)
         rest = [np.delete(runs, left_out, axis=0).mean(axis=0) for left_out in range(count)]
-        heights = [log_likelihood(mean, rows, responses, *rules) for mean in rest]
-        error = math.sqrt((count - 1) * np.var(heights))
+        jackknife = [log_likelihood(mean, rows, responses, *rules) for mean in rest]
+        error = math.sqrt((count - 1) * np.var(jackknife))
     else:
         beliefs = setup.beliefs(trials, seed)
-    return (
-        response_probabilities(beliefs, *rules),
-        log_likelihood(beliefs, rows, responses, *rules),
-        error,
+    maximum = log_likelihood(beliefs, rows, responses, *rules)
+    return response_probabilities(beliefs, *rules), maximum, error
+
+
+class PartFit(TypedDict):
+    n_trials: int
+    log_likelihood: float
+    converged: bool
+    values: dict[str, float]
+
+
+def fit_pooled(setup: Setup, runs: Sequence[Answers], seed: int, starts: int) -> PartFit:
+    """One set of parameters for all the runs."""
+    n_trials = sum(len(run.rows) for run in runs)
+    _check_enough(n_trials, setup)
+    likelihood, peak = SharedLikelihood(setup, runs, seed), Peak([], 0, converged=True)
+    if setup.free and setup.model.has_many_peaks:
+        peak = evolve_peaks(likelihood, likelihood.at_points, setup.free, starts)[0]
+    elif setup.free:
+        guess, smooth = _first_guess(setup), setup.model.is_smooth(setup.values)
+        peak = find_peaks(likelihood, setup.free, guess, starts=starts, smooth=smooth)[0]
+    maximum = likelihood(peak.point) + likelihood.sampler_error(peak.point)
+    return _as_fit(setup, peak, n_trials, maximum)
+
+
+def fit_stretches(
+    setup: Setup, trials: Trials, responses: Ints, stretches: Sequence[Ints], seed: int, starts: int
+) -> list[PartFit | None]:
+    """A fit to each stretch of consecutive trials, or None where it has too few responses. The
+    model learns from the first trial on, and is scored on the rows of the stretch alone."""
+    likelihood = Likelihood(setup, trials, responses, seed)
+
+    def fitted(rows: Ints) -> PartFit:
+        peak = Peak([], 0, converged=True)
+        if setup.free:
+            peak = likelihood.peaks(rows, _first_guess(setup), starts)[0]
+        maximum = likelihood(peak.point, rows) + likelihood.sampler_error(peak.point, rows)
+        return _as_fit(setup, peak, len(rows), maximum)
+
+    return [fitted(rows) if len(rows) > len(setup.free) else None for rows in stretches]
+
+
+def _as_fit(setup: Setup, peak: Peak, n_trials: int, maximum: float) -> PartFit:
+    values = {
+        p.name: float(p.from_unit(unit)) for p, unit in zip(setup.free, peak.point, strict=True)
+    }
+    return PartFit(
+        n_trials=n_trials, log_likelihood=maximum, converged=peak.converged, values=values
     )

@@ -30,7 +30,7 @@ class Surrogate:
         self._ones = np.ones((trials.n_labels, 1))
         side = np.linspace(0, 1, _GRID_SIDE.get(len(parameters), 3)).tolist()
         self.points: list[Sequence[float]] = [
-            each[::-1] for each in itertools.product(side, repeat=len(parameters))
+            point[::-1] for point in itertools.product(side, repeat=len(parameters))
         ]
         if len(parameters) == 1 and not setup.is_batch:
             self.runs = self._averaged_runs(side)
@@ -52,8 +52,8 @@ class Surrogate:
         return runs
 
     def _averaged_runs(self, side: Sequence[float]) -> list[Floats]:
-        """On so fine a grid, neighbours differ mostly by a filter's noise. Each has its own, which
-        averaging them removes."""
+        """On so fine a grid, neighbouring runs differ mostly by the sampler's noise. Each gets its
+        own seed, so that averaging neighbours reduces that noise."""
         from scipy.ndimage import gaussian_filter1d
 
         (parameter,), runs = self._parameters, []

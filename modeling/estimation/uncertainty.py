@@ -1,9 +1,10 @@
-"""The spread of a likelihood over the unit cube, by adaptive importance sampling.
+"""One person's posterior over the unit cube, by adaptive importance sampling.
 
-Curvature at the peak would mislead: these likelihoods have plateaus, jumps and peaks on a bound.
-The prior is flat on the cube. Draws are made on the logit scale from Student's t, each round
-fitted to the weighted draws so far, and all are weighted against the mixture of the rounds. Only
-if few draws then count, as when the peak is too sharp to be hit, is its curvature tried as well.
+Intervals from the curvature at the peak would mislead, since these likelihoods have plateaus, jumps
+and peaks on a bound. The prior is flat on the cube. Each round draws from a Student's t on the
+logit scale, which is fitted to the weighted draws so far. All the draws are weighted against the
+mixture of the rounds' proposals. If their effective number is then small, as when the peak is too
+sharp to be hit, further rounds start from a proposal that has the peak's curvature.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,10 +15,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, log_expit, logit, ndtr, softmax
 
-from ..compiled import Floats
-from .weights import effective_count, flattened, weighted_quantiles
+from ..compiled import Floats, Ints
 
-_ROUNDS, _MORE_ROUNDS, _TAIL = 6, 4, 5
+_ROUNDS, _MORE_ROUNDS, _T_DF = 6, 4, 5
 _ENOUGH_DRAWS = 30
 _STEPS = 2.0 ** np.arange(-14, 2)  # on the logit scale
 
@@ -27,9 +27,11 @@ QUANTILE_LEVELS, QUANTILE_MASS = ndtr(_NORMAL_SCORES), softmax(-0.5 * _NORMAL_SC
 
 
 @dataclass(frozen=True)
-class Cloud:
+class Posterior:
+    """A posterior as weighted draws."""
+
     points: Floats  # (draws, parameters) in the unit cube
-    heights: Floats  # the log likelihood of each
+    log_likelihoods: Floats  # (draws,)
     weights: Floats  # sum to 1
     log_evidence: float
 
@@ -41,49 +43,56 @@ class Cloud:
         return weighted_quantiles(self.points[:, axis], self.weights, levels)
 
 
-def explore(
-    heights_at: Callable[[Floats], Floats], peak: Sequence[float], rng: np.random.Generator
-) -> Cloud:
+def sample_posterior(
+    log_likelihood_at: Callable[[Floats], Floats], peak: Sequence[float], rng: np.random.Generator
+) -> Posterior:
     k = len(peak)
     count = 20 + 20 * k
     near_peak = logit(np.clip(peak, 0.03, 0.97))
     proposals = [(np.zeros(k), 1.6 * np.eye(k)), (near_peak, 0.4 * np.eye(k))]
-    draws, heights = np.empty((0, k)), np.empty(0)
+    draws, log_likelihoods = np.empty((0, k)), np.empty(0)
     log_weights = np.empty(0)
     for number in range(_ROUNDS + _MORE_ROUNDS):
         if number == _ROUNDS:
             if effective_count(softmax(log_weights)) >= _ENOUGH_DRAWS:
                 break
-            sharp = _curvature_proposal(heights_at, logit(np.clip(peak, 1e-3, 1 - 1e-3)))
+            sharp = _curvature_proposal(log_likelihood_at, logit(np.clip(peak, 1e-3, 1 - 1e-3)))
         if number in (_ROUNDS, _ROUNDS + 1):
             proposals[number] = sharp
         centre, root = proposals[number]
-        scale = np.sqrt(_TAIL / rng.chisquare(_TAIL, size=(count, 1)))
+        scale = np.sqrt(_T_DF / rng.chisquare(_T_DF, size=(count, 1)))
         fresh = centre + scale * rng.standard_normal((count, k)) @ root.T
         draws = np.vstack([draws, fresh])
-        heights = np.append(heights, heights_at(expit(fresh)))
+        log_likelihoods = np.append(log_likelihoods, log_likelihood_at(expit(fresh)))
         mixture = np.logaddexp.reduce(_log_densities(draws, proposals[: number + 1]))
         prior = (log_expit(draws) + log_expit(-draws)).sum(axis=1)
-        log_weights = heights + prior - mixture + np.log(number + 1)
+        log_weights = log_likelihoods + prior - mixture + np.log(number + 1)
         if number:
             proposals.append(_fitted_proposal(draws, log_weights))
     total = np.logaddexp.reduce(log_weights)
-    return Cloud(
-        expit(draws), heights, np.exp(log_weights - total), float(total - np.log(len(draws)))
+    return Posterior(
+        expit(draws),
+        log_likelihoods,
+        np.exp(log_weights - total),
+        float(total - np.log(len(draws))),
     )
 
 
 def _curvature_proposal(
-    heights_at: Callable[[Floats], Floats], peak: Floats
+    log_likelihood_at: Callable[[Floats], Floats], peak: Floats
 ) -> tuple[Floats, Floats]:
-    """By differences, over steps in which each axis loses about 1 in log likelihood."""
+    """From finite differences, over steps in which each axis loses about 1 in log likelihood."""
     axes = np.eye(len(peak))
 
     def falls(moves: Floats) -> Floats:
-        """The mean, of a move and its opposite."""
+        """The fall in log likelihood, averaged over each move and its opposite."""
         flat = moves.reshape(-1, len(peak))
-        heights = heights_at(expit(peak + np.vstack([np.zeros(len(peak)), flat, -flat])))
-        return np.reshape(heights[0] - heights[1:].reshape(2, -1).mean(axis=0), moves.shape[:-1])
+        log_likelihoods = log_likelihood_at(
+            expit(peak + np.vstack([np.zeros(len(peak)), flat, -flat]))
+        )
+        return np.reshape(
+            log_likelihoods[0] - log_likelihoods[1:].reshape(2, -1).mean(axis=0), moves.shape[:-1]
+        )
 
     is_gentle = np.logical_and.accumulate(falls(_STEPS[:, None, None] * axes) < 1)
     steps = _STEPS[np.maximum(is_gentle.sum(axis=0) - 1, 0)]
@@ -109,13 +118,50 @@ def _log_densities(draws: Floats, proposals: Sequence[tuple[Floats, Floats]]) ->
 def _standard_t(n_axes: int) -> Any:
     from scipy.stats import multivariate_t
 
-    return multivariate_t(np.zeros(n_axes), df=_TAIL)
+    return multivariate_t(np.zeros(n_axes), df=_T_DF)
 
 
 def _fitted_proposal(draws: Floats, log_weights: Floats) -> tuple[Floats, Floats]:
     """Weights are flattened until enough draws count to give a covariance."""
     k = draws.shape[1]
-    weights = flattened(softmax(log_weights), 4 + 3 * k)
+    weights = tempered(softmax(log_weights), 4 + 3 * k)
     centre = weights @ draws
     covariance = (draws - centre).T * weights @ (draws - centre)
     return centre, np.asarray(np.linalg.cholesky(covariance + 1e-8 * np.eye(k)), dtype=float)
+
+
+# Tools of importance sampling, which population fits share. Weights sum to 1.
+
+
+def effective_count(weights: Floats) -> float:
+    """The effective sample size."""
+    return float(1 / (weights**2).sum())
+
+
+def tempered(weights: Floats, least: float) -> Floats:
+    """The weights, tempered by a power below 1 until their effective number reaches `least`."""
+    log_weights = np.log(weights.clip(min=1e-300))
+    for power in 0.7 ** np.arange(1, 40):
+        if effective_count(weights) >= least:
+            break
+        weights = softmax(power * log_weights)
+    return weights
+
+
+def resampled(weights: Floats, count: int, offset: float = 0.5) -> Ints:
+    """Systematic resampling: `count` indices, each in proportion to its weight."""
+    places = np.searchsorted(weights.cumsum(), (offset + np.arange(count)) / count)
+    return np.asarray(places.clip(max=len(weights) - 1), dtype=np.int64)
+
+
+def weighted_quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:
+    order = np.argsort(values)
+    mass = np.cumsum(weights[order]) - weights[order] / 2
+    return np.asarray(np.interp(levels, mass, values[order]), dtype=float)
+
+
+def even_units(count: int, n_axes: int, rng: np.random.Generator) -> Floats:
+    """Scrambled Sobol points, which cover the unit cube more evenly than chance does."""
+    from scipy.stats import qmc
+
+    return np.asarray(qmc.Sobol(n_axes, rng=rng).random(count).clip(1e-10, 1 - 1e-10))

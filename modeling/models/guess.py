@@ -1,4 +1,4 @@
-"""The baseline that ignores the stimulus: P(k) ∝ bias_k."""
+"""The baseline that ignores the stimulus: P(label k) = bias_k / Σ_l bias_l."""
 
 from collections.abc import Sequence
 
@@ -9,13 +9,13 @@ from .bounds.shapes import GUESS
 
 
 def bias_parameters(space: Space, *, free: bool) -> list[Parameter]:
-    """Biases count relative to each other, so a fit holds the first at 1."""
     return [
-        Parameter(
-            f"bias_{label}", 1, (0.02, 50), log=True, free=free and place > 0, typical=(0.4, 2.5)
-        )
+        Parameter(f"bias_{label}", 1, (0.02, 50), log=True, typical=(0.4, 2.5),
+                  free=free and place > 0,
+                  description=f"The bias towards answering {label}. Only the biases' ratios "
+                  "matter, so a fit holds the first at 1.")
         for place, label in enumerate(space.labels)
-    ]
+    ]  # fmt: skip
 
 
 def biases(space: Space, values: Values, varied: Varied) -> Floats:
@@ -24,6 +24,8 @@ def biases(space: Space, values: Values, varied: Varied) -> Floats:
 
 
 class Guess(CompiledModel):
+    """It ignores the stimulus and guesses, perhaps favouring one label. It is the baseline."""
+
     name = "guess"
     learns_from_inference = True
     fitted_response_rules = ()

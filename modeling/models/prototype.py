@@ -2,9 +2,11 @@
 
     P(k) ∝ exp(−c Σ_i w_i |x_i − prototype_ki|)
 
-Weights are divided by their sum, so a fit holds the first at 1. It guesses until it has seen every
-category. On a continuous dimension the prototype is the mean. On a nominal one it is the commonest
-value, or with `prototypes=mean` each value in its share.
+x_i is the stimulus on cue i, scaled to 0..1, and prototype_ki is category k's prototype on it. The
+attention weights w_i are divided by their sum. The model guesses until it has seen every category.
+
+On a continuous dimension the prototype is the mean. On a nominal one it is the commonest value, or
+with `prototypes=mean` each value in proportion to how often it has come.
 """
 
 from collections.abc import Sequence
@@ -16,32 +18,40 @@ from scipy.special import softmax
 from ..compiled import Floats, Ints
 from ..model import CompiledModel, Parameter, Setting, Values, Varied, set_table
 from ..trials import Space, Trials, first_informed_trial, unit_features
-from .gcm import WEIGHTS_SETTING, attention_weights, weight_parameters
+from .gcm.model import WEIGHTS_SETTING, attention_weights, weight_parameters
 
 
 class Prototype(CompiledModel):
+    """Each category is summarised by one prototype, and the more similar prototype is chosen."""
+
     name = "prototype"
     learns_from_inference = True
-    settings = (WEIGHTS_SETTING, Setting("prototypes", "mode", ("mode", "mean")))
+    settings = (
+        WEIGHTS_SETTING,
+        Setting("prototypes", "mode", ("mode", "mean"),
+                description="A prototype's value on a nominal dimension: the commonest (mode), or "
+                "every value in proportion to how often it has come (mean)."),
+    )  # fmt: skip
 
     def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
         return [
-            Parameter("c", 5, (0.1, 100), log=True, typical=(2, 12)),
+            Parameter("c", 5, (0.1, 100), log=True, typical=(2, 12),
+                      description="Sensitivity: how steeply similarity falls with distance."),
             *weight_parameters(space, settings),
-        ]
+        ]  # fmt: skip
 
     def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
         distances = trials.derived(_DISTANCES[values["prototypes"]])
         scales = set_table(values, varied, ["c"]) * attention_weights(trials.space, values, varied)
         # A matrix product's last digits would depend on how many trials there are.
         scores = sum(
-            scale[:, None, None] * own for scale, own in zip(scales.T, distances, strict=True)
+            scale[:, None, None] * gaps for scale, gaps in zip(scales.T, distances, strict=True)
         )
         return np.asarray(softmax(-scores, axis=2))
 
 
 def _distances(trials: Trials, *, is_modal: bool) -> Floats:
-    """From each item to each prototype as it then was: (cues, trials, labels)."""
+    """From each trial's item to each prototype of the trials before it: (cues, trials, labels)."""
     space, taught = trials.space, trials.label[:, None] == np.arange(trials.n_labels)
     columns = zip(
         space.dimensions.values(), trials.features.T, unit_features(trials).T, strict=True

@@ -2,12 +2,12 @@
 
     P(second label) = Φ(intercept + Σ slope_i (x_i − ½))
 
-Dimensions are scaled to 0..1, nominal values in their listed order. The boundary is where the sum
-is 0, and its noise has a standard deviation of 1 / ‖slope‖.
+Φ is the normal distribution function. x_i is the stimulus on one or two dimensions, scaled to 0..1;
+nominal values are taken in their listed order. The boundary is where the sum is 0, and its noise
+has a standard deviation of 1 / ‖slope‖. On two dimensions it is the general linear classifier.
 """
 
 import itertools
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,20 +16,19 @@ from scipy.special import ndtr
 
 from ..compiled import Floats
 from ..model import (
+    ANY_NUMBER,
     Bound,
     Model,
     Parameter,
     Setting,
     Values,
     Varied,
-    dimension_choice,
+    choice_parameter,
     needs_contexts,
     set_table,
 )
 from ..trials import Space, Trials, unit_features
 from .bounds.shapes import LINEAR
-
-_ANY = (-math.inf, math.inf)
 
 
 def _terms(space: Space, settings: Values) -> list[list[str]]:
@@ -52,6 +51,9 @@ def _centred(trials: Trials) -> tuple[Floats, dict[str, tuple[int, ...]]]:
 
 
 class Rule(Model):
+    """One fixed, noisy boundary: a criterion on one dimension, or a straight line through two. It
+    does not learn."""
+
     name = "rule"
     learns_from_inference = True
     fitted_response_rules = ()
@@ -60,23 +62,31 @@ class Rule(Model):
         is_plane = len(space.dimensions) == len(space.continuous) == 2
         default = ",".join(space.dimensions) if is_plane else "best"
         return (
-            Setting("dimensions", default, ("best", *space.dimensions, *_pairs(space))),
-            Setting("per_context", "no", ("no", "yes")),
-        )
+            Setting("dimensions", default, ("best", *space.dimensions, *_pairs(space)),
+                    description="The dimension, or the pair, that the boundary lies on. With best, "
+                    "a fit chooses one dimension."),
+            Setting("per_context", "no", ("no", "yes"),
+                    description="With yes, each context has its own boundary, and the context's "
+                    "name is added to its parameters, as in slope_upper."),
+        )  # fmt: skip
 
     def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
         parameters = []
         if settings["dimensions"] == "best":
-            parameters.append(dimension_choice("dimension", space))
+            parameters += [choice_parameter("dimension", space.dimensions, "The rule's dimension.")]
         # A continuous dimension can have items close to the boundary, and so a steep slope.
         steepest = 40 if space.continuous else 10
         for intercept, *slopes in _terms(space, settings):
-            bounds = (-steepest / 2, steepest / 2)
-            parameters.append(Parameter(intercept, 0, bounds, limits=_ANY, typical=(-0.5, 0.5)))
             parameters += [
-                Parameter(slope, 1, (-steepest, steepest), limits=_ANY, typical=(-4, 4))
-                for slope in slopes
-            ]
+                Parameter(intercept, 0, (-steepest / 2, steepest / 2), limits=ANY_NUMBER,
+                          typical=(-0.5, 0.5),
+                          description="The bias towards the second label at the centre of the "
+                          "space, as a z score."),
+                *(Parameter(slope, 1, (-steepest, steepest), limits=ANY_NUMBER, typical=(-4, 4),
+                            description=f"How far that z score rises from one end of the rule's "
+                            f"{which} dimension to the other. Steeper means less noise.")
+                  for slope, which in zip(slopes, ("first", "second"), strict=False)),
+            ]  # fmt: skip
         return parameters
 
     def why_unsuitable(self, space: Space, settings: Values) -> str | None:

@@ -59,7 +59,7 @@ def _as_they_finish(client: Any, futures: list[Any]) -> Iterator[Any]:
             had_workers = has_workers
 
 
-def _perform_alike(task: Task[T], expected_code: str) -> Outcome[T]:
+def _perform_if_same_version(task: Task[T], expected_code: str) -> Outcome[T]:
     if code_digest() != expected_code:
         raise SortalError(
             "A Dask worker has another version of sortal, numpy, scipy, numba or matplotlib, so "
@@ -75,7 +75,7 @@ def perform_on_cluster(
 
     dask: Any = distributed
     futures = client.map(
-        _perform_alike, list(pending.values()), expected_code=code_digest(), pure=False
+        _perform_if_same_version, list(pending.values()), expected_code=code_digest(), pure=False
     )
     keys = {future.key: key for future, key in zip(futures, pending, strict=True)}
     try:

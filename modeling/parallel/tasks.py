@@ -22,7 +22,7 @@ T = TypeVar("T")
 P = ParamSpec("P")
 
 # The code that a task can run, by the package of its function. No task opens a window.
-_REACH = {
+_PACKAGES_USED = {
     "modeling": ("study", "modeling"),
     "analysis": ("study", "stimuli", "experiment", "modeling", "analysis"),
 }
@@ -34,7 +34,7 @@ def code_digest(package: str = "analysis") -> str:
     libraries = [version(name) for name in ("sortal", "numpy", "scipy", "numba", "matplotlib")]
     digest = hashlib.sha256(" ".join(libraries).encode())
     root = Path(__file__).parents[2]
-    paths = (path for each in _REACH[package] for path in (root / each).rglob("*.py"))
+    paths = (path for folder in _PACKAGES_USED[package] for path in (root / folder).rglob("*.py"))
     for path in sorted(paths, key=Path.as_posix):
         if path.parent.name != "psychopy":
             digest.update(path.read_bytes().replace(b"\r\n", b"\n"))

@@ -1,26 +1,58 @@
 """Running tasks on every core or on a Dask cluster, and keeping each result as it arrives."""
 
 import gc
+import json
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
 import joblib
 
 from ...study.errors import SortalError
+from ...study.files import write_atomically
 from ...study.progress import progress
-from .cache import Cache
 from .dask_cluster import connect, perform_on_cluster
 from .tasks import Outcome, Task
 
 T = TypeVar("T")
 
-_MOST_JOBS = 512
+_MOST_JOBS, _MOST_UNUSED = 512, 20_000
 _FEWEST_FOR_A_POOL = 6  # starting processes costs about a second
+
+
+@dataclass(frozen=True)
+class Cache:
+    """Finished work, as a JSON file for each task. Each write happens inside `guard`, which may
+    refuse it."""
+
+    folder: Path
+    guard: Callable[[], AbstractContextManager[object]] = nullcontext
+
+    def find(self, key: str) -> Outcome[Any] | None:
+        try:
+            stored = json.loads((self.folder / f"{key}.json").read_bytes())
+            return Outcome(stored["result"], "", tuple(stored["warnings"]))
+        except (OSError, ValueError, KeyError, TypeError):  # absent or torn: do the work again
+            return None
+
+    def keep(self, key: str, outcome: Outcome[Any]) -> None:
+        if not outcome.failure:
+            text = json.dumps({"result": outcome.result, "warnings": outcome.warnings})
+            with self.guard():
+                write_atomically(self.folder / f"{key}.json", text, sync=False)
+
+    def prune(self, used: Collection[str]) -> None:
+        """Bound the cache, dropping the oldest results that were not used."""
+        unused = [path for path in self.folder.glob("*.json") if path.stem not in used]
+        if len(unused) > _MOST_UNUSED:
+            with self.guard(), suppress(OSError):
+                for path in sorted(unused, key=lambda path: -path.stat().st_mtime)[_MOST_UNUSED:]:
+                    path.unlink()
 
 
 @dataclass
@@ -71,7 +103,8 @@ class Workers:
         return [outcomes[key] for key in keys]
 
     def lead(self, function: Callable[..., T], *arguments: Any) -> Outcome[T]:
-        """Cached work that stays here, and hands out tasks: `function(self, *arguments)`."""
+        """Call `function(self, *arguments)` in this process, so that it can run tasks of its own.
+        Its result is cached like a task's."""
         key = Task(function, *arguments).key()
         self._used.add(key)
         if self.cache and (found := self.cache.find(key)):
@@ -97,8 +130,8 @@ class Workers:
 def _keyed(key: str, task: Task[T], sender: int) -> tuple[str, Outcome[T]]:
     outcome = task.perform()
     if os.getpid() != sender:
-        # What outlives a task is mostly libraries, which the pool would search for garbage
-        # every second.
+        # The pool collects garbage every second. Freezing spares it the search through
+        # libraries, which are most of what outlives a task.
         gc.collect()
         gc.freeze()
     return key, outcome
@@ -111,7 +144,7 @@ def _perform_locally(pending: Mapping[str, Task[T]], jobs: int) -> Iterator[tupl
     with joblib.parallel_config(backend="loky", inner_max_num_threads=1):
         pool = joblib.Parallel(jobs, return_as="generator_unordered", max_nbytes=None, batch_size=1)
         try:
-            yield from pool(joblib.delayed(_keyed)(*each, os.getpid()) for each in pending.items())
+            yield from pool(joblib.delayed(_keyed)(*item, os.getpid()) for item in pending.items())
         except BrokenExecutor:
             raise SortalError(
                 "A worker process was killed, perhaps for lack of memory. Finished work is kept; "

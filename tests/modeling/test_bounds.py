@@ -9,7 +9,7 @@ from helpers import make_trials, predictions, real_data
 from scipy.optimize import differential_evolution
 from scipy.stats import norm
 from sortal.modeling.estimation.likelihood import Likelihood
-from sortal.modeling.estimation.parts import fit_stretches
+from sortal.modeling.estimation.maximum_likelihood import fit_stretches
 from sortal.modeling.setups import set_up
 
 POINTS = np.random.default_rng(0).random((200, 2))
@@ -42,7 +42,7 @@ def test_the_exact_quadratic_has_the_moments_of_a_noisy_percept():
     weights = np.outer(weights, weights) / weights.sum() ** 2
     x, y = X[:, None, None] - 0.5 + 0.2 * nodes[:, None], Y[:, None, None] - 0.5 + 0.2 * nodes
     h = 0.3 + 4 * x - 2 * y + 9 * x**2 + 12 * x * y - 7 * y**2
-    mean, square = ((weights * each).sum(axis=(1, 2)) for each in (h, h**2))
+    mean, square = ((weights * power).sum(axis=(1, 2)) for power in (h, h**2))
     expected = norm.cdf(mean / np.sqrt(square - mean**2 + 1))
     assert second("quadratic:variance=exact", noise=0.2, **values) == pytest.approx(expected)
 
@@ -52,8 +52,8 @@ def test_the_striatal_bound_is_close_to_the_nearest_unit_of_a_noisy_percept():
         return length * np.exp(1j * np.radians(degrees))
 
     pairs = 0.45 + 0.55j + np.array([1, -1]) * arm(0.25, 120)
-    reach = arm(0.1, 30 + np.array([35, -20]))
-    units = np.concatenate([pairs - reach, pairs + reach])
+    offset = arm(0.1, 30 + np.array([35, -20]))
+    units = np.concatenate([pairs - offset, pairs + offset])
     noise = np.random.default_rng(1).normal(0, 0.06, (2, 4000, 1))
     percepts = X + 1j * Y + noise[0] + 1j * noise[1]
     expected = (np.abs(percepts[..., None] - units).argmin(axis=2) >= 2).mean(axis=0)
@@ -73,15 +73,15 @@ def maximum(rows, model):
 
 
 @pytest.mark.parametrize(
-    ("name", "key", "height"), [("grt", "data", "loglik"), ("crossley", "case", "our_loglik")]
+    ("name", "key", "column"), [("grt", "data", "loglik"), ("crossley", "case", "our_loglik")]
 )
-def test_the_published_maxima_are_reached(name, key, height):
+def test_the_published_maxima_are_reached(name, key, column):
     table = pd.read_csv(real_data(f"decision_bounds/{name}.csv"))
     for fit in json.loads(real_data(f"decision_bounds/{name}.json").read_bytes())["fits"]:
         ours, n_free = maximum(table[table[key] == fit[key]], fit["model"])
         assert n_free == fit["n_free"]
-        assert ours >= fit[height] - 1e-3, fit
-        assert fit["model"] in ("quadratic", "conjunctive") or ours <= fit[height] + 1e-3, fit
+        assert ours >= fit[column] - 1e-3, fit
+        assert fit["model"] in ("quadratic", "conjunctive") or ours <= fit[column] + 1e-3, fit
 
 
 @pytest.mark.parametrize("model", ["unidimensional", "conjunctive", "quadratic", "striatal"])
@@ -92,7 +92,7 @@ def test_the_compiled_search_is_as_good_as_a_global_one(model):
     (setup,) = set_up(design, [model])
     likelihood = Likelihood(setup, trials, responses, 0)
     best = likelihood.peaks(rows, [], 4)[0]
-    assert likelihood(best.point, rows) == pytest.approx(best.height)
+    assert likelihood(best.point, rows) == pytest.approx(best.log_likelihood)
     theirs = differential_evolution(
         lambda points: -likelihood.at_points(points.T, rows),
         [(0, 1)] * len(setup.free),
@@ -102,4 +102,4 @@ def test_the_compiled_search_is_as_good_as_a_global_one(model):
         vectorized=True,
         updating="deferred",
     )
-    assert best.height >= -theirs.fun - 0.01
+    assert best.log_likelihood >= -theirs.fun - 0.01

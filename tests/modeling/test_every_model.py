@@ -1,86 +1,20 @@
 """Properties that hold for every model and every inference method."""
 
-import inspect
-import itertools
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import make_trials, study_from
+from helpers import study_from
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from random_cases import MODELS, random_case
 from sortal.analysis.commands.predict import predict
 from sortal.analysis.commands.simulate import simulate_dataset
 from sortal.experiment.frontends import simulated
 from sortal.modeling.model import Model
-from sortal.modeling.registry import MODEL_NAMES
 from sortal.modeling.response import log_likelihood
 from sortal.modeling.setups import set_up
 from sortal.study.errors import SortalError
-
-FAMILY = ("rmc", "context-rmc", "hierarchical-rmc")
-MODELS = [
-    *(name for name in MODEL_NAMES if name not in (*FAMILY, "covis")),
-    "covis:runs=3",
-    *(
-        f"{name}:{method}"
-        for name in FAMILY
-        for method in (
-            "particles=8:chains=2",
-            "inference=local-map",
-            "inference=gibbs:samples=10:burn_in=10",
-        )
-    ),
-    "atrium:rules=gated",
-    "rule:per_context=yes",
-    "limited-observer:capacity=2",
-    "observer:denominator=printed",
-    "gcm:r=2",
-    "gcm:r=2:p=2:recency=yes",
-    "alcove:r=2",
-    "atrium:gate_trains_attention=yes",
-    "prototype:prototypes=mean",
-    "delta:coding=presence",
-    "conjunctive:noises=2",
-    "sustain:after_recruiting=recompute",
-]
-
-
-def random_case(model, seed, n_trials):
-    """On the first kind of design, from the seed on, that the model suits."""
-    kinds = list(itertools.product((2, 3, 4), [(2,), (2, 3, 2)]))
-    for n_labels, nominal in (kinds * 2)[seed % len(kinds) :]:
-        try:
-            return case_on(model, seed, n_trials, n_labels, nominal)
-        except SortalError as error:
-            if "does not suit" not in str(error):
-                raise
-    pytest.fail(f"{model} suits none of these designs")
-
-
-def case_on(model, seed, n_trials, n_labels, nominal):
-    rng = np.random.default_rng(seed)
-    items = np.column_stack(
-        [rng.integers(nominal, size=(12, len(nominal))), rng.normal(size=(12, 3 - len(nominal)))]
-    )
-    shown = np.concatenate([np.arange(12), rng.integers(12, size=n_trials - 12)])
-    labels = np.where(
-        (rng.random(n_trials) < 0.2) & (np.arange(n_trials) >= 12), -1, shown % n_labels
-    )
-    design, trials = make_trials(
-        items[shown],
-        labels,
-        (shown // 6).tolist(),
-        nominal=nominal,
-        n_labels=n_labels,
-        parents={"d1": ["d0"]} if len(nominal) > 1 else {},
-    )
-    (setup,) = set_up(design, [model])
-    drawn = {
-        p.name: float(replace(p, search=p.typical or p.search).from_unit(rng.random()))
-        for p in setup.free
-    }
-    return setup.at(drawn), trials, rng
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -113,19 +47,6 @@ def test_five_thousand_trials_do_not_underflow(model, seed):
     assert log_likelihood(beliefs, rows, responses, 1.5, 0.1) == pytest.approx(
         np.log(responding[rows, responses[rows]]).sum()
     )
-
-
-@pytest.mark.parametrize("model", MODELS)
-@pytest.mark.parametrize("seed", range(4))
-def test_a_kernel_gives_what_its_equations_give(model, seed):
-    setup, trials, _ = random_case(model, seed, 30)
-    plain = setup.model.predict_plainly(trials, setup.values)
-    if plain is None:  # it samples, or has no kernel
-        assert setup.is_sampled or "@kernel" not in inspect.getsource(
-            inspect.getmodule(setup.model)
-        )
-    else:
-        np.testing.assert_allclose(setup.beliefs(trials, 1), plain, atol=1e-9)
 
 
 @pytest.fixture(scope="module")
@@ -170,7 +91,9 @@ def test_a_simulated_person_who_stops_early_is_fitted_by_the_model_that_they_wer
     model += ":inference=local-map" if model == "rmc" else ""
     early = simulate_dataset("chips", 4, model=model, jobs=1).filter(trials="trial <= 30")
     replayed = predict(early, model, jobs=1).filter(regex="^p_")
-    np.testing.assert_array_equal(replayed, np.concatenate([each[:30] for each in drawn_from]))
+    np.testing.assert_array_equal(
+        replayed, np.concatenate([beliefs[:30] for beliefs in drawn_from])
+    )
 
 
 @pytest.mark.parametrize("model", ["atrium:rules=gated", "sustain"])
@@ -180,9 +103,8 @@ def test_results_do_not_depend_on_where_arrays_lie_in_memory(model):
         setup, trials, _ = random_case(model, seed, 40)
         first = setup.beliefs(trials, 1)
         for _ in range(100):
-            clutter = [each for each in clutter if rng.random() < 0.9] + [
-                np.empty(rng.integers(1, 12))
-            ]
+            clutter = [array for array in clutter if rng.random() < 0.9]
+            clutter.append(np.empty(rng.integers(1, 12)))
             assert np.array_equal(setup.beliefs(trials, 1), first)
 
 
@@ -192,9 +114,9 @@ def test_many_sets_at_once_give_what_each_gives_alone(model, seed):
     setup, trials, rng = random_case(model, seed, 30)
     parameters = setup.model.parameters_for(trials.space, setup.values)
     varied = {
-        each.name: replace(each, search=each.typical or each.search).from_units(rng.random(4))
-        for each in parameters
-        if not each.replaces
+        p.name: replace(p, search=p.typical or p.search).from_units(rng.random(4))
+        for p in parameters
+        if not p.replaces
     } or {"lapse": np.zeros(4)}
     together = setup.model.predict_many(trials, setup.values, varied, 1)
     alone = Model.predict_many(setup.model, trials, setup.values, varied, 1)

@@ -5,11 +5,10 @@ from scipy import stats
 from scipy.optimize import differential_evolution
 from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
-from sortal.modeling.estimation.comparison import random_effects_selection
+from sortal.modeling.estimation.group import random_effects_selection, shrink
 from sortal.modeling.estimation.likelihood import Likelihood
 from sortal.modeling.estimation.maximum_likelihood import fit_person
-from sortal.modeling.estimation.shrinkage import shrink
-from sortal.modeling.estimation.uncertainty import QUANTILE_LEVELS, explore
+from sortal.modeling.estimation.uncertainty import QUANTILE_LEVELS, sample_posterior
 from sortal.modeling.setups import set_up
 from sortal.study import SortalError
 from sortal.study.seeds import draw_labels
@@ -47,7 +46,7 @@ def test_the_rule_is_a_probit_regression():
     fit = fitted(set_up(design, ["rule"])[0], trials, responses)
     probit = Probit(responses, np.column_stack([np.ones(200), x[:, 2] - 0.5])).fit(disp=False)
     assert fit["log_likelihood"] == pytest.approx(probit.llf, abs=1e-3)
-    assert [each["value"] for each in fit["estimates"].values()] == pytest.approx(
+    assert [estimate["value"] for estimate in fit["estimates"].values()] == pytest.approx(
         [3, *probit.params], abs=0.02
     )
 
@@ -68,10 +67,12 @@ def test_the_search_is_as_good_as_a_global_one(model, truth):
     )
     fit, likelihood = fitted(setup, trials, responses), Likelihood(setup, trials, responses, 0)
     best = differential_evolution(
-        lambda point: -likelihood(point, np.arange(150)),
+        lambda points: -likelihood.at_points(points.reshape(len(points), -1).T, np.arange(150)),
         [(0, 1)] * len(setup.free),
         seed=0,
         tol=1e-4,
+        vectorized=True,
+        updating="deferred",
     )
     assert fit["converged"]
     assert fit["log_likelihood"] > -best.fun - 0.1
@@ -104,11 +105,13 @@ def test_a_sampled_likelihood_is_smooth_and_close_to_the_real_one():
     design, trials = type_two(80, 0)
     (setup,) = set_up(design, ["rmc"], {"beta_features": 0.5, "determinism": 1, "lapse": 0.2})
     likelihood, rows = Likelihood(setup, trials, trials.label, 0), np.arange(80)
-    heights = np.array([likelihood([unit], rows) for unit in np.linspace(0, 1, 401)])
-    assert np.abs(np.diff(heights, 2)).max() < 0.01
+    log_likelihoods = np.array([likelihood([unit], rows) for unit in np.linspace(0, 1, 401)])
+    assert np.abs(np.diff(log_likelihoods, 2)).max() < 0.01
     for place in (90, 210, 330):
         direct = setup.at(likelihood.values_at([place / 400]) | {"chains": 40}).predict(trials, 5)
-        assert heights[place] == pytest.approx(np.log(direct[rows, trials.label]).sum(), abs=0.75)
+        assert log_likelihoods[place] == pytest.approx(
+            np.log(direct[rows, trials.label]).sum(), abs=0.75
+        )
 
 
 ONLY_ON_THE_GRID = """
@@ -141,21 +144,21 @@ def test_a_peak_of_the_spline_alone_is_not_reported(tmp_path):
 
 def test_a_model_cannot_declare_a_response_rule_again(tmp_path):
     source = ONLY_ON_THE_GRID.replace('Parameter("a"', 'Parameter("lapse"')
-    (tmp_path / "own.py").write_text(source, encoding="utf-8")
+    (tmp_path / "mine.py").write_text(source, encoding="utf-8")
     with pytest.raises(SortalError, match="named 'lapse'"):
-        set_up(type_two(8, 0)[0], [str(tmp_path / "own.py")])
+        set_up(type_two(8, 0)[0], [str(tmp_path / "mine.py")])
 
 
 def test_importance_sampling_on_a_known_posterior():
     shapes = [stats.beta(1, 30), stats.beta(40, 20), stats.beta(1, 1)]
-    cloud = explore(
-        lambda u: sum(each.logpdf(x) for each, x in zip(shapes, u.T, strict=True)),
+    posterior = sample_posterior(
+        lambda u: sum(shape.logpdf(x) for shape, x in zip(shapes, u.T, strict=True)),
         [0, 0.67, 0.5],
         np.random.default_rng(0),
     )
-    assert cloud.log_evidence == pytest.approx(0, abs=0.15)
+    assert posterior.log_evidence == pytest.approx(0, abs=0.15)
     for axis, shape in enumerate(shapes):
-        assert shape.cdf(cloud.quantiles(axis, np.array([0.025, 0.5, 0.975]))) == pytest.approx(
+        assert shape.cdf(posterior.quantiles(axis, np.array([0.025, 0.5, 0.975]))) == pytest.approx(
             [0.025, 0.5, 0.975], abs=0.06
         )
 
@@ -181,11 +184,11 @@ def test_random_effects_selection_against_exact_integration():
     evidence = np.array([[0.0, -40]] * 9 + [[-40, 0]] * 3)
     share, protected = random_effects_selection(evidence)
     first = (np.arange(20_000) + 0.5) / 20_000
-    heights = np.log(
+    log_likelihoods = np.log(
         np.outer(np.exp(evidence[:, 0]), first) + np.outer(np.exp(evidence[:, 1]), 1 - first)
     ).sum(axis=0)
-    posterior = np.exp(heights - logsumexp(heights))
-    risk = 0.5**12 / (0.5**12 + np.exp(heights).mean())
+    posterior = np.exp(log_likelihoods - logsumexp(log_likelihoods))
+    risk = 0.5**12 / (0.5**12 + np.exp(log_likelihoods).mean())
     assert share[0] == pytest.approx(posterior @ first, abs=1e-6)
     assert protected[0] == pytest.approx(
         (1 - risk) * posterior[first > 0.5].sum() + risk / 2, abs=1e-3
@@ -197,7 +200,7 @@ def test_a_peak_too_sharp_to_be_hit_still_gets_its_interval():
     covariance = 1e-6 * np.array([[1, 0.9, 0], [0.9, 1, 0], [0, 0, 4]])
     peak = np.array([0.3, 0.6, 0.5])
     density = multivariate_normal(peak, covariance).logpdf
-    cloud = explore(density, peak, np.random.default_rng(0))
-    ends = cloud.quantiles(1, np.array([0.025, 0.975]))
+    posterior = sample_posterior(density, peak, np.random.default_rng(0))
+    ends = posterior.quantiles(1, np.array([0.025, 0.975]))
     assert ends - 0.6 == pytest.approx([-0.00196, 0.00196], rel=0.25)
-    assert cloud.log_evidence == pytest.approx(0, abs=0.2)
+    assert posterior.log_evidence == pytest.approx(0, abs=0.2)

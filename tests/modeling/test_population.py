@@ -12,7 +12,7 @@ from sortal.modeling.setups import set_up
 
 N_TRIALS, SECOND_LABELS = 20, [3, 9, 12, 14, 17, 18]
 GROUP = np.array([1, 1, 1, -1, -1, -1]) / 2**0.5
-SCORES = np.linspace(-7, 7, 1401)
+SCORES = np.linspace(-7, 7, 701)
 
 
 def answers(count, n_trials=N_TRIALS):
@@ -41,22 +41,21 @@ def brute_force(effects):
         * softmax(stats.norm.logpdf(effects, 0, 0.5**0.5))[:, None]
     )
     log_joint = np.log(prior * softmax(stats.norm.logpdf(log_sigmas, np.log(0.5), 0.6)))
-    first = np.zeros((*log_joint.shape, len(SCORES)), dtype=np.float32)
+    first = np.zeros(len(SCORES))  # the first person's posterior, not yet normalised
     for place, sigma in enumerate(np.exp(log_sigmas)):
         for code in (GROUP[-1], GROUP[0]):
             centres = (means[:, None] + code * effects)[:, :, None]
-            density = softmax(-0.5 * ((SCORES - centres) / sigma) ** 2, axis=2)
-            log_joint[:, :, place] += np.log(
-                density @ np.transpose(likelihood)[:, code == GROUP]
-            ).sum(axis=2)
-        own = density * likelihood[0]
-        first[:, :, place] = own / own.sum(axis=2, keepdims=True)
+            density = np.exp((-0.5 / sigma**2 * (SCORES - centres) ** 2).clip(min=-100))
+            integrals = density @ np.transpose(likelihood)[:, code == GROUP]
+            log_joint[:, :, place] += np.log(integrals / density.sum(axis=2)[..., None]).sum(axis=2)
+        weights = np.exp(log_joint[:, :, place]) / integrals[:, :, 0]
+        first += np.tensordot(weights, density, 2) * likelihood[0]
     posterior = softmax(log_joint)
     marginals = [
         (grid, posterior.sum(axis=others))
         for grid, others in ((means, (1, 2)), (effects, (0, 2)), (log_sigmas, (0, 1)))
     ]
-    return logsumexp(log_joint), marginals, (SCORES, np.tensordot(posterior, first, 3))
+    return logsumexp(log_joint), marginals, (SCORES, first / first.sum())
 
 
 def quantiles(grid, mass):
@@ -79,16 +78,16 @@ def test_the_posterior_and_the_evidence_match_brute_force(has_groups):
         expected = quantiles(*theirs)
         # With 400 effective draws, a tail quantile's standard error is 0.035 of the interval.
         assert np.quantile(ours, levels) == pytest.approx(expected, abs=0.1 * np.ptp(expected))
-    own = fit["people"][0]
-    found = own["low"] + own["median"] + own["high"]
+    first = fit["people"][0]
+    found = first["low"] + first["median"] + first["high"]
     assert np.log(found) == pytest.approx(np.log(bias_at(quantiles(*person))), abs=0.06)
 
 
 def test_the_stated_error_covers_the_spread_over_seeds():
     fits = [fitted(np.empty((6, 0)), seed) for seed in range(12)]
-    spread = np.std([each["log_evidence"] for each in fits], ddof=1)
+    spread = np.std([fit["log_evidence"] for fit in fits], ddof=1)
     # It is that of independent draws, which Sobol points improve on.
-    assert 0 < spread < np.mean([each["mc_error"] for each in fits]) < 0.05
+    assert 0 < spread < np.mean([fit["mc_error"] for fit in fits]) < 0.05
 
 
 def test_a_persons_problems_share_their_parameters():

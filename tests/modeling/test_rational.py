@@ -40,7 +40,7 @@ def model_of(case, result):
 @pytest.mark.parametrize(("case", "result"), CASES)
 def test_gibbs_matches_exact_enumeration(case, result):
     (design, trials), (model, values) = trials_of(case), model_of(case, result)
-    (setup,) = set_up(design, [model], values | {"inference": "gibbs", "samples": 4000})
+    (setup,) = set_up(design, [model], values | {"inference": "gibbs", "samples": 4000, "lag": 3})
     beliefs, (_, samples) = setup.predict(trials, 1), final_samples(trials, setup.values, 1)
     assert np.isnan(beliefs[:8]).all()
     assert beliefs[8:, 1] == pytest.approx(result["p_label_1"], abs=0.01)
@@ -59,7 +59,7 @@ def test_the_ladder_matches_exact_enumeration(case):
     )
     along = setup.model.predict_along(trials, setup.values, 1, "gamma", [1e-5, 1, 10, 100])
     assert along[:3, 8:, 1] == pytest.approx(
-        np.array([each["p_label_1"] for each in case["results"][:3]]), abs=0.01
+        np.array([result["p_label_1"] for result in case["results"][:3]]), abs=0.01
     )
 
 

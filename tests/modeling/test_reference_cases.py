@@ -6,10 +6,12 @@ import math
 import numpy as np
 import pytest
 from helpers import catlearn, make_trials, predictions
-from sortal.modeling.models import diva
-from sortal.modeling.models.alcove import distance_slopes, hidden_activation
-from sortal.modeling.models.covis import equations, kernels
+from sortal.modeling.models.alcove.model import distance_slopes, hidden_activation
+from sortal.modeling.models.covis import equations, kernel
 from sortal.modeling.models.covis.model import constants_in, percepts_of, random_draws
+from sortal.modeling.models.diva import kernel as diva_kernel
+from sortal.modeling.models.diva.equations import Network, run_plainly
+from sortal.modeling.models.diva.model import inputs_of
 from sortal.modeling.setups import set_up
 from sortal.study.storage.creation import template_design
 
@@ -40,7 +42,7 @@ def test_a_mean_prototype_follows_the_trials_so_far():
     )
     ours = predictions(made, "prototype", prototypes="mean", c=2)[:, 0]
     odds = [1, 1, math.exp(-1.5 + 0.5), math.exp(-(0.5 + 0.15) + 0.6)]
-    assert ours == pytest.approx([each / (1 + each) for each in odds])
+    assert ours == pytest.approx([ratio / (1 + ratio) for ratio in odds])
 
 
 def test_the_gcm_with_recency():
@@ -71,8 +73,11 @@ def test_euclidean_alcove_follows_the_slope_of_its_distance():
 
 def test_a_value_that_another_model_has_does_not_reach_alcove():
     design = template_design("shj")
-    assert [each.values["r"] for each in set_up(design, ["alcove", "gcm"], {"r": 2})] == [1, 2]
-    assert [len(each.free) for each in set_up(design, ["alcove", "sustain"], free=["r"])] == [5, 5]
+    assert [setup.values["r"] for setup in set_up(design, ["alcove", "gcm"], {"r": 2})] == [1, 2]
+    assert [len(setup.free) for setup in set_up(design, ["alcove", "sustain"], free=["r"])] == [
+        5,
+        5,
+    ]
     assert set_up(design, ["alcove", "guess"], {"r": 2})[0].values["r"] == 2
 
 
@@ -101,11 +106,11 @@ def test_diva(name):
     nominal = () if about["continuous"] else (2, 2, 2)
     _, trials = make_trials(x, labels_in(table), nominal=nominal, span=(0, 1))
     first = (about["initial_v_input_by_hidden"], about["initial_w_category_by_hidden_by_feature"])
-    inputs, net = diva.inputs_of(trials), diva.Network(*map(np.array, first))
-    plain = diva.run_plainly(inputs, trials.label, about["params"], net)
+    inputs, net = inputs_of(trials), Network(*map(np.array, first))
+    plain = run_plainly(inputs, trials.label, about["params"], net)
     sets = np.array([list(about["params"].values())], dtype=float)
-    compiled = diva.run_each(
-        inputs, trials.label, sets, diva.Network(*(each[None] for each in net))
+    compiled = diva_kernel.run(
+        inputs, trials.label, sets, Network(*(weights[None] for weights in net))
     )
     assert plain == pytest.approx(expected, abs=1e-9)
     assert compiled[0] == pytest.approx(expected, abs=1e-9)
@@ -158,7 +163,7 @@ def test_covis_with_catlearns_random_draws(name):
         *(table[[column]].to_numpy(float).copy() for column in ("boost", "u")),
     )
     assert list(equations.run_plainly(percepts, labels, k, draws, 0)) == list(expected[:, 1])
-    responses, weights = kernels.run_all(percepts, labels, k, draws)
+    responses, weights = kernel.run(percepts, labels, k, draws)
     assert list(responses) == list(expected[:, 1])
     assert pytest.approx(np.array(about["final_w_unit_by_category"]), abs=1e-9) == weights[0].T
 
@@ -170,6 +175,6 @@ def test_covis_on_continuous_items_and_with_a_rule_that_runs_the_other_way():
     percepts, k = percepts_of(trials, setup.values), constants_in(setup.values)
     draws = random_draws(percepts, 5, 3, 0)
     plain = [equations.run_plainly(percepts, trials.label, k, draws, run) for run in range(3)]
-    assert kernels.run_all(percepts, trials.label, k, draws)[0] == pytest.approx(np.mean(plain, 0))
+    assert kernel.run(percepts, trials.label, k, draws)[0] == pytest.approx(np.mean(plain, 0))
     right = setup.predict(trials, 0)[np.arange(200), (x[:, 0] < 0.5).astype(int)]
     assert right[20:50].mean() > 0.7

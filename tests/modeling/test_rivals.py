@@ -3,8 +3,8 @@ import pytest
 from helpers import catlearn, make_trials, predictions
 from oracles import networks
 from scipy.stats import norm
-from sortal.modeling.models.atrium import Constants, Network, train
-from sortal.modeling.trials import Exemplars
+from sortal.modeling.models.atrium import equations
+from sortal.modeling.models.atrium.equations import Constants, Network
 
 
 @pytest.mark.parametrize("name", ["shj1", "shj2", "shj6", "cont3cat"])
@@ -99,27 +99,24 @@ def test_atrium_follows_the_gradient_of_its_objective(n_rules, n_gated):
         rng.normal(size=(n_rules, 3, 2)),
         rng.normal(size=(n_gated, 6)),
     )
-    after = Network(*(array.copy() for array in before))
-    beliefs = train(
-        Exemplars(item[None], np.full(3, np.inf), nodes.T.copy(), np.zeros(1, int)),
-        rules[None],
-        np.array([1]),
-        k,
-        after,
-    )
-    assert beliefs[0] == pytest.approx(networks.atrium_trial(item, nodes, rules, 1, k, *before)[0])
+    distances, rule_nodes = np.abs(nodes - item), np.column_stack([rules, 1 - rules])
+    hidden = equations.hidden_activation(distances, before.attention, k.c)
+    outputs = equations.module_outputs(hidden, rule_nodes, before)
+    beliefs = equations.choice_probabilities(outputs, equations.gate(hidden, before, k), k.phi)
+    assert beliefs == pytest.approx(networks.atrium_trial(item, nodes, rules, 1, k, *before)[0])
+    after = equations.after_learning(distances, rule_nodes, 1, before, k)
 
     for old, new, rate in zip(
         before, after, (k.lambda_a, k.lambda_w, k.lambda_r, k.lambda_g), strict=True
     ):
         assert not np.array_equal(old, new)
         for place in np.ndindex(old.shape):
-            heights = []
+            objective = []
             for step in (1e-6, -2e-6, 1e-6):
                 old[place] += step
-                heights.append(networks.atrium_trial(item, nodes, rules, 1, k, *before)[1])
+                objective.append(networks.atrium_trial(item, nodes, rules, 1, k, *before)[1])
             assert (new[place] - old[place]) / rate == pytest.approx(
-                (heights[0] - heights[1]) / 2e-6, abs=1e-7
+                (objective[0] - objective[1]) / 2e-6, abs=1e-7
             )
 
 

@@ -20,11 +20,13 @@ def observer(x, labels, sizes, parents, n_labels, retention=1, encoding=1, print
         weight = encoding * retention ** np.arange(t)[::-1]
         belief = np.ones(n_labels)
         for k in range(n_labels if set(labels[:t]) >= set(range(n_labels)) else 0):
-            own = labels[:t] == k
+            in_category = labels[:t] == k
             for i, size in enumerate(sizes):
-                given = own & (x[:t, parents.get(i, [])] == item[parents.get(i, [])]).all(axis=1)
+                given = in_category & (x[:t, parents.get(i, [])] == item[parents.get(i, [])]).all(
+                    axis=1
+                )
                 belief[k] *= (weight[given & (x[:t, i] == item[i])].sum() + 1) / (
-                    weight[own if printed else given].sum() + size
+                    weight[in_category if printed else given].sum() + size
                 )
         beliefs.append(belief / belief.sum())
     return np.array(beliefs)

@@ -1,4 +1,4 @@
-"""One person's draws: points at which their likelihood is known, placed where it matters.
+"""One person's draws: the points at which their likelihood has been evaluated.
 
 A point has a score z for each parameter, whose place within the search bounds is Φ(z). The points
 come from a mixture of normals, which is refitted each round to the person's posterior so far.
@@ -14,10 +14,10 @@ from scipy.special import ndtr, ndtri, softmax
 from ....study.seeds import random_stream
 from ...compiled import Floats, Ints
 from ..likelihood import SharedLikelihood
-from ..weights import even_units, flattened, resampled
+from ..uncertainty import even_units, resampled, tempered
 
 _COMPONENTS, _REFITS = 4, 6
-_WIDENING = 1.15  # of each component, so that its tails outlast the posterior's
+_WIDENING = 1.15  # of each component, so that its tails are wider than the posterior's
 _POPULATION_SHARE = 0.15  # of the draws, so that nothing plausible goes unvisited
 _MOST_TO_FIT = 600
 
@@ -31,8 +31,8 @@ class Mixture(NamedTuple):
         """Shaped (components, points), each times its count."""
         scores = (points - self.means[:, None]) @ np.linalg.inv(self.roots).transpose(0, 2, 1)
         log_scales = np.log(np.diagonal(self.roots, axis1=1, axis2=2) * math.sqrt(2 * math.pi))
-        heights = np.log(self.counts) - log_scales.sum(axis=1)
-        return np.asarray(heights[:, None] - 0.5 * np.einsum("cpk,cpk->cp", scores, scores))
+        log_peaks = np.log(self.counts) - log_scales.sum(axis=1)
+        return np.asarray(log_peaks[:, None] - 0.5 * np.einsum("cpk,cpk->cp", scores, scores))
 
     def log_intensity(self, points: Floats) -> Floats:
         """The log of the expected number of draws in a unit of volume."""
@@ -42,8 +42,10 @@ class Mixture(NamedTuple):
 
     def sample(self, rng: np.random.Generator) -> Floats:
         scores = ndtri(even_units(int(self.counts.sum()), self.means.shape[1], rng))
-        own = zip(np.split(scores, self.counts.cumsum()[:-1]), self.means, self.roots, strict=True)
-        return np.concatenate([mean + part @ root.T for part, mean, root in own])
+        components = zip(
+            np.split(scores, self.counts.cumsum()[:-1]), self.means, self.roots, strict=True
+        )
+        return np.concatenate([mean + part @ root.T for part, mean, root in components])
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,8 @@ class Draws:
         return self.log_likelihood - self.log_intensity
 
 
-class Outlook(NamedTuple):
-    """What is believed of a person before a round."""
+class Guide(NamedTuple):
+    """What is known of a person before a round, which decides where their next draws go."""
 
     mean: Floats  # of their population
     spread: Floats
@@ -70,7 +72,7 @@ class Outlook(NamedTuple):
 def draw_round(
     likelihood: SharedLikelihood,
     earlier: Draws | None,
-    outlook: Outlook,
+    guide: Guide,
     seed: int,
     *,
     count: int,
@@ -78,29 +80,27 @@ def draw_round(
 ) -> Draws:
     """`afresh` drops the earlier draws, which would bias an estimate since they chose these."""
     rng = random_stream(seed)
-    proposal = _proposal(earlier, outlook, count, rng)
+    proposal = _proposal(earlier, guide, count, rng)
     points = proposal.sample(rng)
-    heights = likelihood.at_points(ndtr(points))
+    log_likelihoods = likelihood.at_points(ndtr(points))
     if earlier is None or afresh:
-        return Draws(points, heights, proposal.log_intensity(points), (proposal,))
+        return Draws(points, log_likelihoods, proposal.log_intensity(points), (proposal,))
     before = Mixture(*map(np.concatenate, zip(*earlier.proposals, strict=True)))
     intensity = np.append(earlier.log_intensity, before.log_intensity(points))
     points = np.vstack([earlier.points, points])
     return Draws(
         points,
-        np.append(earlier.log_likelihood, heights),
+        np.append(earlier.log_likelihood, log_likelihoods),
         np.logaddexp(intensity, proposal.log_intensity(points)),
         (*earlier.proposals, proposal),
     )
 
 
-def _proposal(
-    earlier: Draws | None, outlook: Outlook, count: int, rng: np.random.Generator
-) -> Mixture:
-    population = outlook.mean[None], np.diag(_WIDENING * outlook.spread)[None]
-    if earlier is None or outlook.weights is None:
+def _proposal(earlier: Draws | None, guide: Guide, count: int, rng: np.random.Generator) -> Mixture:
+    population = guide.mean[None], np.diag(_WIDENING * guide.spread)[None]
+    if earlier is None or guide.weights is None:
         return Mixture(np.array([count]), *population)
-    shares, means, roots = _fitted_mixture(earlier.points, outlook.weights, rng)
+    shares, means, roots = _fitted_mixture(earlier.points, guide.weights, rng)
     counts = np.ceil((1 - _POPULATION_SHARE) * count * shares).astype(np.int64)
     return Mixture(
         np.append(count - counts.sum(), counts),
@@ -114,7 +114,7 @@ def _fitted_mixture(
 ) -> tuple[Floats, Floats, Floats]:
     """By EM. A component that rests on few draws is held near the covariance of them all."""
     k = points.shape[1]
-    weights = flattened(weights, 10 + 5 * k)
+    weights = tempered(weights, 10 + 5 * k)
     chosen, copies = np.unique(resampled(weights, _MOST_TO_FIT, rng.random()), return_counts=True)
     points, weights = points[chosen], copies / _MOST_TO_FIT
     deviations, n_effective = points - weights @ points, 1 / (weights**2).sum()

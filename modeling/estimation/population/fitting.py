@@ -2,7 +2,7 @@
 
 In each round every person's likelihood is evaluated at new draws. The population is then fitted to
 the draws, and says where each person's next ones should go. A last, fresh round gives the results.
-It is repeated, with what it has taught, if too few of its draws count.
+It is repeated, with better proposals, if its effective number of draws is too small.
 """
 
 import itertools
@@ -23,11 +23,11 @@ from ...parallel.tasks import Task
 from ...parallel.workers import Workers
 from ...setups import Setup
 from ..likelihood import Answers, SharedLikelihood
-from ..weights import effective_count, resampled, weighted_quantiles
+from ..uncertainty import effective_count, resampled, weighted_quantiles
 from .draws import draw_round
 from .hierarchy import Hierarchy, Integrator, StatePosterior
 
-FEWEST_STATES, FEWEST_DRAWS = 100, 20  # effective ones, below which a fit is in doubt
+FEWEST_STATES, FEWEST_DRAWS = 100, 20  # effective sample sizes, below which a fit is in doubt
 
 _PEOPLE_A_TASK, _MOST_ATTEMPTS = 6, 3
 _STATES_FOR_PEOPLE, _STATES_KEPT = 128, 2000
@@ -35,7 +35,7 @@ _LEVELS = np.array([0.5, 0.025, 0.975])
 
 
 class PersonPosterior(TypedDict):
-    """For each free parameter. That of a whole number is its likeliest value."""
+    """Each list has a number for each free parameter. A whole number's `median` is its mode."""
 
     median: list[float]
     low: list[float]
@@ -61,7 +61,7 @@ def fit_population(
 ) -> PopulationFit:
     """`people` holds each one's runs, and `predictors` a row for each."""
     with progress(f"Preparing a population of {setup.name}", 1):
-        likelihoods = _for_each(workers, SharedLikelihood, [(setup, runs, seed) for runs in people])
+        likelihoods = _map(workers, SharedLikelihood, [(setup, runs, seed) for runs in people])
     return population_from(workers, setup, likelihoods, predictors, seed)
 
 
@@ -77,7 +77,7 @@ def population_from(
     k = len(setup.free)
     n_rounds, count = min(3 + k, 9), 256 if k <= 2 else 512
     with progress(f"Fitting a population of {setup.name}", n_rounds + 2) as advance:
-        hierarchy = Hierarchy(predictors, np.array([not each.integer for each in setup.free]))
+        hierarchy = Hierarchy(predictors, np.array([not p.integer for p in setup.free]))
         sampler = _Sampler(workers, likelihoods, hierarchy, seed)
         for _ in range(n_rounds):
             sampler.explore(count)
@@ -92,17 +92,17 @@ def population_from(
                 and min(map(effective_count, sampler.weights)) >= FEWEST_DRAWS
             ):
                 break
-        misses = sampler.sampler_errors() if setup.is_sampled else []
+        sampler_errors = sampler.sampler_errors() if setup.is_sampled else []
     b, sigma = hierarchy.unpacked(posterior.states[resampled(posterior.weights, _STATES_KEPT)])
     return PopulationFit(
-        log_evidence=posterior.log_evidence + sum(misses),
-        mc_error=_evidence_error([posterior.weights, *sampler.weights], misses),
+        log_evidence=posterior.log_evidence + sum(sampler_errors),
+        mc_error=_evidence_error([posterior.weights, *sampler.weights], sampler_errors),
         effective_states=n_states,
         coefficients=b.round(5).tolist(),
         spreads=sigma.round(5).tolist(),
         people=[
-            _person(setup.free, own.points, w)
-            for own, w in zip(sampler.draws, sampler.weights, strict=True)
+            _person(setup.free, draws.points, weights)
+            for draws, weights in zip(sampler.draws, sampler.weights, strict=True)
         ],
     )
 
@@ -117,32 +117,32 @@ class _Sampler:
     ) -> None:
         self._workers, self._likelihoods, self._hierarchy = workers, likelihoods, hierarchy
         self._rng, self._peak = random_stream(seed, "population"), hierarchy.prior_mean
-        self._outlooks = [hierarchy.first_outlook()] * len(likelihoods)
+        self._guides = [hierarchy.first_guide()] * len(likelihoods)
         self.draws: list[Any] = [None] * len(likelihoods)
 
     @property
     def weights(self) -> list[Floats]:
         """The posterior probability of each person's draws."""
-        return [each.weights for each in self._outlooks if each.weights is not None]
+        return [guide.weights for guide in self._guides if guide.weights is not None]
 
     def explore(self, count: int) -> None:
         integrator, covariance = self._draw(count, afresh=False)
         scores = self._rng.standard_normal((_STATES_FOR_PEOPLE // 4, len(self._peak)))
         deviations = scores @ np.linalg.cholesky(covariance).T
-        self._outlooks = integrator.outlooks(self._peak + np.vstack([deviations, -deviations]))
+        self._guides = integrator.guides(self._peak + np.vstack([deviations, -deviations]))
 
     def conclude(self, count: int) -> StatePosterior:
         integrator, covariance = self._draw(count, afresh=True)
         posterior = integrator.posterior(self._peak, covariance, self._rng)
-        self._outlooks = integrator.outlooks(
+        self._guides = integrator.guides(
             posterior.states[resampled(posterior.weights, _STATES_FOR_PEOPLE)]
         )
         return posterior
 
     def _draw(self, count: int, *, afresh: bool) -> tuple[Integrator, Floats]:
         seeds = self._rng.integers(2**48, size=len(self.draws)).tolist()
-        people = zip(self._likelihoods, self.draws, self._outlooks, seeds, strict=True)
-        self.draws = _for_each(
+        people = zip(self._likelihoods, self.draws, self._guides, seeds, strict=True)
+        self.draws = _map(
             self._workers, partial(draw_round, count=count, afresh=afresh), list(people)
         )
         integrator = Integrator(self._hierarchy, self.draws)
@@ -150,16 +150,17 @@ class _Sampler:
         return integrator, covariance
 
     def sampler_errors(self) -> list[float]:
-        """A curve through a sampler's runs flatters it where they were lucky. These undo that."""
+        """For each person, a fresh run of the sampler minus the spline that stood in for it. The
+        spline is too high where its runs happened to fit well, and this corrects that."""
         means = [
-            ndtr(weights @ own.points).tolist()
-            for own, weights in zip(self.draws, self.weights, strict=True)
+            ndtr(weights @ draws.points).tolist()
+            for draws, weights in zip(self.draws, self.weights, strict=True)
         ]
         people = list(zip(self._likelihoods, means, strict=True))
-        return _for_each(self._workers, SharedLikelihood.sampler_error, people)
+        return _map(self._workers, SharedLikelihood.sampler_error, people)
 
 
-def _for_each(
+def _map(
     workers: Workers, function: Callable[..., Any], arguments: Sequence[Sequence[Any]]
 ) -> list[Any]:
     batches = (
@@ -177,10 +178,10 @@ def _in_turn(function: Callable[..., Any], arguments: Sequence[Sequence[Any]]) -
     return list(itertools.starmap(function, arguments))
 
 
-def _evidence_error(samples: Sequence[Floats], misses: Sequence[float]) -> float:
+def _evidence_error(samples: Sequence[Floats], sampler_errors: Sequence[float]) -> float:
     """Each sample's relative variance, and a sampler's departures from the curve that stood in."""
-    variance = sum(1 / effective_count(each) - 1 / len(each) for each in samples)
-    return math.sqrt(max(variance, 0) + sum(each**2 for each in misses))
+    variance = sum(1 / effective_count(weights) - 1 / len(weights) for weights in samples)
+    return math.sqrt(max(variance, 0) + sum(error**2 for error in sampler_errors))
 
 
 def _person(parameters: Sequence[Parameter], points: Floats, weights: Floats) -> PersonPosterior:
@@ -199,8 +200,8 @@ def _person(parameters: Sequence[Parameter], points: Floats, weights: Floats) ->
 
 def _without_parameters(likelihoods: Sequence[SharedLikelihood]) -> PopulationFit:
     return PopulationFit(
-        log_evidence=sum(each([]) for each in likelihoods),
-        mc_error=_evidence_error([], [each.sampler_error([]) for each in likelihoods]),
+        log_evidence=sum(person([]) for person in likelihoods),
+        mc_error=_evidence_error([], [person.sampler_error([]) for person in likelihoods]),
         effective_states=math.inf,
         coefficients=[],
         spreads=[],

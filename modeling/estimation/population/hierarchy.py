@@ -17,12 +17,12 @@ from scipy.optimize import minimize
 from scipy.special import chdtri, logsumexp, ndtri, softmax
 
 from ...compiled import Floats, Mask
-from ..weights import effective_count, even_units, flattened
-from .draws import Draws, Outlook
+from ..uncertainty import effective_count, even_units, tempered
+from .draws import Draws, Guide
 
 _MEAN_SD, _EFFECT_SD = 1.0, 0.5**0.5  # so the difference between two levels has an SD of 1
 _TYPICAL_LOG_SIGMA, _LOG_SIGMA_SD = math.log(0.5), 0.6
-_TAIL = 12  # degrees of freedom of the t from which states are drawn
+_T_DF = 12  # degrees of freedom of the t from which states are drawn
 _STATES_AT_ONCE, _ENOUGH_STATES, _MOST_STATES, _MOST_MOVES = 512, 400, 2500, 4
 
 
@@ -53,9 +53,9 @@ class Hierarchy:
         constant = np.log(self.prior_sd * math.sqrt(2 * math.pi)).sum()
         return np.asarray(-0.5 * (scores**2).sum(axis=1) - constant)
 
-    def first_outlook(self) -> Outlook:
+    def first_guide(self) -> Guide:
         k = len(self.has_population)
-        return Outlook(np.zeros(k), np.ones(k), None)
+        return Guide(np.zeros(k), np.ones(k), None)
 
 
 class Integrator:
@@ -65,7 +65,7 @@ class Integrator:
         self._hierarchy = hierarchy
         # A normal's log density is linear in z² and z, so many states take one matrix product.
         self._terms = [
-            np.vstack([each.points.T**2, each.points.T, each.log_weights]) for each in people
+            np.vstack([draws.points.T**2, draws.points.T, draws.log_weights]) for draws in people
         ]
 
     def _by_person(self, states: Floats) -> Iterator[tuple[Floats, Floats, Floats]]:
@@ -83,39 +83,41 @@ class Integrator:
             yield weights, totals, np.log(totals) + constant
 
     def log_posterior(self, states: Floats) -> Floats:
-        """Up to the evidence."""
+        """Not normalised: it lacks the division by the evidence."""
         batches = np.array_split(states, math.ceil(len(states) / 32))  # to stay in the cache
-        heights = [sum(height for _, _, height in self._by_person(each)) for each in batches]
-        return np.asarray(np.concatenate(heights) + self._hierarchy.log_prior(states))
+        sums = [sum(person for _, _, person in self._by_person(batch)) for batch in batches]
+        return np.asarray(np.concatenate(sums) + self._hierarchy.log_prior(states))
 
-    def _heights_and_slopes(self, states: Floats) -> tuple[Floats, Floats]:
+    def _with_gradient(self, states: Floats) -> tuple[Floats, Floats]:
         hierarchy = self._hierarchy
-        (b, sigma), heights = hierarchy.unpacked(states), hierarchy.log_prior(states)
+        (b, sigma), log_density = hierarchy.unpacked(states), hierarchy.log_prior(states)
         slopes = np.zeros((len(states), b.shape[1] + 1, b.shape[2]))
         people = zip(hierarchy.design, self._terms, self._by_person(states), strict=True)
-        for x, terms, (weights, totals, height) in people:
+        for x, terms, (weights, totals, log_likelihood) in people:
             squares, scores = np.hsplit(weights @ terms[:-1].T / totals[:, None], 2)
-            mean, heights = x @ b, heights + height
+            mean, log_density = x @ b, log_density + log_likelihood
             slopes[:, :-1] += x[:, None] * ((scores - mean) / sigma**2)[:, None]
             slopes[:, -1] += (squares - 2 * scores * mean + mean**2) / sigma**2 - 1
         from_prior = (hierarchy.prior_mean - states) / hierarchy.prior_sd**2
-        return heights, slopes[:, :, hierarchy.has_population].reshape(states.shape) + from_prior
+        return log_density, slopes[:, :, hierarchy.has_population].reshape(
+            states.shape
+        ) + from_prior
 
     def laplace(self, start: Floats) -> tuple[Floats, Floats]:
         """The posterior's peak, and the covariance that its curvature implies."""
         if len(start) == 0:
             return start, np.empty((0, 0))
 
-        def depth(state: Floats) -> tuple[float, Floats]:
-            heights, slopes = self._heights_and_slopes(state[None])
-            return -float(heights[0]), -slopes[0]
+        def loss(state: Floats) -> tuple[float, Floats]:
+            log_density, slopes = self._with_gradient(state[None])
+            return -float(log_density[0]), -slopes[0]
 
         centre, sd = self._hierarchy.prior_mean, self._hierarchy.prior_sd
         bounds = list(zip(centre - 6 * sd, centre + 6 * sd, strict=True))
         peak = minimize(
-            depth, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"gtol": 0.02}
+            loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"gtol": 0.02}
         ).x
-        _, slopes = self._heights_and_slopes(np.vstack([peak, peak + 1e-4 * np.eye(len(peak))]))
+        _, slopes = self._with_gradient(np.vstack([peak, peak + 1e-4 * np.eye(len(peak))]))
         curvature = (slopes[0] - slopes[1:]) / 1e-4 * np.outer(sd, sd)
         roots, axes = np.linalg.eigh((curvature + curvature.T) / 2)
         # No direction is taken to be wider than the prior.
@@ -132,16 +134,16 @@ class Integrator:
 
         def batch(centre: Floats, shape: Floats) -> tuple[Floats, Floats]:
             units = even_units(_STATES_AT_ONCE, len(peak) + 1, rng)
-            scores = ndtri(units[:, :-1]) * np.sqrt(_TAIL / chdtri(_TAIL, units[:, -1:]))
+            scores = ndtri(units[:, :-1]) * np.sqrt(_T_DF / chdtri(_T_DF, units[:, -1:]))
             states = centre + scores @ np.linalg.cholesky(shape).T
             return states, self.log_posterior(states) - multivariate_t.logpdf(
-                states, centre, shape, _TAIL
+                states, centre, shape, _T_DF
             )
 
         centre, shape = peak, covariance
         for _ in range(_MOST_MOVES):
             states, log_weights = batch(centre, shape)
-            weights = flattened(softmax(log_weights), 50)
+            weights = tempered(softmax(log_weights), 50)
             trust = effective_count(weights) / (effective_count(weights) + 3 * len(peak))
             deviations = states - centre  # from the old centre, so that a move also widens it
             shape = trust * (deviations.T * weights @ deviations) + (1 - trust) * shape
@@ -155,7 +157,7 @@ class Integrator:
         evidence = float(logsumexp(log_weights) - math.log(len(states)))
         return StatePosterior(states, softmax(log_weights), evidence)
 
-    def outlooks(self, states: Floats) -> list[Outlook]:
+    def guides(self, states: Floats) -> list[Guide]:
         """Each person's population and posterior, averaged over equally likely states."""
         b, sigma = self._hierarchy.unpacked(states)
         found = []
@@ -163,5 +165,5 @@ class Integrator:
             self._hierarchy.design, self._by_person(states), strict=True
         ):
             spread = np.sqrt((sigma**2).mean(axis=0) + (x @ b).var(axis=0))
-            found.append(Outlook((x @ b).mean(axis=0), spread, 1 / totals @ weights / len(states)))
+            found.append(Guide((x @ b).mean(axis=0), spread, 1 / totals @ weights / len(states)))
         return found

@@ -1,4 +1,12 @@
-"""Each bound's P(second label) at points (x, y), on scales of 0 to 1. Φ is the normal's CDF."""
+"""The equations of the decision bounds (Maddox & Ashby, 1993; Ashby & Waldron, 1999).
+
+    x, y    a stimulus on two dimensions, each scaled to 0..1. `points` is (trials, dimensions)
+    theta   the bound's parameters, which `model.py` describes
+    second  the result: P(second label) on each trial
+    Φ       the normal distribution function
+
+A bound has no learning loop, so its equation is compiled as it stands, for `search_kernel`.
+"""
 
 import cmath
 import math
@@ -7,7 +15,7 @@ from ...compiled import Floats, kernel, step
 
 GUESS, UNIDIMENSIONAL, LINEAR, CONJUNCTIVE, QUADRATIC, STRIATAL = range(6)
 
-# Of the striatal units: between the two pairs, and from a pair's middle to each of its units.
+# The distance between the two pairs of striatal units, and from a pair's middle to either unit.
 _PAIR_SPACING, _UNIT_OFFSET = 0.5, 0.1
 _FAR = 100.0
 
@@ -49,8 +57,10 @@ def _conjunctive(theta: Floats, points: Floats, second: Floats) -> None:
 
 @step
 def _quadratic(theta: Floats, points: Floats, second: Floats) -> None:
-    """Φ(m / √v), from the mean and variance of xᵀAx + a·x + b over a noisy percept. With p the
-    percept's variance, and the criterion's fixed at 1 to set the scale:
+    """Φ(m / √v), from the mean and variance of xᵀAx + a·x + b over a noisy percept x.
+
+    b is the intercept, a holds the two slopes, and the 2 × 2 matrix A holds the squares and half
+    the product. The percept's variance p is noise², and the criterion's is 1, to set the scale:
 
         m = xᵀAx + a·x + b + p tr(A)        v = p ‖a + 2Ax‖² + 2 (p tr A)² + 1
 
@@ -114,12 +124,12 @@ def _striatal(theta: Floats, points: Floats, second: Floats) -> None:
     centre, centre2, angle, tilt, tilt2, noise = theta
     middle = complex(centre, centre2)
     across = cmath.rect(_PAIR_SPACING / 2, math.radians(angle + 90))
-    reach, reach2 = (
+    offset, offset2 = (
         cmath.rect(_UNIT_OFFSET, math.radians(angle + tilt)),
         cmath.rect(_UNIT_OFFSET, math.radians(angle + tilt2)),
     )
-    a1, b1 = middle + across - reach, middle + across + reach
-    a2, b2 = middle - across - reach2, middle - across + reach2
+    a1, b1 = middle + across - offset, middle + across + offset
+    a2, b2 = middle - across - offset2, middle - across + offset2
     borders = (
         _border(a1, b1, (a2, b2)),
         _border(a1, b2, (a2, b1)),

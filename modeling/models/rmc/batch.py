@@ -50,7 +50,7 @@ class ProbeSet:
         key = (
             json.dumps([relevant, purpose], sort_keys=True),
             repr(self.space),
-            *(each.tobytes() for each in arrays),
+            *(array.tobytes() for array in arrays),
         )
         if key not in _RECENT:
             _RECENT[key] = compute()

@@ -1,19 +1,19 @@
 """The RMC's clusters as running sums, compiled for the Gibbs sampler and the particle filter.
 
-It accelerates `equations`, whose numbers it uses. Continuous features arrive whitened, so that
+Equation numbers are as in `equations`. Continuous features arrive whitened, so that
 μ₀ = 0 and Λ₀ = I. Every likelihood is relative to that under a new cluster, whose weight is α.
 """
 
 import math
 from typing import NamedTuple
 
-from ...compiled import Floats, Mask, Places, step
+from ...compiled import Floats, Indices, Mask, step
 from .equations import FIRST_FEATURE
 
 
 class Items(NamedTuple):
     x: Floats  # (items, continuous dimensions)
-    cells: Places  # (items, 2 + nominal dimensions): where each value is in a cluster's counts
+    cells: Indices  # (items, 2 + nominal dimensions): where each value is in a cluster's counts
     is_taught: Mask  # (items,) whether it has a label
     inverse_prior_density: Floats  # (items,) 1 / the density of x under a new cluster
 
@@ -32,12 +32,12 @@ CONSTANT, JOINING, LEAVING = 0, 1, 2  # the columns of by_size
 
 
 class Clusters(NamedTuple):
-    size: Places  # (slots,)
+    size: Indices  # (slots,)
     counts: Floats  # (slots, labels + contexts + values of nominal dimensions)
     mean: Floats  # (slots, d)
     precision: Floats  # (slots, d, d): the inverse of Λ₀ + S + the shift of the mean (Eq. 12)
     root_det: Floats  # (slots,) the square root of the precision's determinant
-    scratch: Floats  # (d,)
+    scratch: Floats  # (d,). Take d from this: `mean` and `precision` may have spare columns
 
 
 @step
@@ -125,13 +125,15 @@ def _power(base: float, exponent: float) -> float:
 
 @step
 def joining_weight(
-    clusters: Clusters, k: int, items: Items, i: int, prior: Hyperparameters, own: int
+    clusters: Clusters, k: int, items: Items, i: int, prior: Hyperparameters, is_member: int
 ) -> float:
     """n_k × the likelihood of an item's features (Eqs. 7 and 11).
 
-    With `own` = 1 the item is in the cluster, and is left out without changing the cluster.
+    With `is_member` = 1 the item is in the cluster, and is left out without changing the cluster.
     """
-    return weight_at_distance(clusters, k, items, i, prior, own, _distance(clusters, k, items, i))
+    return weight_at_distance(
+        clusters, k, items, i, prior, is_member, _distance(clusters, k, items, i)
+    )
 
 
 @step
@@ -141,14 +143,14 @@ def weight_at_distance(
     items: Items,
     i: int,
     prior: Hyperparameters,
-    own: int,
+    is_member: int,
     squared: float,
 ) -> float:
-    size = clusters.size[k] - own
+    size = clusters.size[k] - is_member
     joining: float = float(size)
     column = FIRST_FEATURE
     while column < items.cells.shape[1]:
-        count = clusters.counts[k, items.cells[i, column]] - own
+        count = clusters.counts[k, items.cells[i, column]] - is_member
         joining *= dirichlet_share(count, size, prior.beta_features, prior.n_values[column])
         column += 1
     if len(clusters.scratch) == 0:
@@ -157,6 +159,6 @@ def weight_at_distance(
         prior.by_size[size, CONSTANT] * clusters.root_det[k] * items.inverse_prior_density[i]
     )
     nu = prior.nu0 + size
-    if own:
+    if is_member:
         return joining * math.sqrt(_power(1 - prior.by_size[size, LEAVING] * squared, nu))
     return joining / math.sqrt(_power(1 + prior.by_size[size, JOINING] * squared, nu + 1))

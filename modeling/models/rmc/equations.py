@@ -5,7 +5,15 @@ its own over the features (Eq. 2), the labels (Eq. 3) and the contexts (Eq. 4). 
 integrated out, so a cluster is no more than the list of its members, and a new item's probability
 under it is a posterior predictive. A partition is a list of clusters.
 
-An item is a row: its label, its context, its nominal features, and then its continuous ones.
+    α        the readiness to start a new cluster
+    β, γ     the strengths of the symmetric priors over a cluster's labels and over its contexts
+    λ        the rate of the exponential prior on γ (Eq. 13)
+    μ₀, Λ₀   the prior's centre (d,) and scale matrix (d, d) for the d continuous features
+    κ₀, ν₀   how firmly the prior holds each of those two
+    n        the number of a cluster's members
+
+An item is a row: its label, its context, its nominal features, and then its continuous ones. A
+cluster's `members` are such rows, and `seen` is some of their columns.
 """
 
 import math
@@ -58,11 +66,8 @@ def continuous_predictive(seen: Floats, x: Floats, priors: Priors) -> float:
     n, d = seen.shape
     if d == 0:
         return 1.0
-    mean, kappa, df = (
-        seen.mean(axis=0) if n else priors.mu0,
-        priors.kappa0 + n,
-        priors.nu0 + n - d + 1,
-    )
+    mean = seen.mean(axis=0) if n else priors.mu0
+    kappa, df = priors.kappa0 + n, priors.nu0 + n - d + 1
     scatter, shift = (seen - mean).T @ (seen - mean), np.outer(mean - priors.mu0, mean - priors.mu0)
     spread = priors.lambda0 + scatter + priors.kappa0 * n / kappa * shift
     centre = (priors.kappa0 * priors.mu0 + n * mean) / kappa
@@ -103,7 +108,7 @@ def label_probabilities(joint: Floats) -> Floats:
 def context_log_likelihood(partition: Sequence[Floats], gamma: float, n_contexts: int) -> float:
     """log P(contexts | partition, γ). Times the prior exp(−λγ) of Eq. 13, it is Eq. 19."""
     contexts = [members[:, CONTEXT].astype(np.int64) for members in partition]
-    counts = np.array([np.bincount(each, minlength=n_contexts) for each in contexts])
+    counts = np.array([np.bincount(seen, minlength=n_contexts) for seen in contexts])
     counts = counts.reshape(len(partition), n_contexts)
     within = gammaln(counts + gamma) - gammaln(gamma)
     overall = gammaln(counts.sum(axis=1) + n_contexts * gamma) - gammaln(n_contexts * gamma)
@@ -119,11 +124,11 @@ def local_map(items: Floats, priors: Priors, gammas: Floats, gamma_prior: Floats
     beliefs = np.empty((len(items), priors.n_values[LABEL]))
     for trial, item in enumerate(items):
         evidence = [
-            context_log_likelihood(partition, each, priors.n_values[CONTEXT]) for each in gammas
+            context_log_likelihood(partition, gamma, priors.n_values[CONTEXT]) for gamma in gammas
         ]
         weights = softmax(np.log(gamma_prior) + evidence) if len(gammas) > 1 else np.ones(1)
         joints = [
-            joint_probabilities(partition, item, replace(priors, gamma=each)) for each in gammas
+            joint_probabilities(partition, item, replace(priors, gamma=gamma)) for gamma in gammas
         ]
         beliefs[trial] = weights @ np.array(list(map(label_probabilities, joints)))
         if item[LABEL] >= 0:

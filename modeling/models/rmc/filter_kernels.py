@@ -5,14 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...compiled import Floats, kernel, step
-from .clusters import (
-    Clusters,
-    Hyperparameters,
-    Items,
-    dirichlet_share,
-    empty_cluster,
-    shift_item,
-)
+from .clusters import Clusters, Hyperparameters, Items, dirichlet_share, empty_cluster, shift_item
 from .equations import CONTEXT, LABEL
 from .resampling import Survivors, assign_offspring, keep_best, resample
 from .weighing import (
@@ -35,15 +28,11 @@ def _learn_gamma(
     context: int,
     prior: Hyperparameters,
     gammas: Floats,
-    now: Weighing,
+    work: Weighing,
 ) -> None:
     """Eq. 8 for the cluster that each particle's item is about to join."""
     n_particles, n_contexts = len(particles.weight), prior.n_values[CONTEXT]
-    count, size, evidence = (
-        now.joint,
-        now.scale,
-        now.share[:n_particles],
-    )
+    count, size, evidence = work.joint, work.scale, work.share[:n_particles]
     count.fill(0.0)
     size.fill(0.0)
     evidence.fill(0.0)
@@ -94,25 +83,27 @@ def _filter(
     greedy: bool,
     clusters: Clusters,
     particles: Particles,
-    now: Weighing,
+    work: Weighing,
     survivors: Survivors,
     beliefs: Floats,
 ) -> bool:
     """Predict each trial, then learn from it. False if there were too few slots."""
     n_particles, n = len(particles.weight), 0
     for i in range(len(beliefs)):
-        if n + n_particles > len(now.candidate):
+        if n + n_particles > len(work.candidate):
             return False
-        weigh_nominal(clusters, n, items, i, prior, now.joining)
+        weigh_nominal(clusters, n, items, i, prior, work.joining)
         if items.x.shape[1]:
-            weigh_continuous(clusters, n, items, i, prior, now)
-        novelty = weigh_contexts(
-            clusters, n, items.cells[i, CONTEXT], prior, gammas, particles, now
+            weigh_continuous(clusters, n, items, i, prior, work)
+        p_new_cluster = weigh_contexts(
+            clusters, n, items.cells[i, CONTEXT], prior, gammas, particles, work
         )
-        predict_and_weigh_label(clusters, n, items.cells[i, LABEL], prior, novelty, now, beliefs[i])
+        predict_and_weigh_label(
+            clusters, n, items.cells[i, LABEL], prior, p_new_cluster, work, beliefs[i]
+        )
         if not items.is_taught[i]:
             continue
-        candidates = now.candidate[: n + n_particles]
+        candidates = work.candidate[: n + n_particles]
         candidates[n:].fill(0.0)
         for p in range(n_particles):
             if particles.weight[p]:
@@ -122,11 +113,11 @@ def _filter(
         if greedy:
             n_kept = keep_best(candidates, survivors)
         else:
-            n_kept = resample(candidates, now, uniforms[i], survivors)
+            n_kept = resample(candidates, work, uniforms[i], survivors)
         assign_offspring(clusters, particles, survivors, n_kept)
         if len(gammas) > 1:
             _learn_gamma(
-                clusters, particles, survivors, n_kept, items.cells[i, CONTEXT], prior, gammas, now
+                clusters, particles, survivors, n_kept, items.cells[i, CONTEXT], prior, gammas, work
             )
         n = n_particles * _take_in(clusters, particles, survivors, n_kept, items, i, prior)
     return True
@@ -142,7 +133,7 @@ def run_filters(
     greedy: bool,
     clusters: Clusters,
     particles: Particles,
-    now: Weighing,
+    work: Weighing,
     survivors: Survivors,
     beliefs: Floats,
 ) -> bool:
@@ -164,7 +155,7 @@ def run_filters(
             greedy,
             clusters,
             particles,
-            now,
+            work,
             survivors,
             beliefs[run],
         ):

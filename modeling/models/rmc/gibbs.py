@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....study.seeds import random_stream
-from ...compiled import Floats, Ints, Places
+from ...compiled import Floats, Indices, Ints
 from ...model import Values
 from .clusters import Items
 from .diagnostics import effective_size, r_hat, tally
 from .equations import CONTEXT, LABEL
-from .gibbs_kernels import Chain, Workspace, average_predictions, gibbs_sweeps
-from .polynomials import useful_terms
+from .gibbs_kernels import Chain, Workspace, average_predictions, gibbs_sweeps, useful_terms
 from .priors import ClusterPrior, gamma_rate
 
 _UPDATES_PER_CALL = 100_000  # bounds the memory for random numbers, and the wait for Ctrl-C
@@ -51,7 +50,7 @@ def sample_partitions(prior: ClusterPrior, items: Items, values: Values, seed: i
 
 def _run_chain(
     prior: ClusterPrior, items: Items, values: Values, rng: np.random.Generator
-) -> tuple[Places, Floats]:
+) -> tuple[Indices, Floats]:
     n_items, rate = len(items.x), gamma_rate(values)
     gamma = rng.exponential(1 / rate) if rate else float(values.get("gamma", 1))
     start = _random_start(items, prior.hyper.beta, gamma, rng)
@@ -66,7 +65,7 @@ def _run_chain(
     )
     clusters = prior.clusters(n_items + 1)
 
-    def advance(n_samples: int, lag: int) -> tuple[Places, Floats]:
+    def advance(n_samples: int, lag: int) -> tuple[Indices, Floats]:
         partitions, gammas = np.empty((n_samples, n_items), dtype=np.uint32), np.empty(n_samples)
         batch = max(1, _UPDATES_PER_CALL // (lag * n_items))
         for first in range(0, n_samples, batch):
@@ -89,12 +88,12 @@ def _run_chain(
     return advance(values["samples"], values["lag"])
 
 
-def _random_start(items: Items, beta: float, gamma: float, rng: np.random.Generator) -> Places:
+def _random_start(items: Items, beta: float, gamma: float, rng: np.random.Generator) -> Indices:
     """Random clusters, split by label or context where a prior of 0 forbids mixing them."""
     n_items = len(items.x)
-    lots = rng.integers(rng.integers(1, min(n_items, 8) + 1), size=n_items)
+    groups = rng.integers(rng.integers(1, min(n_items, 8) + 1), size=n_items)
     pure = [items.cells[:, LABEL] * (beta == 0), items.cells[:, CONTEXT] * (gamma == 0)]
-    _, start = np.unique(np.column_stack([lots, *pure]), axis=0, return_inverse=True)
+    _, start = np.unique(np.column_stack([groups, *pure]), axis=0, return_inverse=True)
     return start.ravel().astype(np.uint32)
 
 

@@ -1,9 +1,14 @@
-"""The collapsed Gibbs sampler, and predictions from its samples, compiled."""
+"""The collapsed Gibbs sampler, and predictions from its samples, compiled.
+
+With many dimensions, the distance (x − μ)ᵀ P (x − μ) from an item to a cluster is multiplied out
+as a polynomial, since one long dot product is several times faster than going through P by its
+short rows. Its terms have the order 1, and then for each dimension a: x_a, x_a x_0, … x_a x_a.
+"""
 
 import math
 from typing import NamedTuple
 
-from ...compiled import Floats, Places, kernel, quick_dot, step
+from ...compiled import Floats, Indices, kernel, quick_dot, step
 from .clusters import (
     Clusters,
     Hyperparameters,
@@ -15,15 +20,14 @@ from .clusters import (
     weight_at_distance,
 )
 from .equations import CONTEXT, LABEL
-from .polynomials import write_coefficients, write_terms
 
 
 class Chain(NamedTuple):
-    assignment: Places  # (items,) each item's slot
-    slots: Places  # (items + 1,) a permutation of the slots, with those in use first
+    assignment: Indices  # (items,) each item's slot
+    slots: Indices  # (items + 1,) a permutation of the slots, with those in use first
     gamma: Floats  # (1,)
     cumulative: Floats  # (items,)
-    # Distances as `polynomials`. With no terms, they are taken from the clusters.
+    # Distances as polynomials. With no terms, they are taken from the clusters.
     terms: Floats  # (terms,) of the item being redrawn
     coefficients: Floats  # (slots, terms)
 
@@ -36,9 +40,42 @@ class Workspace(NamedTuple):
     total: Floats  # (γs,)
 
 
+def useful_terms(items: Items) -> int:
+    """The polynomial's number of terms, or 0 for up to two dimensions, where P is as quick."""
+    d: int = items.x.shape[1]
+    return (d + 1) * (d + 2) // 2 if d > 2 else 0
+
+
+@step
+def _write_terms(items: Items, i: int, terms: Floats) -> None:
+    x, first = items.x[i], 1
+    terms[0] = 1.0
+    for a in range(len(x)):
+        terms[first] = x[a]
+        products = terms[first + 1 :]
+        for b in range(a + 1):
+            products[b] = x[a] * x[b]
+        first += a + 2
+
+
+@step
+def _write_coefficients(clusters: Clusters, k: int, coefficients: Floats) -> None:
+    mean, constant, first = clusters.mean[k], 0.0, 1
+    for a in range(len(mean)):
+        row, products = clusters.precision[k, a], coefficients[first + 1 :]
+        pull = quick_dot(row, mean)
+        constant += pull * mean[a]
+        coefficients[first] = -2 * pull
+        for b in range(a):
+            products[b] = 2 * row[b]  # P is symmetric
+        products[a] = row[a]
+        first += a + 2
+    coefficients[0] = constant
+
+
 @step
 def _build(
-    clusters: Clusters, assignment: Places, slots: Places, items: Items, prior: Hyperparameters
+    clusters: Clusters, assignment: Indices, slots: Indices, items: Items, prior: Hyperparameters
 ) -> int:
     """Make the clusters of a partition afresh, and count them."""
     for k in range(len(slots)):
@@ -61,17 +98,23 @@ def _build(
 @step
 def _note_change(clusters: Clusters, chain: Chain, k: int) -> None:
     if len(chain.terms):
-        write_coefficients(clusters, k, chain.coefficients[k])
+        _write_coefficients(clusters, k, chain.coefficients[k])
 
 
 @step
 def _weight(
-    clusters: Clusters, chain: Chain, k: int, items: Items, i: int, prior: Hyperparameters, own: int
+    clusters: Clusters,
+    chain: Chain,
+    k: int,
+    items: Items,
+    i: int,
+    prior: Hyperparameters,
+    is_member: int,
 ) -> float:
     if len(chain.terms) == 0:
-        return joining_weight(clusters, k, items, i, prior, own)
+        return joining_weight(clusters, k, items, i, prior, is_member)
     squared = quick_dot(chain.coefficients[k], chain.terms)
-    return weight_at_distance(clusters, k, items, i, prior, own, squared)
+    return weight_at_distance(clusters, k, items, i, prior, is_member, squared)
 
 
 @step
@@ -89,7 +132,7 @@ def _redraw(
     label, context, gamma = items.cells[i, LABEL], items.cells[i, CONTEXT], chain.gamma[0]
     n_labels, n_contexts = prior.n_values[LABEL], prior.n_values[CONTEXT]
     if len(chain.terms):
-        write_terms(items, i, chain.terms)
+        _write_terms(items, i, chain.terms)
     if clusters.size[old] > 1:  # a lone item's cluster counts as the new one
         size = clusters.size[old] - 1.0
         shares = (clusters.counts[old, label] - 1 + prior.beta) * (
@@ -134,7 +177,7 @@ def _redraw(
 
 @step
 def _log_gamma_posterior(
-    clusters: Clusters, slots: Places, prior: Hyperparameters, rate: float, gamma: float
+    clusters: Clusters, slots: Indices, prior: Hyperparameters, rate: float, gamma: float
 ) -> float:
     """Eq. 19 as a density over log γ, which multiplies it by γ."""
     first, n_contexts = int(prior.n_values[LABEL]), prior.n_values[CONTEXT]
@@ -157,7 +200,7 @@ def gibbs_sweeps(
     lag: int,
     clusters: Clusters,
     chain: Chain,
-    partitions: Places,
+    partitions: Indices,
     gammas: Floats,
 ) -> None:
     """One sweep for each row of `uniforms` (sweeps, items + 2), keeping every `lag`-th state.
@@ -187,7 +230,7 @@ def gibbs_sweeps(
 @step
 def _add_label_beliefs(
     clusters: Clusters,
-    slots: Places,
+    slots: Indices,
     items: Items,
     i: int,
     prior: Hyperparameters,
@@ -227,11 +270,11 @@ def average_predictions(
     items: Items,
     probes: Items,
     prior: Hyperparameters,
-    partitions: Places,
+    partitions: Indices,
     gammas: Floats,
     weights: Floats,
     clusters: Clusters,
-    slots: Places,
+    slots: Indices,
     work: Workspace,
     beliefs: Floats,
 ) -> None:

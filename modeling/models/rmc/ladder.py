@@ -36,9 +36,11 @@ def ladder_beliefs(
     rungs = np.geomspace(min(grid), max(grid), 1 + math.ceil(_RUNGS_PER_DECADE * decades))
     # Each γ draws on several rungs, so together they need only twice the usual samples.
     share = values["samples"] * values["chains"] / len(rungs)
-    each = {**values, "chains": 2, "samples": math.ceil(share)}
+    settings = {**values, "chains": 2, "samples": math.ceil(share)}
     sampled = [
-        sample_partitions(prior, items, each | {"gamma": gamma}, derive_seed(seed, "rung", number))
+        sample_partitions(
+            prior, items, settings | {"gamma": gamma}, derive_seed(seed, "rung", number)
+        )
         for number, gamma in enumerate(rungs)
     ]
     pool = np.concatenate([samples.partitions.reshape(-1, len(items.x)) for samples in sampled])

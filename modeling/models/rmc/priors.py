@@ -49,10 +49,8 @@ def gamma_rate(values: Values) -> float:
 
 def _rows(space: Space, label: Ints, items: Trials | TrainingItems) -> Floats:
     order = [list(space.dimensions).index(name) for name in (*space.nominal, *space.continuous)]
-    rows: Floats = (
-        np.column_stack([label, items.context, items.features[:, order]]) + 0.0
-    )  # no -0.0
-    return rows
+    rows: Floats = np.column_stack([label, items.context, items.features[:, order]])
+    return rows + 0.0  # turns -0.0 into 0.0
 
 
 def trial_rows(trials: Trials) -> Floats:
@@ -122,11 +120,8 @@ class ClusterPrior:
 
     @classmethod
     def of(cls, space: Space, values: Values, training: Floats, most_items: int) -> "ClusterPrior":
-        priors, d, sizes = (
-            priors_for(space, values, training),
-            len(space.continuous),
-            np.arange(most_items + 1),
-        )
+        priors = priors_for(space, values, training)
+        d, sizes = len(space.continuous), np.arange(most_items + 1)
         kappa, nu = priors.kappa0 + sizes, priors.nu0 + sizes
         log_constant = gammaln((nu + 1) / 2) - gammaln((nu + 1 - d) / 2)  # of Eq. 11
         log_constant += d / 2 * np.log(kappa / (kappa + 1))
@@ -153,15 +148,11 @@ class ClusterPrior:
         return Items(x, cells, rows[:, 0] >= 0, tail / prior.by_size[0, CONSTANT])
 
     def clusters(self, slots: int, order: Literal["C", "F"] = "C") -> Clusters:
-        """In order C a cluster's numbers lie together, and in order F each number's clusters do."""
+        """Empty clusters. Gibbs reads one cluster at a time (order C), and the filter all (F)."""
         d, n_cells = len(self.centre), int(self.hyper.n_values.sum())
-        shapes: list[tuple[int, ...]] = [
-            (slots, n_cells),
-            (slots, d),
-            (slots, d, d),
-            (slots,),
-            (d,),
-        ]
+        # numba takes an array with under two columns as order C, and would compile anew for it.
+        width = max(d, 2)
+        shapes = ((slots, n_cells), (slots, width), (slots, width, width), (slots,), (d,))
         arrays = (np.zeros(shape, order=order) for shape in shapes)
         return Clusters(np.zeros(slots, dtype=np.uint32), *arrays)
 

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from ...compiled import Floats, Places, any_order, step
+from ...compiled import Floats, Indices, any_order, step
 from .clusters import Clusters, copy_cluster
 from .weighing import TINY, Particles, Weighing
 
@@ -12,20 +12,17 @@ class Survivors(NamedTuple):
     """The candidates that are kept: no more than there are particles."""
 
     weight: Floats
-    parent: Places
-    place: Places  # the number of the cluster that takes the item
-    destination: Places  # the particle that it becomes
+    parent: Indices
+    place: Indices  # the number of the cluster that takes the item
+    destination: Indices  # the particle that it becomes
 
 
 @step
 def _keep(survivors: Survivors, n_kept: int, parent: int, place: int, weight: float) -> int:
-    if n_kept == len(survivors.weight):  # rounding can draw one lot too many
+    if n_kept == len(survivors.weight):  # rounding can draw one too many
         return n_kept
-    survivors.weight[n_kept], survivors.parent[n_kept], survivors.place[n_kept] = (
-        weight,
-        parent,
-        place,
-    )
+    survivors.weight[n_kept] = weight
+    survivors.parent[n_kept], survivors.place[n_kept] = parent, place
     return n_kept + 1
 
 
@@ -61,9 +58,10 @@ def _threshold(candidates: Floats, n_particles: int) -> float:
 
 
 @step
-def resample(candidates: Floats, now: Weighing, uniform: float, survivors: Survivors) -> int:
-    """Fearnhead and Clifford's scheme: heavy ones all survive, light ones by lot, none twice."""
-    n_particles, light, heavy_place = len(now.joint), now.joint, now.scale
+def resample(candidates: Floats, work: Weighing, uniform: float, survivors: Survivors) -> int:
+    """Fearnhead and Clifford's resampling. Every candidate whose weight reaches a threshold
+    survives, the lighter ones are drawn by systematic sampling, and none is kept twice."""
+    n_particles, light, heavy_place = len(work.joint), work.joint, work.scale
     threshold, n_places = _threshold(candidates, n_particles), len(candidates) // n_particles
     light.fill(0.0)
     heavy_place.fill(-n_places)  # it ends from 0 to n_places only if just one is heavy
@@ -72,9 +70,9 @@ def resample(candidates: Floats, now: Weighing, uniform: float, survivors: Survi
         for p in range(n_particles):
             light[p] += row[p] if row[p] < threshold else 0.0
             heavy_place[p] += n_places + place if row[p] >= threshold else 0.0
-    n_kept, mass, next_lot = 0, 0.0, uniform * threshold
+    n_kept, mass, next_draw = 0, 0.0, uniform * threshold
     for parent in range(n_particles):
-        if mass + light[parent] <= next_lot and 0 <= heavy_place[parent] < n_places:  # as is usual
+        if mass + light[parent] <= next_draw and 0 <= heavy_place[parent] < n_places:  # as is usual
             mass, place = mass + light[parent], int(heavy_place[parent])
             n_kept = _keep(
                 survivors, n_kept, parent, place, candidates[place * n_particles + parent]
@@ -84,9 +82,9 @@ def resample(candidates: Floats, now: Weighing, uniform: float, survivors: Survi
             weight = candidates[place * n_particles + parent]
             if weight < threshold:
                 mass += weight
-                if mass <= next_lot:
+                if mass <= next_draw:
                     continue
-                next_lot += threshold
+                next_draw += threshold
             n_kept = _keep(survivors, n_kept, parent, place, max(weight, threshold))
     return n_kept
 

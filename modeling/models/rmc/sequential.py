@@ -18,7 +18,7 @@ from .weighing import Particles, Weighing
 
 # λγ, evenly spaced in its log: the trapezoid rule is then accurate to about 1e-4.
 _SCALED_GAMMAS = np.exp(np.linspace(-13.3, 2.8, 24))
-_USUAL_ROOM = 32  # clusters in a particle
+_USUAL_CLUSTERS = 32  # for which a particle has room at first
 
 
 def gamma_grid(values: Values) -> tuple[Floats, Floats]:
@@ -39,14 +39,10 @@ def sequential_beliefs(trials: Trials, values: Values, seed: int) -> Floats:
         n_particles, uniforms = 1, np.empty((1, 0))
     else:
         streams = (random_stream(seed, "filter", run) for run in range(values["chains"]))
-        n_particles, uniforms = (
-            values["particles"],
-            np.array([each.random(len(trials)) for each in streams]),
-        )
-    beliefs, n_slots = (
-        np.empty((len(uniforms), len(trials), trials.n_labels)),
-        _USUAL_ROOM * n_particles,
-    )
+        n_particles = values["particles"]
+        uniforms = np.array([stream.random(len(trials)) for stream in streams])
+    beliefs = np.empty((len(uniforms), len(trials), trials.n_labels))
+    n_slots = _USUAL_CLUSTERS * n_particles
     while not run_filters(
         items,
         prior.hyper,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled import Floats, Places, any_order, quick_dot, step
+from ...compiled import Floats, Indices, any_order, quick_dot, step
 from .clusters import CONSTANT, JOINING, Clusters, Hyperparameters, Items, dirichlet_share
 from .equations import CONTEXT, FIRST_FEATURE, LABEL
 
@@ -21,7 +21,7 @@ class Particles(NamedTuple):
     """A particle is a partition, with a distribution over a grid of γ. A dead one has weight 0."""
 
     weight: Floats  # (particles,)
-    n_clusters: Places  # (particles,)
+    n_clusters: Indices  # (particles,)
     gamma_weights: Floats  # (γs, particles)
 
 
@@ -52,25 +52,22 @@ def weigh_nominal(
 
 @step
 def weigh_continuous(
-    clusters: Clusters, n: int, items: Items, i: int, prior: Hyperparameters, now: Weighing
+    clusters: Clusters, n: int, items: Items, i: int, prior: Hyperparameters, work: Weighing
 ) -> None:
-    """Times Eq. 11. The other arrays of `now` are free until later, and are borrowed."""
-    sizes, base, power, d = clusters.size, now.stimulus, now.share, items.x.shape[1]
+    """Times Eq. 11. It uses `work.stimulus` and `work.share` as scratch space."""
+    sizes, base, power, d = clusters.size, work.stimulus, work.share, items.x.shape[1]
     base[:n].fill(0.0)
     for a in range(d):
         for b in range(a + 1):
             x, y, times = items.x[i, a], items.x[i, b], 1.0 if a == b else 2.0
-            first, second, precision = (
-                clusters.mean[:, a],
-                clusters.mean[:, b],
-                clusters.precision[:, a, b],
-            )
+            first, second = clusters.mean[:, a], clusters.mean[:, b]
+            precision = clusters.precision[:, a, b]
             for k in range(n):
                 base[k] += times * precision[k] * (x - first[k]) * (y - second[k])
     largest, rarity = 0, items.inverse_prior_density[i]
     for k in range(n):
         base[k] = 1 + prior.by_size[sizes[k], JOINING] * base[k]
-        now.joining[k] *= prior.by_size[sizes[k], CONSTANT] * clusters.root_det[k] * rarity
+        work.joining[k] *= prior.by_size[sizes[k], CONSTANT] * clusters.root_det[k] * rarity
         largest = max(largest, sizes[k])
     whole, bit = int(prior.nu0 + 1), 1
     power[:n].fill(1.0)
@@ -82,7 +79,7 @@ def weigh_continuous(
             base[k] *= base[k]
         bit *= 2
     for k in range(n):
-        now.joining[k] /= math.sqrt(power[k])
+        work.joining[k] /= math.sqrt(power[k])
 
 
 @any_order
@@ -101,12 +98,12 @@ def weigh_contexts(
     prior: Hyperparameters,
     gammas: Floats,
     particles: Particles,
-    now: Weighing,
+    work: Weighing,
 ) -> float:
     """Fill in `share` and `candidate`, summing over γ. Gives the probability of a new cluster."""
     sizes, counts, n_contexts = clusters.size, clusters.counts[:, context], prior.n_values[CONTEXT]
-    n_particles, novelty = len(particles.weight), 0.0
-    joining, stimulus, share, candidate, joint, scale = now
+    n_particles, p_new_cluster = len(particles.weight), 0.0
+    joining, stimulus, share, candidate, joint, scale = work
     for k in range(n):
         share[k] = candidate[k] = 0.0
     for g in range(len(gammas)):
@@ -122,13 +119,13 @@ def weigh_contexts(
         for p in range(n_particles):
             joint[p] = particles.weight[p] * gamma_weights[p]
             scale[p] = joint[p] / scale[p]
-        novelty += prior.alpha * quick_sum(scale)
+        p_new_cluster += prior.alpha * quick_sum(scale)
         for first in range(0, n, n_particles):
             for p in range(n_particles):
                 slot = np.uint64(first + p)
                 share[slot] += scale[p] * stimulus[slot]
                 candidate[slot] += joint[p] * stimulus[slot]
-    return novelty
+    return p_new_cluster
 
 
 @step
@@ -137,22 +134,18 @@ def predict_and_weigh_label(
     n: int,
     label: int,
     prior: Hyperparameters,
-    novelty: float,
-    now: Weighing,
+    p_new_cluster: float,
+    work: Weighing,
     beliefs: Floats,
 ) -> None:
     """Anderson's rule over all the particles, and then Eq. 9 for the label that is taught."""
-    sizes, counts, share, candidate = (
-        clusters.size,
-        clusters.counts[:, label],
-        now.share,
-        now.candidate,
-    )
+    sizes, counts = clusters.size, clusters.counts[:, label]
+    share, candidate = work.share, work.candidate
     n_labels, beta = prior.n_values[LABEL], prior.beta
     for k in range(n):
         per_member = 1 / (sizes[k] + n_labels * beta + TINY)
         share[k] *= per_member
         candidate[k] *= n_labels * (counts[k] + beta) * per_member
-    from_priors = novelty / n_labels + beta * quick_sum(share[:n])
-    for each in range(len(beliefs)):
-        beliefs[each] = from_priors + quick_dot(share[:n], clusters.counts[:, each])
+    from_priors = p_new_cluster / n_labels + beta * quick_sum(share[:n])
+    for other in range(len(beliefs)):
+        beliefs[other] = from_priors + quick_dot(share[:n], clusters.counts[:, other])

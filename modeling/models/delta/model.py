@@ -1,30 +1,32 @@
-"""The delta rule (Gluck & Bower, 1988): cues are linked to categories, and errors change the links.
+"""The delta rule (Gluck & Bower, 1988). Equation numbers follow catlearn.
 
-In the configural version, every conjunction of the cues that are present is a cue too.
+a  the input units, shaped (units,): 1 if present, and else 0. A unit is a cue or, in the
+   configural model, any conjunction of cues
+W  the associations from units to labels, shaped (labels, units). They start at 0
+o  the labels' activations, W a (Eq. 3)
+t  their targets: 1 for the label that is taught, and `absent_target` for the others
 """
 
 import itertools
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from ..compiled import Floats, Ints, kernel
-from ..cues import CODING, Cues, cues_of
-from ..model import CompiledModel, Parameter, Values, Varied, needs_nominal, set_table
-from ..trials import Space, Trials
-from .networks import dot, softmax, softmax_into
-
-# The equations. `weights` is (labels, cues).
+from ...compiled import Floats
+from ...model import FROM_ZERO, CompiledModel, Parameter, Values, Varied, needs_nominal, set_table
+from ...trials import Space, Trials
+from ..cues import CODING, cues_of
+from ..networks import DECISIVENESS, softmax
+from . import kernel
 
 
 def choice_probabilities(weights: Floats, active: Floats, phi: float) -> Floats:
-    """P(k) ∝ exp(φ o_k), where o = W a"""
+    """P(k) ∝ exp(φ o_k)"""
     return softmax(phi * weights @ active)
 
 
 def weight_change(weights: Floats, active: Floats, target: Floats, rate: float) -> Floats:
-    """ΔW = rate (t − o) aᵀ, where t is 1 for the label and `absent_target` for the others"""
+    """Eq. 5: ΔW = rate (t − o) aᵀ"""
     return rate * np.outer(target - weights @ active, active)
 
 
@@ -40,6 +42,8 @@ def conjunctions(present: Floats) -> Floats:
 
 
 class Delta(CompiledModel):
+    """Each cue is associated with each category, and errors change the associations."""
+
     name = "delta"
     settings = (CODING,)
     default_rate, default_phi, default_absent_target = 0.1, 4.0, 0.0
@@ -48,7 +52,7 @@ class Delta(CompiledModel):
         return present
 
     def n_units(self, n_cues: Floats) -> Floats:
-        """That so many cues make active."""
+        """How many units are active when so many cues are present."""
         return n_cues
 
     def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
@@ -56,19 +60,16 @@ class Delta(CompiledModel):
         n_cues = min(3, len(space.cues)) if space.absent else len(space.cues)
         fastest = min(1, 2 / float(self.n_units(np.array(float(n_cues)))))
         return [
-            Parameter(
-                "rate",
-                min(self.default_rate, fastest / 4),
-                (fastest / 1000, fastest),
-                log=True,
-                limits=(0, math.inf),
-                typical=(fastest / 50, fastest / 4),
-            ),
-            Parameter("phi", self.default_phi, (0.2, 30), log=True, typical=(1, 6)),
-            Parameter(
-                "absent_target", self.default_absent_target, (-1, 0), free=False, limits=(-1, 0)
-            ),
-        ]
+            Parameter("rate", min(self.default_rate, fastest / 4), (fastest / 1000, fastest),
+                      log=True, limits=FROM_ZERO, typical=(fastest / 50, fastest / 4),
+                      description="The learning rate of the associations from cues to categories."),
+            Parameter("phi", self.default_phi, (0.2, 30), log=True, typical=(1, 6),
+                      description=DECISIVENESS),
+            Parameter("absent_target", self.default_absent_target, (-1, 0), free=False,
+                      limits=(-1, 0),
+                      description="What the wrong categories are trained towards. The right one "
+                      "is trained towards 1."),
+        ]  # fmt: skip
 
     def why_unsuitable(self, space: Space, settings: Values) -> str | None:
         return needs_nominal(space)
@@ -87,14 +88,12 @@ class Delta(CompiledModel):
     def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
         cues = cues_of(trials, values)
         sets = set_table(values, varied, ["rate", "phi", "absent_target"])
-        beliefs = np.empty((len(sets), len(trials), trials.n_labels))
-        room = np.empty((trials.n_labels, len(cues.nodes))), np.empty(trials.n_labels)
-        overlaps = self.n_units(cues.n_shared.astype(float))
-        _learn_each(cues, overlaps, trials.label, sets, *room, beliefs)
-        return beliefs
+        return kernel.run(trials, cues, self.n_units(cues.n_shared.astype(float)), sets)
 
 
 class Configural(Delta):
+    """The delta rule, with a further cue for every conjunction of the cues that are present."""
+
     name = "configural"
     default_rate, default_phi, default_absent_target = 0.05, 2.0, -1.0
 
@@ -103,28 +102,3 @@ class Configural(Delta):
 
     def n_units(self, n_cues: Floats) -> Floats:
         return np.asarray(2**n_cues - 1)
-
-
-# The same, compiled. The weights are a sum of the items taught, so it keeps each item's share of
-# them. Then o follows from how many units two items have in common, and none need be listed.
-
-
-@kernel
-def _learn_each(
-    cues: Cues,
-    overlaps: Floats,
-    labels: Ints,
-    sets: Floats,
-    shares: Floats,
-    output: Floats,
-    beliefs: Floats,
-) -> None:
-    for number, (rate, phi, absent_target) in enumerate(sets):
-        shares.fill(0.0)
-        for trial in range(len(labels)):
-            for label in range(len(output)):
-                output[label] = dot(shares[label], overlaps[cues.item_of_trial[trial]])
-            softmax_into(output, phi, beliefs[number, trial])
-            for label in range(len(output) if labels[trial] >= 0 else 0):
-                target = 1.0 if label == labels[trial] else absent_target
-                shares[label, cues.node_of_trial[trial]] += rate * (target - output[label])

@@ -4,11 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiled import Floats, Ints
-from .model import Setting, Values
-from .trials import TrainingItems, Trials, training_items
+from ..compiled import Floats, Ints
+from ..model import Setting, Values
+from ..trials import TrainingItems, Trials, training_items
 
-CODING = Setting("coding", "auto", ("auto", "presence", "values"))
+CODING = Setting(
+    "coding", "auto", ("auto", "presence", "values"),
+    description="What a cue is. With presence, a dimension is one cue, which is present or absent. "
+    "With values, each of its values is a cue. auto chooses from the design.",
+)  # fmt: skip
 
 
 class Cues(NamedTuple):
@@ -34,11 +38,12 @@ def _by_presence(trials: Trials) -> Cues:
 
 
 def _as_designed(trials: Trials) -> Cues:
-    """Imported columns of 0 and 1 may be either. No item is shown with all of its cues absent."""
+    """By presence if the design says which values are absent. Imported columns of 0 and 1 are also
+    taken as presence, unless a training item is all 0, since nobody is shown a blank item."""
     space = trials.space
     if space.absent is not None:
         return _coded(trials, space.absent)
-    are_flags = all(each.values == ("0", "1") for each in space.dimensions.values())
+    are_flags = all(dimension.values == ("0", "1") for dimension in space.dimensions.values())
     never_blank = training_items(trials).features.any(axis=1).all()
     return _by_presence(trials) if are_flags and never_blank else _by_values(trials)
 

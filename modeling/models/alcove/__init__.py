@@ -1,0 +1,3 @@
+"""ALCOVE: exemplars, with attention that is learnt from errors."""
+
+from . import kernel as kernel

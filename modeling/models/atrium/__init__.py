@@ -1,0 +1,1 @@
+"""ATRIUM: rules and exemplars, mixed by a gate."""

@@ -1,0 +1,1 @@
+"""The delta rule, with single or configural cues."""

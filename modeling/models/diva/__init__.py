@@ -1,0 +1,1 @@
+"""DIVA: the divergent autoencoder."""

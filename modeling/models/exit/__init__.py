@@ -1,0 +1,1 @@
+"""EXIT: rapid shifts of attention among cues."""

@@ -1,0 +1,1 @@
+"""The ideal observer, with and without limits."""

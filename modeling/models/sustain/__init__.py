@@ -1,0 +1,1 @@
+"""SUSTAIN: clusters that are recruited by errors."""
