@@ -128,15 +128,17 @@ def test_a_matlab_file_that_crashes_scipy_is_refused(tmp_path, capfd):
     assert len(read_table(FILES / "matrix.mat", Reading(header=list("abcd")))) == 12
 
 
-def zeros(packer, size):
-    piece = bytes(10**7)
-    return b"".join(packer.compress(piece) for _ in range(size // len(piece))) + packer.flush()
+def packed_zeros(size):
+    """The start of a zlib stream. A fully flushed piece stands alone, so it can be repeated."""
+    packer, piece = zlib.compressobj(1), bytes(10**7)
+    first, later = (packer.compress(piece) + packer.flush(zlib.Z_FULL_FLUSH) for _ in range(2))
+    return first + later * (size // len(piece) - 1)
 
 
 @pytest.mark.slow
 def test_a_file_that_would_expand_past_the_limits_is_refused(tmp_path):
     (tmp_path / "a.rds").write_bytes(gzip.compress(bytes(10**7), 1) * 51)
-    packed = zeros(zlib.compressobj(1), 510_000_000)
+    packed = packed_zeros(510_000_000)
     header = (FILES / "matrix.mat").read_bytes()[:128]
     (tmp_path / "a.mat").write_bytes(header + struct.pack("<II", 15, len(packed)) + packed)
     with zipfile.ZipFile(book := io.BytesIO(), "w") as archive:
