@@ -73,7 +73,8 @@ def power(
         )
     with Workers(jobs, scheduler, cache_of(study)) as workers:
         observer = set_up(design, [design.analysis.observer or default_observer(design)])[0]
-        model_ttcs = observer_ttcs(design, observer, workers) if phase and design.runnable else []
+        can_plan = phase and design.runnable
+        model_ttcs = observer_ttcs(design, [observer], workers)[0] if can_plan else []
         found = Power(
             pd.DataFrame(), difficulty_table(design, observer, model_ttcs), pd.DataFrame()
         )

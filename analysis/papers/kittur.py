@@ -5,12 +5,12 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from ...modeling.parallel.workers import Workers
-from ...modeling.setups import set_up
+from ...modeling.setups import Setup, set_up
 from ...study.design.values import condition_name
 from ...study.storage.creation import template_design
 from ..figures.chart import Chart
-from ..planning.difficulty import observer_ttcs
-from ..reporting.document import ReportTable, Section
+from ..planning.difficulty import observer_ttcs, scored_ttcs
+from ..reporting.document import Block, ReportTable, Section
 from .claims import Claim, not_checkable
 
 SOURCE = "Kittur et al."
@@ -24,59 +24,43 @@ _PEOPLE, _CELLS = 96, 4
 
 def kittur(workers: Workers) -> tuple[Section, list[Claim]]:
     design = template_design("chips")
-    phase, names = design.phases[0], [condition_name(each) for each in design.conditions]
+    names = [condition_name(condition) for condition in design.conditions]
 
-    def ttcs(model: str, values: dict[str, float], count: int) -> list[list[int]]:
-        found = observer_ttcs(design, set_up(design, [model], values)[0], workers, count)
-        return [[ttc or (phase.max_trials or 0) + 1 for ttc in each] for each in found]
+    def ttcs(observers: list[Setup], n_sequences: int) -> list[list[list[int]]]:
+        return [
+            [scored_ttcs(sequences, design.phases[0]) for sequences in by_condition]
+            for by_condition in observer_ttcs(design, observers, workers, n_sequences)
+        ]
 
-    ideal = ttcs("observer", {}, 96)
-    table = pd.DataFrame(
-        {
-            "condition": names,
-            "mean_ttc": np.mean(ideal, axis=1),
-            "sd": np.std(ideal, axis=1, ddof=1),
-        }
-    )
+    (ideal,) = ttcs(set_up(design, ["observer"]), 96)
+    means, sds = np.mean(ideal, axis=1), np.std(ideal, axis=1, ddof=1)
+    table = pd.DataFrame({"condition": names, "mean_ttc": means, "sd": sds})
     panels = []
     for limit, levels in _LIMITS.items():
-        means = np.array(
-            [np.mean(ttcs("limited-observer", {limit: level}, 24), axis=1) for level in levels]
-        )
+        observers = [set_up(design, ["limited-observer"], {limit: level})[0] for level in levels]
         series = [
-            {"name": name, "x": levels, "y": own.tolist(), "markers": True}
-            for name, own in zip(names, means.T, strict=True)
+            {"name": name, "x": levels, "y": curve.tolist(), "markers": True}
+            for name, curve in zip(names, np.mean(ttcs(observers, 24), axis=2).T, strict=True)
         ]
-        panels.append(
-            {
-                "title": "",
-                "x_label": limit,
-                "series": series,
-                "log_x": limit == "encoding",
-                "log_y": True,
-            }
-        )
-    section = Section(
-        "Kittur et al.: the ideal observer",
-        [
-            Chart(
-                "kittur_2b",
-                "Figure 2b: the observer's trials to criterion, on 96 sequences a condition. "
-                "Bars are medians.",
-                "strips",
-                {"panels": [{"title": "Trials to criterion", "values": ideal}], "groups": names},
-            ),
-            ReportTable("kittur_2b", "The observer's trials to criterion.", table),
-            Chart(
-                "kittur_limits",
-                "The observer under each limit, over 24 sequences a point. A sequence that is "
-                "not learnt scores 601. The paper proposes these limits; their equations are "
-                "ours.",
-                "lines",
-                {"panels": panels, "x_label": "", "y_label": "Mean trials to criterion"},
-            ),
-        ],
-    )
+        scales = {"log_x": limit == "encoding", "log_y": True}
+        panels.append({"title": "", "x_label": limit, "series": series, **scales})
+    blocks: list[Block] = [
+        Chart(
+            "kittur_2b",
+            "Figure 2b: the observer's trials to criterion, on 96 sequences a condition. "
+            "Bars are medians.",
+            "strips",
+            {"panels": [{"title": "Trials to criterion", "values": ideal}], "groups": names},
+        ),
+        ReportTable("kittur_2b", "The observer's trials to criterion.", table),
+        Chart(
+            "kittur_limits",
+            "The observer under each limit, over 24 sequences a point. A sequence that is not "
+            "learnt scores 601. The paper proposes these limits; their equations are ours.",
+            "lines",
+            {"panels": panels, "x_label": "", "y_label": "Mean trials to criterion"},
+        ),
+    ]
     error_df = _PEOPLE - _CELLS
     p = float(fdtrc(1, error_df, 3.93))
     claims = [
@@ -85,7 +69,7 @@ def kittur(workers: Workers) -> tuple[Section, list[Claim]]:
             "The observer's ttc (Figure 2b)",
             "only drawn",
             "The text gives no values, and the block size is assumed.",
-            ", ".join(f"{mean:.0f}" for mean in table["mean_ttc"]),
+            ", ".join(f"{mean:.0f}" for mean in means),
         ),
         not_checkable(
             SOURCE,
@@ -110,4 +94,4 @@ def kittur(workers: Workers) -> tuple[Section, list[Claim]]:
             "From the published F of 3.93.",
         ),
     ]
-    return section, claims
+    return Section("Kittur et al.: the ideal observer", blocks), claims

@@ -4,20 +4,19 @@ from pathlib import Path
 
 import numpy as np
 
-from ...experiment.planning import plan_trials
 from ...modeling.compiled import Floats
 from ...modeling.parallel.tasks import Task
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import Setup, set_up
-from ...modeling.trials import Space, Trials, encode
 from ...study.design.schema import Design
 from ...study.errors import SortalError
 from ...study.seeds import random_stream
 from ...study.storage.creation import template_design
 from ...study.tables.reader import Reading, read_table
 from ..figures.chart import Chart
+from ..planning.sequences import planned_sequence, predict_sequences
 from ..reporting.document import Section
-from .claims import Claim, compared, not_checkable
+from .claims import Claim, squared_deviation
 
 _BLOCKS, _BLOCK, _RUNS, _ORDERS = 16, 16, 5, 100
 
@@ -49,19 +48,17 @@ def read_means(path: Path) -> Floats:
 
 
 def error_curves(design: Design, setup: Setup, n_orders: int, seed: int) -> list[list[float]]:
-    """Each item comes twice in a block; in the first, once in each half."""
+    """Mean error by type and block. Each of the 8 items comes twice in a block, and in the first
+    block it comes once in each half."""
     rng, curves = random_stream(seed, "shj"), []
+    shuffled = (8, 8, *[_BLOCK] * (_BLOCKS - 1))
     for condition in design.conditions:
-        items = encode(plan_trials(design, condition, None, 0)[:8], Space.of(design))
-        errors = np.zeros(_BLOCKS * _BLOCK)
-        for _ in range(n_orders):
-            order = np.concatenate(
-                [rng.permutation(size) % 8 for size in (8, 8, *[_BLOCK] * (_BLOCKS - 1))]
-            )
-            trials = Trials(
-                items.space, items.features[order], items.context[order], items.label[order]
-            )
-            errors += 1 - setup.predict(trials, 0)[np.arange(len(order)), trials.label]
+        items = planned_sequence(design, condition, 0, length=8)
+        sequences = [
+            items.reordered(np.concatenate([rng.permutation(size) % 8 for size in shuffled]))
+            for _ in range(n_orders)
+        ]
+        errors = np.sum([1 - p.accuracy for p in predict_sequences(setup, sequences)], axis=0)
         curves.append((errors.reshape(_BLOCKS, _BLOCK).mean(axis=1) / n_orders).tolist())
     return curves
 
@@ -77,47 +74,29 @@ def shj(workers: Workers, observed: Floats | None) -> tuple[Section, list[Claim]
             [outcome.required() for outcome in workers.run(tasks, "Learning six types")]
         )
         name = setup.model_name + (" (local MAP)" if setup.inference == "local-map" else "")
-        curves[name], quantity = runs.mean(axis=0), f"Squared deviation of {name} from the 96 means"
-        if observed is None:
-            claims.append(
-                not_checkable(source, quantity, published, "Give the means with --nosofsky FILE.")
-            )
-            continue
-        spread = float(((runs - observed) ** 2).sum(axis=(1, 2)).std(ddof=1))
-        remark = f"At the published parameters, over {_RUNS} runs of {_ORDERS} random orders."
-        claims.append(
-            compared(
-                source,
-                quantity,
-                published,
-                float(((curves[name] - observed) ** 2).sum()),
-                spread=spread,
-                remark=remark,
-            )
-        )
+        curves[name] = runs.mean(axis=0)
+        cited = source, f"Squared deviation of {name} from the 96 means", published
+        claims.append(squared_deviation(cited, runs, observed, _ORDERS, "--nosofsky"))
     blocks = list(range(1, _BLOCKS + 1))
     panels = [
         {
             "title": title,
             "series": [
                 {"name": f"Type {kind}", "x": blocks, "y": y.tolist(), "markers": True}
-                for kind, y in zip(design.factors["type"], each, strict=True)
+                for kind, y in zip(design.factors["type"], by_type, strict=True)
             ],
         }
-        for title, each in curves.items()
+        for title, by_type in curves.items()
     ]
-    credit = (
-        " People's means are from Nosofsky, Gluck, Palmeri, McKinley and Glauthier (1994)."
-        if observed is not None
-        else ""
-    )
+    caption = "Each model at its published parameters."
+    if observed is not None:
+        caption += (
+            " People's means are from Nosofsky, Gluck, Palmeri, McKinley and Glauthier (1994)."
+        )
     data = {
         "panels": panels,
         "x_label": "Block of 16 trials",
         "y_label": "Proportion of errors",
         "columns": 2 if observed is not None else 3,
     }
-    return Section(
-        "The six types",
-        [Chart("six_types", "Each model at its published parameters." + credit, "lines", data)],
-    ), claims
+    return Section("The six types", [Chart("six_types", caption, "lines", data)]), claims

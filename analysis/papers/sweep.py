@@ -2,16 +2,19 @@
 
 import itertools
 
+import numpy as np
 import pandas as pd
 
 from ...modeling.parallel.tasks import Task
 from ...modeling.parallel.workers import Workers
-from ...modeling.setups import set_up
+from ...modeling.setups import Setup, set_up
 from ...study.storage.creation import template_design
 from ..figures.chart import Chart
-from ..reporting.document import Folded, ReportTable, Section
+from ..planning.sequences import predict_sequences
+from ..reporting.document import Block, Folded, ReportTable, Section
 from ..reporting.formats import number
 from .claims import Claim
+from .classics.effects import partitioning
 from .layout import context_effect
 
 # Declared before any was run: every combination is run, and all are shown.
@@ -26,6 +29,15 @@ SWEEPS: dict[str, dict[str, tuple[float, ...]]] = {
 }
 
 
+def _context_use(setup: Setup) -> dict[str, float]:
+    predictions = predict_sequences(setup, partitioning(6).sequences)
+    last_block = [prediction.accuracy[0, -40:].mean() for prediction in predictions]
+    return {
+        "context_effect": context_effect(predictions).item(),
+        "last_block_accuracy": float(np.mean(last_block)),
+    }
+
+
 def sweep(workers: Workers) -> tuple[Section, list[Claim]]:
     design = template_design("partitioning")
     cases = [
@@ -33,16 +45,13 @@ def sweep(workers: Workers) -> tuple[Section, list[Claim]]:
         for model, grid in SWEEPS.items()
         for values in itertools.product(*grid.values())
     ]
-    tasks = [
-        Task(context_effect, design, set_up(design, [model], values)[0], 6)
-        for model, values in cases
-    ]
+    tasks = [Task(_context_use, set_up(design, [model], values)[0]) for model, values in cases]
     table = pd.DataFrame(
         {
             "model": model,
             "parameters": ", ".join(f"{name} = {value:g}" for name, value in values.items()),
+            **outcome.required(),
         }
-        | dict(zip(("context_effect", "last_block_accuracy"), outcome.required(), strict=True))
         for (model, values), outcome in zip(cases, workers.run(tasks, "Sweeping"), strict=True)
     )
     by_model = [table[table["model"] == model] for model in SWEEPS]
@@ -69,11 +78,8 @@ def sweep(workers: Workers) -> tuple[Section, list[Claim]]:
         "calibrated" if ignores else "different",
         "An effect under .05 counts as none. It depends on the parameters and the layout.",
     )
-    section = Section(
-        "Rival models and context",
-        [
-            Chart("context_sweep", caption, "strips", {"panels": [panel], "groups": list(SWEEPS)}),
-            Folded("Every setting", [ReportTable("context_sweep", "The sweep.", table)]),
-        ],
-    )
-    return section, [claim]
+    blocks: list[Block] = [
+        Chart("context_sweep", caption, "strips", {"panels": [panel], "groups": list(SWEEPS)}),
+        Folded("Every setting", [ReportTable("context_sweep", "The sweep.", table)]),
+    ]
+    return Section("Rival models and context", blocks), [claim]

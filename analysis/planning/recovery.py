@@ -27,6 +27,7 @@ from ..fitting.options import FitOptions
 from ..fitting.populations import Population, population_of, with_evidence
 from ..fitting.runs import encoded, fit_task
 from ..simulation import refuse_batch_learner, simulate_session
+from .sequences import over_typical_range
 
 _IDENTIFIED, _WELL_RECOVERED = 0.5, 0.8
 _FEWEST_PER_CONDITION = 15
@@ -142,10 +143,7 @@ def _with_populations(
 
 def _true_values(setup: Setup, seed: int, number: int) -> dict[str, float]:
     rng = random_stream(seed, "truth", setup.model_name, number)
-    return {
-        p.name: float(replace(p, search=p.typical or p.search).from_unit(rng.random()))
-        for p in setup.free
-    }
+    return {p.name: float(over_typical_range(p).from_unit(rng.random())) for p in setup.free}
 
 
 def _answer_as(setup: Setup, design: Design, run: Session, seed: int) -> Session:

@@ -1,0 +1,42 @@
+"""`sortal reproduce`. It is slow, so only one test computes it."""
+
+import pytest
+from helpers import real_data
+from sortal.analysis import reproduce
+from sortal.analysis.papers.classics.effects import EFFECTS
+from test_report import check_in_browser
+
+
+@pytest.mark.slow
+@pytest.mark.browser
+def test_the_papers_are_reproduced(tmp_path, monkeypatch, browser):
+    monkeypatch.chdir(tmp_path)
+    table = reproduce("papers", jobs=1)  # the example in its docstring
+    verdicts = table.set_index("quantity")["verdict"]
+    assert verdicts["γ at which the solutions tie"] == "calibrated"
+    assert verdicts["P(four clusters), systematic context"] == "calibrated"
+    assert verdicts["ALCOVE's context effect"] == "different"
+    assert verdicts["Error degrees of freedom"] == "different"
+    assert verdicts.filter(like="Squared deviation").tolist() == ["not checkable"] * 4
+    assert len(list(tmp_path.rglob("*.svg"))) == 10
+    check_in_browser(browser, tmp_path / "papers" / "reproduction.html")
+
+    # With people's means, the models' results come from the cache.
+    table = reproduce(
+        "papers",
+        nosofsky=real_data("nosofsky1994_means.csv"),
+        kruschke=real_data("classic_results/inverse_base_rate_means.csv"),
+        jobs=1,
+    )
+    verdicts = table.set_index("quantity")["verdict"]
+    assert verdicts.filter(like="Squared deviation").tolist() == ["reproduced"] * 4
+
+
+def test_only_the_deterministic_chip_conditions_have_a_perfect_cue():
+    # The first label's prototype has the value 1, so a perfect cue never equals the label's index.
+    has_perfect_cue = {
+        (condition, bool((trials.label != trials.columns(["larger"]).T).all()))
+        for condition, trials, _ in EFFECTS["Relations"].experiment().sequences
+        if condition.startswith("relational")
+    }
+    assert has_perfect_cue == {("relational, deterministic", True), ("relational, family", False)}
