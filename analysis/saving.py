@@ -19,7 +19,7 @@ _ASSETS = ("figures/*.svg", "figures/*.pdf", "figures/*.png", "tables/*.csv", "t
 
 
 def csv_text(table: pd.DataFrame) -> str:
-    """It is safe to open in a spreadsheet."""
+    """The table as CSV, with any text that a spreadsheet would run as a formula made harmless."""
     safe = table.rename(columns=disarmed)
     for name in safe.columns:
         if not pd.api.types.is_numeric_dtype(safe[name]):
@@ -29,7 +29,7 @@ def csv_text(table: pd.DataFrame) -> str:
 
 
 def table_file(table: pd.DataFrame, *, simulated: bool) -> bytes | None:
-    """An empty table removes the file, so that an earlier one cannot pass for it."""
+    """A table's CSV file. An empty table gives None, which deletes any earlier run's file."""
     if table.empty:
         return None
     if simulated:
@@ -39,7 +39,7 @@ def table_file(table: pd.DataFrame, *, simulated: bool) -> bytes | None:
 
 
 def save(transaction: Transaction, files: Files, assets: Path | None = None) -> None:
-    """Other figures and tables under `assets` are deleted: they could pass for part of this."""
+    """Write the files, and delete any figures and tables that earlier runs left in `assets`."""
     found = [path for kind in _ASSETS for path in assets.glob(kind)] if assets else []
     for path, content in (dict.fromkeys(found) | files).items():
         if content is None:
@@ -58,5 +58,5 @@ def cache_of(study: Study) -> Cache:
 
 
 def holding_fit(study: Study) -> AbstractContextManager[bool]:
-    """A report repeats the last fit, so it must not overtake one that is under way."""
+    """The lock that makes a report wait for a running fit, whose results it will use."""
     return holding(study.root / LOCKS / "fit", f"Another fit or report is running in {study.root}.")

@@ -21,7 +21,7 @@ from ..modeling.trials import Space, encode, planned_items
 from ..study.design.schema import Design
 from ..study.errors import SortalError
 from ..study.seeds import derive_seed, model_seed, random_stream
-from ..study.storage.record import SessionRecord, Slot
+from ..study.storage.record import Slot
 from ..study.storage.session import Session
 from ..study.trial import Trial
 
@@ -42,7 +42,7 @@ _POPULATIONS = {
 
 @dataclass(frozen=True)
 class Simulation:
-    """`varying` are the parameters that each person draws for themselves."""
+    """A model ready to stand in for people. The `varying` parameters are drawn for each one."""
 
     design: Design
     setup: Setup
@@ -68,9 +68,7 @@ class Simulation:
         (setup,) = set_up(design, [model or _default_model(design)], values)
         refuse_batch_learner(setup, design)
         varying = [] if model else _POPULATIONS[setup.name]
-        varying = [
-            each for each in varying if each.name in setup.values and each.name not in values
-        ]
+        varying = [p for p in varying if p.name in setup.values and p.name not in values]
         return cls(design, setup, varying, design.seed if seed is None else seed)
 
     def sessions(
@@ -79,10 +77,10 @@ class Simulation:
         tasks = []
         for person, slot in zip(people, slots, strict=False):
             rng = random_stream(self.seed, person, "parameters")
-            own = self.setup.at({each.name: each.from_unit(rng.random()) for each in self.varying})
-            tasks.append(Task(simulate_session, self.design, own, person, slot, self.seed))
+            setup = self.setup.at({p.name: p.from_unit(rng.random()) for p in self.varying})
+            tasks.append(Task(simulate_session, self.design, setup, person, slot, self.seed))
         with Workers(jobs) as workers:
-            return [each.required() for each in workers.run(tasks, "Simulating", cached=False)]
+            return [done.required() for done in workers.run(tasks, "Simulating", cached=False)]
 
 
 def simulated_ids() -> Iterator[str]:
@@ -106,7 +104,8 @@ def refuse_batch_learner(setup: Setup, design: Design) -> None:
 def simulate_session(
     design: Design, setup: Setup, participant: str, slot: Slot, seed: int
 ) -> Session:
-    record: SessionRecord = new_record(design, participant, "simulated", slot, seed)
+    """One whole session, in which the model answers every screen."""
+    record = new_record(design, participant, "simulated", slot, seed)
     origin = {"model": setup.name, "inference": setup.inference, "seed": seed}
     parameters = {
         name: str(value) if value == float("inf") else value for name, value in setup.values.items()

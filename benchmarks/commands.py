@@ -16,7 +16,7 @@ from measuring import SORTAL, Cost, cost_of, imported_rehder, median_cost
 
 
 def afresh(folder: Path, *arguments: object, repeats: int = 1) -> Cost:
-    """Without the results of any earlier run."""
+    """A command's median cost, with `folder` deleted before each run."""
     costs = []
     for _ in range(repeats):
         shutil.rmtree(folder, ignore_errors=True)

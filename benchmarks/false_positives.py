@@ -81,7 +81,7 @@ def main() -> None:
                 results[kind][name].append((p < ALPHA, warns))
         for kind, by_name in results.items():
             rejected, warned = (
-                100 * np.array([np.mean(each, axis=0) for each in by_name.values()]).T
+                100 * np.array([np.mean(runs, axis=0) for runs in by_name.values()]).T
             )
             print(
                 f"{scenario}; {kind}: rejects {rejected.min():.1f} to {rejected.max():.1f}%, "

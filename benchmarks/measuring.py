@@ -18,15 +18,15 @@ SORTAL = str(Path(sys.executable).with_name("sortal"))
 
 
 def cpu_seconds(*works: Callable[[], object], repeats: int = 7) -> list[float]:
-    """Each one's median, after a first run that compiles it. They take turns, so that a busy
-    spell on the machine falls on all alike."""
+    """Each function's median CPU time, without its first run, which compiles it. The functions
+    take turns, so that other load on the machine affects them equally."""
     times: list[list[float]] = [[] for _ in works]
     for _ in range(repeats + 1):
-        for work, own in zip(works, times, strict=True):
+        for work, seconds in zip(works, times, strict=True):
             start = time.process_time()
             work()
-            own.append(time.process_time() - start)
-    return [statistics.median(own[1:]) for own in times]
+            seconds.append(time.process_time() - start)
+    return [statistics.median(seconds[1:]) for seconds in times]
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,8 @@ def cost_of(*arguments: object, env: dict[str, str] | None = None) -> Cost:
         while not ended.wait(0.5):  # looking more often would take time from the command
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(each.memory_full_info().pss for each in family))
-                cpu.update({each.pid: sum(each.cpu_times()[:2]) for each in family})
+                peak = max(peak, sum(member.memory_full_info().pss for member in family))
+                cpu.update({member.pid: sum(member.cpu_times()[:2]) for member in family})
 
     threading.Thread(target=watch).start()
     status = process.wait()

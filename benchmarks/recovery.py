@@ -25,7 +25,8 @@ RUNS = [
 
 
 def told_apart(folder: Path, n: int = 50) -> float:
-    """Four blocks of systematic training; a person is called by the nearer γ on a log scale."""
+    """The share of people whose fitted γ is nearer, on a log scale, to their true one than to the
+    other, after four blocks of systematic training."""
     changes = {"factors.condition": ["systematic"], "items.shuffle_contexts": None}
     study_from(
         "partitioning", folder, changes | {"phases.0.criterion": None, "phases.0.max_trials": 160}
@@ -40,16 +41,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as work:
         print(f"γ = 0.01 and γ = 10 are told apart in {told_apart(Path(work) / 'gamma'):.0%}")
         for number, (template, models, n, confusion) in enumerate(RUNS):
-            found = recover(
-                study_from(template, Path(work) / str(number)), models, n=n, confusion=confusion
-            )
-            print(
-                template,
-                *(
-                    plain_table(table)
-                    for table in (found.parameters, found.confusion)
-                    if len(table)
-                ),
-                sep="\n\n",
-                flush=True,
-            )
+            study = study_from(template, Path(work) / str(number))
+            recovery = recover(study, models, n=n, confusion=confusion)
+            tables = [table for table in (recovery.parameters, recovery.confusion) if len(table)]
+            print(template, *map(plain_table, tables), sep="\n\n", flush=True)

@@ -20,27 +20,29 @@ _SIZES = {"chips": 96, "partitioning": 48}
 
 
 def demo(folder: Folder, *, jobs: int | None = None) -> list[Path]:
-    """Run again in the same folder, it finishes what is missing and overwrites no data."""
+    """Give the reports' paths. A second run finishes what is missing, and overwrites no data."""
     present = {}
-    for task in _SIZES:
-        if has_study(Path(folder) / task):
-            records = Study(Path(folder) / task).records().values()
+    for template in _SIZES:
+        if has_study(Path(folder) / template):
+            records = Study(Path(folder) / template).records().values()
             if any(record.source != "simulated" for record in records):
                 raise SortalError(
-                    f"{Path(folder) / task} holds real participants. Name a new folder."
+                    f"{Path(folder) / template} holds real participants. Name a new folder."
                 )
-            present[task] = len(records)
+            present[template] = len(records)
     # Left alone, every worker would compile every kernel. This way each compiles its share.
     with Workers(jobs or joblib.cpu_count()) as workers:
         workers.run(
-            [Task(compile_rmc, each) for each in ("particles", "gibbs")], "Compiling", cached=False
+            [Task(compile_rmc, kind) for kind in ("particles", "gibbs")], "Compiling", cached=False
         )
     reports = []
-    for task, size in _SIZES.items():
-        logger.info(f"{task}: simulating {size} participants, fitting them and writing the report")
-        if task not in present:
-            new_study(task, Path(folder) / task)
-        if (missing := size - present.get(task, 0)) > 0:
-            simulate(Path(folder) / task, missing, jobs=jobs)
-        reports.append(report(Path(folder) / task, jobs=jobs))
+    for template, size in _SIZES.items():
+        logger.info(
+            f"{template}: simulating {size} participants, fitting them and writing the report"
+        )
+        if template not in present:
+            new_study(template, Path(folder) / template)
+        if (missing := size - present.get(template, 0)) > 0:
+            simulate(Path(folder) / template, missing, jobs=jobs)
+        reports.append(report(Path(folder) / template, jobs=jobs))
     return reports

@@ -15,6 +15,7 @@ from ...study.answers import questions_of
 from ...study.covariates import COVARIATES_FILE, person_values
 from ...study.dataset import Dataset
 from ...study.design.pages import Question
+from ...study.design.schema import Design
 from ...study.errors import SortalError, choose_from, listed
 from ...study.exporting.anonymous import copy_study, renamed
 from ...study.exporting.bids import write_bids
@@ -48,9 +49,20 @@ def export(
     free_text: bool = False,
     places: int | None = None,
 ) -> Path:
-    """Write an anonymous copy to `target`: a new folder or, for `long`, a new file. `key` names a
-    file, outside it, that links the old IDs to the new. `free_text` keeps what people wrote.
-    For `jatos`, it is the study itself, with so many `places`, and no data."""
+    """Write an anonymous copy of a study to `target`, which must be new, and return that path.
+
+    `format` is "psych-ds" (a folder with the data, a codebook and the report), "bids" (a folder,
+    checked against the BIDS validator) or "long" (one CSV file). `key` names a file, outside the
+    export, that will link the old IDs to the new. `free_text` keeps what people wrote. The format
+    "jatos" exports no data, but the study itself, to run online for `places` participants.
+
+    >>> from sortal.analysis import simulate
+    >>> from sortal.study import new_study
+    >>> study = new_study("shj", "exported")
+    >>> people = simulate(study, 2)
+    >>> export(study, "trials.csv", format="long").name
+    'trials.csv'
+    """
     if format not in FORMATS:
         raise SortalError(f"There is no format '{format}'. {choose_from(format, FORMATS)}")
     study, target = Study(folder), Path(target)
@@ -67,15 +79,15 @@ def export(
     dataset = load_study(study)
     by_old_id = renamed(dataset, free_text=free_text)
     sessions = list(by_old_id.values())
-    questions = questions_of([*(each.design for each in sessions), study.design])
-    if written := [each.name for each in questions if each.kind == "text"]:
+    questions = questions_of([*(session.design for session in sessions), study.design])
+    if written := [q.name for q in questions if q.kind == "text"]:
         logger.warning(
             f"The export has the free text of {listed(written)}. Read it for anything that "
             f"could identify someone."
             if free_text
             else f"The export leaves out the free text of {listed(written)}. --free-text keeps it."
         )
-    questions = [each for each in questions if free_text or each.kind != "text"]
+    questions = [q for q in questions if free_text or q.kind != "text"]
     for session, _ in dataset.excluded:
         if session.record.n_trials and not session.trials:
             logger.warning(f"{session.path} cannot be read, so the export lacks its trials.")
@@ -96,8 +108,9 @@ def export(
 
 @contextmanager
 def _key_file(path: Path, by_old_id: dict[str, Session]) -> Iterator[None]:
-    """The key comes first, so that no export lacks its own. One that a killed run left is kept."""
-    new_ids = [each.participant for each in by_old_id.values()]
+    """Write the key before the export, so that no export lacks one, and delete it on failure.
+    If an interrupted run left the same key, that file is used."""
+    new_ids = [session.participant for session in by_old_id.values()]
     links = for_spreadsheets(format_columns({"participant": [*by_old_id], "exported_as": new_ids}))
     if path.is_file() and path.read_bytes() == links:
         yield
@@ -119,8 +132,8 @@ def _long_table(
     logs = [
         session.cells()
         | {
-            each.name: [disarmed(session.record.answers.get(each.name, ""))] * len(session.trials)
-            for each in questions
+            q.name: [disarmed(session.record.answers.get(q.name, ""))] * len(session.trials)
+            for q in questions
         }
         for session in sessions
     ]
@@ -138,16 +151,13 @@ def _write_bundle(
 ) -> None:
     copy_study(study, dataset, sessions, target)
     options = FitOptions.load(study.results_folder / OPTIONS_FILE)
-    if own := options.own_models:
+    if options.own_models:
+        names = listed(setup.name for setup in options.own_models.values())
         logger.warning(
-            "The export leaves out your own models "
-            f"({listed(each.name for each in own.values())}). Share their files beside it."
+            f"The export leaves out your own models ({names}). Share their files beside it."
         )
         options = without_own_models(options, study.design)
-    in_records = [
-        *study.design.between,
-        *(each.name for each in dataset.questions if each.kind != "text"),
-    ]
+    in_records = [*study.design.between, *(q.name for q in dataset.questions if q.kind != "text")]
     used = dict.fromkeys([*options.by, *study.design.analysis.covariates])
     if covariates := [name for name in used if name not in in_records]:
         _write_covariates(dataset, sessions, covariates, target)
@@ -158,34 +168,35 @@ def _write_bundle(
     shutil.rmtree(target / "results" / "cache")
     shutil.rmtree(target / LOCKS)
 
+    codebook = _codebook(study.design, dataset.questions, list(sessions.values()))
+    write_new(target / "codebook.csv", for_spreadsheets(csv_text(codebook)))
+    pins = "".join(f"{name}=={version(name)}\n" for name in ("numpy", *ANALYSIS_PACKAGES))
+    write_new(target / "requirements.txt", pins)
+    write_new(target / "README.md", _readme(study, dataset, options))
+
+
+def _codebook(
+    design: Design, questions: Sequence[Question], sessions: Sequence[Session]
+) -> pd.DataFrame:
     columns = {
         column.name: column.description
-        for session in sessions.values()
+        for session in sessions
         for column in log_columns(session.design)
     }
-    columns |= {
-        each.name: f"In results/participants.csv: {each.text}" for each in dataset.questions
-    }
-    design, given = (
-        study.design,
-        {each.value for one in sessions.values() for each in one.responses},
-    )
+    columns |= {q.name: f"In results/participants.csv: {q.text}" for q in questions}
+    given = {response.value for session in sessions for response in session.responses}
     values = {
         "label": design.all_labels,
         "response": (*design.all_labels, *sorted(given - {"", *design.all_labels})),
         "context": design.contexts,
         **design.factors,
-        **{each.name: each.options for each in dataset.questions},
+        **{q.name: q.options for q in questions},
+        **{name: dimension.values for name, dimension in design.dimensions.items()},
     }
-    values |= {name: dimension.values for name, dimension in design.dimensions.items()}
-    codebook = pd.DataFrame(
+    return pd.DataFrame(
         {"column": name, "description": text, "values": "; ".join(values.get(name, ()))}
         for name, text in columns.items()
     )
-    write_new(target / "codebook.csv", for_spreadsheets(csv_text(codebook)))
-    pins = "".join(f"{name}=={version(name)}\n" for name in ("numpy", *ANALYSIS_PACKAGES))
-    write_new(target / "requirements.txt", pins)
-    write_new(target / "README.md", _readme(study, dataset, options))
 
 
 def _write_covariates(

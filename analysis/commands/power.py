@@ -1,7 +1,7 @@
 """`sortal power`: power against sample size by simulation, and each condition's difficulty."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +15,7 @@ from ...study.errors import SortalError, choose_from
 from ...study.storage.folder import Folder, Study
 from ...study.storage.loading import load_study
 from ..fitting.observer import default_observer
-from ..planning.assumed_cells import assumed_table, estimated, stated
+from ..planning.assumed_cells import assumed_table, pilot_moments, stated_moments
 from ..planning.difficulty import criterion_phase, difficulty_table, observer_ttcs
 from ..planning.power_sheet import power_sections
 from ..planning.simulated_power import AssumedCells, simulate_power
@@ -28,10 +28,18 @@ _MEASURES = ("ttc", "accuracy", "normal")
 
 @dataclass(frozen=True)
 class Power:
+    """What `power` found.
+
+    power: for each analysis, effect and sample size, the power and its 95% interval.
+    difficulty: the observer's trials to criterion in each condition.
+    assumed: each condition's mean and SD, as they were simulated.
+    report: the path of the page that shows them.
+    """
+
     power: pd.DataFrame
     difficulty: pd.DataFrame
     assumed: pd.DataFrame
-    report: Path = Path()
+    report: Path
 
 
 def power(
@@ -47,14 +55,27 @@ def power(
     scheduler: str | None = None,
     correlation: float | None = None,
 ) -> Power:
-    """`cells` gives each condition's (mean, sd), as in {"relational,family": (300, 150)}. `pilot`
-    takes them from a study's data instead; True means this study's pilot sessions. `sizes` are
-    people per cell. With neither, only the conditions' difficulty is given. `correlation` is that
-    of a person's scores in two problems: by default the pilot's, or else 0.5."""
+    """Estimate power at several sample sizes, by simulating studies and analysing each one.
+
+    `cells` gives each condition's (mean, SD) of the `measure`: "ttc", "accuracy" or "normal".
+    `pilot` takes them from another study's folder instead or, if True, from this study's pilot
+    sessions. With neither, only the conditions' difficulty is given. `sizes` are people per cell.
+    `correlation` is that of a person's scores on two problems: by default the pilot's, or else 0.5.
+
+    Returns a `Power`, with the data frames `power`, `difficulty` and `assumed`, and the path of its
+    `report`. Power for normal scores was checked against the noncentral F distribution.
+
+    >>> from sortal.study import new_study
+    >>> cells = {"by_shape": (0.8, 0.1), "by_colour": (0.7, 0.1)}
+    >>> study = new_study("custom", "planned")
+    >>> planned = power(study, cells=cells, measure="accuracy", sizes=[8, 24], jobs=1)
+    >>> planned.power["power"].round(1).tolist()
+    [0.5, 0.9]
+    """
     study = Study(folder)
     design = study.design
     seed = design.seed if seed is None else seed
-    phase = criterion_phase(each.phase for each in design.versions())
+    phase = criterion_phase(version.phase for version in design.versions())
     _check(design, phase, measure, sizes, simulations, bool(cells), bool(pilot))
     if correlation is not None and not (0 <= correlation < 1 and len(design.problems) > 1):
         raise SortalError(
@@ -66,51 +87,43 @@ def power(
     elif phase:
         dataset = load_study(study)
         phase = phase.model_copy(update={"max_trials": dataset.cap(dataset.runs[0], phase.name)})
-    moments = stated(design, cells, measure) if cells else None
+    moments = stated_moments(design, cells, measure) if cells else None
     if pilot:
-        moments = estimated(
+        moments = pilot_moments(
             design, Study(folder, pilot=True) if pilot is True else Study(pilot), measure
         )
     with Workers(jobs, scheduler, cache_of(study)) as workers:
         observer = set_up(design, [design.analysis.observer or default_observer(design)])[0]
         can_plan = phase and design.runnable
         model_ttcs = observer_ttcs(design, [observer], workers)[0] if can_plan else []
-        found = Power(
-            pd.DataFrame(), difficulty_table(design, observer, model_ttcs), pd.DataFrame()
-        )
+        difficulty = difficulty_table(design, observer, model_ttcs)
+        table, assumed = pd.DataFrame(), pd.DataFrame()
         if moments:
             factors = {
                 name: list(levels) for name, levels in design.factors.items() if len(levels) > 1
             }
-            learnable = all(None not in each for each in model_ttcs)
-            known = [[ttc for ttc in each if ttc] for each in model_ttcs if learnable]
-            timed, sliding = phase if measure == "ttc" else None, design.analysis.ttc == "sliding"
+            learnable = all(None not in ttcs for ttcs in model_ttcs)
+            known = [[ttc for ttc in ttcs if ttc] for ttcs in model_ttcs if learnable]
             population = AssumedCells(
                 factors,
                 moments.means,
-                moments.spreads,
-                timed,
-                known,
-                sliding,
+                moments.sds,
+                phase=phase if measure == "ttc" else None,
+                model_ttcs=known,
+                sliding=design.analysis.ttc == "sliding",
                 within=[name for name in design.repeated if name in factors],
                 correlation=moments.correlation if correlation is None else correlation,
-                is_share=measure == "accuracy",
+                is_accuracy=measure == "accuracy",
             )
             table = simulate_power(population, sorted(set(sizes)), simulations, seed, workers)
-            found = replace(found, power=table, assumed=assumed_table(design, population))
-        results, title = study.results_folder, f"Planning: {design.name}"
-        sections = power_sections(found.power, found.assumed, found.difficulty, simulations)
-        files = document_files(
-            results / "power.html",
-            title,
-            sections,
-            workers,
-            simulated=True,
-            assets=results / "power",
-        )
-    files[results / "power.csv"] = table_file(found.power, simulated=True)
-    save_results(study, files, assets=results / "power")
-    return replace(found, report=results / "power.html")
+            assumed = assumed_table(design, population)
+        page, assets = study.results_folder / "power.html", study.results_folder / "power"
+        title = f"Planning: {design.name}"
+        sections = power_sections(table, assumed, difficulty, simulations)
+        files = document_files(page, title, sections, workers, simulated=True, assets=assets)
+    files[page.with_suffix(".csv")] = table_file(table, simulated=True)
+    save_results(study, files, assets)
+    return Power(table, difficulty, assumed, page)
 
 
 def _check(
@@ -147,16 +160,8 @@ def _check(
             "Power is for comparing conditions, and the design has one. Add a factor."
         )
     if (is_stated or pilot) and measure == "ttc":
-        rules = (criterion_phase(design.phases_in(each)) for each in design.conditions)
-        if (
-            len(
-                {
-                    each and (each.name, each.block, each.max_trials, each.criterion)
-                    for each in rules
-                }
-            )
-            > 1
-        ):
+        phases = (criterion_phase(design.phases_in(condition)) for condition in design.conditions)
+        if len({p and (p.name, p.block, p.max_trials, p.criterion) for p in phases}) > 1:
             raise SortalError(
                 "The conditions differ in their criterion or their cap, so power for trials to "
                 "criterion is not supported. Use --measure accuracy."

@@ -28,8 +28,20 @@ def predict(
     seed: int | None = None,
     jobs: int | None = None,
 ) -> pd.DataFrame:
-    """Columns participant, trial and p_<label>; for a dataset, the trials' own columns too. A batch
-    model leaves its training rows empty."""
+    """Run a model through everyone's trials, at fixed parameters, and return its probabilities.
+
+    `folder` is a study's folder or a dataset. `values` sets parameters; the rest keep their
+    defaults. `seed` matters to models that sample, and is the study's by default.
+
+    The data frame has a row for each trial, with `participant`, `trial` and a `p_<label>` for each
+    label. For a dataset, it has the trials' own columns too. With inference=gibbs, only trials
+    without feedback have probabilities.
+
+    >>> from sortal.analysis import simulate_dataset
+    >>> predictions = predict(simulate_dataset("shj", 1), "alcove", values={"c": 4})
+    >>> predictions["p_A"].tolist()[0]  # on the first trial, it can only guess
+    0.5
+    """
     source = folder if isinstance(folder, Dataset) else Study(folder)
     design = source.design
     check_model_tables(design)
@@ -44,7 +56,7 @@ def predict(
         run.number: np.array(outcome.required(f"Participant {run.session.name}"))
         for run, outcome in zip(runs, outcomes, strict=True)
     }
-    notices = [*dataset.warnings, *(text for each in outcomes for text in each.warnings)]
+    notices = [*dataset.warnings, *(text for outcome in outcomes for text in outcome.warnings)]
     if setup.is_batch and all((run.trials.label >= 0).all() for run in runs):
         notices.append("Gibbs predicts only trials without feedback, and there are none.")
     for notice in dict.fromkeys(notices):

@@ -16,7 +16,6 @@ from ...modeling.parallel.workers import Workers
 from ...modeling.setups import check_model_tables
 from ...stimuli.checks import checked_images, lookalikes, oversights
 from ...stimuli.generators.base import generator_of
-from ...study.dataset import Dataset
 from ...study.design.schema import Design
 from ...study.design.texts import texts_of
 from ...study.design.values import Condition, condition_name
@@ -26,7 +25,7 @@ from ..planning.preregistration import preregistration
 from ..reporting.document import Folded, ReportTable, Section, Text, warning
 from ..reporting.page import document_files
 from ..reporting.pictures import captioned, distinct_trials, every_item
-from ..reporting.procedure import procedure
+from ..reporting.procedure import planned_procedure
 from ..reporting.word import word_file
 from ..saving import save_results
 
@@ -56,7 +55,7 @@ def preview(folder: Folder) -> Preview:
     )
     if len(appearance.sets) > 1:
         about += " A look goes with a problem's position, so any condition may have any of these."
-    shown = [(each.setting, each.text, each.image or "") for each in texts_of(design)]
+    shown = [(text.setting, text.text, text.image or "") for text in texts_of(design)]
     shown += [
         (f"{place}.trial", text, "")
         for phase, _, place in design.versions()
@@ -66,7 +65,7 @@ def preview(folder: Folder) -> Preview:
     texts = pd.DataFrame(shown, columns=["setting", "text", "image"]).drop_duplicates(
         ["text", "image"]
     )
-    steps = Text(" ".join(procedure(Dataset.of(design, []), design)))
+    steps = Text(planned_procedure(design))
     read = Folded(
         "What participants read", [ReportTable("texts", "The texts.", texts, is_verbatim=True)]
     )
@@ -74,31 +73,21 @@ def preview(folder: Folder) -> Preview:
         Section("The session", [*map(warning, warnings), Text(length), steps, read, Text(about)])
     ]
     for number, condition in enumerate(design.conditions, 1):
-        table = ReportTable(
-            f"structure_{number}",
-            "The category structure.",
-            _structure(design, condition),
-            is_verbatim=True,
-        )
+        rows, caption = _structure(design, condition), "The category structure."
+        table = ReportTable(f"structure_{number}", caption, rows, is_verbatim=True)
         blocks = [
             *every_item(design, appearance, condition),
             Folded("The category structure", [table]) if len(table.frame) > 16 else table,
         ]
         sections.append(Section(condition_name(condition), list(blocks)))
     results = study.results_folder
+    page, assets, title = results / "preview.html", results / "preview", f"Preview: {design.name}"
     with Workers(1) as workers:
-        files = document_files(
-            results / "preview.html",
-            f"Preview: {design.name}",
-            sections,
-            workers,
-            simulated=False,
-            assets=results / "preview",
-        )
+        files = document_files(page, title, sections, workers, simulated=False, assets=assets)
     draft = {"Pre-registration (draft)": preregistration(design, study.folder, results)}
     files[results / PREREGISTRATION] = word_file(design.name, draft, {}, simulated=False)
-    save_results(study, files, assets=results / "preview")
-    return Preview(results / "preview.html", length, warnings)
+    save_results(study, files, assets)
+    return Preview(page, length, warnings)
 
 
 def _structure(design: Design, condition: Condition) -> pd.DataFrame:

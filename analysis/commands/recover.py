@@ -37,7 +37,21 @@ def recover(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Recovery:
-    """Simulate `n` people from each model, spread over the conditions. Adds nothing to the data."""
+    """Check whether a study's design can identify models and their parameters.
+
+    It simulates `n` people from each of the `models`, spread over the conditions, with parameters
+    drawn from their typical ranges, and fits them back. With `confusion`, every model is fitted to
+    every person. `values`, `free`, `on` and `hierarchical` are as for `fit`.
+
+    Returns a `Recovery`, with the data frames `parameters`, `confusion`, `estimates` and
+    `evidence`, and its `notes`. The tables are saved under `results/`. The data are untouched.
+
+    >>> from sortal.study import new_study
+    >>> recovery = recover(new_study("shj", "recovered"), ["guess"], n=8, jobs=1)
+    >>> recovery.parameters[["parameter", "verdict"]]
+      parameter verdict
+    0    bias_B    good
+    """
     study = Study(folder)
     design = study.design
     if not 3 <= n <= MOST_SIMULATED:
@@ -76,13 +90,10 @@ def recover(
     return recovery
 
 
-def _stamp(study: Study) -> list[Any]:
-    return [
-        code_digest(),
-        study.design.model_dump(
-            mode="json", exclude={"analysis", "exclude", "texts", "timing", "display", "name"}
-        ),
-    ]
+def _fingerprint(study: Study) -> list[Any]:
+    """The code and the settings on which a recovery depends."""
+    irrelevant = {"analysis", "exclude", "texts", "timing", "display", "name"}
+    return [code_digest(), study.design.model_dump(mode="json", exclude=irrelevant)]
 
 
 def _save(study: Study, recovery: Recovery) -> None:
@@ -97,7 +108,7 @@ def _save(study: Study, recovery: Recovery) -> None:
         for name, stem in stems.items()
     }
     tables = {name: getattr(recovery, name).to_dict("list") for name in stems}
-    saved = json.dumps({"stamp": _stamp(study), "tables": tables, "notes": recovery.notes})
+    saved = json.dumps({"stamp": _fingerprint(study), "tables": tables, "notes": recovery.notes})
     save_results(study, files | {study.results_folder / _SAVED: saved})
 
 
@@ -106,6 +117,10 @@ def saved_recovery(study: Study) -> Recovery | None:
     try:
         saved = json.loads((study.results_folder / _SAVED).read_bytes())
         tables = {name: pd.DataFrame(columns) for name, columns in saved["tables"].items()}
-        return Recovery(**tables, notes=saved["notes"]) if saved["stamp"] == _stamp(study) else None
+        return (
+            Recovery(**tables, notes=saved["notes"])
+            if saved["stamp"] == _fingerprint(study)
+            else None
+        )
     except (OSError, ValueError, KeyError, TypeError):
         return None

@@ -33,8 +33,17 @@ def reproduce(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
-    """Write `reproduction.html` into a folder, and give its table of published numbers and ours.
-    The table of classic results is in its `attrs`."""
+    """Recompute the papers' results, and write them to `reproduction.html` in a folder.
+
+    `nosofsky` and `kruschke` are CSV files of people's means in those experiments. Without them,
+    the models' fits to those means are "not checkable". It takes minutes, and keeps finished work
+    in the folder, so a second run is quick.
+
+    Returns a data frame with a row for each published number, with ours and a `verdict`. Its
+    `attrs["classic_results"]` says which model shows which classic result.
+
+    >>> table = reproduce("papers", jobs=1)  # doctest: +SKIP
+    """
     folder = Path(folder)
     observed = read_means(Path(nosofsky)) if nosofsky else None
     choices = read_choices(Path(kruschke)) if kruschke else None
@@ -52,16 +61,13 @@ def reproduce(
         counts = series(
             f"{count} {verdict}" for verdict, count in Counter(table["verdict"]).items()
         )
+        about = (
+            "Everything of ours here is computed from the models, and no participant is involved."
+        )
         summary = Section(
             "Published and ours",
             [
-                Text(
-                    (
-                        "Everything of ours here is computed from the models, and no participant "
-                        "is involved. "
-                    )
-                    + AGREEMENT
-                ),
+                Text(f"{about} {AGREEMENT}"),
                 ReportTable("published", "Published numbers beside ours.", table),
             ],
             [f"Of {len(table)} published results: {counts}."],

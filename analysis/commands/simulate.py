@@ -30,7 +30,17 @@ def simulate(
     values: Values | None = None,
     jobs: int | None = None,
 ) -> list[str]:
-    """Add `n` simulated participants to a study, and give their IDs."""
+    """Add `n` simulated participants to the study in `folder`, and return their IDs.
+
+    `model` names the model that answers, and `values` sets its parameters. With no model, one that
+    suits the design is used, with parameters that vary between people. `seed` is the study's by
+    default. `jobs` is the number of processes, and does not change the data.
+
+    >>> from sortal.study import new_study
+    >>> study = new_study("shj", "simulated")
+    >>> simulate(study, 2, model="alcove", values={"lambda_a": 0.05})
+    ['sim001', 'sim002']
+    """
     study = Study(folder)
     simulation = Simulation.checked(study.design, study.folder, n, seed, model, values or {})
     # IDs and places follow from who is there already, so a second simulation waits for this one.
@@ -57,7 +67,15 @@ def simulate_dataset(
     values: Values | None = None,
     jobs: int | None = None,
 ) -> Dataset:
-    """`n` simulated participants in memory, on a template's design or on a study folder's."""
+    """Return a dataset of `n` simulated participants, and write nothing.
+
+    `template` is a template's name, or a study's folder whose design is used. The other arguments
+    are those of `simulate`.
+
+    >>> dataset = simulate_dataset("shj", 6, model="alcove", jobs=1)
+    >>> sorted(dataset.people["type"])
+    ['I', 'II', 'III', 'IV', 'V', 'VI']
+    """
     if isinstance(template, str) and (template in TEMPLATES or not Path(template).exists()):
         design, folder = template_design(template), Path()
     else:
@@ -72,7 +90,7 @@ def _store(study: Study, sessions: Sequence[Session]) -> None:
     with changing(study.folder) as transaction:
         records = list(study.records().values())
         study.check_can_hold(records, adding="simulated")  # a real person may have begun meanwhile
-        paths = free_log_paths(study.data_folder, [each.participant for each in sessions])
+        paths = free_log_paths(study.data_folder, [person.participant for person in sessions])
         for session, log in zip(sessions, paths, strict=True):
             for path, content in files_of_session(session.record, session.values(), log).items():
                 transaction.write(path, content)

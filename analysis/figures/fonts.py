@@ -29,10 +29,11 @@ def fonts_for(text: str) -> list[str]:
 
 @cache
 def _covering(characters: frozenset[str]) -> tuple[list[str], set[str]]:
+    """A few installed fonts that between them have these characters, and those that none has."""
     from matplotlib import font_manager
 
     # macOS's LastResort has a box for every character.
-    paths = [each for each in font_manager.findSystemFonts() if "LastResort" not in each]
+    paths = [path for path in font_manager.findSystemFonts() if "LastResort" not in path]
     plainest_first = sorted(paths, key=lambda path: (len(Path(path).name), path))
     offers = {path: _characters_in(path) & characters for path in plainest_first}
     fonts, lacking = [], set(characters)

@@ -18,8 +18,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 Panel = dict[str, Any]
 
-WIDTH = 7.0  # inches: a journal's two columns
-_LETTERS = 110  # that fit across it
+_WIDTH = 7.0  # inches: a journal's two columns
+_LETTERS = 110  # how many fit across that width
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dvp"
@@ -30,11 +30,11 @@ def _grid(
 ) -> tuple[Figure, list[Axes]]:
     columns = min(count, columns or (4 if count in (4, 7, 8) or count > 9 else 3))
     rows = math.ceil(count / columns)
-    figure = Figure(figsize=(WIDTH, 0.5 + height * rows), layout="constrained")
-    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).ravel())
-    for spare in axes[count:]:
+    figure = Figure(figsize=(_WIDTH, 0.5 + height * rows), layout="constrained")
+    grid = list(figure.subplots(rows, columns, squeeze=False, **shared).ravel())
+    for spare in grid[count:]:
         spare.remove()
-    return figure, axes[:count]
+    return figure, grid[:count]
 
 
 def _log_axis(axes: Axes, which: str, values: Sequence[float]) -> None:
@@ -62,11 +62,11 @@ def _name_ticks(axes: Axes, ticks: Sequence[str]) -> None:
         axes.set_xticks(range(len(ticks)), names)
 
 
-def _legend(figure: Figure, axes: Sequence[Axes]) -> None:
+def _legend(figure: Figure, grid: Sequence[Axes]) -> None:
     entries = {
         label.removeprefix(" "): handle
-        for each in axes
-        for handle, label in zip(*each.get_legend_handles_labels(), strict=True)
+        for axes in grid
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
     if len(entries) > 1:
         fitting = max(1, _LETTERS // (max(map(len, entries)) + 8))
@@ -83,48 +83,47 @@ def lines(
     share_x: bool = False,
     columns: int | None = None,
 ) -> Figure:
-    """A panel has a `title`, `series` of (name, x, y, maybe low, high, steps, markers, bars,
-    is_data), and maybe `has_legend`, `ticks`, `log_x`, `log_y`, `marker_x` and an `x_label`."""
-    figure, axes = _grid(
+    """Curves, with a dotted line across each panel at `level`.
+
+    A panel has a `title` and `series`. It may have its own `x_label` and legend (`has_legend`),
+    named `ticks`, `log_x`, `log_y`, and a vertical line at `marker_x`. A series has a `name`, `x`
+    and `y`. It may have an interval from `low` to `high`, drawn as a band or as `bars`, and the
+    flags `steps`, `markers` and `is_data` (which draws it in black, on top).
+    """
+    figure, grid = _grid(
         len(panels), columns, 2.1 if len(panels) > 1 else 2.5, sharey=True, sharex=share_x
     )
     styles: dict[str, int] = {}
-    for each, panel in zip(axes, panels, strict=True):
+    for axes, panel in zip(grid, panels, strict=True):
         styles = {} if panel.get("has_legend") else styles
         for place, series in enumerate(panel["series"]):
             # Error bars stand a little apart, so that none hides another.
             shift = 0.05 * (place - (len(panel["series"]) - 1) / 2) * series.get("bars", False)
-            _line(
-                each,
-                series | {"x": np.add(series["x"], shift)},
-                -1 if series.get("is_data") else styles.setdefault(series["name"], len(styles)),
-            )
+            style = -1 if series.get("is_data") else styles.setdefault(series["name"], len(styles))
+            _line(axes, series | {"x": np.add(series["x"], shift)}, style)
         if level is not None:
-            each.axhline(level, color="#999999", linewidth=0.6, linestyle=":")
+            axes.axhline(level, color="#999999", linewidth=0.6, linestyle=":")
         if "marker_x" in panel:
-            each.axvline(panel["marker_x"], color="#555555", linewidth=0.7, linestyle="--")
-        each.xaxis.set_major_locator(
+            axes.axvline(panel["marker_x"], color="#555555", linewidth=0.7, linestyle="--")
+        axes.xaxis.set_major_locator(
             MaxNLocator(6, integer=True, min_n_ticks=1, steps=[1, 2, 4, 5, 10])
         )
         if ticks := panel.get("ticks"):
-            _name_ticks(each, ticks)
-            each.margins(x=0.12)
+            _name_ticks(axes, ticks)
+            axes.margins(x=0.12)
         for which in "xy":
             if panel.get(f"log_{which}"):
                 _log_axis(
-                    each, which, [value for series in panel["series"] for value in series[which]]
+                    axes, which, [value for series in panel["series"] for value in series[which]]
                 )
-        each.set(
-            xlabel=panel.get("x_label", x_label),
-            ylabel=y_label,
-            **({"ylim": y_range} if y_range else {}),
-        )
-        if not each.get_subplotspec().is_first_col():  # type: ignore[union-attr]
-            each.set_ylabel("")
-        _title(each, panel["title"], len(panels))
+        is_first = axes.get_subplotspec().is_first_col()  # type: ignore[union-attr]
+        axes.set(xlabel=panel.get("x_label", x_label), ylabel=y_label if is_first else "")
+        if y_range:
+            axes.set(ylim=y_range)
+        _title(axes, panel["title"], len(panels))
         if panel.get("has_legend"):
-            each.legend(fontsize=6)
-    _legend(figure, [each for each in axes if not each.get_legend()])
+            axes.legend(fontsize=6)
+    _legend(figure, [axes for axes in grid if not axes.get_legend()])
     return figure
 
 
@@ -152,43 +151,36 @@ def _line(axes: Axes, series: Panel, style: int) -> None:
 def strips(panels: Sequence[Panel], groups: Sequence[str], columns: int | None = None) -> Figure:
     """A dot for each person, a row for each group, and a bar at each median. A panel has a
     `title`, `values` for each group, and maybe `hollow` flags, `log` and `marker_x`."""
-    figure, axes = _grid(len(panels), columns or 3, 0.6 + 0.4 * len(groups), sharey=True)
-    for each, panel in zip(axes, panels, strict=True):
-        for row, found in enumerate(panel["values"]):
-            if not found:
-                continue
-            order = np.argsort(found, kind="stable")
-            values = np.array(found)[order]
-            hollow = np.array(panel["hollow"][row] if "hollow" in panel else [False] * len(found))[
-                order
-            ]
-            heights = row + 0.64 * ((0.5 + 0.618034 * np.arange(len(values))) % 1 - 0.5)
-            size = 12 if len(values) < 80 else 4
-            each.scatter(
-                values[~hollow], heights[~hollow], size, color=_COLOURS[0], alpha=0.6, linewidths=0
-            )
-            each.scatter(
-                values[hollow],
-                heights[hollow],
-                size,
-                facecolors="none",
-                edgecolors=_COLOURS[1],
-                linewidths=0.7,
-            )
-            each.vlines(
-                float(np.median(values)), row - 0.4, row + 0.4, color="black", linewidth=1.2
-            )
-        each.set_yticks(
+    figure, grid = _grid(len(panels), columns or 3, 0.6 + 0.4 * len(groups), sharey=True)
+    for axes, panel in zip(grid, panels, strict=True):
+        for row, values in enumerate(panel["values"]):
+            if values:
+                hollow = panel["hollow"][row] if "hollow" in panel else [False] * len(values)
+                _strip(axes, row, values, hollow)
+        axes.set_yticks(
             range(len(groups)),
             [textwrap.fill(group, 16, break_long_words=False) for group in groups],
         )
-        each.set(ylim=(len(groups) - 0.5, -0.5), xlabel=panel["title"])
+        axes.set(ylim=(len(groups) - 0.5, -0.5), xlabel=panel["title"])
         if "marker_x" in panel:
-            each.axvline(panel["marker_x"], color="#555555", linewidth=0.7, linestyle="--")
+            axes.axvline(panel["marker_x"], color="#555555", linewidth=0.7, linestyle="--")
         everyone = [value for values in panel["values"] for value in values]
         if panel.get("log") and everyone and min(everyone) > 0:
-            _log_axis(each, "x", everyone)
+            _log_axis(axes, "x", everyone)
     return figure
+
+
+def _strip(axes: Axes, row: int, values: Sequence[float], hollow: Sequence[bool]) -> None:
+    order = np.argsort(values, kind="stable")
+    x, is_hollow = np.array(values)[order], np.array(hollow)[order]
+    # Steps of the golden ratio spread neighbouring dots evenly, with no random jitter.
+    y = row + 0.64 * ((0.5 + 0.618034 * np.arange(len(x))) % 1 - 0.5)
+    size = 12 if len(x) < 80 else 4
+    axes.scatter(x[~is_hollow], y[~is_hollow], size, color=_COLOURS[0], alpha=0.6, linewidths=0)
+    axes.scatter(
+        x[is_hollow], y[is_hollow], size, facecolors="none", edgecolors=_COLOURS[1], linewidths=0.7
+    )
+    axes.vlines(float(np.median(x)), row - 0.4, row + 0.4, color="black", linewidth=1.2)
 
 
 def maps(
@@ -200,106 +192,84 @@ def maps(
     ticks: Sequence[Sequence[str]] = ((), ()),
     boundaries: Sequence[Sequence[Sequence[float]]] = (),
 ) -> Figure:
-    """A panel has a `title`, and `x`, `y` and `values` from 0 to 1; maybe `inner` values, drawn as
-    a disc inside each square, and `training` points as (x, y, is the first label). `ticks` names
-    the values, from 1, of a nominal axis. A boundary is a line through points."""
-    figure, axes = _grid(
-        len(panels),
-        columns,
-        min(2.4, 5.6 / min(columns, len(panels))) + 0.15 * (panels[0]["title"].count("\n") + 1),
-        sharex=True,
-        sharey=True,
-    )
-    scale: Any = {"cmap": "PuOr_r", "vmin": 0, "vmax": 1}
-    for each, panel in zip(axes, panels, strict=True):
+    """A coloured square for each item of a two-dimensional space.
+
+    A panel has a `title`, and `x`, `y` and `values` from 0 to 1. It may have `inner` values, drawn
+    as a disc inside each square, and `training` points as (x, y, whether it has the first label).
+    `ticks` names the values, from 1, of a nominal axis. A boundary is a line through points.
+    """
+    n_title_lines = panels[0]["title"].count("\n") + 1
+    height = min(2.4, 5.6 / min(columns, len(panels))) + 0.15 * n_title_lines
+    figure, grid = _grid(len(panels), columns, height, sharex=True, sharey=True)
+    scale: Any = {"cmap": "PuOr_r", "vmin": 0, "vmax": 1, "linewidths": 0.4}
+    for axes, panel in zip(grid, panels, strict=True):
         for is_first in (True, False):
             points = [(x, y) for x, y, first in panel.get("training", []) if first == is_first]
+            x, y = np.reshape(points, (-1, 2)).T
             colour = "#555555" if is_first else "white"
-            each.scatter(
-                [x for x, _ in points],
-                [y for _, y in points],
-                s=5,
-                c=colour,
-                edgecolors="#555555",
-                linewidths=0.4,
-                zorder=3,
-            )
-        size = min(190, 7000 / max(len(panel["x"]), 20) / min(columns, len(panels)) ** 1.3)
-        drawn = each.scatter(
-            panel["x"],
-            panel["y"],
-            size,
-            panel["values"],
-            marker="s",
-            edgecolors="#444444",
-            linewidths=0.4,
-            **scale,
-        )
+            axes.scatter(x, y, s=5, c=colour, edgecolors="#555555", linewidths=0.4, zorder=3)
+        x, y = panel["x"], panel["y"]
+        size = min(190, 7000 / max(len(x), 20) / min(columns, len(panels)) ** 1.3)
+        drawn = axes.scatter(x, y, size, panel["values"], marker="s", edgecolors="#444444", **scale)
         if "inner" in panel:
-            each.scatter(
-                panel["x"],
-                panel["y"],
-                0.4 * size,
-                panel["inner"],
-                edgecolors="#888888",
-                linewidths=0.4,
-                **scale,
-            )
+            axes.scatter(x, y, 0.4 * size, panel["inner"], edgecolors="#888888", **scale)
         lines = LineCollection(
             boundaries, colors="black", linewidths=0.8, linestyles="--", zorder=0
         )
-        each.add_collection(lines, autolim=False)
-        each.set(xlabel=x_label, ylabel=y_label, box_aspect=1)
-        each.margins(0.1)
-        for axis, names in zip((each.xaxis, each.yaxis), ticks, strict=True):
+        axes.add_collection(lines, autolim=False)
+        axes.set(xlabel=x_label, ylabel=y_label, box_aspect=1)
+        axes.margins(0.1)
+        for axis, names in zip((axes.xaxis, axes.yaxis), ticks, strict=True):
             if names:
                 axis.set_ticks(range(1, len(names) + 1), names)
-                each.set(**{"xlim" if axis is each.xaxis else "ylim": (0.5, len(names) + 0.5)})
-        each.label_outer()
-        _title(each, panel["title"], len(panels))
+                axes.set(**{"xlim" if axis is axes.xaxis else "ylim": (0.5, len(names) + 0.5)})
+        axes.label_outer()
+        _title(axes, panel["title"], len(panels))
     figure.colorbar(
-        drawn, ax=axes, label=colour_label, shrink=min(0.8, 2 / figure.get_figheight()), aspect=14
+        drawn, ax=grid, label=colour_label, shrink=min(0.8, 2 / figure.get_figheight()), aspect=14
     )
     return figure
 
 
 def tiles(panels: Sequence[Panel], names: Sequence[str], x_label: str) -> Figure:
-    """A panel has a `title`, the names of its `rows`, and `codes`: places in `names`, or -1."""
+    """A grid of coloured classes. A panel has a `title`, the names of its `rows`, and `codes`,
+    each of which is an index into `names`, or -1 for a blank."""
     tallest = max(len(panel["rows"]) for panel in panels)
-    figure, axes = _grid(len(panels), 2 if len(panels) == 4 else None, min(6, 0.7 + 0.11 * tallest))
+    figure, grid = _grid(len(panels), 2 if len(panels) == 4 else None, min(6, 0.7 + 0.11 * tallest))
     colours = ["white", *(_COLOURS * len(names))[: len(names)]]
-    for each, panel in zip(axes, panels, strict=True):
+    for axes, panel in zip(grid, panels, strict=True):
         codes = np.array(panel["codes"])
         edges = np.arange(codes.shape[1] + 1) + 0.5, np.arange(len(codes) + 1) - 0.5
-        each.pcolormesh(
+        axes.pcolormesh(
             *edges, codes, cmap=ListedColormap(colours), vmin=-1.5, vmax=len(names) - 0.5
         )
         named = panel["rows"] if tallest <= 48 else []
-        each.set_yticks(range(len(named)), named, size=6)
-        each.xaxis.set_major_locator(MaxNLocator(10, integer=True, min_n_ticks=1))
-        each.set(xlabel=x_label)
-        _title(each, panel["title"], len(panels))
+        axes.set_yticks(range(len(named)), named, size=6)
+        axes.xaxis.set_major_locator(MaxNLocator(10, integer=True, min_n_ticks=1))
+        axes.set(xlabel=x_label)
+        _title(axes, panel["title"], len(panels))
     patches = [Patch(color=colour) for colour in colours[1:]]
     figure.legend(patches, names, loc="outside lower center", ncols=3)
     return figure
 
 
 def bounds(panels: Sequence[Panel], labels: Sequence[str], x_label: str, y_label: str) -> Figure:
-    """A panel has a `title`, `points` with their `responses`, and `earlier` and `last` lines."""
-    figure, axes = _grid(len(panels), 5, 1.55, sharex=True, sharey=True)
-    for each, panel in zip(axes, panels, strict=True):
+    """Responses with fitted decision bounds. A panel has a `title`, `points` with their
+    `responses`, and the lines of the `earlier` bounds and of the `last`."""
+    figure, grid = _grid(len(panels), 5, 1.55, sharex=True, sharey=True)
+    for axes, panel in zip(grid, panels, strict=True):
         points, responses = np.array(panel["points"]), np.array(panel["responses"])
         for place in range(len(labels)):
             style: Any = {"marker": "o^"[place], "color": _COLOURS[place], "linewidths": 0}
             x, y = points[responses == place].T
-            each.scatter(x, y, s=7, **style)
+            axes.scatter(x, y, s=7, **style)
         for name, colour, width in (("earlier", "#b5b5b5", 0.6), ("last", "black", 1.2)):
-            each.add_collection(LineCollection(panel[name], colors=colour, linewidths=width))
-        each.set(box_aspect=1, title=panel["title"])
-        each.locator_params(nbins=3)
+            axes.add_collection(LineCollection(panel[name], colors=colour, linewidths=width))
+        axes.set(box_aspect=1, title=panel["title"])
+        axes.locator_params(nbins=3)
     figure.supxlabel(x_label, size=8)
     figure.supylabel(y_label, size=8)
-    figure.legend(axes[0].collections[:2], labels, loc="outside upper center", ncols=2)
+    figure.legend(grid[0].collections[:2], labels, loc="outside upper center", ncols=2)
     return figure
 
 
@@ -308,13 +278,13 @@ def scatters(
 ) -> Figure:
     """A panel has a `title` and `series` of (name, x, y); maybe `log`, and `guides`: the offsets
     of lines y = x + offset."""
-    figure, axes = _grid(len(panels), columns, 2.4 if len(panels) <= 3 else 1.8)
+    figure, grid = _grid(len(panels), columns, 2.4 if len(panels) <= 3 else 1.8)
     styles: dict[str, int] = {}
-    for each, panel in zip(axes, panels, strict=True):
+    for axes, panel in zip(grid, panels, strict=True):
         for series in panel["series"]:
             style = styles.setdefault(series["name"], len(styles))
             colour, marker = _COLOURS[style % len(_COLOURS)], _MARKERS[style % len(_MARKERS)]
-            each.scatter(
+            axes.scatter(
                 series["x"],
                 series["y"],
                 12,
@@ -328,13 +298,13 @@ def scatters(
         ends = np.array([min(values), max(values)])
         if panel.get("log"):
             for which in "xy":
-                _log_axis(each, which, values)
-        each.update_datalim(np.column_stack([ends, ends]))
-        each.autoscale_view()
-        each.set_autoscale_on(False)
+                _log_axis(axes, which, values)
+        axes.update_datalim(np.column_stack([ends, ends]))
+        axes.autoscale_view()
+        axes.set_autoscale_on(False)
         for offset in panel.get("guides", [0]):
-            each.plot(ends, ends + offset, color="#999999", linewidth=0.6, zorder=0)
-        each.set(xlabel=x_label, ylabel=y_label, box_aspect=1)
-        _title(each, panel["title"], len(panels))
-    _legend(figure, axes)
+            axes.plot(ends, ends + offset, color="#999999", linewidth=0.6, zorder=0)
+        axes.set(xlabel=x_label, ylabel=y_label, box_aspect=1)
+        _title(axes, panel["title"], len(panels))
+    _legend(figure, grid)
     return figure

@@ -28,67 +28,70 @@ _USUAL_CORRELATION = 0.5
 
 
 class Moments(NamedTuple):
-    """In the order of the design's conditions, and of log ttc where that is the measure."""
+    """A mean and an SD for each of the design's conditions. For ttc, they are of its log."""
 
     means: list[float]
-    spreads: list[float]
+    sds: list[float]
     correlation: float = _USUAL_CORRELATION
 
 
-def stated(design: Design, cells: Mapping[str, tuple[float, float]], measure: str) -> Moments:
+def stated_moments(
+    design: Design, cells: Mapping[str, tuple[float, float]], measure: str
+) -> Moments:
     names = [",".join(condition.values()) for condition in design.conditions]
     given = {
-        spelling_key(",".join(part.strip() for part in name.split(","))): each
-        for name, each in cells.items()
+        spelling_key(",".join(part.strip() for part in name.split(","))): moments
+        for name, moments in cells.items()
     }
     if set(given) != set(map(spelling_key, names)):
         raise SortalError(
             f"Give each of these cells once, as --cell LEVELS=MEAN,SD: {'; '.join(names)}. Given: "
             f"{'; '.join(cells)}."
         )
-    means, spreads = np.array([given[spelling_key(name)] for name in names], dtype=float).T
+    means, sds = np.array([given[spelling_key(name)] for name in names], dtype=float).T
     if (
-        not np.isfinite([means, spreads]).all()
-        or spreads.min() <= 0
+        not np.isfinite([means, sds]).all()
+        or sds.min() <= 0
         or (measure == "ttc" and means.min() <= 0)
     ):
         raise SortalError(
             "Standard deviations, and mean trials to criterion, must be above 0. Correct --cell."
         )
     if measure == "ttc":  # the lognormal that has this mean and standard deviation
-        variances = np.log1p((spreads / means) ** 2)
-        means, spreads = np.log(means) - variances / 2, np.sqrt(variances)
-    if measure == "accuracy" and (spreads**2 >= means * (1 - means)).any():
+        variances = np.log1p((sds / means) ** 2)
+        means, sds = np.log(means) - variances / 2, np.sqrt(variances)
+    if measure == "accuracy" and (sds**2 >= means * (1 - means)).any():
         raise SortalError(
             "Accuracy is a share from 0 to 1, and its SD is below √(mean × (1 − mean)), as in "
             "0.75,0.12. Correct --cell."
         )
-    return Moments(means.tolist(), spreads.tolist())
+    return Moments(means.tolist(), sds.tolist())
 
 
-def estimated(design: Design, pilot: Study, measure: str) -> Moments:
+def pilot_moments(design: Design, pilot: Study, measure: str) -> Moments:
     dataset = load_study(pilot)
-    phase = criterion_phase(each.phase for each in pilot.design.versions())
-    theirs, ours = (
-        {name: set(levels) for name, levels in each.factors.items()}
-        for each in (pilot.design, design)
-    )
-    if measure == "normal" or (measure == "ttc" and phase is None) or theirs != ours:
+    phase = criterion_phase(version.phase for version in pilot.design.versions())
+    same_factors = _levels(pilot.design) == _levels(design)
+    if measure == "normal" or (measure == "ttc" and phase is None) or not same_factors:
         raise SortalError(
             f"Pilot data give accuracy or trials to criterion, so {pilot.folder} needs the same "
             f"factors and levels ({listed(design.factors)}) and, for the latter, a criterion."
         )
     try:
         if phase and measure == "ttc":
-            return _of_ttc(design, dataset, phase)
-        return _of_accuracy(design, dataset)
+            return _ttc_moments(design, dataset, phase)
+        return _accuracy_moments(design, dataset)
     except SortalError as reason:
         raise SortalError(
             f"The pilot data in {pilot.root} are too few to plan from. {reason}"
         ) from None
 
 
-def _of_ttc(design: Design, dataset: Dataset, phase: Phase) -> Moments:
+def _levels(design: Design) -> dict[str, set[str]]:
+    return {name: set(levels) for name, levels in design.factors.items()}
+
+
+def _ttc_moments(design: Design, dataset: Dataset, phase: Phase) -> Moments:
     """By censored regression, so that the pilot's non-learners do not shrink its means."""
     rows = {
         number: person_ttc(run, run.phase(phase.name), dataset.cap(run, phase.name), sliding=False)
@@ -100,25 +103,24 @@ def _of_ttc(design: Design, dataset: Dataset, phase: Phase) -> Moments:
     )
     reached = np.array([not row["censored"] for row in rows.values()])
     medians, scale = censored_cells(_by_condition(design, dataset, times, "ttc"), reached)
-    # Simulated times are rounded up to a block's end, as these already are.
+    # These times were rounded up to a block's end, and the simulation will round them again.
     means = np.log(medians["median"] - (phase.block or 0) / 2).tolist()
     return Moments(means, [scale] * len(means), _correlation(design, dataset, times.apply(np.log)))
 
 
-def _of_accuracy(design: Design, dataset: Dataset) -> Moments:
-    """The spread is pooled, in proportion to the most that each cell's mean allows."""
+def _accuracy_moments(design: Design, dataset: Dataset) -> Moments:
+    """A proportion's SD is at most √(mean × (1 − mean)). All cells get the same share of that."""
     scores = plain_scores(dataset)["accuracy"].dropna()
     cells = _by_condition(design, dataset, scores, "accuracy")
     means = cells.means[:, 0].clip(0.001, 0.999)
-    room = np.sqrt(means * (1 - means))
-    share = math.sqrt(np.sum((cells.residuals[:, 0] / room[cells.group]) ** 2) / cells.df)
-    return Moments(
-        means.tolist(), (min(share, 0.99) * room).tolist(), _correlation(design, dataset, scores)
-    )
+    largest_sds = np.sqrt(means * (1 - means))
+    share = math.sqrt(np.sum((cells.residuals[:, 0] / largest_sds[cells.group]) ** 2) / cells.df)
+    sds = min(share, 0.99) * largest_sds
+    return Moments(means.tolist(), sds.tolist(), _correlation(design, dataset, scores))
 
 
 def _by_condition(design: Design, dataset: Dataset, scores: "pd.Series[float]", name: str) -> Cells:
-    """Each run counts apart, which is right for an estimate though not for a test."""
+    """A person's problems count as independent, which suits an estimate though not a test."""
     factors = [factor for factor, levels in design.factors.items() if len(levels) > 1]
     table = in_design_order(design, conditions_of(dataset).loc[scores.index])
     cells = arrange(table.assign(**{name: scores}), name, factors)
@@ -128,7 +130,7 @@ def _by_condition(design: Design, dataset: Dataset, scores: "pd.Series[float]", 
 
 
 def _correlation(design: Design, dataset: Dataset, scores: "pd.Series[float]") -> float:
-    """The mean over pairs of a person's problems, and no less than 0."""
+    """The mean correlation between scores on two of a person's problems, or 0 if negative."""
     if len(design.problems) == 1:
         return 0
     table = conditions_of(dataset).loc[scores.index].assign(accuracy=scores)
@@ -142,19 +144,13 @@ def _correlation(design: Design, dataset: Dataset, scores: "pd.Series[float]") -
 
 
 def assumed_table(design: Design, population: AssumedCells) -> pd.DataFrame:
-    means, spreads = np.array(population.means), np.array(population.spreads)
-    table: dict[str, object] = {"condition": [condition_name(each) for each in design.conditions]}
+    means, sds = np.array(population.means), np.array(population.sds)
+    table: dict[str, object] = {"condition": [*map(condition_name, design.conditions)]}
     if population.within:
         table["correlation_within_a_person"] = population.correlation
     if population.phase is None:
-        return pd.DataFrame({**table, "mean": means, "sd": spreads})
-    mean = np.exp(means + spreads**2 / 2)
-    beyond = ndtr((means - math.log(population.phase.max_trials or 1)) / spreads)
-    return pd.DataFrame(
-        {
-            **table,
-            "mean": mean,
-            "sd": mean * np.sqrt(np.expm1(spreads**2)),
-            "share_beyond_the_cap": beyond,
-        }
-    )
+        return pd.DataFrame({**table, "mean": means, "sd": sds})
+    mean = np.exp(means + sds**2 / 2)
+    beyond = ndtr((means - math.log(population.phase.max_trials or 1)) / sds)
+    sd = mean * np.sqrt(np.expm1(sds**2))
+    return pd.DataFrame({**table, "mean": mean, "sd": sd, "share_beyond_the_cap": beyond})

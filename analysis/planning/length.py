@@ -1,9 +1,10 @@
-"""How long a session takes, before anyone has sat it."""
+"""How long a session takes, estimated from the design."""
 
 from statistics import fmean
 
 from ...experiment.trial_kinds.base import kinds_of
 from ...study.design.agenda import Stretch, agenda_of, opening_questions
+from ...study.design.phases import Phase
 from ...study.design.schema import Design
 from ...study.design.values import Condition, applies
 
@@ -11,19 +12,20 @@ _RESPONSE_SECONDS, _PAGE_SECONDS = 1.5, 30
 
 
 def session_length(design: Design) -> str:
+    """A sentence with the range, from the quickest possible learner to one who never learns."""
     agendas = [(group, agenda_of(design, group, design.problems)) for group in design.groups]
+    n_pages = 2 + len(opening_questions(design))
+    n_pages += sum(len(form.text) for form in (design.consent, design.debrief) if form)
     totals = []
     for is_fastest, pick in ((True, min), (False, max)):
-        counts = [sum(_n_trials(each, is_fastest) for each in agenda) for _, agenda in agendas]
+        counts = [
+            sum(_n_trials(scheduled.phase, is_fastest) for scheduled in agenda)
+            for _, agenda in agendas
+        ]
         seconds = [
-            sum(_seconds(design, group, each, is_fastest) for each in agenda)
+            sum(_seconds(design, group, scheduled, is_fastest) for scheduled in agenda)
             for group, agenda in agendas
         ]
-        n_pages = (
-            2
-            + len(opening_questions(design))
-            + sum(len(each.text) for each in (design.consent, design.debrief) if each)
-        )
         totals.append((pick(counts), max(1, round((pick(seconds) + n_pages * _PAGE_SECONDS) / 60))))
     n_trials, minutes = (
         " to ".join(map(str, dict.fromkeys(pair))) for pair in zip(*totals, strict=True)
@@ -36,16 +38,15 @@ def session_length(design: Design) -> str:
     )
 
 
-def _n_trials(stretch: Stretch, is_fastest: bool) -> int:
-    phase = stretch.phase
+def _n_trials(phase: Phase, is_fastest: bool) -> int:
     assert phase.block is not None and phase.max_trials is not None
     return (
         phase.block * phase.criterion.streak if is_fastest and phase.criterion else phase.max_trials
     )
 
 
-def _seconds(design: Design, group: Condition, stretch: Stretch, is_fastest: bool) -> float:
-    phase, count = stretch.phase, _n_trials(stretch, is_fastest)
+def _seconds(design: Design, group: Condition, scheduled: Stretch, is_fastest: bool) -> float:
+    phase, count = scheduled.phase, _n_trials(scheduled.phase, is_fastest)
     timing = design.timing_of(phase)
     trial = timing.mean_gaps + fmean(
         kind.seconds(phase, timing, _RESPONSE_SECONDS) for kind in kinds_of(phase)
@@ -57,9 +58,9 @@ def _seconds(design: Design, group: Condition, stretch: Stretch, is_fastest: boo
         (count - 1) // (phase.block * phase.break_every) if phase.block and phase.break_every else 0
     )
     n_pages = max(
-        1, sum(applies(page.only, group | stretch.problem) for page in phase.instructions)
+        1, sum(applies(page.only, group | scheduled.problem) for page in phase.instructions)
     )
-    n_pages += n_breaks + len(phase.quiz) + len(stretch.questions)
+    n_pages += n_breaks + len(phase.quiz) + len(scheduled.questions)
     return (
         count * trial + n_catches * (timing.mean_gaps + _RESPONSE_SECONDS) + n_pages * _PAGE_SECONDS
     )

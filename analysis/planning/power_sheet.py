@@ -6,7 +6,7 @@ from ..figures.chart import Chart
 from ..reporting.document import Folded, ReportTable, Section, Text
 from ..reporting.formats import effect_name
 
-_TARGET = 0.8
+TARGET_POWER = 0.8
 
 
 def power_sections(
@@ -27,16 +27,14 @@ def _power_section(power: pd.DataFrame, assumed: pd.DataFrame, simulations: int)
     section, panels = Section("Power"), []
     for analysis, rows in power.groupby("analysis", sort=False):
         series, needs = [], []
-        for effect, own in rows.groupby("effect", sort=False):
-            name, enough = effect_name(str(effect)), own.loc[own["power"] >= _TARGET, "per_cell"]
-            needs.append(
-                f"{name}, "
-                f"{enough.min() if len(enough) else 'more than ' + str(own['per_cell'].max())}"
-            )
+        for effect, curve in rows.groupby("effect", sort=False):
+            name, sizes = effect_name(str(effect)), curve["per_cell"]
+            enough = sizes[curve["power"] >= TARGET_POWER]
+            needs.append(f"{name}, {enough.min() if len(enough) else f'more than {sizes.max()}'}")
             columns = {"x": "per_cell", "y": "power", "low": "low", "high": "high"}
             series.append(
                 {"name": name, "markers": True}
-                | {key: own[column].tolist() for key, column in columns.items()}
+                | {key: curve[column].tolist() for key, column in columns.items()}
             )
         panels.append({"title": analysis, "series": series})
         section.findings.append(
@@ -53,7 +51,7 @@ def _power_section(power: pd.DataFrame, assumed: pd.DataFrame, simulations: int)
         "x_label": "People per cell",
         "y_label": "Power",
         "y_range": (0, 1.03),
-        "level": _TARGET,
+        "level": TARGET_POWER,
     }
     section.blocks += [
         Chart(
@@ -65,8 +63,7 @@ def _power_section(power: pd.DataFrame, assumed: pd.DataFrame, simulations: int)
         ),
         ReportTable("assumed", "The population that was assumed.", assumed),
         Folded(
-            "All figures",
-            [ReportTable("power", "Power, with 95% Monte Carlo intervals.", power)],
+            "All figures", [ReportTable("power", "Power, with 95% Monte Carlo intervals.", power)]
         ),
     ]
     if "correlation_within_a_person" in assumed:

@@ -29,7 +29,7 @@ from ..fitting.runs import encoded, fit_task
 from ..simulation import refuse_batch_learner, simulate_session
 from .sequences import over_typical_range
 
-_IDENTIFIED, _WELL_RECOVERED = 0.5, 0.8
+_IDENTIFIED, _WELL_RECOVERED = 0.5, 0.8  # rank correlations of true and fitted values
 _FEWEST_PER_CONDITION = 15
 
 
@@ -39,9 +39,14 @@ Fits = dict[str, Fit | None]  # by model
 
 @dataclass(frozen=True)
 class Recovery:
-    """parameters: a row for each parameter. confusion: a row for each true model. estimates: a
-    row for each simulated person and parameter. notes: the flags and failures behind them.
-    evidence: after population fits, a row for each true model and model fitted to its people."""
+    """What `recover` found.
+
+    parameters: for each parameter, how well its fitted values follow the true ones.
+    confusion: for each true model, the share of its people whom each model fitted best.
+    estimates: the true and fitted value of each simulated person's parameters.
+    notes: the flags that it ran with, and any failed fits.
+    evidence: after population fits, each model's evidence on each true model's people.
+    """
 
     parameters: pd.DataFrame
     confusion: pd.DataFrame
@@ -73,7 +78,8 @@ def measure_recovery(
     confusion: bool,
     hierarchical: bool,
 ) -> Recovery:
-    """`real` runs lend their sequences to a design that cannot generate any."""
+    """Simulate `n` people from each setup, and fit them. An imported design cannot plan trials, so
+    there the simulated people are given the trials of the `real` runs."""
     truths = [
         (setup, number, _true_values(setup, seed, number))
         for setup in setups
@@ -101,10 +107,10 @@ def measure_recovery(
 def _populations(
     design: Design, study: Sequence[Session], setups: Sequence[Setup], scored: str, workers: Workers
 ) -> list[Population]:
-    """The people are named by their numbers."""
+    """Fit each setup to one true model's people, whose IDs become their numbers."""
     numbered = [
-        replace(each, record=each.record.model_copy(update={"participant": str(number)}))
-        for number, each in enumerate(study, 1)
+        replace(person, record=person.record.model_copy(update={"participant": str(number)}))
+        for number, person in enumerate(study, 1)
     ]
     dataset, runs = Dataset.of(design, numbered), encoded(design, numbered)
     return [population_of(dataset, runs, setup, scored, (), workers) for setup in setups]
@@ -115,12 +121,12 @@ def _with_populations(
 ) -> Recovery:
     tables, rows = [], []
     for true, fitted in zip(setups, populations, strict=True):
-        table = with_evidence(pd.DataFrame({"model": [each.setup.name for each in fitted]}), fitted)
+        table = with_evidence(pd.DataFrame({"model": [fit.setup.name for fit in fitted]}), fitted)
         table.insert(0, "true_model", true.name)
         tables.append(
             table.assign(behind_the_best=table["log_evidence"].max() - table["log_evidence"])
         )
-        rows += [row for each in fitted if each.setup is true for row in each.posteriors()]
+        rows += [row for fit in fitted if fit.setup is true for row in fit.posteriors()]
     recovery = replace(recovery, evidence=pd.concat(tables, ignore_index=True))
     if not rows or recovery.estimates.empty:
         return recovery
@@ -131,12 +137,12 @@ def _with_populations(
         posteriors, on=["model", "person", "parameter"], how="left"
     )
     names = {"posterior": "estimate", "posterior_low": "low", "posterior_high": "high"}
-    theirs = _summary(estimates.drop(columns=list(names.values())).rename(columns=names), setups)
+    summary = _summary(estimates.drop(columns=list(names.values())).rename(columns=names), setups)
     keys = ["model", "parameter", "condition"]
-    theirs = theirs.drop(columns="n").set_index(keys).add_prefix("posterior_").reset_index()
+    summary = summary.drop(columns="n").set_index(keys).add_prefix("posterior_").reset_index()
     return replace(
         recovery,
-        parameters=recovery.parameters.merge(theirs, on=keys, how="left"),
+        parameters=recovery.parameters.merge(summary, on=keys, how="left"),
         estimates=estimates,
     )
 
@@ -147,6 +153,7 @@ def _true_values(setup: Setup, seed: int, number: int) -> dict[str, float]:
 
 
 def _answer_as(setup: Setup, design: Design, run: Session, seed: int) -> Session:
+    """A real person's trials, with a model's responses in place of theirs."""
     probabilities = setup.as_one_person().predict(encode(run.trials, Space.of(design)), seed)
     chosen = draw_labels(probabilities, random_stream(seed, "responses"))
     return replace(run, responses=[Response(design.labels[index]) for index in chosen])
@@ -155,22 +162,17 @@ def _answer_as(setup: Setup, design: Design, run: Session, seed: int) -> Session
 def _simulated_run(
     design: Design, setup: Setup, name: str, condition: Condition, place: int, seed: int
 ) -> Session:
-    """Of a person's several problems, one is kept: each is fitted on its own."""
+    """If a session has several problems, only this condition's is kept for fitting."""
     slot = Slot(condition={factor: condition[factor] for factor in design.between}, place=place)
     runs = simulate_session(design, setup, name, slot, seed).runs()
     return next(run for run in runs if run.condition == condition)
 
 
 def _simulated(
-    design: Design,
-    real: Sequence[Session],
-    truths: Sequence[Truth],
-    seed: int,
-    workers: Workers,
+    design: Design, real: Sequence[Session], truths: Sequence[Truth], seed: int, workers: Workers
 ) -> list[Session]:
-    """Imported data has no generator, so its own sequences are answered anew."""
     conditions = design.conditions
-    by_condition = [[run for run in real if run.condition == each] for each in conditions]
+    by_condition = [[run for run in real if run.condition == cell] for cell in conditions]
     in_turn = [run for runs in itertools.zip_longest(*by_condition) for run in runs if run]
     tasks = []
     for setup, number, truth in truths:
@@ -220,42 +222,25 @@ def _estimates(
     return pd.DataFrame(
         {"model": setup.name, "person": number + 1, "condition": condition_name(person.condition)}
         | {"parameter": parameter.name, "log": parameter.log, "true": truth[parameter.name]}
-        | {"estimate": found["value"], "low": found["low"], "high": found["high"]}
-        for (setup, number, truth), person, own in zip(truths, people, fits, strict=True)
+        | {"estimate": estimate["value"], "low": estimate["low"], "high": estimate["high"]}
+        for (setup, number, truth), person, by_model in zip(truths, people, fits, strict=True)
         for parameter in setup.free
-        if (fit := own[setup.name]) and (found := fit["estimates"][parameter.name])
+        if (fit := by_model[setup.name]) and (estimate := fit["estimates"][parameter.name])
     )
 
 
 def _summary(estimates: pd.DataFrame, setups: Sequence[Setup]) -> pd.DataFrame:
     rows = []
-    for (model, parameter), everyone in (
-        estimates.groupby(["model", "parameter"], sort=False) if len(estimates) else ()
-    ):
+    by_parameter = estimates.groupby(["model", "parameter"], sort=False) if len(estimates) else ()
+    for (model, parameter), everyone in by_parameter:
         groups = [
-            (name, own)
-            for name, own in everyone.groupby("condition")
-            if _FEWEST_PER_CONDITION <= len(own) < len(everyone)
+            (name, people)
+            for name, people in everyone.groupby("condition")
+            if _FEWEST_PER_CONDITION <= len(people) < len(everyone)
         ]
-        for condition, own in [("all", everyone), *groups]:
-            varies = min(own["true"].nunique(), own["estimate"].nunique()) > 1
-            correlation = (
-                float(np.corrcoef(own["true"].rank(), own["estimate"].rank())[0, 1])
-                if varies
-                else 0.0
-            )
-            verdict = (
-                "good"
-                if correlation >= _WELL_RECOVERED
-                else "rough"
-                if correlation >= _IDENTIFIED
-                else "not identified"
-            )
-            covered = (own["low"] <= own["true"]) & (own["true"] <= own["high"])
-            rows.append(
-                {"model": model, "parameter": parameter, "condition": condition, "n": len(own)}
-                | {"rank_correlation": correlation, "coverage": covered.mean(), "verdict": verdict}
-            )
+        for condition, people in [("all", everyone), *groups]:
+            key = {"model": model, "parameter": parameter, "condition": condition}
+            rows.append(key | _agreement(people))
     fitted = {row["model"] for row in rows}
     rows += [
         {"model": setup.name, "parameter": parameter.name, "condition": "all", "n": 0}
@@ -265,6 +250,19 @@ def _summary(estimates: pd.DataFrame, setups: Sequence[Setup]) -> pd.DataFrame:
         for parameter in setup.free
     ]
     return pd.DataFrame(rows)
+
+
+def _agreement(people: pd.DataFrame) -> dict[str, object]:
+    true, estimate = people["true"], people["estimate"]
+    varies = min(true.nunique(), estimate.nunique()) > 1
+    correlation = float(np.corrcoef(true.rank(), estimate.rank())[0, 1]) if varies else 0.0
+    verdict = "rough" if correlation >= _IDENTIFIED else "not identified"
+    return {
+        "n": len(people),
+        "rank_correlation": correlation,
+        "coverage": true.between(people["low"], people["high"]).mean(),
+        "verdict": "good" if correlation >= _WELL_RECOVERED else verdict,
+    }
 
 
 def _confusion(
@@ -278,7 +276,7 @@ def _confusion(
         return information_criteria(fit["log_likelihood"], setup.n_free, fit["n_trials"])[1]
 
     bic = pd.DataFrame(
-        [[bic_of(setup, own[setup.name]) for setup in setups] for own in fits],
+        [[bic_of(setup, by_model[setup.name]) for setup in setups] for by_model in fits],
         index=pd.Index(true_models, name="true_model"),
         columns=names,
     ).dropna()

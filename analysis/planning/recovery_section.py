@@ -13,16 +13,11 @@ def recovery_section(recovery: Recovery | None) -> Section:
             "parameter or a winning model, run `sortal recover`."
         )
         return Section("Recovery", [Text(advice)])
-    section = Section(
-        "Recovery",
-        [
-            Text(
-                "These results come from simulated participants, whose true model and parameters "
-                "are known, on this study's design."
-            )
-        ],
+    about = (
+        "These results come from simulated participants, whose true model and parameters are "
+        "known, on this study's design."
     )
-    section.blocks += map(warning, recovery.notes)
+    section = Section("Recovery", [Text(about), *map(warning, recovery.notes)])
     if len(recovery.parameters):
         caption = (
             "Rank correlation of true and fitted values, and how often the 95% interval held the "
@@ -43,15 +38,8 @@ def recovery_section(recovery: Recovery | None) -> Section:
             )
         ]
         data = {"panels": panels, "x_label": "True (simulated)", "y_label": "Fitted", "columns": 4}
-        section.blocks.append(
-            Chart(
-                "recovery",
-                "Parameter recovery from simulated participants.",
-                "scatters",
-                data,
-                simulated=True,
-            )
-        )
+        caption = "Parameter recovery from simulated participants."
+        section.blocks.append(Chart("recovery", caption, "scatters", data, simulated=True))
     if len(recovery.confusion):
         caption = (
             "Model confusion: of the people simulated from each row's model, the share whom each "

@@ -23,43 +23,46 @@ from ..statistics.survival import likelihood_ratios
 
 _BATCH = 250
 _CENSORED = "Censored regression"
-_UNTESTABLE = ""  # tallied beside the effects
+_UNTESTABLE = ""  # in place of an effect's name, it counts the studies that could not be tested
 
 
 @dataclass(frozen=True)
 class AssumedCells:
-    """Each cell's distribution: normal for a score or, if there is a `phase`, for log ttc; and
-    beta for a share. Arrays of scores are (cells, people in each)."""
+    """The distribution of scores in each cell. Arrays of scores are (cells, people in a cell).
+
+    Scores are normal with these `means` and `sds`, or beta if `is_accuracy`. With a `phase`, they
+    are log trials to its criterion, and `model_ttcs` has the observer's in each cell.
+    """
 
     factors: dict[str, list[str]]
     means: list[float]
-    spreads: list[float]
+    sds: list[float]
     phase: Phase | None
     model_ttcs: list[list[int]]
     sliding: bool
     within: list[str]
-    correlation: float
-    is_share: bool
+    correlation: float  # between two scores of one person
+    is_accuracy: bool
 
     @property
     def between(self) -> dict[str, list[str]]:
-        return {name: each for name, each in self.factors.items() if name not in self.within}
+        return {name: levels for name, levels in self.factors.items() if name not in self.within}
 
     @property
     def n_groups(self) -> int:
         return math.prod(map(len, self.between.values()))
 
-    def drawn(self, size: int, rng: np.random.Generator) -> Floats:
+    def sample(self, size: int, rng: np.random.Generator) -> Floats:
         z = rng.standard_normal((*map(len, self.factors.values()), size))
         if self.within:
-            shape = [1 if name in self.within else len(each) for name, each in self.factors.items()]
+            shape = [1 if name in self.within else len(self.factors[name]) for name in self.factors]
             person = rng.standard_normal((*shape, size))
             z = math.sqrt(self.correlation) * person + math.sqrt(1 - self.correlation) * z
-        z, means, spreads = z.reshape(-1, size), np.c_[self.means], np.c_[self.spreads]
-        if not self.is_share:
-            return np.asarray(means + spreads * z)
-        weight = means * (1 - means) / spreads**2 - 1
-        return np.asarray(betaincinv(means * weight, (1 - means) * weight, ndtr(z)))
+        z, means, sds = z.reshape(-1, size), np.c_[self.means], np.c_[self.sds]
+        if not self.is_accuracy:
+            return np.asarray(means + sds * z)
+        concentration = means * (1 - means) / sds**2 - 1
+        return np.asarray(betaincinv(means * concentration, (1 - means) * concentration, ndtr(z)))
 
     def cells_of(self, scores: Floats) -> Cells:
         size, names = scores.shape[1], [*self.factors]
@@ -73,7 +76,8 @@ class AssumedCells:
 def count_rejections(
     population: AssumedCells, size: int, count: int, seed: int
 ) -> dict[str, dict[str, int]]:
-    """By analysis and effect. A study that cannot be tested counts as rejecting nothing."""
+    """How many of `count` simulated studies reject each null, by analysis and effect. A study
+    that cannot be tested rejects nothing."""
     rng, phase = random_stream(seed), population.phase
     tallies: dict[str, Counter[str]] = {}
 
@@ -83,18 +87,13 @@ def count_rejections(
         )
 
     def record_anova(what: str, scores: Floats) -> None:
-        record(
-            f"ANOVA of {what}",
-            {
-                name: each.p(corrected=True)
-                for name, each in all_effects(population.cells_of(scores)).items()
-            },
-        )
+        effects = all_effects(population.cells_of(scores))
+        record(f"ANOVA of {what}", {name: effects[name].p(corrected=True) for name in effects})
 
     for _ in range(count):
-        drawn = population.drawn(size, rng)
+        drawn = population.sample(size, rng)
         if phase is None:
-            record_anova("accuracy" if population.is_share else "the score", drawn)
+            record_anova("accuracy" if population.is_accuracy else "the score", drawn)
             continue
         assert phase.block and phase.criterion and phase.max_trials
         step = 1 if population.sliding else phase.block
@@ -103,7 +102,7 @@ def count_rejections(
         scored = np.where(reached, ttc, phase.max_trials + 1)
         record_anova("ttc", scored)
         if population.model_ttcs:
-            model = np.array([rng.choice(each, size) for each in population.model_ttcs])
+            model = np.array([rng.choice(ttcs, size) for ttcs in population.model_ttcs])
             record_anova("log efficiency", np.log(model / scored))
         if population.within:  # the censored regression needs independent scores
             continue
@@ -147,8 +146,10 @@ def simulate_power(
                 "effect": effect,
                 "per_cell": size,
                 "total": size * population.n_groups,
+                "power": count / simulations,
+                "low": low,
+                "high": high,
+                "untestable": totals[analysis, _UNTESTABLE, size] / simulations,
             }
-            | {"power": count / simulations, "low": low, "high": high}
-            | {"untestable": totals[analysis, _UNTESTABLE, size] / simulations}
         )
     return pd.DataFrame(rows)

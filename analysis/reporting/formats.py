@@ -46,36 +46,30 @@ def heading(column: str) -> str:
 
 
 def number(value: float) -> str:
+    """Two decimals, or fewer for a large number and more for a small one."""
     size = abs(value)
     if math.isnan(value):
         return "–"
     if size >= 1e9 or 1e-12 < size < 1e-4:
         return f"{value:.1e}".replace("-", "−")
-    decimals = (
-        0
-        if size >= 1000
-        else 1
-        if size >= 100
-        else 2
-        if size >= 0.1 or size <= 1e-12
-        else 3 + (size < 0.01)
-    )
+    if size >= 100:
+        decimals = 0 if size >= 1000 else 1
+    else:
+        decimals = 2 if size >= 0.1 or size <= 1e-12 else 3 if size >= 0.01 else 4
     return f"{round(value, decimals) + 0:,.{decimals}f}".replace("-", "−")
 
 
 def share(value: float, decimals: int = 2) -> str:
     """A number that cannot exceed 1, without its leading zero."""
-    return (
-        "–"
-        if math.isnan(value)
-        else f"{value:.{decimals}f}".replace("0.", ".", 1).replace("-", "−")
-    )
+    if math.isnan(value):
+        return "–"
+    return f"{value:.{decimals}f}".replace("0.", ".", 1).replace("-", "−")
 
 
 def p_value(p: float) -> str:
     if p < 0.001:
         return "< .001"
-    return share(p, 4 if round(p, 3) == 0.05 else 3)  # .050 would hide its side of the line
+    return share(p, 4 if round(p, 3) == 0.05 else 3)  # .050 could be on either side of .05
 
 
 def p_statement(p: float) -> str:
@@ -106,21 +100,21 @@ def _cell(column: str, value: Any) -> str:
     return share(value, 3) if re.search("eta2|epsilon|share|exceedance", column) else number(value)
 
 
-def shown_rows(
+def _formatted_rows(
     frame: pd.DataFrame, is_verbatim: bool = False
 ) -> tuple[list[bool], list[list[str]]]:
     """Which columns are numeric, and every cell as text."""
     numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes]
     names = ["" if is_verbatim else name for name in frame.columns]
     rows = frame.itertuples(index=False, name=None)
-    return numeric, [[_cell(*each) for each in zip(names, row, strict=True)] for row in rows]
+    return numeric, [list(map(_cell, names, row)) for row in rows]
 
 
 def printed(
     frame: pd.DataFrame, is_verbatim: bool = False
 ) -> tuple[list[str], list[bool], list[list[str]]]:
     """The headings, which columns are numeric, and the cells. An interval follows its estimate."""
-    numeric, rows = shown_rows(frame, is_verbatim)
+    numeric, rows = _formatted_rows(frame, is_verbatim)
     cells = {name: [row[place] for row in rows] for place, name in enumerate(frame.columns)}
     intervals = {}
     for (low, high), estimates in _INTERVALS.items():
@@ -128,23 +122,21 @@ def printed(
         if estimate and low in cells and high in cells and not is_verbatim:
             ends = zip(cells.pop(low), cells.pop(high), strict=True)
             intervals[estimate] = [
-                "–" if each[0] == "–" else "[{}, {}]".format(*each) for each in ends
+                "–" if start == "–" else f"[{start}, {end}]" for start, end in ends
             ]
     columns: list[tuple[str, bool, list[str]]] = []
     for name, is_number in zip(frame.columns, numeric, strict=True):
-        columns += (
-            [(name if is_verbatim else heading(name), is_number, cells[name])]
-            if name in cells
-            else []
-        )
-        columns += [("95% CI", True, intervals[name])] if name in intervals else []
+        if name in cells:
+            columns.append((name if is_verbatim else heading(name), is_number, cells[name]))
+        if name in intervals:
+            columns.append(("95% CI", True, intervals[name]))
     headings, aligned, texts = zip(*columns, strict=True)
     return list(headings), list(aligned), list(map(list, zip(*texts, strict=True)))
 
 
 def plain_table(frame: pd.DataFrame) -> str:
-    """For a terminal."""
-    numeric, rows = shown_rows(frame)
+    """The table as aligned text, for a terminal."""
+    numeric, rows = _formatted_rows(frame)
     rows.insert(0, [heading(column) for column in frame.columns])
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     return "\n".join(

@@ -34,16 +34,12 @@ def document_files(
     """Figures go to `assets`/figures as SVG, PDF and PNG, and tables to `assets`/tables."""
     sections = [section for section in sections if section.blocks]
     figures, tables = blocks_in(sections, Chart), blocks_in(sections, ReportTable)
-    outcomes = workers.run(
-        [
-            Task(draw, each.plot, each.data, simulated or each.simulated, each.fonts)
-            for each in figures
-        ],
-        "Drawing",
-    )
-    drawn = {
-        each.name: found.required(each.name) for each, found in zip(figures, outcomes, strict=True)
-    }
+    tasks = [
+        Task(draw, chart.plot, chart.data, simulated or chart.simulated, chart.fonts)
+        for chart in figures
+    ]
+    outcomes = zip(figures, workers.run(tasks, "Drawing"), strict=True)
+    drawn = {chart.name: outcome.required(chart.name) for chart, outcome in outcomes}
 
     files: Files = {
         assets / "figures" / f"{name}.{suffix}": base64.b64decode(formats[suffix])
@@ -71,8 +67,8 @@ def document_files(
         png_address=_png_address,
         drawn=drawn,
         number_of=lambda block: numbers[id(block)],
+        kind_of=lambda block: type(block).__name__,
     )
-    environment.globals["kind_of"] = lambda block: type(block).__name__
     page = environment.get_template("document.html").render(
         title=title,
         sections=sections,

@@ -15,7 +15,8 @@ from ...study.trial import Trial
 from .document import Gallery
 
 _PIXELS = 208
-_MOST_GENERATED, _MOST_NAMED = 12, 8  # pictures of a category; dimensions in a caption
+_MOST_GENERATED = 12  # pictures of a category whose items are generated
+_MOST_NAMED = 8  # dimensions in a caption
 
 
 def distinct_trials(design: Design, condition: Condition) -> dict[tuple[str, str], list[Trial]]:
@@ -30,14 +31,14 @@ def distinct_trials(design: Design, condition: Condition) -> dict[tuple[str, str
                 *trial.features.values(),
                 *(trial.tags.get(name, "") for name in design.tags),
             )
-            groups[trial.phase, trial.label][tuple((each == "", each) for each in facts)] = trial
+            groups[trial.phase, trial.label][tuple((fact == "", fact) for fact in facts)] = trial
     return {key: [found[item] for item in sorted(found)] for key, found in groups.items() if found}
 
 
 def _picture(
     design: Design, appearance: Appearance, trial: Trial, condition: Condition
 ) -> Image.Image:
-    """Where problems have their own looks, the conditions take them in turn."""
+    """If a session's problems each have their own look, the conditions take the looks in turn."""
     colours = dict(zip(design.contexts, design.context_colours, strict=True))
     background, tags = colours.get(trial.context, design.display.background), trial.tags
     if len(appearance.sets) > 1:
@@ -48,41 +49,38 @@ def _picture(
 
 def captioned(design: Design) -> tuple[str, ...]:
     """The columns whose values stand under a picture."""
-    return (
-        design.tags
-        if design.tags and len(design.dimensions) > _MOST_NAMED
-        else (*design.dimensions,)
-    )
+    has_too_many = len(design.dimensions) > _MOST_NAMED
+    return design.tags if design.tags and has_too_many else (*design.dimensions,)
 
 
 def _caption(design: Design, trial: Trial) -> str:
     values = [(trial.features | trial.tags).get(name, "") for name in captioned(design)]
-    words = [f"{each:g}" if isinstance(each, float) else each for each in values]
+    words = [f"{value:g}" if isinstance(value, float) else value for value in values]
     return ", ".join(filter(None, [*words, trial.context]))
 
 
-def _some_of(trials: list[Trial], most: int) -> list[Trial]:
+def _evenly_spaced(trials: list[Trial], most: int) -> list[Trial]:
     return trials[:: -(-len(trials) // most)]
 
 
 def every_item(design: Design, appearance: Appearance, condition: Condition) -> Iterator[Gallery]:
-    """Of a generator's items, a sample."""
+    """A gallery for each phase and label: all the items if they are listed, or else a sample."""
     for (phase, label), trials in distinct_trials(design, condition).items():
         shown = (
             trials
             if design.lists_items_of(design.phase(phase))
-            else _some_of(trials, _MOST_GENERATED)
+            else _evenly_spaced(trials, _MOST_GENERATED)
         )
         pictures = [
-            (_picture(design, appearance, each, condition), _caption(design, each))
-            for each in shown
+            (_picture(design, appearance, trial, condition), _caption(design, trial))
+            for trial in shown
         ]
         yield Gallery(f"{phase}: {label or 'no label'}", pictures)
 
 
 def examples(design: Design, appearance: Appearance) -> Iterator[Gallery]:
     """A few items of each category, for each condition."""
-    each = max(1, 6 // len(design.labels))
+    per_label = max(1, 6 // len(design.labels))
     for condition in design.conditions[:8]:
         by_label = {
             label: trials
@@ -96,6 +94,6 @@ def examples(design: Design, appearance: Appearance) -> Iterator[Gallery]:
             )
             for label in design.labels
             if label in by_label
-            for trial in _some_of(by_label[label], each)
+            for trial in _evenly_spaced(by_label[label], per_label)
         ]
         yield Gallery(f"Example stimuli: {condition_name(condition)}.", pictures)

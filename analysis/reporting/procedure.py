@@ -26,11 +26,11 @@ def procedure(dataset: Dataset, design: Design) -> Iterator[str]:
     yield "Procedure."
     if design.runnable:
         yield from _before_the_trials(design)
-        yield from _wherever(design, _trial, "a trial had")
-        yield from _wherever(design, _order, "each block showed the items")
-        yield from _wherever(design, _catches, "there was")
+        yield from _sentences(design, _trial, "a trial had")
+        yield from _sentences(design, _order, "each block showed the items")
+        yield from _sentences(design, _catches, "there was")
         yield from (
-            f"The {name} phase{whose}{text}" for name, whose, text in _merged(design, _length)
+            f"The {name} phase{whose}{text}" for name, whose, text in _descriptions(design, _length)
         )
     for phase in () if design.runnable else design.phases:
         if runs := [run for run in dataset.runs if run.scores(phase.name)]:
@@ -42,41 +42,49 @@ def procedure(dataset: Dataset, design: Design) -> Iterator[str]:
         )
     yield from _around_the_phases(design)
     displays = [session.record.display for session in dataset.sessions]
-    if versions := sorted({str(each["psychopy"]) for each in displays if "psychopy" in each}):
+    if versions := sorted({str(shown["psychopy"]) for shown in displays if "psychopy" in shown}):
         yield f"Sessions in the lab ran in PsychoPy {series(versions)}."
     yield from _online(dataset)
 
 
+def planned_procedure(design: Design) -> str:
+    """The paragraph as it stands before anyone has taken part."""
+    return " ".join(procedure(Dataset.of(design, []), design))
+
+
 def _online(dataset: Dataset) -> Iterator[str]:
-    records = [each.record for each in dataset.sessions if each.record.is_online]
+    records = [session.record for session in dataset.sessions if session.record.is_online]
     if not records:
         return
     n_in_lab = len(dataset.sessions) - len(records)
-    browsers = Counter(str(each.display.get("browser", "unknown")).split()[0] for each in records)
+    browsers = Counter(
+        str(record.display.get("browser", "unknown")).split()[0] for record in records
+    )
     yield (
         f"{counted(len(records), 'participant')} took part online, in their own browser ("
         + ", ".join(f"{name}: {count}" for name, count in browsers.most_common())
         + (f"), and {n_in_lab} in the lab." if n_in_lab else ").")
     )
-    n_distracted = sum("focus lost" in str(each.display.get("events")) for each in records)
-    n_reloaded = sum(bool(each.interruptions) for each in records)
+    n_distracted = sum("focus lost" in str(record.display.get("events")) for record in records)
+    n_reloaded = sum(bool(record.interruptions) for record in records)
     yield (
         f"Of those online, {n_distracted} left the page at some point, and {n_reloaded} "
         "reloaded it."
     )
 
 
-def _whose(design: Design, conditions: list[Condition]) -> str:
-    """In brackets, by as few factors as tell them apart. Nothing, if they are all of them."""
+def _named_conditions(design: Design, conditions: list[Condition]) -> str:
+    """Some of the conditions, in brackets, named by as few factors as will do. It is empty if they
+    are all of the design's conditions."""
     levels = {
-        name: list(dict.fromkeys(each[name] for each in conditions)) for name in design.factors
+        name: list(dict.fromkeys(cell[name] for cell in conditions)) for name in design.factors
     }
     if len(list(itertools.product(*levels.values()))) > len(conditions):
         return f" ({'; '.join(map(condition_name, conditions))})"
     narrowed = [
-        f"{name}: {series(own, 'or')}"
-        for name, own in levels.items()
-        if len(own) < len(design.factors[name])
+        f"{name}: {series(used, 'or')}"
+        for name, used in levels.items()
+        if len(used) < len(design.factors[name])
     ]
     return f" ({'; '.join(narrowed)})" if narrowed else ""
 
@@ -84,20 +92,23 @@ def _whose(design: Design, conditions: list[Condition]) -> str:
 Describe = Callable[[Design, Version], str]
 
 
-def _merged(design: Design, describe: Describe) -> Iterator[tuple[str, str, str]]:
-    """A phase's name, whose it is, and its description: once for each different description."""
+def _descriptions(design: Design, describe: Describe) -> Iterator[tuple[str, str, str]]:
+    """For each different description of a phase: its name, the conditions it fits, and the text."""
     alike: dict[tuple[str, str], list[Condition]] = {}
     for version in design.versions():
         alike.setdefault((version.phase.name, describe(design, version)), []).extend(
             version.conditions
         )
-    return ((name, _whose(design, conditions), text) for (name, text), conditions in alike.items())
+    return (
+        (name, _named_conditions(design, conditions), text)
+        for (name, text), conditions in alike.items()
+    )
 
 
-def _wherever(design: Design, describe: Describe, lead: str) -> Iterator[str]:
+def _sentences(design: Design, describe: Describe, lead: str) -> Iterator[str]:
     """One sentence for each different description, naming the phases if there are several."""
     places: dict[str, list[str]] = {}
-    for name, whose, text in _merged(design, describe):
+    for name, whose, text in _descriptions(design, describe):
         places.setdefault(text, []).append(name + whose)
     for text, names in places.items():
         if text:
@@ -145,12 +156,9 @@ def _order(design: Design, version: Version) -> str:
 
 
 def _catches(design: Design, version: Version) -> str:
-    catch = version.phase.catch
-    return (
-        f"a catch trial, which named a key to press, among every {catch.every} trials"
-        if catch
-        else ""
-    )
+    if catch := version.phase.catch:
+        return f"a catch trial, which named a key to press, among every {catch.every} trials"
+    return ""
 
 
 def _length(design: Design, version: Version) -> str:
@@ -184,7 +192,7 @@ def _before_the_trials(design: Design) -> Iterator[str]:
     if design.consent:
         yield "Participants gave consent on the screen."
     if quizzed := list(
-        dict.fromkeys(each.phase.name for each in design.versions() if each.phase.quiz)
+        dict.fromkeys(phase.name for phase, _, _ in design.versions() if phase.quiz)
     ):
         yield (
             f"The instructions of {series(quizzed)} were repeated until a quiz on them was "
@@ -199,6 +207,6 @@ def _around_the_phases(design: Design) -> Iterator[str]:
             f"{design.hours_between_visits:g} hours after the start of the last."
         )
     if design.questions and design.runnable:
-        yield f"A questionnaire asked about {series([each.name for each in design.questions])}."
+        yield f"A questionnaire asked about {series([q.name for q in design.questions])}."
     if design.debrief:
         yield "The session ended with a debrief."

@@ -18,11 +18,11 @@ from .document import Block, Bullets, Gallery, Lines, ReportTable, Section, Text
 from .formats import printed
 
 _WIDTH = 6.5  # inches
-_PADDING, _LETTER = (
-    3,
-    0.64,
-)  # points beside a cell; a digit's width in the widest usual font, in ems
+_PADDING = 3  # points on either side of a cell's text
+_LETTER = 0.64  # ems: a digit's width in the widest of the usual fonts
 _MOST_COLUMNS = 24
+_FONT_SIZES = {"Normal": 11, "Caption": 10, "Title": 18}
+_FONT_SIZES |= {"Heading 1": 14, "Heading 2": 12, "Heading 3": 11}
 _EPOCH = (1980, 1, 1, 0, 0, 0)  # so that the same results give the same bytes
 _RULE = '<w:{} w:val="single" w:sz="6" w:color="000000"/>'
 
@@ -36,66 +36,55 @@ def word_file(
 ) -> bytes:
     """`parts` are the top headings. `pictures` has each figure's PNG, by its name."""
     numbers = numbers_of([section for sections in parts.values() for section in sections])
-    document = _blank(title, simulated)
+    document = _new_document(title, simulated)
     for heading, sections in parts.items():
         document.add_heading(heading, 1)
-        for section in (each for each in sections if each.blocks):
+        for section in (section for section in sections if section.blocks):
             if section.title != heading:
-                document.add_heading(_plain(section.title), 2)
+                document.add_heading(_xml_safe(section.title), 2)
             for block in section.blocks:
                 _add(document, block, pictures, numbers.get(id(block), ""))
-    buffer, steady = io.BytesIO(), io.BytesIO()
+    buffer, output = io.BytesIO(), io.BytesIO()
     document.save(buffer)
-    with zipfile.ZipFile(buffer) as dated, zipfile.ZipFile(steady, "w") as undated:
+    with zipfile.ZipFile(buffer) as dated, zipfile.ZipFile(output, "w") as undated:
         for name in dated.namelist():
             undated.writestr(
                 zipfile.ZipInfo(name, _EPOCH), dated.read(name), zipfile.ZIP_DEFLATED, 1
             )
-    return steady.getvalue()
+    return output.getvalue()
 
 
-def _blank(title: str, simulated: bool) -> Document:
+def _new_document(title: str, simulated: bool) -> Document:
     document = docx.Document()
     facts, page = document.core_properties, document.sections[0]
-    facts.title, facts.author, facts.comments = _plain(title)[:255], "", ""
+    facts.title, facts.author, facts.comments = _xml_safe(title)[:255], "", ""
     facts.created = facts.modified = datetime(*_EPOCH)
     page.left_margin = page.right_margin = Inches(1)
-    for name, size in {
-        "Normal": 11,
-        "Title": 18,
-        "Heading 1": 14,
-        "Heading 2": 12,
-        "Heading 3": 11,
-        "Caption": 10,
-    }.items():
+    for name, size in _FONT_SIZES.items():
         font = document.styles[name].font
-        font.name, font.size, font.bold, font.color.rgb = (
-            "Times New Roman",
-            Pt(size),
-            name[0] in "TH",
-            RGBColor(0, 0, 0),
-        )
+        font.name, font.size, font.color.rgb = "Times New Roman", Pt(size), RGBColor(0, 0, 0)
+        font.bold = name not in ("Normal", "Caption")
     if simulated:
         page.header.paragraphs[0].text = "SIMULATED DATA: no person gave these responses"
-    document.add_heading(_plain(title), 0)
+    document.add_heading(_xml_safe(title), 0)
     return document
 
 
-def _plain(text: str) -> str:
-    return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "", text)  # XML cannot hold these
+def _xml_safe(text: str) -> str:
+    return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "", text)
 
 
 def _add(document: Document, block: Block, pictures: Mapping[str, bytes], label: str) -> None:
     match block:
         case Text():
-            document.add_paragraph().add_run(_plain(block.text)).italic = block.is_warning
+            document.add_paragraph().add_run(_xml_safe(block.text)).italic = block.is_warning
         case Bullets() | Lines():
             if isinstance(block, Bullets):
                 document.add_heading(block.title, 3)
             is_numbered = isinstance(block, Bullets) and block.is_numbered
             for line in block.lines:
                 document.add_paragraph(
-                    _plain(line), "List Number" if is_numbered else "List Bullet"
+                    _xml_safe(line), "List Number" if is_numbered else "List Bullet"
                 )
         case ReportTable() if len(block.frame.columns) > _MOST_COLUMNS:
             where = f"It is too wide for a page: see tables/{block.name}.csv."
@@ -107,12 +96,8 @@ def _add(document: Document, block: Block, pictures: Mapping[str, bytes], label:
             _caption(document, label, block.caption)
             document.add_picture(io.BytesIO(pictures[block.name]), Inches(_WIDTH))
         case Gallery():
-            _caption(
-                document,
-                "",
-                f"{block.caption} From the left: "
-                f"{'; '.join(label for _, label in block.pictures)}.",
-            )
+            names = "; ".join(name for _, name in block.pictures)
+            _caption(document, "", f"{block.caption} From the left: {names}.")
             row = document.add_paragraph()
             for picture, _ in block.pictures:
                 picture.save(buffer := io.BytesIO(), "PNG")
@@ -123,7 +108,7 @@ def _caption(document: Document, label: str, text: str) -> None:
     paragraph = document.add_paragraph(style="Caption")
     paragraph.paragraph_format.keep_with_next = True
     paragraph.add_run(label and f"{label}. ").bold = True
-    paragraph.add_run(_plain(text))
+    paragraph.add_run(_xml_safe(text))
 
 
 def _table(document: Document, block: ReportTable) -> None:
@@ -144,7 +129,7 @@ def _table(document: Document, block: ReportTable) -> None:
     room = 72 * _WIDTH - 2 * _PADDING * len(letters)
     size = max(5, min(9, int(2 * room / (_LETTER * sum(letters))) / 2))
     widths = [
-        Pt(2 * _PADDING + min(_LETTER * size, room / sum(letters)) * each) for each in letters
+        Pt(2 * _PADDING + min(_LETTER * size, room / sum(letters)) * count) for count in letters
     ]
     table.autofit = False
     for column, width in zip(table.columns, widths, strict=True):
@@ -152,7 +137,7 @@ def _table(document: Document, block: ReportTable) -> None:
     for place, texts in enumerate([headings, *rows]):
         for cell, text, is_number in zip(table.add_row().cells, texts, numeric, strict=True):
             paragraph = cell.paragraphs[0]
-            paragraph.add_run(_plain(text)).font.size = Pt(size)
+            paragraph.add_run(_xml_safe(text)).font.size = Pt(size)
             paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if is_number else WD_ALIGN_PARAGRAPH.LEFT
             paragraph.paragraph_format.space_after = Pt(1)
             paragraph.paragraph_format.keep_with_next = place < min(len(rows), 20)

@@ -20,7 +20,8 @@ def arrange(
     subject: str | None = None,
     covariates: Sequence[str] = (),
 ) -> Cells:
-    """Nobody is dropped or averaged without a note, and what cannot be tested is refused."""
+    """Arrange a long table by person and cell. Anyone who is dropped or averaged gets a note, and
+    a design that cannot be tested is refused."""
     _check_columns(data, dv, between, within, subject, covariates)
     if data.empty:
         raise SortalError("There are no rows of scores. Add them under the column names.")
@@ -28,21 +29,20 @@ def arrange(
     table = data[factors].astype(str).reset_index(drop=True)
     people = data[subject].astype(str) if subject else pd.Series([f"row {n}" for n in data.index])
     values = data[dv].astype(float).to_numpy()
-    levels = {name: _levels(data[name]) for name in factors}
     person, names = pd.factorize(people)
-    group, cell = (
-        _cell_numbers(table, {name: levels[name] for name in part}) for part in (between, within)
-    )
+    between_levels = {name: _levels(data[name]) for name in between}
+    within_levels = {name: _levels(data[name]) for name in within}
+    group, cell = _cell_numbers(table, between_levels), _cell_numbers(table, within_levels)
 
-    own_group = np.zeros(len(names), dtype=np.int64)
-    own_group[person] = group
-    if (own_group[person] != group).any():
+    person_group = np.zeros(len(names), dtype=np.int64)
+    person_group[person] = group
+    if (person_group[person] != group).any():
         raise SortalError(
-            f"'{names[person[own_group[person] != group][0]]}' is in two cells of "
+            f"'{names[person[person_group[person] != group][0]]}' is in two cells of "
             f"{listed(between)}. Give that factor to --within, or give different people different "
             "IDs."
         )
-    within_cells = combinations({name: levels[name] for name in within})
+    within_cells = combinations(within_levels)
     totals, counts = np.zeros((2, len(names), len(within_cells)))
     present = ~np.isnan(values)
     np.add.at(totals, (person[present], cell[present]), values[present])
@@ -57,12 +57,11 @@ def arrange(
         notes.append(f"Left out, for {why}: {listed(names[np.flatnonzero(~complete)])}.")
     if counts.max() > 1:
         notes.append("Where a person has several rows in a cell, their mean is used.")
-    parts = ({name: levels[name] for name in part} for part in (between, within))
     cells = Cells(
-        next(parts),
-        next(parts),
+        between_levels,
+        within_levels,
         totals[complete] / counts[complete],
-        own_group[complete],
+        person_group[complete],
         tuple(notes),
         {name: _centred(data[name], person, names, complete) for name in covariates},
     )
@@ -76,15 +75,15 @@ def _centred(
     names: "pd.Index[str]",
     kept: NDArray[np.bool_],
 ) -> Floats:
-    """One value for each person who is kept."""
-    values, own = column.to_numpy(float), np.zeros(len(names))
-    own[person] = values
-    if (differs := own[person] != values).any():
+    """A covariate's value for each person who is kept, minus their mean."""
+    values, by_person = column.to_numpy(float), np.zeros(len(names))
+    by_person[person] = values
+    if (differs := by_person[person] != values).any():
         raise SortalError(
             f"'{names[person[differs][0]]}' has two values of the covariate '{column.name}'. Give "
             "each person one."
         )
-    return np.asarray(own[kept] - own[kept].mean())
+    return np.asarray(by_person[kept] - by_person[kept].mean())
 
 
 def _levels(column: "pd.Series[str]") -> list[str]:
@@ -96,12 +95,12 @@ def _levels(column: "pd.Series[str]") -> list[str]:
 
 def _cell_numbers(table: pd.DataFrame, levels: Levels) -> NDArray[np.int64]:
     numbers = np.zeros(len(table), dtype=np.int64)
-    if np.prod([float(len(each)) for each in levels.values()]) > max(len(table), 1000):
+    if np.prod([float(len(levels[name])) for name in levels]) > max(len(table), 1000):
         raise SortalError(
             f"{listed(levels)} make more cells than there are rows. Is each a factor?"
         )
-    for name, each in levels.items():
-        numbers = numbers * len(each) + pd.Index(each).get_indexer(pd.Index(table[name]))
+    for name, choices in levels.items():
+        numbers = numbers * len(choices) + pd.Index(choices).get_indexer(pd.Index(table[name]))
     return numbers
 
 
@@ -169,9 +168,8 @@ def _check_testable(cells: Cells, dv: str) -> None:
         sizes = np.linalg.norm(cells.covariate_columns, axis=0).clip(1e-300)
         if np.linalg.matrix_rank(cells.covariates_within / sizes, 1e-7) < len(sizes):
             raise SortalError(
-                f"A covariate ({listed(cells.covariates)}) is the same within each "
-                "cell, or follows "
-                "from the others. Leave it out."
+                f"A covariate ({listed(cells.covariates)}) is the same within each cell, or "
+                "follows from the others. Leave it out."
             )
     if np.abs(cells.residuals).max() <= 1e-12 * np.abs(cells.scores).max():
         raise SortalError(

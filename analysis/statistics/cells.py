@@ -15,10 +15,11 @@ Levels = dict[str, list[str]]
 
 
 def combinations(levels: Levels) -> list[Condition]:
-    return [dict(zip(levels, each, strict=True)) for each in itertools.product(*levels.values())]
+    return [dict(zip(levels, cell, strict=True)) for cell in itertools.product(*levels.values())]
 
 
 def terms(factors: Collection[str]) -> list[tuple[str, ...]]:
+    """The intercept, as (), then each main effect and each interaction."""
     return [
         term for size in range(len(factors) + 1) for term in itertools.combinations(factors, size)
     ]
@@ -30,10 +31,11 @@ def describe(cell: Condition) -> str:
 
 @dataclass(frozen=True)
 class Cells:
-    """scores: (people, within cells). group: (people,), each one's between cell.
+    """People's scores in a factorial design. Cells are numbered in the order of `combinations`.
 
-    Cells are numbered in the order of `combinations`. Each covariate is (people,), centred, and
-    has one slope for all groups.
+    scores: (people, within-subject cells).
+    group: (people,), the number of each person's between-subjects cell.
+    covariates: each is (people,) and centred, and has one slope for all groups.
     """
 
     between: Levels
@@ -55,8 +57,8 @@ class Cells:
     def terms(self) -> dict[str, tuple[str, ...]]:
         """The factors, and any covariate, of each effect that an ANOVA tests."""
         outer = [*terms(self.between), *((name,) for name in self.covariates)]
-        found = (first + second for second in terms(self.within) for first in outer)
-        return {":".join(term): term for term in found if term}
+        crossed = (between + within for within in terms(self.within) for between in outer)
+        return {":".join(term): term for term in crossed if term}
 
     def _group_means(self, values: Floats) -> Floats:
         totals = np.zeros((len(self.counts), values.shape[1]))
@@ -78,7 +80,7 @@ class Cells:
 
     @cached_property
     def slope_covariance(self) -> Floats:
-        """In units of the error's variance."""
+        """The covariance of the covariates' slopes, divided by the error variance."""
         return np.asarray(np.linalg.inv(self.covariates_within.T @ self.covariates_within))
 
     @cached_property
@@ -92,7 +94,8 @@ class Cells:
         return self._group_means(self.scores) - self._covariate_means @ self.slopes
 
     def covariance_of(self, over_groups: Floats) -> Floats:
-        """Of weighted sums of the groups' means, one to a row, in units of the error's variance."""
+        """The covariance of contrasts on the groups' means, divided by the error variance. Each row
+        of `over_groups` has one contrast's weights."""
         shift = over_groups @ self._covariate_means
         return over_groups / self.counts @ over_groups.T + shift @ self.slope_covariance @ shift.T
 

@@ -21,8 +21,8 @@ class Growth:
     tests: pd.DataFrame
     estimates: pd.DataFrame  # each group's level at the middle block, and its change per block
     spread: Floats  # the SDs of people's intercepts, and of their slopes per block
-    middle: float
-    trouble: str
+    middle: float  # the mean block, at which groups are compared
+    trouble: str  # why there are no estimates, if there are none
 
 
 def fit_growth(cells: Cells, trials: pd.DataFrame, *, is_binary: bool) -> Growth:
@@ -33,15 +33,15 @@ def fit_growth(cells: Cells, trials: pd.DataFrame, *, is_binary: bool) -> Growth
     """
     groups = trials.groupby(["person", "block"])["value"]
     table = groups.agg(["size", "mean"]).reset_index()
-    middle, unit = trials["block"].mean(), trials["block"].std()
-    person, time = table["person"].to_numpy(), ((table["block"] - middle) / unit).to_numpy()
+    middle, block_sd = trials["block"].mean(), trials["block"].std()
+    person, time = table["person"].to_numpy(), ((table["block"] - middle) / block_sd).to_numpy()
     crossed = [t for t in terms(cells.between) if len(t) < 2 or len(cells.counts) <= _MOST_CROSSED]
     codes = {term: weights(cells.between, term).T for term in crossed}
-    codes = {term: each / np.abs(each).max() for term, each in codes.items()}
-    columns = {term: each[cells.group][person] for term, each in codes.items()}
-    columns |= {(*term, BLOCK): each * time[:, None] for term, each in columns.items()}
+    codes = {term: code / np.abs(code).max() for term, code in codes.items()}
+    columns = {term: code[cells.group][person] for term, code in codes.items()}
+    columns |= {(*term, BLOCK): values * time[:, None] for term, values in columns.items()}
     columns |= {
-        (name,): (each / each.std())[person, None] for name, each in cells.covariates.items()
+        (name,): (values / values.std())[person, None] for name, values in cells.covariates.items()
     }
     rows = Rows(
         person,
@@ -50,24 +50,26 @@ def fit_growth(cells: Cells, trials: pd.DataFrame, *, is_binary: bool) -> Growth
         table["size"].to_numpy(float),
         table["mean"].to_numpy(),
     )
-    if not unit > 0 or np.linalg.matrix_rank(rows.fixed) < rows.fixed.shape[1]:
+    if not block_sd > 0 or np.linalg.matrix_rank(rows.fixed) < rows.fixed.shape[1]:
         raise SortalError("Some group has trials in only one block, so its slope has no estimate.")
     within = float(((trials["value"] - groups.transform("mean")) ** 2).sum())
     fit = fit_logistic(rows) if is_binary else fit_linear(rows, within)
-    if fit.trouble:
-        return Growth(pd.DataFrame(), pd.DataFrame(), np.zeros(2), middle, fit.trouble)
-    ends = np.cumsum([each.shape[1] for each in columns.values()])
+    if fit.failure:
+        return Growth(pd.DataFrame(), pd.DataFrame(), np.zeros(2), middle, fit.failure)
+    ends = np.cumsum([values.shape[1] for values in columns.values()])
     places = {
-        term: slice(end - each.shape[1], end)
-        for (term, each), end in zip(columns.items(), ends, strict=True)
+        term: slice(end - values.shape[1], end)
+        for (term, values), end in zip(columns.items(), ends, strict=True)
     }
     tests = pd.DataFrame(
         {"effect": ":".join(term)} | _wald(fit, place, cells.df)
         for term, place in places.items()
         if term
     )
-    estimates = _by_group(cells, fit, np.hstack([*codes.values()]), unit)
-    return Growth(tests, estimates, np.sqrt(fit.spread.diagonal()) / [1, unit], middle, "")
+    estimates = _by_group(cells, fit, np.hstack([*codes.values()]), block_sd)
+    return Growth(
+        tests, estimates, np.sqrt(fit.random_covariance.diagonal()) / [1, block_sd], middle, ""
+    )
 
 
 def _wald(fit: MixedFit, place: slice, df: int) -> dict[str, float]:
@@ -76,16 +78,16 @@ def _wald(fit: MixedFit, place: slice, df: int) -> dict[str, float]:
     return {"df1": len(beta), "df2": df, "F": f, "p": float(fdtrc(len(beta), df, f))}
 
 
-def _by_group(cells: Cells, fit: MixedFit, codes: Floats, unit: float) -> pd.DataFrame:
+def _by_group(cells: Cells, fit: MixedFit, codes: Floats, block_sd: float) -> pd.DataFrame:
     rows, size = [], codes.shape[1]
     for cell, code in zip(combinations(cells.between), codes, strict=True):
-        for term, first, scale in (("level", 0, 1), ("change per block", size, unit)):
+        for term, first, scale in (("level", 0, 1), ("change per block", size, block_sd)):
             place = slice(first, first + size)
             value = code @ fit.coefficients[place] / scale
             se = np.sqrt(code @ fit.covariance[place, place] @ code) / scale
-            reach = se * stdtrit(cells.df, 1 - ALPHA / 2)
+            half_width = se * stdtrit(cells.df, 1 - ALPHA / 2)
             rows.append(
                 {"cell": ", ".join(cell.values()) or "everyone", "term": term, "estimate": value}
-                | {"se": se, "low": value - reach, "high": value + reach}
+                | {"se": se, "low": value - half_width, "high": value + half_width}
             )
     return pd.DataFrame(rows)

@@ -18,8 +18,8 @@ from .cells import Floats
 
 _LOWER = np.tril_indices(2)
 _START = np.array([0.7, 0.0, 0.3])
-_FLAT_ENOUGH = 1e-4  # the log likelihood that a Newton step could still gain
-_SEPARATED = 1e-3  # a curvature: the likelihood is still rising towards infinite odds
+_TOLERANCE = 1e-4  # a fit has converged if a Newton step would gain less log likelihood than this
+_SEPARATED = 1e-3  # a curvature below this means that the odds are heading for infinity
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,12 @@ class Rows:
 class MixedFit:
     coefficients: Floats
     covariance: Floats
-    spread: Floats  # the covariance of people's intercepts and slopes
-    trouble: str = ""  # why it cannot be trusted
+    random_covariance: Floats  # of people's intercepts and slopes
+    failure: str = ""  # why it cannot be trusted
 
 
-def _factor(theta: Floats) -> Floats:
+def _cholesky(theta: Floats) -> Floats:
+    """Λ, from its three entries."""
     factor = np.zeros((2, 2))
     factor[_LOWER] = theta
     return factor
@@ -70,22 +71,22 @@ def fit_linear(rows: Rows, within_squares: float) -> MixedFit:
     total, df = both.T * rows.count @ both, rows.count.sum() - rows.fixed.shape[1]
 
     def solved(theta: Floats) -> tuple[float, Floats, Floats, float]:
-        factor = _factor(theta)
-        precision, reach = np.eye(2) + factor.T @ zz @ factor, factor.T @ zb
-        taken = np.linalg.solve(precision, reach)
-        left = total - reach.reshape(-1, len(total)).T @ taken.reshape(-1, len(total))
-        information = left[:-1, :-1]
-        beta = np.asarray(np.linalg.solve(information, left[:-1, -1]), dtype=float)
-        variance = (within_squares + left[-1, -1] - beta @ left[:-1, -1]) / df
+        factor = _cholesky(theta)
+        precision, projected = np.eye(2) + factor.T @ zz @ factor, factor.T @ zb
+        solution = np.linalg.solve(precision, projected)
+        marginal = total - projected.reshape(-1, len(total)).T @ solution.reshape(-1, len(total))
+        information = marginal[:-1, :-1]
+        beta = np.asarray(np.linalg.solve(information, marginal[:-1, -1]), dtype=float)
+        variance = (within_squares + marginal[-1, -1] - beta @ marginal[:-1, -1]) / df
         deviance = df * np.log(variance) + np.linalg.slogdet(precision)[1].sum()
         return deviance + np.linalg.slogdet(information)[1], beta, information, variance
 
     options = {"xatol": 1e-6, "fatol": 1e-8, "maxiter": 3000}
     best = minimize(lambda theta: solved(theta)[0], _START, method="Nelder-Mead", options=options)  # type: ignore[call-overload]
     _, beta, information, variance = solved(best.x)
-    spread = variance * _factor(best.x) @ _factor(best.x).T
-    trouble = "" if best.success else "The search for its estimates did not settle."
-    return MixedFit(beta, variance * np.linalg.inv(information), spread, trouble)
+    random_covariance = variance * _cholesky(best.x) @ _cholesky(best.x).T
+    failure = "" if best.success else "The search for its estimates did not settle."
+    return MixedFit(beta, variance * np.linalg.inv(information), random_covariance, failure)
 
 
 class _Laplace:
@@ -94,18 +95,18 @@ class _Laplace:
     def __init__(self, rows: Rows) -> None:
         self._rows, self._u = rows, np.zeros((rows.person[-1] + 1, 2))
 
-    def _depths(self, offset: Floats, a: Floats, u: Floats) -> tuple[Floats, Floats]:
-        """For each person, minus the log of their joint density; and η."""
+    def _losses(self, offset: Floats, a: Floats, u: Floats) -> tuple[Floats, Floats]:
+        """Each person's negative log density of their responses and u; and each row's η."""
         rows = self._rows
         eta = offset + (a * u[rows.person]).sum(axis=1)
         misfit = rows.count * (np.logaddexp(0, eta) - rows.mean * eta)
         return rows.by_person(misfit) + (u**2).sum(axis=1) / 2, eta
 
     def __call__(self, point: Floats) -> tuple[float, Floats]:
-        """With its gradient. `point` is Λ's three entries, and then β."""
+        """The loss and its gradient. `point` is Λ's three entries, and then β."""
         rows, u = self._rows, self._u
-        offset, a = rows.fixed @ point[3:], rows.random @ _factor(point[:3])
-        depths, eta = self._depths(offset, a, u)
+        offset, a = rows.fixed @ point[3:], rows.random @ _cholesky(point[:3])
+        losses, eta = self._losses(offset, a, u)
         for _ in range(100):  # Newton's method, with each person's step halved until it helps
             p = expit(eta)
             residual, w = rows.count * (rows.mean - p), rows.count * p * (1 - p)
@@ -115,47 +116,44 @@ class _Laplace:
             if np.abs(step).max() < 1e-10:
                 break
             while (
-                worse := self._depths(offset, a, u + step)[0] > depths + 1e-9 * (1 + depths)
+                worse := self._losses(offset, a, u + step)[0] > losses + 1e-9 * (1 + losses)
             ).any():
                 step[worse] /= 2
             u = u + step
-            depths, eta = self._depths(offset, a, u)
+            losses, eta = self._losses(offset, a, u)
         self._u = u
         # The determinant depends on η through w, and η on the point both directly and through u.
-        pulled = np.einsum("nij,nj->ni", inverse[rows.person], a)
-        by_eta = -w * (1 - 2 * p) * (pulled * a).sum(axis=1) / 2
+        inverse_a = np.einsum("nij,nj->ni", inverse[rows.person], a)
+        by_eta = -w * (1 - 2 * p) * (inverse_a * a).sum(axis=1) / 2
         by_u = np.einsum("nij,nj->ni", inverse, rows.by_person(by_eta[:, None] * a))[rows.person]
-        slope = residual + by_eta - w * (a * by_u).sum(axis=1)
+        score = residual + by_eta - w * (a * by_u).sum(axis=1)
         by_factor = rows.random.T @ (
-            slope[:, None] * u[rows.person] + residual[:, None] * by_u - w[:, None] * pulled
+            score[:, None] * u[rows.person] + residual[:, None] * by_u - w[:, None] * inverse_a
         )
-        depth = depths.sum() + np.linalg.slogdet(precision)[1].sum() / 2
-        return float(depth), -np.concatenate([by_factor[_LOWER], rows.fixed.T @ slope])
+        loss = losses.sum() + np.linalg.slogdet(precision)[1].sum() / 2
+        return float(loss), -np.concatenate([by_factor[_LOWER], rows.fixed.T @ score])
 
 
 def fit_logistic(rows: Rows) -> MixedFit:
     """By the Laplace approximation. Standard errors allow for the uncertainty of Λ."""
-    depth, start = _Laplace(rows), np.concatenate([_START, np.zeros(rows.fixed.shape[1])])
+    loss, start = _Laplace(rows), np.concatenate([_START, np.zeros(rows.fixed.shape[1])])
 
-    def slope(point: Floats, /) -> Floats:
-        return depth(point)[1]
+    def gradient_at(point: Floats, /) -> Floats:
+        return loss(point)[1]
 
-    point = minimize(depth, start, jac=True, method="BFGS", options={"gtol": 1e-6}).x
-    gradient, curvature = (
-        depth(point)[1],
-        np.asarray(approx_fprime(point, slope, 1e-6)),
-    )
+    point = minimize(loss, start, jac=True, method="BFGS", options={"gtol": 1e-6}).x
+    gradient, curvature = gradient_at(point), np.asarray(approx_fprime(point, gradient_at, 1e-6))
     covariance = np.linalg.pinv((curvature + curvature.T) / 2, hermitian=True).astype(float)
-    trouble = ""
+    failure = ""
     if np.abs(np.linalg.eigvals(curvature[3:, 3:])).min() < _SEPARATED:
-        trouble = (
+        failure = (
             "Some people are right, or wrong, on nearly every trial, so odds have no estimate."
         )
     elif (
-        abs(gradient @ covariance @ gradient) > _FLAT_ENOUGH
+        abs(gradient @ covariance @ gradient) > _TOLERANCE
         or np.linalg.eigvalsh(covariance[3:, 3:])[0] <= 0
     ):
-        trouble = "The search for its estimates did not settle."
+        failure = "The search for its estimates did not settle."
     return MixedFit(
-        point[3:], covariance[3:, 3:], _factor(point[:3]) @ _factor(point[:3]).T, trouble
+        point[3:], covariance[3:, 3:], _cholesky(point[:3]) @ _cholesky(point[:3]).T, failure
     )

@@ -1,14 +1,18 @@
-"""The ANOVA of a user's own table of scores, long or wide."""
+"""The ANOVA of a user's own table or file of scores, long or wide."""
 
 import logging
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import pandas as pd
 
 from ...study.errors import SortalError, listed
+from ...study.files import LAB_ENCODINGS
+from ...study.tables.missing_codes import code_notices
 from ...study.tables.names import unused
-from ...study.tables.table import loose
+from ...study.tables.reader import Reading, read_table
+from ...study.tables.table import loose, one_spelling, spelling_notices
 from .arranging import arrange, require_column
 from .factorial import anova_table
 
@@ -17,7 +21,7 @@ logger = logging.getLogger("sortal")
 _MOST_NUMBERED_LEVELS = 6
 
 
-def id_columns(names: Iterable[object]) -> list[str]:
+def _id_columns(names: Iterable[object]) -> list[str]:
     """The columns whose names say that they identify people."""
     pattern = r"(participant|subject|subj|person|pp) ?(id|nr|number)?|id|pid"
     return [name for name in names if isinstance(name, str) and re.fullmatch(pattern, loose(name))]
@@ -32,8 +36,22 @@ def anova(
     subject: str | None = None,
     covariates: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """One row for each effect. A list of columns as `dv` is a wide table, with a column for each
-    cell of `within`. Anyone who is left out is named in a logged warning."""
+    """A Type III ANOVA of a data frame, checked against R's afex.
+
+    `dv` names the column of scores, `between` and `within` those of factors, and `subject` that of
+    people's IDs, which within-subject factors need. For a wide table, `dv` lists a column for each
+    within-subject cell, and `within` only names the factors. A logged warning names anyone who is
+    left out.
+
+    Returns a row for each `effect`, with `df1`, `df2`, `F`, `p`, the Greenhouse-Geisser
+    `epsilon_gg` and `p_gg`, `partial_eta2` and `generalized_eta2`.
+
+    >>> import pandas as pd
+    >>> scores = pd.DataFrame({"group": list("aaabbb"), "errors": [1, 2, 3, 4, 5, 6]})
+    >>> anova(scores, "errors", between=["group"])[["effect", "df1", "df2", "F", "p"]].round(3)
+      effect  df1  df2     F      p
+    0  group    1    4  13.5  0.021
+    """
     between, within, covariates = (
         [names] if isinstance(names, str) else names for names in (between, within, covariates)
     )
@@ -42,10 +60,10 @@ def anova(
     for name in between:
         _warn_if_continuous(data, name)
     repeating = (
-        [] if subject else [n for n in id_columns(data.columns) if data[n].duplicated().any()]
+        [] if subject else [n for n in _id_columns(data.columns) if data[n].duplicated().any()]
     )
     if isinstance(dv, list | tuple):
-        data, dv, subject = _lengthened(data, dv, within, subject, [*between, *covariates])
+        data, dv, subject = _long_table(data, dv, within, subject, [*between, *covariates])
     cells = arrange(data, dv, between, within, subject, covariates)  # type: ignore[arg-type]
     for note in cells.notes:
         logger.warning(note)
@@ -55,6 +73,46 @@ def anova(
             f"person's, the p values are wrong: add --subject {name}."
         )
     return anova_table(cells)
+
+
+def anova_of_file(
+    path: Path,
+    dv: str | list[str],
+    between: Sequence[str],
+    within: Sequence[str],
+    subject: str | None,
+    sheet: str | None = None,
+    covariates: Sequence[str] = (),
+) -> pd.DataFrame:
+    people = [subject] if subject else []
+    scores, factors = ([dv], [*between, *within]) if isinstance(dv, str) else (dv, [*between])
+    wanted = [*scores, *factors, *covariates, *people]
+    table = read_table(path, Reading(wanted, sheet=sheet, encodings=LAB_ENCODINGS))
+    columns: dict[str, Sequence[object]] = {name: table.filled_text(name) for name in people}
+    columns |= {name: table.text(name) for name in _id_columns(table.columns) if not people}
+    notices = [*table.notices, *table.omissions()]
+    for factor in factors:
+        cells = table.filled_text(factor)
+        spelling = one_spelling(cells)
+        notices += spelling_notices(spelling, f"'{factor}'")
+        columns[factor] = [spelling[cell] for cell in cells]
+    columns |= {name: table.numbers(name) for name in covariates}
+    columns |= {name: table.numbers(name, optional=True) for name in scores}
+    for name in (*covariates, *scores):
+        notices += code_notices(
+            table.numbers(name, optional=True), f"'{name}'", "empty those cells"
+        )
+    if "simulated" in table.optional_text("source"):
+        notices.append("These are SIMULATED data.")
+    for notice in notices:
+        logger.warning(notice)
+    data = pd.DataFrame(columns, index=list(table.lines))
+    try:
+        return anova(
+            data, dv, between=between, within=within, subject=subject, covariates=covariates
+        )
+    except SortalError as error:
+        raise SortalError(f"{path}: {error}") from None
 
 
 def _warn_if_continuous(data: pd.DataFrame, name: str) -> None:
@@ -67,7 +125,7 @@ def _warn_if_continuous(data: pd.DataFrame, name: str) -> None:
         )
 
 
-def _lengthened(
+def _long_table(
     wide: pd.DataFrame,
     columns: Sequence[str],
     within: Sequence[str],
@@ -96,12 +154,10 @@ def _cells_named_by(columns: Sequence[str], within: Sequence[str]) -> list[dict[
         raise SortalError(
             f"Say what {listed(columns)} differ in, by giving that factor a name: --within time."
         )
-    levels = [[name] if len(within) == 1 else name.split("_")[-len(within) :] for name in columns]
-    if any(len(each) < len(within) for each in levels) or len(set(map(tuple, levels))) < len(
-        levels
-    ):
+    cells = [[name] if len(within) == 1 else name.split("_")[-len(within) :] for name in columns]
+    if any(len(cell) < len(within) for cell in cells) or len(set(map(tuple, cells))) < len(cells):
         raise SortalError(
             f"Each column's name must end in its own levels of {listed(within)}, in that order and "
             "joined by _, as in rt_easy_day1. Rename the columns."
         )
-    return [dict(zip(within, each, strict=True)) for each in levels]
+    return [dict(zip(within, cell, strict=True)) for cell in cells]

@@ -12,12 +12,12 @@ from ...study.errors import SortalError
 from .cells import Cells, Floats, combinations, describe, terms
 from .factorial import weights
 
-Flags = NDArray[np.bool_]
+Mask = NDArray[np.bool_]
 
 FEWEST_FOR_CHI_SQUARE = 20  # learners in a cell
 
 
-def kaplan_meier(times: Floats, reached: Flags) -> tuple[Floats, Floats]:
+def kaplan_meier(times: Floats, reached: Mask) -> tuple[Floats, Floats]:
     """Each distinct time, and the estimated share who have not reached criterion by then."""
     from scipy.stats import CensoredData, ecdf
 
@@ -33,7 +33,7 @@ class CensoredFit:
     covariance: Floats
 
 
-def fit_censored(design: Floats, y: Floats, reached: Flags) -> CensoredFit:
+def fit_censored(design: Floats, y: Floats, reached: Mask) -> CensoredFit:
     """Normal regression with right-censoring, by Newton's method.
 
     It works in (β / σ, 1 / σ), where the log likelihood is concave.
@@ -41,7 +41,7 @@ def fit_censored(design: Floats, y: Floats, reached: Flags) -> CensoredFit:
     terms_of_z = np.column_stack([-design, y])
     n_reached = int(reached.sum())
 
-    def height(point: Floats) -> float:
+    def log_likelihood(point: Floats) -> float:
         if point[-1] <= 0:
             return -math.inf
         z = terms_of_z @ point
@@ -55,42 +55,42 @@ def fit_censored(design: Floats, y: Floats, reached: Flags) -> CensoredFit:
     for _ in range(200):
         z = terms_of_z @ point
         hazard = np.exp(-0.5 * z**2 - 0.5 * math.log(2 * math.pi) - log_ndtr(-z))
-        slope = -terms_of_z.T @ np.where(reached, z, hazard)
-        slope[-1] += n_reached / point[-1]
+        gradient = -terms_of_z.T @ np.where(reached, z, hazard)
+        gradient[-1] += n_reached / point[-1]
         curvature = terms_of_z.T * np.where(reached, 1, hazard * (hazard - z)) @ terms_of_z
         curvature[-1, -1] += n_reached / point[-1] ** 2
-        step = np.linalg.lstsq(curvature, slope)[0]
-        if slope @ step < 1e-14:
+        step = np.linalg.lstsq(curvature, gradient)[0]
+        if gradient @ step < 1e-14:
             break
-        floor = height(point) - 1e-10
-        while height(point + step) < floor:
+        floor = log_likelihood(point) - 1e-10
+        while log_likelihood(point + step) < floor:
             step /= 2
         point = point + step
     to_beta = np.column_stack([np.eye(len(start)), -point[:-1] / point[-1]]) / point[-1]
     covariance = to_beta @ np.linalg.pinv(curvature) @ to_beta.T
-    return CensoredFit(point[:-1] / point[-1], 1 / point[-1], height(point), covariance)
+    return CensoredFit(point[:-1] / point[-1], 1 / point[-1], log_likelihood(point), covariance)
 
 
-def _check_estimable(cells: Cells, reached: Flags) -> None:
-    times, spread = cells.scores[:, 0], False
+def _check_estimable(cells: Cells, reached: Mask) -> None:
+    times, varies = cells.scores[:, 0], False
     for number, cell in enumerate(combinations(cells.between)):
-        own = cells.group == number
-        if not reached[own].any():
+        in_cell = cells.group == number
+        if not reached[in_cell].any():
             raise SortalError(
                 f"Nobody reached the criterion in the cell {describe(cell)}, so its time has no "
                 "estimate."
             )
-        spread |= bool(times[own].max() > times[own & reached].min())
-    if not spread:
+        varies |= bool(times[in_cell].max() > times[in_cell & reached].min())
+    if not varies:
         raise SortalError("Trials to criterion do not vary within any cell.")
 
 
-def likelihood_ratios(cells: Cells, reached: Flags) -> dict[str, tuple[int, float]]:
+def likelihood_ratios(cells: Cells, reached: Mask) -> dict[str, tuple[int, float]]:
     """Type III tests on log times: each effect's degrees of freedom and χ²."""
     _check_estimable(cells, reached)
     y = np.log(cells.scores[:, 0])
     columns = {term: weights(cells.between, term).T[cells.group] for term in terms(cells.between)}
-    columns |= {(name,): each[:, None] / each.std() for name, each in cells.covariates.items()}
+    columns |= {(name,): x[:, None] / x.std() for name, x in cells.covariates.items()}
     full = fit_censored(np.hstack(list(columns.values())), y, reached).log_likelihood
     tests = {}
     for term in cells.terms.values():
@@ -100,27 +100,27 @@ def likelihood_ratios(cells: Cells, reached: Flags) -> dict[str, tuple[int, floa
     return tests
 
 
-def censored_tests(cells: Cells, reached: Flags) -> pd.DataFrame:
+def censored_tests(cells: Cells, reached: Mask) -> pd.DataFrame:
     return pd.DataFrame(
         {"effect": name, "df": df, "chi2": chi2, "p": float(chdtrc(df, chi2))}
         for name, (df, chi2) in likelihood_ratios(cells, reached).items()
     )
 
 
-def censored_cells(cells: Cells, reached: Flags) -> tuple[pd.DataFrame, float]:
+def censored_cells(cells: Cells, reached: Mask) -> tuple[pd.DataFrame, float]:
     """Each cell's median time with its 95% interval, and the standard deviation of log times."""
     _check_estimable(cells, reached)
     n_cells, covariates = len(cells.counts), cells.covariate_columns
     design = np.hstack([np.eye(n_cells)[cells.group], covariates / covariates.std(axis=0)])
     fit = fit_censored(design, np.log(cells.scores[:, 0]), reached)
     centres = fit.coefficients[:n_cells]
-    reach = 1.959963984540054 * np.sqrt(np.diag(fit.covariance))[:n_cells]
+    half_width = 1.959963984540054 * np.sqrt(np.diag(fit.covariance))[:n_cells]
     table = {
         "cell": [", ".join(cell.values()) for cell in combinations(cells.between)],
         "n": cells.counts,
         "censored": np.bincount(cells.group, weights=~reached).astype(int),
         "median": np.exp(centres),
-        "low": np.exp(centres - reach),
-        "high": np.exp(centres + reach),
+        "low": np.exp(centres - half_width),
+        "high": np.exp(centres + half_width),
     }
     return pd.DataFrame(table), fit.scale

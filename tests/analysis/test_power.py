@@ -126,7 +126,7 @@ def test_accuracy_is_drawn_with_its_moments_and_within_bounds():
     assumed = AssumedCells(
         {"a": ["1", "2"]}, [0.9, 0.6], [0.1, 0.2], None, [], False, ["a"], 0.5, True
     )
-    drawn = assumed.drawn(20_000, np.random.default_rng(0))
+    drawn = assumed.sample(20_000, np.random.default_rng(0))
     assert drawn.mean(axis=1) == pytest.approx([0.9, 0.6], abs=0.005)
     assert drawn.std(axis=1) == pytest.approx([0.1, 0.2], abs=0.005)
     assert 0 <= drawn.min() < drawn.max() <= 1
