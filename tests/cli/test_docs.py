@@ -1,16 +1,19 @@
 """The documented commands and examples are run, and the references are complete."""
 
+import doctest
+import os
+import pkgutil
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import typer
-from helpers import FIXTURES, ROOT, snapshot
+from helpers import ROOT, rows_of, snapshot, text_of
 from PIL import Image
 from sortal import analysis, modeling, study
 from sortal.cli import app
@@ -24,41 +27,10 @@ PAGES = {
     path.name: path.read_text(encoding="utf-8")
     for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 }
+PUBLIC_NAMES = sorted(set(re.findall(r"`(sortal\.\w+\.\w+)", PAGES["python.md"])))
 
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("page", "made"),
-    [
-        ("tutorial.md", "deposit/results/report.html"),
-        ("design.md", "birds/results/report.html"),
-        ("python.md", "six/results/report.html"),
-    ],
-)
-def test_a_page_can_be_followed(page, made, tmp_path, monkeypatch, sortal):
-    """A block that names a file is saved as that file. Other sh and python blocks are run."""
-    monkeypatch.chdir(tmp_path)
-    for language, name, text in re.findall(
-        r"^```(\w+) ?(\S*)\n(.*?)^```", PAGES[page], re.MULTILINE | re.DOTALL
-    ):
-        if name:
-            Path(name).write_text(text, encoding="utf-8")
-            for number, picture in enumerate(re.findall(r"images/\d\.png", text)):
-                (Path(name).parent / "images").mkdir(exist_ok=True)
-                Image.new("L", (30, 20), 60 * number).save(Path(name).parent / picture)
-        elif language == "python":
-            Path("example.py").write_text(text, encoding="utf-8")
-            subprocess.run([sys.executable, "example.py"], check=True)
-        elif language == "sh":
-            for line in text.splitlines():
-                assert "failed" not in sortal(*shlex.split(line)[1:]).err
-    assert Path(made).stat().st_size > 10_000
-
-
-@pytest.mark.slow
-def test_the_notebook_page_runs_in_a_folder_that_takes_no_files(tmp_path):
-    # Permissions do not stop an administrator, so writes are refused here too.
-    guard = """
+# Permissions do not stop an administrator, so writes are refused here too.
+REFUSE_WRITES = """
 import os, sys
 def refuse(event, details):
     is_write = event == "os.mkdir" or event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
@@ -67,18 +39,101 @@ def refuse(event, details):
             raise PermissionError(13, "Read-only", details[0])
 sys.addaudithook(refuse)
 """
-    cells = re.findall(r"^```python\n(.*?)^```", PAGES["notebook.md"], re.MULTILINE | re.DOTALL)
-    desk = tmp_path / "desk"
-    shutil.copytree(FIXTURES / "format1-chips", desk / "mystudy")
-    before = snapshot(desk)
-    desk.chmod(0o555)
-    ran = subprocess.run(
-        [sys.executable, "-c", "\n".join([guard, *cells])], cwd=desk, capture_output=True, text=True
+
+
+@pytest.fixture
+def follow(tmp_path, monkeypatch, sortal, blank_figures):
+    """Follows a page in an empty folder. A block that names a file is saved as that file, and
+    other sh and python blocks are run."""
+    monkeypatch.chdir(tmp_path)
+
+    def follow(page):
+        for language, name, text in re.findall(
+            r"^```(\w+) ?(\S*)\n(.*?)^```", PAGES[page], re.MULTILINE | re.DOTALL
+        ):
+            if name:
+                Path(name).write_text(text, encoding="utf-8")
+                for number, picture in enumerate(re.findall(r"images/\d\.png", text)):
+                    (Path(name).parent / "images").mkdir(exist_ok=True)
+                    Image.new("L", (30, 20), 60 * number).save(Path(name).parent / picture)
+            elif language == "python":
+                Path("example.py").write_text(text, encoding="utf-8")
+                # A script with no main guard must work with worker processes too.
+                two_cores = os.environ | {"LOKY_MAX_CPU_COUNT": "2"}
+                subprocess.run([sys.executable, "example.py"], env=two_cores, check=True)
+            elif language == "sh":
+                for line in text.splitlines():
+                    assert "failed" not in sortal(*shlex.split(line)[1:]).err
+
+    return follow
+
+
+def reported(folder):
+    """The report's headings and text, how many people it is about, and the models it compares."""
+    results = Path(folder) / "results"
+    page = (results / "report.html").read_text(encoding="utf-8")
+    return SimpleNamespace(
+        headings=set(re.findall(r"<h2[^>]*>(.*?)</h2>", page)),
+        text=text_of(results / "report.html"),
+        n_people=len(rows_of(results / "participants.csv")),
+        models={row["model"] for row in rows_of(results / "tables" / "model_comparison.csv")},
     )
-    desk.chmod(0o755)
-    assert ran.returncode == 0, ran.stderr
+
+
+@pytest.mark.slow
+def test_the_tutorial_can_be_followed_and_then_the_notebook_which_writes_nothing(follow, tmp_path):
+    follow("tutorial.md")
+    rehearsal, deposit = reported("rehearsal"), reported("deposit")
+    assert rehearsal.n_people == deposit.n_people == 15  # one of the 16 is excluded
+    assert rehearsal.models == deposit.models == {"observer", "guess"}
+    assert {"Findings", "Method", "References"} <= rehearsal.headings & deposit.headings
+    assert "Fell asleep" in rehearsal.text
+    power = rows_of(Path("mystudy/results/power.csv"))
+    assert {row["per_cell"] for row in power} == {"12", "24", "48"}
+
+    cells = re.findall(r"^```python\n(.*?)^```", PAGES["notebook.md"], re.MULTILINE | re.DOTALL)
     assert len(cells) > 5
-    assert snapshot(desk) == before
+    before = snapshot(tmp_path)
+    tmp_path.chmod(0o555)
+    code = "\n".join([REFUSE_WRITES, *cells])
+    ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    tmp_path.chmod(0o755)
+    assert ran.returncode == 0, ran.stderr
+    assert snapshot(tmp_path) == before
+
+
+@pytest.mark.slow
+def test_the_design_page_can_be_followed(follow):
+    follow("design.md")
+    birds = reported("birds")
+    assert birds.n_people == 6
+    assert {"Findings", "Method"} <= birds.headings
+    assert "finch" in birds.text
+
+
+@pytest.mark.slow
+def test_the_python_page_can_be_followed(follow):
+    follow("python.md")
+    six = reported("six")
+    assert six.n_people == 18
+    assert six.models == {"prototype", "guess"}
+    assert {"Findings", "Method"} <= six.headings
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("blank_figures")
+@pytest.mark.parametrize("name", PUBLIC_NAMES)
+def test_the_example_in_each_public_docstring_runs(name, tmp_path, monkeypatch):
+    """A class's examples include those of its methods."""
+    found = pkgutil.resolve_name(name)
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    for number, test in enumerate(doctest.DocTestFinder().find(found, name)):
+        (tmp_path / str(number)).mkdir()
+        monkeypatch.chdir(tmp_path / str(number))
+        runner.run(test)
+    assert runner.failures == 0
+    if not runner.tries:
+        pytest.skip("it has no example")
 
 
 def test_every_command_and_flag_is_documented():
@@ -96,18 +151,18 @@ def test_every_command_and_flag_is_documented():
 
 
 def sections_under(kind):
-    return [each for own in kind.__subclasses__() for each in (own, *sections_under(own))]
+    return [found for child in kind.__subclasses__() for found in (child, *sections_under(child))]
 
 
 def test_every_setting_model_and_public_name_is_documented():
     for name in ("generators", "trial_kinds"):
         package = f"sortal.{'stimuli' if name == 'generators' else 'experiment'}.{name}"
-        for each in plugin_names(package):
-            import_module(f"{package}.{each}")
-    sections = (each for each in sections_under(Settings) if "importing" not in each.__module__)
+        for plugin in plugin_names(package):
+            import_module(f"{package}.{plugin}")
+    sections = (kind for kind in sections_under(Settings) if "importing" not in kind.__module__)
     settings = {name for section in sections for name in section.model_fields}
     pages = ("design", "procedure", "stimuli", "analyses", "online")
-    manual = "".join(PAGES[f"{each}.md"] for each in pages)
+    manual = "".join(PAGES[f"{page}.md"] for page in pages)
     of_an_item = {"rows", "tags", "condition", "context", "times"}
     assert [
         name
@@ -122,8 +177,9 @@ def test_every_setting_model_and_public_name_is_documented():
     ] == []
     space = Space.of(template_design("partitioning"))
     for model in map(built_in, MODEL_NAMES):
-        chosen = {each.name: each.default for each in model.settings_for(space)}
-        names = [model.name, *chosen, *(each.name for each in model.parameters_for(space, chosen))]
+        chosen = {setting.name: setting.default for setting in model.settings_for(space)}
+        parameters = model.parameters_for(space, chosen)
+        names = [model.name, *chosen, *(parameter.name for parameter in parameters)]
         assert [
             name
             for name in names
