@@ -98,7 +98,8 @@ from sortal.cli import main
 
 Figure.savefig = save_blank_figure
 folder, outcomes = sys.argv[1:]
-for command in ("preview", "simulate --n 3 --model last", "fit --model last", "report"):
+fit = "fit --model last --observer guess"  # the usual observer would be compiled anew for the copy
+for command in ("preview", "simulate --n 3 --model last", fit, "report"):
     name, *flags = command.split()
     with pytest.raises(SystemExit, match="^0$"):
         main([name, folder, *flags])

@@ -1,7 +1,7 @@
 """Each template goes from `sortal new` to a report."""
 
 import pytest
-from helpers import rows_of, text_of
+from helpers import edit, rows_of, text_of
 from releases import assert_results_are_kept
 from sortal.study.storage.creation import TEMPLATES
 from surface import REPORTED_TEMPLATES
@@ -29,6 +29,9 @@ def test_new_with_no_name_lists_them(sortal):
 def test_from_new_to_a_report(template, tmp_path, sortal):
     sortal("new", template, tmp_path)
     assert sortal("preview", tmp_path).err == ""
+    if template == "bounds":  # the time to fit the GCM grows with the square of the trials
+        for day in (0, 1):
+            edit(tmp_path, {f"phases.{day}.block": 20, f"phases.{day}.max_trials": 80})
     sortal("simulate", tmp_path, "--n", 8, "--jobs", 1)
     assert "failed" not in sortal("report", tmp_path, "--jobs", 1).err
     page = text_of(tmp_path / "results" / "report.html")

@@ -29,8 +29,9 @@ def assert_results_are_kept(study, folder):
     for was in recorded_results(study):
         names = [*was.get("files", ()), *was["columns"]]
         names = [name for name in names if not Path(name).name.startswith(WITHDRAWN_AS_WRONG)]
-        assert [name for name in names if not (folder / name).is_file()] == []
+        missing = [name for name in names if not (folder / name).is_file()]
+        assert not missing, f"{study} lacks {missing}"
         for name in was["columns"].keys() & names:
             columns = was["columns"][name]
             kept = [column for column in columns_of(folder / name) if column in columns]
-            assert kept == columns, name
+            assert kept == columns, f"{name} had the columns {columns}, and keeps {kept}"
