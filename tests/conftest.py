@@ -2,11 +2,10 @@ import shutil
 from importlib.util import find_spec
 
 import pytest
-from filelock import FileLock
 from helpers import Ran, save_blank_figure, study_from, unavailable
 from hypothesis import settings
 from lab import virtual_screen
-from sortal.analysis import reproduce, simulate
+from sortal.analysis import simulate
 from sortal.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -26,7 +25,7 @@ def sortal(capsys):
     def run(*arguments, status=0):
         capsys.readouterr()
         with pytest.raises(SystemExit) as ended:
-            main([str(each) for each in arguments])
+            main([str(argument) for argument in arguments])
         ran = Ran(ended.value.code, *capsys.readouterr())
         assert status is None or ran.status == status, ran
         return ran
@@ -66,16 +65,6 @@ def browser():
         )
         yield launched
         launched.close()
-
-
-@pytest.fixture(scope="session")
-def reproduction_cache(tmp_path_factory, worker_id):
-    """The finished work of `reproduce`, done once for all the processes that run tests."""
-    own = tmp_path_factory.getbasetemp()
-    folder = (own if worker_id == "master" else own.parent) / "reproduced"
-    with FileLock(folder.with_suffix(".lock")):
-        reproduce(folder)
-    return folder / "reproduction_files" / "cache"
 
 
 @pytest.fixture(scope="session")
