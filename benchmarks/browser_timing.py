@@ -101,6 +101,6 @@ def measure(program: str, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    for each in filter(shutil.which, BROWSERS):
+    for program in filter(shutil.which, BROWSERS):
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
-            measure(each, Path(temporary))
+            measure(program, Path(temporary))

@@ -32,10 +32,9 @@ N_TRIALS = 100
 
 
 def measure(folder: Path) -> None:
-    from sortal.experiment.conducting import attend
     from sortal.experiment.frontends.psychopy.front_end import WindowFrontEnd
     from sortal.experiment.frontends.psychopy.run import window_for
-    from sortal.experiment.launch import Sitting
+    from sortal.experiment.sitting import Sitting, run_sitting
     from sortal.study.storage.folder import Study
     from Xlib import X, display
     from Xlib.ext import xtest
@@ -80,21 +79,21 @@ def measure(folder: Path) -> None:
             return flipped
 
         window.flip = watched_flip
-        attend(sitting, design, Watched(window, design), {})
+        run_sitting(sitting, design, Watched(window, design), {})
         time.sleep(0.5)
-    changes = [next(own) for _, own in itertools.groupby(frames, lambda frame: frame[1])]
+    changes = [next(run) for _, run in itertools.groupby(frames, lambda frame: frame[1])]
     spans = [(what, start, end) for (start, what), (end, _) in itertools.pairwise(changes)]
-    masks = [place for place, each in enumerate(spans) if each[0] == "mask"]
+    masks = [place for place, span in enumerate(spans) if span[0] == "mask"]
     lengths = {
         "stimulus": [spans[place - 1][2] - spans[place - 1][1] for place in masks],
         "mask": [spans[place][2] - spans[place][1] for place in masks],
         "feedback_delay": np.subtract(
-            [each[1] for each in spans if each[0] == "feedback"], presses
+            [span[1] for span in spans if span[0] == "feedback"], presses
         ),
     }
     print(f"a frame takes {1000 * np.median(np.diff([at for at, _ in frames])):.1f} ms")
-    for name, own in lengths.items():
-        errors = 1000 * (np.array(own) - TIMING[name])
+    for name, measured in lengths.items():
+        errors = 1000 * (np.array(measured) - TIMING[name])
         print(
             f"{name} of {TIMING[name]:g} s, {len(errors)} trials: mean error "
             f"{errors.mean():+.1f} ms, 95% within {np.quantile(np.abs(errors), 0.95):.1f} ms, "

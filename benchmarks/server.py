@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 from measuring import ROOT
-from sortal.experiment.frontends.web.door import door_of
-from sortal.experiment.frontends.web.reception import Caller, Reception
+from sortal.experiment.frontends.web.access import landing_of
+from sortal.experiment.frontends.web.service import Caller, SessionService
 from sortal.study.storage.folder import Study
 
 sys.path.insert(0, str(ROOT / "tests"))
@@ -66,12 +66,12 @@ def rush(folder: Path) -> None:
             ]
 
         people = arrive(range(N_PEOPLE))
-        for each in people:
-            each.result()
-        while sum(b"abandoned" in each.read_bytes() for each in records(folder)) < N_DROPOUTS:
+        for person in people:
+            person.result()
+        while sum(b"abandoned" in path.read_bytes() for path in records(folder)) < N_DROPOUTS:
             time.sleep(1)
         people += arrive(range(N_PEOPLE, N_PEOPLE + N_DROPOUTS))
-        waits = np.concatenate([each.result() for each in people]) * 1000
+        waits = np.concatenate([person.result() for person in people]) * 1000
     rows = rows_of(folder / "online" / "recruits.csv")
     logs = {int(row["recruiter_id"][1:]): log_of(folder, row["participant"]) for row in rows}
     n_wrong = sum(len(logs[name]) != length for name, length in enumerate(lengths))
@@ -87,13 +87,13 @@ def records(folder: Path) -> list[Path]:
 def enrolments(folder: Path, sizes: tuple[int, ...] = (20, 2000)) -> None:
     """What the server does for a newcomer, without the limit on one address's enrolments."""
     study = Study(study_from("shj", folder))
-    reception, costs = Reception(study, door_of(study.design, folder, "", str)), []
+    service, costs = SessionService(study, landing_of(study.design, folder, "", str)), []
     for number in range(max(sizes) + 10):
         caller = Caller({"participant": f"p{number}"}, secrets.token_hex(32))
         start = time.process_time()
-        reception.enrol(caller)
+        service.enrol(caller)
         if any(abs(number - size) <= 10 for size in sizes):
-            reception.plan(caller)
+            service.plan(caller)
         costs.append(time.process_time() - start)
     for size in sizes:
         cost = 1000 * statistics.median(costs[size - 10 : size + 10])

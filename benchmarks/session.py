@@ -46,9 +46,8 @@ def press_keys(
 
 
 def measure(folder: Path) -> None:
-    from sortal.experiment.conducting import attend
     from sortal.experiment.frontends.psychopy.run import window_for
-    from sortal.experiment.launch import Sitting
+    from sortal.experiment.sitting import Sitting, run_sitting
     from sortal.study.storage.folder import Study
 
     sitting, done, presses, memory = Sitting(Study(folder), "1"), threading.Event(), [], {}
@@ -58,7 +57,7 @@ def measure(folder: Path) -> None:
         presser = threading.Thread(target=press_keys, args=(done, log, presses, memory))
         presser.start()
         try:
-            attend(sitting, design, WindowFrontEnd(window, design), {})
+            run_sitting(sitting, design, WindowFrontEnd(window, design), {})
         finally:
             done.set()
             presser.join()

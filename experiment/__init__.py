@@ -1,1 +1,1 @@
-"""The session loop, allocation, and the PsychoPy window and keyboard."""
+"""Running sessions: their steps, allocation, kinds of trial, and the front ends."""

@@ -23,12 +23,14 @@ def free_slots(
     given: Condition | None = None,
 ) -> Iterator[Slot]:
     """The slots to give out, in order: vacated ones, then blocks with one of every condition.
-    With `given`, only those of these groups."""
+
+    A slot is a condition and a place within it. `given` keeps only the slots of those groups.
+    """
     conditions = design.groups
     cells = {
-        frozenset(each.items()): n
-        for n, each in enumerate(conditions)
-        if matches(given or {}, each)
+        frozenset(condition.items()): n
+        for n, condition in enumerate(conditions)
+        if matches(given or {}, condition)
     }
     taken: dict[int, set[int]] = defaultdict(set)
 

@@ -7,28 +7,28 @@ from ..study.design.phases import Phase
 from ..study.design.schema import Design
 from ..study.trial import CATCH, Response, Trial
 from .screen import Caption, Screen, Screens
-from .stage import Stage
+from .screen_builder import ScreenBuilder
 
 
 class CatchTrial:
-    def present(self, trial: Trial, stage: Stage) -> Screens[Response]:
+    def present(self, trial: Trial, builder: ScreenBuilder) -> Screens[Response]:
         """It has no deadline, since it must be read."""
-        assert stage.phase is not None and stage.phase.catch is not None
-        caption = Caption(stage.phase.catch.text.replace("{key}", trial.answer.upper()))
-        inputs = {key: key for key in stage.wording.keys}
-        screen = Screen(stage.neutral, (), (caption,), inputs, trial=trial)
-        yield stage.fixation(trial, before=screen)
+        assert builder.phase is not None and builder.phase.catch is not None
+        caption = Caption(builder.phase.catch.text.replace("{key}", trial.answer.upper()))
+        inputs = {key: key for key in builder.wording.keys}
+        screen = Screen(builder.neutral, (), (caption,), inputs, trial=trial)
+        yield builder.fixation(trial, next_screen=screen)
         given = yield screen
         return Response(given.key, given.rt, given.onset, given.late_frames, key=given.key)
 
-    def conclude(self, trial: Trial, response: Response, stage: Stage) -> Screens[None]:
-        yield stage.blank(trial)
+    def conclude(self, trial: Trial, response: Response, builder: ScreenBuilder) -> Screens[None]:
+        yield builder.blank(trial)
 
 
 def with_catches(
     trials: Sequence[Trial], design: Design, phase: Phase, rng: Random
 ) -> Iterator[Trial]:
-    """One comes at a random place among every so many. None is first, and so none is last."""
+    """Insert one at a random place in each run of `catch.every` trials, never first or last."""
     every = phase.catch.every if phase.catch else len(trials) + 1
     starts = range(0, len(trials) - every + 1, every)
     places = {start + int(rng.integers(1, every)) for start in starts}

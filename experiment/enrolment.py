@@ -35,7 +35,7 @@ def allocation_seed(study: Study, seed: int) -> int:
 
 
 def given_levels(design: Design, words: Sequence[str]) -> Condition:
-    """The groups that a person brings, each named as `older` or as `age=older`."""
+    """Read a person's levels of the `given` factors, each typed as `older` or `age=older`."""
     names = {
         f"{factor}={level}": (factor, level)
         for factor in design.given
@@ -63,14 +63,19 @@ def new_record(
     design: Design, participant: str, source: Source, slot: Slot, study_seed: int
 ) -> SessionRecord:
     # A sequence that followed from the ID would let anyone find that person in an export.
-    whose = [source, slot.station, *sorted(map(":".join, slot.condition.items())), str(slot.place)]
+    slot_name = [
+        source,
+        slot.station,
+        *sorted(map(":".join, slot.condition.items())),
+        str(slot.place),
+    ]
     record = SessionRecord(
         format=design.session_format,
         participant=participant,
         source=source,
         slot=slot,
         assignment=counterbalance(design, study_seed, slot),
-        seed=derive_seed(study_seed, *([participant] if source == "simulated" else whose)),
+        seed=derive_seed(study_seed, *([participant] if source == "simulated" else slot_name)),
         versions=software_versions(),
         design=design.model_copy(update={"online": None}) if design.online else design,
     )

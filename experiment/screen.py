@@ -4,12 +4,17 @@ from collections.abc import Generator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
-from ..stimuli.scene import Scene
+from ..stimuli.scene import Picture, Scene
 from ..study.design.pages import Question
 from ..study.trial import Trial
 
 QUIT_KEY, CONTINUE_KEY, BACK_KEY, ENTER_KEY = "escape", "space", "left", "return"
 MOST_TYPED = 5000  # characters
+
+# Every front end keeps to this layout. Lengths are in window heights, from the centre.
+CAPTION_ROOM = {"middle": 1.0, "lower": 0.5, "upper": 0.72}  # the height that a caption may have
+TYPING_Y = -0.3
+MARK_SIZE = 1.7  # of a tick or a cross, in lines of text
 
 T = TypeVar("T")
 
@@ -22,8 +27,8 @@ class Band(NamedTuple):
 
 
 class Caption(NamedTuple):
-    """`above` and `below` clear the stimulus, `lower` an illustration, and `upper` and `foot` what
-    is being typed."""
+    """A text on a screen. `above` and `below` are relative to the stimulus, `lower` is under an
+    illustration, and `upper` and `foot` are over and under a typed answer."""
 
     text: str
     place: Literal["middle", "above", "below", "lower", "upper", "foot"] = "middle"
@@ -38,26 +43,26 @@ class Change(NamedTuple):
 
 
 class Screen(NamedTuple):
-    """It stays until one of its inputs is given, or its time is up."""
+    """A screen stays until one of its inputs is given, or its time is up."""
 
     background: str
     scene: Scene = ()
     captions: tuple[Caption, ...] = ()
     inputs: Mapping[str, str] = {}  # each key, and the response that it gives
     seconds: float | None = None
-    trial: Trial | None = None  # the one whose question it asks
-    before: "Screen | None" = None  # one that follows, and must appear without delay
+    trial: Trial | None = None  # set on the screen that takes the trial's response
+    next_screen: "Screen | None" = None  # prepared with this one, so that it appears without delay
     changes: tuple[Change, ...] = ()
     from_response: bool = False  # whether `seconds` count from the end of the screen before
     illustration: Path | None = None
     question: Question | None = None  # its answer is typed, and ends with Enter
     expected: str = ""  # what to type, if only one answer is right
-    is_the_trial: bool = False  # of one that asks nothing
+    is_passive_trial: bool = False  # it is a trial that asks nothing, so its onset is logged
 
     @property
     def is_logged(self) -> bool:
         """Whether anything that is stored comes from its input."""
-        return bool(self.trial or self.question or self.is_the_trial)
+        return bool(self.trial or self.question or self.is_passive_trial)
 
 
 class Input(NamedTuple):
@@ -83,10 +88,11 @@ class SessionStopped(Exception):
 
 
 class QuitPressed(Exception):
-    """Raised at the `yield` of the screen on which it was."""
+    """Raised at the `yield` of the screen on which the quit key was pressed."""
 
 
 def play(screens: Screens[T], front_end: FrontEnd) -> T:
+    """Show each screen, and send its input back. Gives what the generator returns."""
     try:
         screen = next(screens)
         while True:
@@ -95,3 +101,23 @@ def play(screens: Screens[T], front_end: FrontEnd) -> T:
     except StopIteration as end:
         result: T = end.value
         return result
+
+
+def caption_heights(stimulus_size: float, text_size: float) -> dict[str, float]:
+    line = stimulus_size / 2 + 2.5 * text_size
+    return {
+        "middle": 0.0,
+        "lower": -0.24,
+        "upper": 0.12,
+        "foot": -0.42,
+        "above": line,
+        "below": -line,
+    }
+
+
+def leaves_room_for_texts(stimulus_size: float, text_size: float) -> bool:
+    return caption_heights(stimulus_size, text_size)["above"] + text_size <= 0.5
+
+
+def illustration_shape(path: Path) -> Picture:
+    return Picture(path, 0, 0.25, 0.44, 2.7)

@@ -12,15 +12,16 @@ from ..study.storage.record import Assignment
 class Wording:
     design: Design
     assignment: Assignment
-    own_keys: tuple[str, ...] = ()  # of a phase
+    phase_keys: tuple[str, ...] = ()  # empty if the phase uses those of the design
 
     @property
     def keys(self) -> tuple[str, ...]:
-        """From left to right."""
-        return self.own_keys or self.design.keys
+        """The response keys, from left to right."""
+        return self.phase_keys or self.design.keys
 
     def during(self, phase: Phase) -> "Wording":
-        """A label keeps its place among the keys. Those of practice are not counterbalanced."""
+        """The wording within a phase. If the phase has other keys, each label keeps its position
+        from left to right. A practice phase's own labels are not counterbalanced."""
         names, keys = self.assignment.names, self.assignment.keys
         if phase.labels:
             names = {label: label for label in phase.labels}
@@ -28,7 +29,7 @@ class Wording:
         elif len(phase.keys) == len(self.keys):
             keys = {label: phase.keys[self.keys.index(key)] for label, key in keys.items()}
         assignment = self.assignment.model_copy(update={"names": names, "keys": keys})
-        return replace(self, assignment=assignment, own_keys=phase.keys)
+        return replace(self, assignment=assignment, phase_keys=phase.keys)
 
     @cached_property
     def labels_by_key(self) -> dict[str, str]:
@@ -37,6 +38,7 @@ class Wording:
         return {key: labels[key] for key in self.keys if key in labels}
 
     def about(self, text: str, label: str) -> str:
+        """Fill in {label} and {key} with this label's name and key."""
         key, name = self.assignment.keys.get(label, ""), self.assignment.names.get(label, "")
         return text.replace("{key}", key.upper()).replace("{label}", name)
 

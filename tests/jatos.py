@@ -61,7 +61,7 @@ class Jatos(ThreadingHTTPServer):
         def receive(text):
             message = json.loads(text)
             if "patches" in message:
-                self.batch |= {each["path"][1:]: each["value"] for each in message["patches"]}
+                self.batch |= {patch["path"][1:]: patch["value"] for patch in message["patches"]}
                 self.version += 1
                 channel.send(json.dumps({"data": self.batch, "version": self.version}))
                 channel.send(json.dumps({"action": "SESSION_ACK", "id": message["id"]}))
@@ -80,7 +80,7 @@ class _Handler(BaseHTTPRequestHandler):
             name, server.query = server.page, dict(parse_qsl(query))
             server.results.append("")
         elif name == "initData":
-            reply = {f"{each}Properties": {} for each in ("batch", "study", "component")}
+            reply = {f"{kind}Properties": {} for kind in ("batch", "study", "component")}
             reply |= {"studySessionData": "{}", "componentList": [{}]}
             reply["urlQueryParameters"] = server.query
         elif name == "batch":

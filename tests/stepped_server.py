@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import uvicorn.lifespan.on
 import uvicorn.protocols.http.auto  # noqa: F401
-from sortal.experiment.frontends.web import app, reception, serving  # noqa: F401
+from sortal.experiment.frontends.web import app, service, serving  # noqa: F401
 
 
 def attach(test):
@@ -21,5 +21,5 @@ def attach(test):
         finally:
             os._exit(1)  # the test has gone
 
-    reception.time = SimpleNamespace(monotonic=lambda: time.monotonic() + sum(skipped))
+    service.time = SimpleNamespace(monotonic=lambda: time.monotonic() + sum(skipped))
     threading.Thread(target=listen, daemon=True).start()

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +11,9 @@ from ...study.design.pages import Question
 from ...study.design.values import Condition
 from ...study.seeds import draw_labels
 from ...study.storage.session import Session
-from ...study.trial import CATEGORY, FEATURE, Response, Trial
+from ...study.trial import CATEGORY, FEATURE, Trial
 from ..screen import ENTER_KEY, Input, Screen
+from ..timeline import MemoryRecorder
 
 _DECISIVENESS = 3
 
@@ -21,32 +21,16 @@ Learner = Callable[[Session, Sequence[Trial]], NDArray[np.float64]]
 """A problem, and its trials in the order shown -> probabilities, shaped (trials, labels)."""
 
 
-class SimulatedParticipant:
-    """It is its own journal. It has no response times: no model here predicts them, and none are
-    made up. It is right in practice, catch trials and quizzes. It infers a feature from how often
+class SimulatedParticipant(MemoryRecorder):
+    """A front end that also records its answers. No model here predicts response times, so it has
+    none. It is right in practice, catch trials and quizzes. It infers a feature from how often
     each value has gone with the category, and gives ratings and other answers at random."""
 
     def __init__(self, session: Session, learner: Learner, rng: np.random.Generator) -> None:
-        self._session, self._learner, self._rng = session, learner, rng
-        self._stretch: tuple[str, ...] = ()
+        super().__init__(session)
+        self._design, self._learner, self._rng = session.design, learner, rng
+        self._factors, self._predicted_phase = session.design.repeated, tuple[str, ...]()
         self._choices: list[int] = []
-        self._trials: list[Trial] = []
-        self._responses: list[Response] = []
-        self._factors = session.design.repeated
-        self.record = session.record
-
-    def append(self, trial: Trial, response: Response) -> None:
-        self._trials.append(trial)
-        self._responses.append(response)
-
-    def amend(self, **changes: object) -> None:
-        self.record = self.record.model_copy(update=changes)
-
-    @property
-    def session(self) -> Session:
-        return replace(
-            self._session, record=self.record, trials=self._trials, responses=self._responses
-        )
 
     def show(self, screen: Screen) -> Input:
         if screen.question:
@@ -60,28 +44,26 @@ class SimulatedParticipant:
             return Input(keys[self._inferred(trial, list(keys))])
         if trial.role or trial.asked != CATEGORY:
             return Input(str(self._rng.choice(list(screen.inputs))))
-        return Input(keys[self._session.design.labels[self._choice_for(trial)]])
+        return Input(keys[self._design.labels[self._choice_for(trial)]])
 
     def _choice_for(self, trial: Trial) -> int:
         # What is taught does not depend on the response, so a whole phase is predicted at once.
-        if (stretch := (trial.phase, *self._problem_of(trial).values())) != self._stretch:
-            own = self.session.on(self._problem_of(trial))
-            earlier = [each for each in own.trials if not each.role and each.phase != trial.phase]
-            coming = [each for each in own.planned(trial.phase) if not each.role]
-            probabilities = self._learner(own, [*earlier, *coming])[len(earlier) :]
+        problem = self._problem_of(trial)
+        if (phase := (trial.phase, *problem.values())) != self._predicted_phase:
+            run, self._predicted_phase = self.session.on(problem), phase
+            earlier = [past for past in run.trials if not past.role and past.phase != trial.phase]
+            coming = [planned for planned in run.planned(trial.phase) if not planned.role]
+            probabilities = self._learner(run, [*earlier, *coming])[len(earlier) :]
             choices = zip(coming, draw_labels(probabilities, self._rng).tolist(), strict=True)
-            self._stretch, self._choices = (
-                stretch,
-                [c for t, c in choices if t.asked == CATEGORY][::-1],
-            )
+            self._choices = [label for planned, label in choices if planned.asked == CATEGORY][::-1]
         return self._choices.pop()
 
     def _inferred(self, trial: Trial, values: list[str]) -> str:
         name, problem = trial.asked.removeprefix(FEATURE), self._problem_of(trial)
         seen = Counter(
-            each.features[name]
-            for each in self._trials
-            if each.taught == trial.label and not each.role and self._problem_of(each) == problem
+            past.features[name]
+            for past in self.trials
+            if past.taught == trial.label and not past.role and self._problem_of(past) == problem
         )
         weights = np.array([1 + seen[value] for value in values], dtype=float) ** _DECISIVENESS
         return values[self._rng.choice(len(values), p=weights / weights.sum())]

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from ...stimuli.generators.base import Exemplar, Random
 from ...study.design.mistakes import own_settings, require_known
@@ -13,35 +13,38 @@ from ...study.design.values import Settings
 from ...study.plugins import plugin, plugin_names
 from ...study.trial import Response, Trial
 from ..screen import Screens
-from ..stage import Stage
+from ..screen_builder import ScreenBuilder
 
 
 class Procedure(NamedTuple):
     asked: str
     answer: str
     taught: str
-    tags: Mapping[str, str] = {}  # what else was decided
+    tags: Mapping[str, str] = {}  # further columns of the log
 
 
 class TrialKind(Settings, ABC):
+    gives_feedback: ClassVar[bool] = False  # whether feedback has a screen after the response
+    width: ClassVar[float] = 1  # of its widest screen, in multiples of the stimulus size
+
     @abstractmethod
     def procedure(self, item: Exemplar, design: Design, phase: Phase, rng: Random) -> Procedure:
         """What is asked about this item, which answer is right, and what is then taught."""
 
     @abstractmethod
-    def present(self, trial: Trial, stage: Stage) -> Screens[Response]:
+    def present(self, trial: Trial, builder: ScreenBuilder) -> Screens[Response]:
         """The screens up to the response. They start again if the quit key is pressed."""
 
-    def conclude(self, trial: Trial, response: Response, stage: Stage) -> Screens[None]:
+    def conclude(self, trial: Trial, response: Response, builder: ScreenBuilder) -> Screens[None]:
         """The screens after the trial is logged."""
-        return stage.ending(trial, response)
+        return builder.ending(trial, response)
 
     def rated(self, trial: Trial, response: Response) -> Trial:
-        """What a rating after this response shows and names, which must give nothing away."""
+        """The trial as a rating that follows shows it. It must not reveal the right answer."""
         return trial
 
     def seconds(self, phase: Phase, timing: Timing, response: float) -> float:
-        """From the stimulus to the blank, for someone who takes `response` seconds to answer."""
+        """The time from the stimulus to the blank, if the answer takes `response` seconds."""
         taken = min(response, timing.deadline or response)
         if not phase.feedback:
             return taken + timing.mask
@@ -51,36 +54,24 @@ class TrialKind(Settings, ABC):
     def method(self, design: Design, phase: Phase) -> str:
         """What the report's Method puts after the fixation cross: "A trial had ..."."""
 
-    @property
-    def gives_feedback(self) -> bool:
-        """Whether a phase with feedback has a screen of it, after the response."""
-        return False
-
-    @property
-    def width(self) -> float:
-        """Of its widest screen, in stimuli."""
-        return 1
-
     def texts(self) -> list[str]:
         """Any words of its own, which the font must have."""
         return []
 
     def objection(self, design: Design, phase: Phase) -> str:
-        """Why the phase cannot have this kind of trial, with the cure."""
+        """Why the phase cannot have this kind of trial, with the cure. Empty if it can."""
         return ""
 
     def objection_to(self, item: Exemplar, design: Design, phase: Phase) -> str:
-        """The same, for one of the phase's items."""
+        """Why this item cannot be shown in this kind of trial, with the cure. Empty if it can."""
         return ""
 
 
 def kinds_of(phase: Phase, place: str = "trial") -> list[TrialKind]:
-    """They take the phase's blocks in turn. Raises `DesignError`."""
-    kinds = []
+    """The phase's kinds of trial, which take its blocks in turn. Raises `DesignError`."""
+    kinds, known = [], plugin_names(__package__)
     for name, given in zip(phase.kinds, phase.trial or [{}], strict=True):
-        require_known(
-            place, [name], plugin_names(__package__), "a kind of trial that sortal supports"
-        )
+        require_known(place, [name], known, "a kind of trial that sortal supports")
         settings = {key: value for key, value in given.items() if key != "kind"}
         kinds.append(own_settings(plugin(__package__, name, TrialKind), settings, place))  # type: ignore[type-abstract]
     return kinds

@@ -14,7 +14,7 @@ from ...study.design.values import SomeNames
 from ...study.errors import choose_from, series
 from ...study.trial import FEATURE, Response, Trial
 from ..screen import Caption, Screens
-from ..stage import Stage
+from ..screen_builder import ScreenBuilder
 from .base import Procedure, TrialKind, until_a_key
 
 _ROW_WIDTH, _KEY_HEIGHT = 2.1, 0.06  # in stimuli; two versions keep their size, and more shrink
@@ -25,6 +25,9 @@ class Inference(TrialKind):
     text: str = "Which of these is {label}?"
     correct: str = "Correct. This one is {label}."
     wrong: str = "Wrong. This one is {label}."
+
+    gives_feedback = True
+    width = _ROW_WIDTH
 
     def _candidates(self, item: Exemplar, design: Design) -> list[str]:
         named = [name.strip() for name in item.tags.get(HIDDEN, "").split("|") if name.strip()]
@@ -38,23 +41,24 @@ class Inference(TrialKind):
         taught = item.label if phase.feedback else ""
         return Procedure(FEATURE + name, str(item.features[name]), taught, {OPTIONS: options})
 
-    def present(self, trial: Trial, stage: Stage) -> Screens[Response]:
+    def present(self, trial: Trial, builder: ScreenBuilder) -> Screens[Response]:
         name = trial.asked.removeprefix(FEATURE)
-        inputs = dict(zip(stage.wording.keys, trial.tags[OPTIONS].split(SEPARATOR), strict=False))
+        inputs = dict(zip(builder.wording.keys, trial.tags[OPTIONS].split(SEPARATOR), strict=False))
         width, row = _ROW_WIDTH / len(inputs), Scene()
         for place, (key, value) in enumerate(inputs.items()):
             x = (place - (len(inputs) - 1) / 2) * width
-            row += moved(stage.scene(trial, {name: value}), x, 0, min(1, 0.96 * width))
+            row += moved(builder.scene(trial, {name: value}), x, 0, min(1, 0.96 * width))
             row += (Word(key.upper(), x, -0.63, _KEY_HEIGHT),)
-        shown = stage.item(trial, Caption(stage.wording.about(self.text, trial.label), "above"))
-        return stage.question(trial, shown._replace(scene=row), inputs)
+        shown = builder.item(trial, Caption(builder.wording.about(self.text, trial.label), "above"))
+        return builder.question(trial, shown._replace(scene=row), inputs)
 
-    def conclude(self, trial: Trial, response: Response, stage: Stage) -> Screens[None]:
+    def conclude(self, trial: Trial, response: Response, builder: ScreenBuilder) -> Screens[None]:
         is_right = response.value == trial.answer
-        verdict = stage.verdict(trial, response, self.correct if is_right else self.wrong, is_right)
-        if verdict and not trial.taught:  # the whole item would give the answer away
-            verdict = verdict._replace(scene=())
-        return stage.ending(trial, response, verdict)
+        text = self.correct if is_right else self.wrong
+        feedback = builder.feedback(trial, response, text, is_right)
+        if feedback and not trial.taught:  # the whole item would give the answer away
+            feedback = feedback._replace(scene=())
+        return builder.ending(trial, response, feedback)
 
     def rated(self, trial: Trial, response: Response) -> Trial:
         chosen = {trial.asked.removeprefix(FEATURE): response.value}
@@ -70,14 +74,6 @@ class Inference(TrialKind):
             f"(drawn from {among})"
         )
         return until_a_key(what, f"{keys}, to infer the right one", design.timing_of(phase))
-
-    @property
-    def gives_feedback(self) -> bool:
-        return True
-
-    @property
-    def width(self) -> float:
-        return _ROW_WIDTH
 
     def texts(self) -> list[str]:
         return [self.text, self.correct, self.wrong]
@@ -106,6 +102,6 @@ class Inference(TrialKind):
             if item.features[name] == "" or any(SEPARATOR in value for value in values):
                 return f"each item needs a value of {name}, with no '{SEPARATOR}' in it. Give one."
             for look in [phase.stimulus] if phase.stimulus else design.stimulus.sets:
-                if all(each.dimension != name for each in look.features.values()):
+                if all(feature.dimension != name for feature in look.features.values()):
                     return f"no feature shows {name}, so it cannot be hidden. Give it one."
         return ""

@@ -7,7 +7,7 @@ from ...study.design.schema import Design
 from ...study.design.values import Duration
 from ...study.trial import Response, Trial
 from ..screen import Caption, Screens
-from ..stage import Stage
+from ..screen_builder import ScreenBuilder
 from .base import Procedure, TrialKind
 
 
@@ -18,10 +18,10 @@ class Observation(TrialKind):
     def procedure(self, item: Exemplar, design: Design, phase: Phase, rng: Random) -> Procedure:
         return Procedure(asked="", answer="", taught=item.label)
 
-    def present(self, trial: Trial, stage: Stage) -> Screens[Response]:
-        caption = Caption(stage.wording.about(self.text, trial.taught), "above")
-        screen = stage.item(trial, caption, seconds=self.duration)._replace(is_the_trial=True)
-        yield stage.fixation(trial, before=screen)
+    def present(self, trial: Trial, builder: ScreenBuilder) -> Screens[Response]:
+        caption = Caption(builder.wording.about(self.text, trial.taught), "above")
+        screen = builder.item(trial, caption, seconds=self.duration)._replace(is_passive_trial=True)
+        yield builder.fixation(trial, next_screen=screen)
         shown = yield screen
         return Response("", onset=shown.onset, late_frames=shown.late_frames)
 

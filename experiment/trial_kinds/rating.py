@@ -8,7 +8,7 @@ from ...study.design.presentation import Timing
 from ...study.design.schema import Design
 from ...study.trial import RATING, Response, Trial
 from ..screen import Screens
-from ..stage import Stage
+from ..screen_builder import ScreenBuilder
 from .base import Procedure, TrialKind, until_a_key
 
 
@@ -16,13 +16,15 @@ class RatingAlone(TrialKind):
     def procedure(self, item: Exemplar, design: Design, phase: Phase, rng: Random) -> Procedure:
         return Procedure(RATING, "", item.label if phase.feedback else "")
 
-    def present(self, trial: Trial, stage: Stage) -> Screens[Response]:
-        screen = stage.scale(trial, trial.taught)
-        response = yield from stage.question(trial, screen, screen.inputs)
+    def present(self, trial: Trial, builder: ScreenBuilder) -> Screens[Response]:
+        screen = builder.scale(trial, trial.taught)
+        response = yield from builder.question(trial, screen, screen.inputs)
         return replace(response, rating=response.value, rating_rt=response.rt)
 
-    def conclude(self, trial: Trial, response: Response, stage: Stage) -> Screens[None]:
-        return stage.ending(trial, response, stage.verdict(replace(trial, taught=""), response))
+    def conclude(self, trial: Trial, response: Response, builder: ScreenBuilder) -> Screens[None]:
+        return builder.ending(
+            trial, response, builder.feedback(replace(trial, taught=""), response)
+        )
 
     def seconds(self, phase: Phase, timing: Timing, response: float) -> float:
         return min(response, timing.deadline or response) + timing.mask

@@ -94,6 +94,7 @@ def in_both(browser, folder, n_visits, groups=None):
 
 
 @pytest.mark.parametrize("template", TEMPLATES)
+@pytest.mark.usefixtures("blank_figures")
 def test_each_template_gives_the_labs_log(browser, tmp_path, sortal, template):
     design = template_design(template)
     groups = {name: design.factors[name][-1] for name in design.given}
@@ -115,6 +116,7 @@ def test_the_player_stops_at_the_labs_criterion(browser, tmp_path, pooled):
     assert 16 <= len(log_of(folder, "web0001")) < 160
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_every_kind_of_screen_and_a_report(browser, tmp_path):
     changes = {"hours_between_visits": 0, "phases.2.max_trials": 24}
     folder = edit(whole_study(tmp_path / "study"), changes)

@@ -24,7 +24,7 @@ def spread(values, n_choices):
 def test_a_williams_square_balances_positions_and_neighbours(count):
     orders = williams_orders(count)
     assert all(sorted(order) == list(range(count)) for order in orders)
-    assert spread((each for order in orders for each in enumerate(order)), count**2) == 0
+    assert spread((placed for order in orders for placed in enumerate(order)), count**2) == 0
     assert (
         spread(
             (pair for order in orders for pair in itertools.pairwise(order)), count * (count - 1)
@@ -42,10 +42,12 @@ def test_allocation_and_counterbalancing_hold_within_given_groups(tmp_path):
     records = list(Study(folder).records().values())
     assert [record.slot.condition["age"] for record in records] == ages
     for n_so_far, age in itertools.product(range(8, 28), ("older", "younger")):
-        own = [each for each in records[:n_so_far] if each.slot.condition["age"] == age]
-        assert spread((each.slot.condition["told"] for each in own), 2) <= 1
+        in_group = [record for record in records[:n_so_far] if record.slot.condition["age"] == age]
+        assert spread((record.slot.condition["told"] for record in in_group), 2) <= 1
         for told in ("yes", "no"):
-            cell = [each.assignment for each in own if each.slot.condition["told"] == told]
+            cell = [
+                record.assignment for record in in_group if record.slot.condition["told"] == told
+            ]
             facts = [
                 (
                     a.names["A"],
@@ -62,9 +64,17 @@ def test_allocation_and_counterbalancing_hold_within_given_groups(tmp_path):
 def test_no_two_counterbalanced_things_go_together():
     design, facts = template_design("ageing"), []
     for place in range(600):
-        own = counterbalance(design, 1, Slot(condition={"age": "older"}, place=place))
-        first = own.problems[0]["type"]
-        facts.append((first, own.drawn_as["d1"], own.turns["d1"], own.turns["d2"], own.keys["A"]))
+        assigned = counterbalance(design, 1, Slot(condition={"age": "older"}, place=place))
+        first = assigned.problems[0]["type"]
+        facts.append(
+            (
+                first,
+                assigned.drawn_as["d1"],
+                assigned.turns["d1"],
+                assigned.turns["d2"],
+                assigned.keys["A"],
+            )
+        )
     for first, second in itertools.combinations(zip(*facts, strict=True), 2):
         pairs = Counter(zip(first, second, strict=True))
         table = [[pairs[a, b] for b in set(second)] for a in set(first)]
@@ -73,9 +83,9 @@ def test_no_two_counterbalanced_things_go_together():
 
 def test_type_one_is_not_always_the_shape(tmp_path):
     trials = simulate_dataset(study_from("shj", tmp_path), 36, model="guess", jobs=1).trials
-    own = trials[(trials["type"] == "I") & (trials["label"] == "A")]
-    looks = own.groupby("participant")["d1_shown"].agg(set)
-    assert all(len(each) == 1 for each in looks)
-    assert Counter(min(each).partition(":")[0] for each in looks) == dict.fromkeys(
+    type_one = trials[(trials["type"] == "I") & (trials["label"] == "A")]
+    looks = type_one.groupby("participant")["d1_shown"].agg(set)
+    assert all(len(shown) == 1 for shown in looks)
+    assert Counter(min(shown).partition(":")[0] for shown in looks) == dict.fromkeys(
         ("shape", "colour", "size"), 2
     )

@@ -51,8 +51,8 @@ def test_declining_stores_nothing_and_uses_no_place(folder, tmp_path):
     assert "Nothing has been recorded" in person.pages[-1][1]
     assert snapshot(folder) == before
     untouched = whole_study(tmp_path / "other")
-    for each in (folder, untouched):
-        sit(each, "1", groups=["older"])
+    for study in (folder, untouched):
+        sit(study, "1", groups=["older"])
     assert record_of(folder).slot == record_of(untouched).slot
 
 
@@ -82,6 +82,7 @@ def test_a_wrong_answer_in_the_quiz_sends_the_reader_back(folder):
         load(edit(folder, {"exclude.max_quiz_failures": 1}))
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_visits_end_and_are_not_begun_too_soon(folder, sortal):
     first = sit(folder, "1", groups=["older"])
     assert (first.ending.next_visit, record_of(folder).status) == (2, "waiting")
@@ -134,8 +135,8 @@ def test_practice_and_catch_trials_enter_no_score_or_fit(folder, tmp_path):
     all_visits(folder)
     for visit in range(N_VISITS):
         sit(careless, "1", groups=["older"], resume=visit > 0, early=True, front_end=Careless())
-    ours, theirs = (fit(each, ["gcm"], jobs=1) for each in (folder, careless))
-    assert [each.participants.pop("catch_accuracy").tolist() for each in (ours, theirs)] == [
+    ours, theirs = (fit(study, ["gcm"], jobs=1) for study in (folder, careless))
+    assert [results.participants.pop("catch_accuracy").tolist() for results in (ours, theirs)] == [
         [1, 1],
         [0, 0],
     ]
@@ -187,6 +188,7 @@ def test_answers_are_columns_and_free_text_stays_home(folder, tmp_path, sortal):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("blank_figures")
 def test_the_method_states_the_manipulations(folder, sortal):
     by_condition = [{"when": {"told": "no"}, "order": "interleaved"}]
     simulate(edit(folder, {"phases.1.by_condition": by_condition}), 8, jobs=1)
@@ -217,7 +219,7 @@ def test_a_session_killed_at_any_point_resumes_to_the_same_data(tmp_path):
         1,
         2,
     )
-    assert [each for each in outcomes if each[1:] != [-9, True]] == []
+    assert [outcome for outcome in outcomes if outcome[1:] != [-9, True]] == []
     places = Counter(where for where, _, _ in outcomes)
     for where in (
         "before",
@@ -282,10 +284,10 @@ def test_a_rating_after_an_inference_shows_what_was_chosen(folder):
     edit(folder, {"phases.3.feedback": False, "phases.3.rating": {"text": "How sure?"}})
     people = all_visits(folder, right_from=99)
     screens = [
-        each
+        screen
         for person in people
-        for each in person.screens
-        if each.trial and each.trial.phase == "infer"
+        for screen in person.screens
+        if screen.trial and screen.trial.phase == "infer"
     ]
     for asking, rating in zip(screens[::2], screens[1::2], strict=True):
         name = asking.trial.asked.removeprefix("feature: ")

@@ -8,7 +8,7 @@ import pytest
 from helpers import edit, log_of, rows_of, sit, snapshot, study_from, wait_for
 from online import Client, entries_for, press, serving, sitting
 from sortal.analysis import export
-from sortal.experiment.frontends.web.limits import Allowance, Rate
+from sortal.experiment.frontends.web.app import RateLimit
 from sortal.study import SortalError, load
 
 SHORT = {"phases.0.max_trials": 8, "phases.0.criterion": None}
@@ -110,8 +110,8 @@ def test_only_the_player_and_ones_own_pictures_are_served(running):
 
 
 def test_a_rate_is_a_burst_and_then_a_trickle():
-    allowance = Allowance(Rate(3, 1e-6))
-    assert [allowance.allows(key) for key in "aaabaa"] == [True] * 4 + [False] * 2
+    limit = RateLimit(3, 1e-6)
+    assert [limit.allows(key) for key in "aaabaa"] == [True] * 4 + [False] * 2
 
 
 def test_places_exclusions_and_withdrawals_while_it_runs(tmp_path, sortal):
@@ -168,6 +168,7 @@ def test_places_exclusions_and_withdrawals_while_it_runs(tmp_path, sortal):
     assert not any(b"C0DE" in content for content in snapshot(folder / "data").values())
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_a_report_and_a_spreadsheets_save_while_it_runs(tmp_path, sortal):
     folder = study_from("shj", tmp_path / "study", SHORT)
     path = folder / "online" / "recruits.csv"

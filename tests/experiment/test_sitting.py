@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from sortal.experiment.counterbalancing import balanced_combination
-from sortal.experiment.launch import Sitting
+from sortal.experiment.sitting import Sitting
 from sortal.study import SortalError
 from sortal.study.storage.folder import Study
 
@@ -84,7 +84,10 @@ def test_a_log_cut_at_any_byte_resumes_to_the_uninterrupted_log(tmp_path):
         log = folder / "data" / path.name
         log.write_bytes(data[:point] + b"\0" * 9 * (number % 3 == 0))
         sit(folder, "Zoë", resume=True, right_from=11)
-        rows, ((interruption,),) = rows_of(log), [each.interruptions for each in records(folder)]
+        rows, ((interruption,),) = (
+            rows_of(log),
+            [record.interruptions for record in records(folder)],
+        )
         assert [row | {"interrupted": ""} for row in rows] == expected, point
         assert interruption.after_trial == max(0, sum(end <= point for end in ends) - 1)
         marked = [int(row["trial"]) for row in rows if row["interrupted"] == "1"]
@@ -184,7 +187,7 @@ def test_counterbalancing_covers_every_combination_and_is_always_even(counts):
     cycle = [tuple(balanced_combination(place, counts)) for place in range(int(np.prod(counts)))]
     assert set(cycle) == set(itertools.product(*map(range, counts)))
     for factor, count in enumerate(counts):
-        tallies = np.eye(count)[[each[factor] for each in cycle]].cumsum(axis=0)
+        tallies = np.eye(count)[[choices[factor] for choices in cycle]].cumsum(axis=0)
         assert np.ptp(tallies, axis=1).max() <= 1
 
 
@@ -206,12 +209,14 @@ def test_three_offline_stations_copied_together(tmp_path):
     everyone = records(merged)
     assert (len(everyone), len(orders)) == (96, 3)
     for station in "abc":
-        own = [each for each in everyone if each.slot.station == station]
-        cells = Counter(str(each.slot.condition) for each in own)
+        of_station = [record for record in everyone if record.slot.station == station]
+        cells = Counter(str(record.slot.condition) for record in of_station)
         assert len(cells) == 4
         assert np.ptp(list(cells.values())) <= 1
         for cell in cells:
-            assigned = [each.assignment for each in own if str(each.slot.condition) == cell]
+            assigned = [
+                record.assignment for record in of_station if str(record.slot.condition) == cell
+            ]
             for values, count in (
                 ([a.diagnostic for a in assigned], 4),
                 ([a.names["math"] for a in assigned], 2),
@@ -233,7 +238,7 @@ def test_eight_processes_never_take_the_same_slot(tmp_path):
         print(file=process.stdin, flush=True)
     for process in processes:
         process.communicate()
-    slots = sorted((each.slot.condition["type"], each.slot.place) for each in records(folder))
+    slots = sorted((record.slot.condition["type"], record.slot.place) for record in records(folder))
     assert slots == sorted(itertools.product(("I", "II", "III", "IV", "V", "VI"), range(8)))
 
 
@@ -254,6 +259,7 @@ def test_a_replacement_fills_the_vacated_place(tmp_path, sortal):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("blank_figures")
 def test_withdrawing_asks_and_then_leaves_no_trace(tmp_path, sortal):
     folder = study_from("shj", tmp_path / "study")
     for participant in ("stays", "leaver"):
@@ -304,7 +310,7 @@ def test_rows_that_another_computer_put_in_the_log_are_kept_beside_it(tmp_path):
     folder = study_from("custom", tmp_path / "here")
     other = shutil.copytree(folder, tmp_path / "there")
     sit(other, "1", right_from=99)
-    log, theirs = (each / "data" / "subject-1_data.csv" for each in (folder, other))
+    log, theirs = (study / "data" / "subject-1_data.csv" for study in (folder, other))
     sit(folder, "1", at_trial=lambda count: count == 4 and shutil.copy(theirs, log))
     (kept,) = log.parent.glob("found-*")
     assert kept.read_bytes() == theirs.read_bytes()

@@ -110,7 +110,7 @@ import tempfile
 tempfile.TemporaryFile = tempfile.mkstemp = None
 from pathlib import Path
 import sortal.modeling.models.alcove
-from sortal.experiment.launch import check_disk
+from sortal.experiment.sitting import check_disk
 try:
     check_disk(Path({str(folder)!r}) / "data")
 finally:

@@ -24,6 +24,7 @@ def folder(tmp_path):
     return folder
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_it_teaches_without_asking_and_is_neither_a_miss_nor_an_error(folder, sortal):
     sit(folder, "1", at_trial=stop_at(2))
     sit(folder, "1", resume=True)

@@ -52,6 +52,7 @@ def keep_screenshot(pixels, folder, name):
     Image.fromarray(pixels).save(folder.parent / f"{name}.png")
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_all_four_chip_conditions_run_and_are_reported(display, tmp_path, sortal):
     changes = {"phases.0.max_trials": 24, "phases.0.criterion.streak": 1}
     folder = study_from("chips", tmp_path / "chips", ONLY_STIMULI | changes)

@@ -56,7 +56,7 @@ def _show() -> None:
     field = dialog.addField("participant", entry.participant, label="Participant ID")
     menus = {}
     for factor, levels in request["given"].items():
-        chosen = next((each for each in levels if {each, f"{factor}={each}"} & {*entry.groups}), "")
+        chosen = next((name for name in levels if {name, f"{factor}={name}"} & {*entry.groups}), "")
         menus[factor] = dialog.addField(
             f"group {factor}", chosen, choices=["", *levels], label=f"<p>{escape(factor)}</p>"
         )

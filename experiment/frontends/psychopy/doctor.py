@@ -13,9 +13,8 @@ from ....study.design.schema import Design
 from ....study.errors import SortalError, listed
 from ....study.storage.creation import template_design
 from ....study.storage.folder import Study
-from ...fonts import checked_font
-from ...launch import check_disk
-from ...planning import checked_appearance
+from ...checks import checked_appearance, checked_font
+from ...sitting import check_disk
 from .run import window_for
 from .systems import keys_of
 from .window import Window

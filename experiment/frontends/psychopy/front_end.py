@@ -8,8 +8,20 @@ from ....stimuli.scene import Scene, box, moved
 from ....study.design.schema import Design
 from ....study.design.texts import texts_of
 from ....study.errors import SortalError
-from ... import layout
-from ...screen import ENTER_KEY, MOST_TYPED, QUIT_KEY, Caption, Input, Screen
+from ...screen import (
+    CAPTION_ROOM,
+    ENTER_KEY,
+    MARK_SIZE,
+    MOST_TYPED,
+    QUIT_KEY,
+    TYPING_Y,
+    Caption,
+    Input,
+    Screen,
+    caption_heights,
+    illustration_shape,
+    leaves_room_for_texts,
+)
 from ...trial_kinds.base import kinds_of
 from ...wording import Wording
 from .window import Drawable, Window
@@ -21,13 +33,13 @@ _TYPED_SHOWN = 110  # characters
 class WindowFrontEnd:
     def __init__(self, window: Window, design: Design) -> None:
         self._window = window
-        self._heights = layout.caption_heights(window.stimulus_size, design.display.text_size)
+        self._heights = caption_heights(window.stimulus_size, design.display.text_size)
         self._text_size, self._last_ended = design.display.text_size, window.now()
 
     def show(self, screen: Screen) -> Input:
-        """Keep it up until one of its keys goes down after its onset, or its time runs out."""
+        """Show it until one of its keys goes down after its onset, or its time runs out."""
         window = self._window
-        draw = self._ready(screen)
+        draw = self._prepare(screen)
         if screen.seconds == 0:
             return Input()
         if screen.question:
@@ -61,8 +73,8 @@ class WindowFrontEnd:
             draw(0)
             # Windows cannot draw a combining mark. It is still stored.
             shown = unicodedata.normalize("NFC", text[-_TYPED_SHOWN:])
-            plain = "".join(each for each in shown if unicodedata.category(each)[0] != "M")
-            window.entry(f"{plain}_", screen.background, layout.ENTRY).draw()
+            plain = "".join(sign for sign in shown if unicodedata.category(sign)[0] != "M")
+            window.entry(f"{plain}_", screen.background, TYPING_Y).draw()
             window.flip()
             if any(press.key == QUIT_KEY for press in window.presses()):
                 return Input(QUIT_KEY)
@@ -71,19 +83,21 @@ class WindowFrontEnd:
                     return Input(ENTER_KEY, text=text)
                 text = text[:-1] if character == "\b" else (text + character)[:MOST_TYPED]
 
-    def _ready(self, screen: Screen) -> Callable[[int], None]:
-        """Do the slow part of drawing, for the screens that follow too. What is left takes the
-        number of changes that are due."""
+    def _prepare(self, screen: Screen) -> Callable[[int], None]:
+        """Do the slow part of drawing, for this screen and those that must follow without delay.
+
+        Gives a quick function that draws the screen after so many of its changes.
+        """
         window, screens = self._window, list(_with_followers(screen))
-        scenes = [[self._placed(each, scene) for scene in _scenes_of(each)] for each in screens]
-        window.prepare([scene for own in scenes for scene in own], screen.background)
-        captions = [[self._caption(caption, each) for caption in each.captions] for each in screens]
-        stages = [window.drawables(scene, screen.background) + captions[0] for scene in scenes[0]]
+        scenes = [[self._placed(one, scene) for scene in _scenes_of(one)] for one in screens]
+        window.prepare([scene for several in scenes for scene in several], screen.background)
+        captions = [[self._caption(caption, one) for caption in one.captions] for one in screens]
+        frames = [window.drawables(scene, screen.background) + captions[0] for scene in scenes[0]]
 
         def draw(n_changes: int) -> None:
             window.draw_background(screen.background)
-            for each in stages[n_changes]:
-                each.draw()
+            for stimulus in frames[n_changes]:
+                stimulus.draw()
 
         return draw
 
@@ -92,27 +106,25 @@ class WindowFrontEnd:
         return self._window.text(caption.text, behind, self._heights[caption.place])
 
     def _placed(self, screen: Screen, scene: Scene) -> Scene:
-        """In window heights, with all else that is not text."""
+        """The scene in window heights, with any illustration and feedback band added."""
         placed = moved(scene, 0, 0, self._window.stimulus_size)
         if screen.illustration:
-            placed += (layout.illustration(screen.illustration),)
+            placed += (illustration_shape(screen.illustration),)
         for text, place, band in screen.captions:
             if band:
                 y, size = self._heights[place], self._text_size
-                beside = (
-                    min(self._window.text_extent(text)[0], self._window.width - 6 * size) / 2
-                    + 2 * size
-                )
+                text_width = min(self._window.text_extent(text)[0], self._window.width - 6 * size)
+                beside = text_width / 2 + 2 * size
                 placed += (box(0, y, self._window.width, 3 * size, band.colour),)
                 for x in (-beside, beside):
-                    placed += moved(band.mark, x, y, layout.MARK_SIZE * size)
+                    placed += moved(band.mark, x, y, MARK_SIZE * size)
         return placed
 
 
 def _with_followers(screen: Screen | None) -> Iterator[Screen]:
     while screen:
         yield screen
-        screen = screen.before
+        screen = screen.next_screen
 
 
 def _scenes_of(screen: Screen) -> list[Scene]:
@@ -122,18 +134,18 @@ def _scenes_of(screen: Screen) -> list[Scene]:
 def check_fit(window: Window, wording: Wording) -> None:
     """Refuse a design whose stimulus or texts would run off this screen."""
     design = wording.design
-    if not layout.leaves_room_for_texts(window.stimulus_size, design.display.text_size):
+    if not leaves_room_for_texts(window.stimulus_size, design.display.text_size):
         raise SortalError(
             f"study.toml, display.size: the stimulus would be {window.stimulus_size:.2f} of the "
             "window's height, which leaves no room for the texts. Make it smaller."
         )
     texts = [
         (
-            each.setting,
-            each.text,
-            "upper" if each.is_question else "lower" if each.image else "middle",
+            text.setting,
+            text.text,
+            "upper" if text.is_question else "lower" if text.image else "middle",
         )
-        for each in texts_of(design)
+        for text in texts_of(design)
     ]
     for phase, _, place in design.versions():
         kinds = kinds_of(phase)
@@ -145,7 +157,7 @@ def check_fit(window: Window, wording: Wording) -> None:
             )
     for setting, text, place in texts:
         width, height = window.text_extent(wording.page(text)) if text else (0, 0)
-        if width > window.width or height > layout.ROOM[place]:
+        if width > window.width or height > CAPTION_ROOM[place]:
             raise SortalError(
                 f"study.toml, {setting}: the text does not fit on the screen. Shorten it, break "
                 "its lines, or lower display.text_size."

@@ -9,10 +9,9 @@ from ....study.errors import SortalError
 from ....study.storage.folder import Study
 from ....study.storage.naming import checked_id
 from ....study.storage.record import Slot
-from ...conducting import Ending, attend
+from ...checks import checked_font
 from ...counterbalancing import counterbalance
-from ...fonts import checked_font
-from ...launch import Sitting
+from ...sitting import Outcome, Sitting, run_sitting
 from ...wording import Wording
 from .dialog import Entry, ask
 from .front_end import WindowFrontEnd, check_fit
@@ -47,15 +46,9 @@ def choose_sitting(
     """With no participant, ask in a dialog until the answer can be run. None if it is cancelled."""
 
     def sitting_for(entry: Entry) -> Sitting:
-        study = Study(folder, pilot=entry.pilot)
-        return Sitting(
-            study,
-            checked_id(entry.participant),
-            entry.resume,
-            station.strip().casefold(),
-            tuple(entry.groups),
-            entry.early,
-        )
+        study, person = Study(folder, pilot=entry.pilot), checked_id(entry.participant)
+        name = station.strip().casefold()
+        return Sitting(study, person, entry.resume, name, tuple(entry.groups), entry.early)
 
     entry = Entry(participant or "", resume, pilot, tuple(groups), early)
     if participant is not None:
@@ -83,10 +76,10 @@ def choose_sitting(
 
 def run_session(
     sitting: Sitting, *, windowed: bool = False, screen: int | None = None
-) -> Ending | None:
+) -> Outcome | None:
     """None if the person does not consent."""
     design, folder = sitting.check(), sitting.study.folder
     screen = screen or sitting.study.design.display.screen  # today's, also for a resumed session
     # The window opens first, so a failure to open it uses up no ID and no slot.
     with window_for(design, folder, windowed=windowed, screen=screen) as window:
-        return attend(sitting, design, WindowFrontEnd(window, design), window.facts())
+        return run_sitting(sitting, design, WindowFrontEnd(window, design), window.facts())

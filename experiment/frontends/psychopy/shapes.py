@@ -20,7 +20,7 @@ class ShapePool:
         return self._held[shape]
 
     def hold(self, shapes: Iterable[Polygon | Bitmap]) -> None:
-        """Get these ready. One that is new takes the stimulus of one that is no longer wanted."""
+        """Prepare these shapes. A new one reuses the stimulus of one that is not among them."""
         wanted = dict.fromkeys(shapes)
         spare = [shape for shape in self._held if shape not in wanted]
         polygons = [shape for shape in spare if isinstance(shape, Polygon)]
@@ -28,14 +28,12 @@ class ShapePool:
         for shape in wanted:
             if shape in self._held:
                 continue
+            reusable = polygons if isinstance(shape, Polygon) else bitmaps
+            old = self._held.pop(reusable.pop()) if reusable else None
             if isinstance(shape, Polygon):
-                self._held[shape] = self._polygon(
-                    shape, self._held.pop(polygons.pop()) if polygons else None
-                )
+                self._held[shape] = self._polygon(shape, old)
             else:
-                self._held[shape] = self._bitmap(
-                    shape, self._held.pop(bitmaps.pop()) if bitmaps else None
-                )
+                self._held[shape] = self._bitmap(shape, old)
 
     def _polygon(self, shape: Polygon, stimulus: Any) -> Any:
         if stimulus is None:

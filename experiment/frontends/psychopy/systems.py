@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 from ....study.design.schema import Design
 from ....study.errors import SortalError, listed
-from ...fonts import every_text
+from ...checks import every_text
 
 logger = logging.getLogger("sortal")
 
@@ -34,14 +34,14 @@ def require_psychopy() -> None:
 
 
 def claim_real_pixels() -> None:
-    """Or Windows stretches the window at 125% and above. It must come before pyglet's import."""
+    """Stop Windows from stretching the window at 125% and above. Call before importing pyglet."""
     if sys.platform == "win32":
         with suppress(OSError):
             ctypes.windll.shcore.SetProcessDpiAwareness(_PER_MONITOR_AWARE)
 
 
 def drop_dead_display_link(backend: object) -> None:
-    """Each flip would wait for a callback that exists only from macOS 14."""
+    """Before macOS 14, each flip would wait for ever for a callback that does not exist."""
     major = platform.mac_ver()[0].partition(".")[0]
     if major and int(major) < 14:
         vars(backend).pop("refreshEventHandlerMacOS", None)
@@ -53,7 +53,7 @@ def undrawable_on_windows(design: Design) -> str:
     joined = sorted(c for c in used if unicodedata.category(c).startswith("M") or c in _JOINED)
     if not joined:
         return ""
-    names = listed((unicodedata.name(each, repr(each)) for each in joined), 3)
+    names = listed((unicodedata.name(sign, repr(sign)) for sign in joined), 3)
     return (
         f"The texts have combining characters ({names}), which PsychoPy cannot draw on Windows. "
         "Write the texts without them, or run the sessions on macOS or Linux."
@@ -62,7 +62,7 @@ def undrawable_on_windows(design: Design) -> str:
 
 def keys_of(design: Design) -> list[str]:
     """The letters and signs that a session asks for."""
-    of_phases = (key for each in design.versions() for key in each.phase.keys)
+    of_phases = (key for version in design.versions() for key in version.phase.keys)
     of_consent = (design.consent.agree, design.consent.decline) if design.consent else ()
     return list(dict.fromkeys([*design.keys, *of_phases, *of_consent]))
 

@@ -28,7 +28,7 @@ _KEYBOARD_LAG = 0.25
 
 
 class Drawable(Protocol):
-    """A stimulus of PsychoPy's. Only one of text has the two attributes."""
+    """A PsychoPy stimulus. Only a text stimulus has the two attributes."""
 
     text: str
     boundingBox: tuple[float, float]
@@ -138,7 +138,7 @@ class Window:
             self._typed.append("\n")
 
     def _note_text(self, text: str) -> None:
-        self._typed.extend(each for each in text if unicodedata.category(each) != "Cc")
+        self._typed.extend(sign for sign in text if unicodedata.category(sign) != "Cc")
 
     def _note_motion(self, motion: int) -> None:
         if motion == _PYGLET_BACKSPACE:
@@ -184,7 +184,7 @@ class Window:
         return float(np.median(np.diff(flips[10:])))
 
     def prepare(self, scenes: Sequence[Scene], background: str) -> None:
-        """Get these ready, in place of any others, outside the timed part."""
+        """Make the stimuli of these scenes, in place of earlier ones, before timing starts."""
         shapes = [shape for scene in scenes for shape in scene]
         self._shapes.hold(shape for shape in shapes if not isinstance(shape, Word))
         for shape in shapes:
@@ -196,7 +196,7 @@ class Window:
         self._backdrop.draw()
 
     def drawables(self, scene: Scene, background: str) -> list[Drawable]:
-        """Of a scene that is prepared."""
+        """The stimuli of a scene that `prepare` was given."""
         return [
             self._word(shape, background) if isinstance(shape, Word) else self._shapes[shape]
             for shape in scene
@@ -207,18 +207,17 @@ class Window:
         return self._word(Word(text, 0, y, self._display.text_size), background)
 
     def _word(self, word: Word, background: str) -> Drawable:
-        """Each is made once."""
+        """Text stimuli are slow to make, so each is kept."""
         key = (word, ink_for(background))
         if key not in self._texts:
             self._texts[key] = self._new_text(*key)
         return self._texts[key]
 
     def entry(self, text: str, background: str, y: float) -> Drawable:
-        """One stimulus serves for all that is typed."""
+        """The stimulus for a typed answer, which is reused as the text changes."""
         if self._entry is None:
-            self._entry = self._new_text(
-                Word(text, 0, y, self._display.text_size), ink_for(background)
-            )
+            word = Word(text, 0, y, self._display.text_size)
+            self._entry = self._new_text(word, ink_for(background))
         self._entry.text = text  # PsychoPy does nothing if it is the same
         return self._entry
 

@@ -1,6 +1,7 @@
 """The web application. No path comes from a request: every file is listed beforehand."""
 
 import logging
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import TypeVar
@@ -13,11 +14,10 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from ....study.errors import SortalError
-from . import limits
-from .door import PLAYER
+from .access import PLAYER, PLAYER_FILES
 from .drawings import Source, picture_file
 from .entries import Post, Refusal
-from .reception import Caller, Reception
+from .service import Caller, SessionService
 
 logger = logging.getLogger("sortal")
 
@@ -36,6 +36,25 @@ _HEADERS = {
 # Stated here, since Windows's registry may call a script plain text.
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
 _SECONDS_BETWEEN_SWEEPS = 2
+_MOST_BODY_BYTES = 1_000_000
+_MOST_BUCKETS = 100_000
+
+
+class RateLimit:
+    """A token bucket for each key. Each limit is well above what a class at one address needs."""
+
+    def __init__(self, burst: int, per_second: float) -> None:
+        self._burst, self._per_second = burst, per_second
+        self._buckets: dict[str, tuple[float, float]] = {}
+
+    def allows(self, key: str) -> bool:
+        now = time.monotonic()
+        left, then = self._buckets.pop(key, (self._burst, now))
+        left = min(self._burst, left + (now - then) * self._per_second)
+        self._buckets[key] = (left - 1 if left >= 1 else left), now
+        if len(self._buckets) > _MOST_BUCKETS:
+            del self._buckets[next(iter(self._buckets))]  # the longest silent
+        return left >= 1
 
 
 class _TooMany(Exception):
@@ -51,8 +70,8 @@ def _address(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
-def _spend(allowance: limits.Allowance, key: str) -> None:
-    if not allowance.allows(key):
+def _spend(limit: RateLimit, key: str) -> None:
+    if not limit.allows(key):
         raise _TooMany
 
 
@@ -60,8 +79,8 @@ async def _body(request: Request) -> bytes:
     content = bytearray()
     async for piece in request.stream():
         content += piece
-        if len(content) > limits.MOST_BODY_BYTES:
-            raise Refusal(413, "failed", f"a body may have {limits.MOST_BODY_BYTES:,} bytes")
+        if len(content) > _MOST_BODY_BYTES:
+            raise Refusal(413, "failed", f"a body may have {_MOST_BODY_BYTES:,} bytes")
     return bytes(content)
 
 
@@ -80,12 +99,12 @@ def _picture(sources: list[Source], number: int) -> Response:
 
 
 class _Api:
-    def __init__(self, reception: Reception) -> None:
-        self._reception = reception
-        self._by_address = limits.Allowance(limits.REQUESTS_OF_AN_ADDRESS)
-        self._by_token = limits.Allowance(limits.REQUESTS_OF_A_TOKEN)
-        self._enrolments = limits.Allowance(limits.ENROLMENTS_OF_AN_ADDRESS)
-        self._plans = limits.Allowance(limits.PLANS_OF_A_TOKEN)
+    def __init__(self, service: SessionService) -> None:
+        self._service = service
+        self._by_address = RateLimit(burst=20_000, per_second=1000)
+        self._by_token = RateLimit(burst=3000, per_second=50)  # pictures come all at once
+        self._enrolments = RateLimit(burst=500, per_second=500 / 3600)
+        self._plans = RateLimit(burst=30, per_second=1 / 10)
         # Slow work goes one at a time, so that a rush of newcomers cannot hold up answers.
         self._slow_lane = anyio.CapacityLimiter(1)
 
@@ -102,10 +121,7 @@ class _Api:
                 )
             except (_TooMany, ClientDisconnect):
                 response = JSONResponse({"cause": "too many requests"}, 429, {"Retry-After": "10"})
-            except (
-                SortalError,
-                OSError,
-            ) as error:  # the browser keeps its answers, and tries again
+            except (SortalError, OSError) as error:  # the browser keeps its answers, and retries
                 logger.warning(f"A participant is waiting, because: {error}")
                 response = JSONResponse({"cause": "the study's files cannot be used now"}, 503)
             response.headers.update(_HEADERS)
@@ -119,23 +135,23 @@ class _Api:
     async def session(self, request: Request) -> Response:
         caller = _caller(request)
         if request.method != "POST":
-            return JSONResponse(await anyio.to_thread.run_sync(self._reception.standing, caller))
+            return JSONResponse(await anyio.to_thread.run_sync(self._service.progress, caller))
         _spend(self._enrolments, _address(request))
-        await self._slowly(lambda: self._reception.enrol(caller))
+        await self._slowly(lambda: self._service.enrol(caller))
         return JSONResponse({})
 
     async def plan(self, request: Request) -> Response:
         _spend(self._plans, _caller(request).token)
-        return await self._slowly(lambda: JSONResponse(self._reception.plan(_caller(request))))
+        return await self._slowly(lambda: JSONResponse(self._service.plan(_caller(request))))
 
     async def picture(self, request: Request) -> Response:
         caller, number = _caller(request), request.path_params["number"]
         return await anyio.to_thread.run_sync(
-            lambda: _picture(self._reception.pictures(caller), number)
+            lambda: _picture(self._service.pictures(caller), number)
         )
 
-    async def door_picture(self, request: Request) -> Response:
-        pictures = self._reception.door.pictures
+    async def landing_picture(self, request: Request) -> Response:
+        pictures = self._service.landing.pictures
         return await anyio.to_thread.run_sync(_picture, pictures, request.path_params["number"])
 
     async def entries(self, request: Request) -> Response:
@@ -143,27 +159,25 @@ class _Api:
             post = Post.model_validate_json(await _body(request))
         except ValidationError as error:
             raise Refusal(400, "failed", error.errors()[0]["msg"][:200]) from None
-        receipt = await anyio.to_thread.run_sync(self._reception.receive, _caller(request), post)
+        receipt = await anyio.to_thread.run_sync(self._service.receive, _caller(request), post)
         return JSONResponse(receipt)
 
     async def sweep_for_ever(self) -> None:
         while True:
             await anyio.sleep(_SECONDS_BETWEEN_SWEEPS)
-            await anyio.to_thread.run_sync(self._reception.free_abandoned_places)
+            await anyio.to_thread.run_sync(self._service.free_abandoned_places)
 
 
-def application(reception: Reception) -> Starlette:
-    api, door = _Api(reception), reception.door
-    files = {
-        f"/player/{path.name}": path for path in PLAYER.iterdir() if path.suffix in (".js", ".css")
-    }
+def application(service: SessionService) -> Starlette:
+    api, landing = _Api(service), service.landing
+    files = {f"/player/{path.name}": path for path in PLAYER_FILES}
     files["/"] = PLAYER / "index.html"
     readable = {
         name: _fixed(path.read_bytes(), _TYPES[path.suffix]) for name, path in files.items()
     } | {
-        "/font": _fixed(door.font, "font/ttf"),
-        "/api/door": _fixed(bytes(JSONResponse(door.content).body), "application/json"),
-        "/api/door/{number:int}": api.door_picture,
+        "/font": _fixed(landing.font, "font/ttf"),
+        "/api/door": _fixed(bytes(JSONResponse(landing.content).body), "application/json"),
+        "/api/door/{number:int}": api.landing_picture,
         "/api/plan": api.plan,
         "/api/pictures/{number:int}": api.picture,
     }

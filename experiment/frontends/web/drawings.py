@@ -10,10 +10,9 @@ from typing import Any
 from ....stimuli.raster import pixels_of
 from ....stimuli.scene import Gabor, Noise, Picture, Polygon, Scene, Shape, Word, ink_for, moved
 from ....study.design.schema import Design
-from ... import layout
-from ...reading import hint_after_a_slip
-from ...screen import Caption, Screen
-from ...stage import Stage
+from ...pages import hint_after_invalid_answer
+from ...screen import CAPTION_ROOM, MARK_SIZE, Caption, Screen, caption_heights, illustration_shape
+from ...screen_builder import ScreenBuilder
 
 Json = dict[str, Any]
 Source = Picture | Noise
@@ -40,7 +39,7 @@ class Drawings:
 
     def __init__(self, design: Design) -> None:
         self._display = design.display
-        self._heights = layout.caption_heights(design.display.size, design.display.text_size)
+        self._heights = caption_heights(design.display.size, design.display.text_size)
         self._shapes, self._screens = Numbered(), Numbered()
         self._scenes: dict[tuple[Scene, str, float], list[int]] = {}
         self.pictures: dict[Source, int] = {}
@@ -48,21 +47,23 @@ class Drawings:
     def as_json(self) -> Json:
         return {"shapes": self._shapes.values, "screens": self._screens.values}
 
-    def screen(self, screen: Screen, stage: Stage, *, follows_a_press: bool = False) -> int:
-        ink, size, timing = ink_for(screen.background), self._display.size, stage.timing
+    def screen(
+        self, screen: Screen, builder: ScreenBuilder, *, follows_a_press: bool = False
+    ) -> int:
+        ink, size, timing = ink_for(screen.background), self._display.size, builder.timing
         scene = self._scene(screen.scene, ink, size)
         if screen.illustration:
-            scene = [*scene, self._shape(layout.illustration(screen.illustration), ink)]
+            scene = [*scene, self._shape(illustration_shape(screen.illustration), ink)]
         found: Json = {"background": screen.background, "scene": scene}
-        found["captions"] = [self._caption(each, ink) for each in screen.captions]
+        found["captions"] = [self._caption(text, ink) for text in screen.captions]
         if screen.seconds is not None:
             found |= {"seconds": screen.seconds, "from_response": screen.from_response}
         if screen.changes:
-            found["changes"] = [[at, self._scene(own, ink, size)] for at, own in screen.changes]
+            found["changes"] = [[at, self._scene(later, ink, size)] for at, later in screen.changes]
         if follows_a_press and timing.stimulus and screen.scene == (Noise(),):
             found["mask"] = {"stimulus": timing.stimulus, "seconds": timing.mask}
         if question := screen.question:
-            foot = Caption(hint_after_a_slip(question, stage), "foot")
+            foot = Caption(hint_after_invalid_answer(question, builder), "foot")
             found["question"] = {
                 "is_text": question.kind == "text",
                 "is_whole": question.kind != "number",
@@ -76,9 +77,9 @@ class Drawings:
     def _caption(self, caption: Caption, ink: str) -> Json:
         text, place, band = caption
         found: Json = {"text": text, "ink": ink_for(band.colour) if band else ink}
-        found |= {"y": self._heights[place], "room": layout.ROOM.get(place, 0.2)}
+        found |= {"y": self._heights[place], "room": CAPTION_ROOM.get(place, 0.2)}
         if band:
-            mark = self._scene(band.mark, ink, layout.MARK_SIZE * self._display.text_size)
+            mark = self._scene(band.mark, ink, MARK_SIZE * self._display.text_size)
             found["band"] = {"colour": band.colour, "mark": mark}
         return found
 
@@ -90,7 +91,7 @@ class Drawings:
 
     def _shape(self, shape: Shape, ink: str) -> int:
         if isinstance(shape, Polygon):
-            corners = [round(each, 5) for point in shape.points for each in point]
+            corners = [round(value, 5) for point in shape.points for value in point]
             return self._shapes.place_of({"polygon": corners, "fill": shape.fill})
         found: Json = {"x": shape.x, "y": shape.y, "size": shape.size}
         if isinstance(shape, Word):

@@ -1,4 +1,4 @@
-"""What a browser may send. It says which key was pressed and when, and never what that meant."""
+"""The entries that a browser may send: keys, times and typed text, but never a score."""
 
 from typing import Annotated, Literal
 

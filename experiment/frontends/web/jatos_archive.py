@@ -19,17 +19,17 @@ from ....study.storage.recruits import ONLINE_FOLDER
 from ....study.storage.session import Session
 from ....study.storage.transaction import already_there, changing
 from ...allocation import free_slots
-from .door import PLAYER, door_of
+from .access import PLAYER, PLAYER_FILES, landing_of
 from .drawings import Json, Source, picture_file
 from .plan import plan_of
-from .reception import groups_online, online_record
+from .service import groups_online, online_record
 
 DEFAULT_PLACES, _MOST_PLACES = 100, 2000
 _STATION = "jatos"  # its places are balanced by themselves, since the folder never sees them taken
 
 
 class Places(Stored):
-    """The sessions that an archive can give out. The results mean nothing without them."""
+    """The planned sessions that an archive gives out. Importing its results needs them."""
 
     format: int = 1
     records: list[SessionRecord]
@@ -45,24 +45,22 @@ def export_for_jatos(study: Study, target: Path, n_places: int = DEFAULT_PLACES)
         raise SortalError(f"--places cannot be {n_places:,}. Give 1 to {_MOST_PLACES:,}.")
     if target.exists():
         raise already_there(target)
-    door = door_of(design, study.folder, "", str)
+    landing = landing_of(design, study.folder, "", str)
     study.check_can_hold(list(study.records().values()), adding="human")
     slots = free_slots(design, design.seed, _STATION, [], [], groups_online(design))
     records = [
-        online_record(design, "", "human", slot).model_copy(update={"images": door.images})
+        online_record(design, "", "human", slot).model_copy(update={"images": landing.images})
         for slot in itertools.islice(slots, n_places)
     ]
     places = Places(records=records).as_json()
     digest = hashlib.sha256(places.encode()).hexdigest()[:16]
-    files: dict[str, str | bytes] = {"font": door.font, "index.html": _page()}
-    for path in PLAYER.iterdir():
-        if path.suffix in (".js", ".css") and path.name != "on-server.js":
+    files: dict[str, str | bytes] = {"font": landing.font, "index.html": _page()}
+    for path in PLAYER_FILES:
+        if path.name != "on-server.js":
             files[f"player/{path.name}"] = path.read_bytes()
     with progress("Planning sessions", n_places) as advance:
         for number, record in enumerate(records):
-            plan = plan_of(
-                Session(places_path(study, digest), record, record.design), study.folder, str
-            )
+            plan = plan_of(record, study.folder, str)
             files[f"plans/{number}.json"] = _with_pictures(plan.content, plan.pictures, files)
             advance()
     n_visits = Session(places_path(study, digest), records[0], design).agenda[-1].visit
@@ -75,7 +73,7 @@ def export_for_jatos(study: Study, target: Path, n_places: int = DEFAULT_PLACES)
         "abandon_after_minutes": online.abandon_after_minutes,
         "links": [online.link(n, is_last=n == n_visits) for n in range(1, n_visits + 1)],
     }
-    files["door.json"] = _with_pictures(door.content | listing, door.pictures, files)
+    files["door.json"] = _with_pictures(landing.content | listing, landing.pictures, files)
     with changing(study.folder) as transaction:
         transaction.write(places_path(study, digest), places, sync=True)
     write_atomically(target, _archive(design.name, digest, files))
@@ -108,7 +106,7 @@ def _archive(title: str, digest: str, files: dict[str, str | bytes]) -> bytes:
     batch = {"uuid": str(uuid.uuid4()), "title": "Default", "active": True}
     study = {
         "uuid": str(uuid.uuid4()),
-        "title": "".join(each for each in title if each not in "<>&"),  # JATOS refuses HTML
+        "title": "".join(sign for sign in title if sign not in "<>&"),  # JATOS refuses HTML
         "dirName": folder,
         "componentList": [component | {"reloadable": True, "active": True}],
         "batchList": [batch | {"allowedWorkerTypes": ["Jatos", "GeneralMultiple"]}],

@@ -27,8 +27,8 @@ from ....study.storage.session import Session
 from ....study.storage.transaction import changing
 from ....study.trial import is_correct
 from .entries import Entry, Post, Refusal, Sitting
+from .entry_log import Line, Ticket, as_lines, entries_path, read_lines, read_ticket
 from .jatos_archive import Places, places_path
-from .ledger import Line, Ticket, as_lines, entries_path, read_lines, read_ticket
 from .replay import Replay
 
 _MARK = re.compile(r'"sortal"\s*:')
@@ -48,7 +48,7 @@ class Run:
 
     about: Result
     entries: dict[int, Entry] = field(default_factory=dict)
-    doubts: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def import_results(study: Study, files: Sequence[Path], *, dry_run: bool = False) -> Account:
@@ -65,18 +65,18 @@ def import_results(study: Study, files: Sequence[Path], *, dry_run: bool = False
     with holding_server(study.root), changing(study.folder) as transaction:
         stored = list(study.records().values())
         study.check_can_hold(stored, adding="human")
-        intake = _Intake(study, skipped, warnings)
-        sessions = list(filter(None, map(intake.session_of, runs)))
+        importer = _Importer(study, skipped, warnings)
+        sessions = list(filter(None, map(importer.session_of, runs)))
         if sessions and not dry_run:
-            designs = [each.design for each in (*stored, *(own.record for own in sessions))]
+            designs = [record.design for record in (*stored, *(new.record for new in sessions))]
             describe_data(transaction, study.root, [*designs, study.design])
-            for path, content in (intake.files | intake.recruits.as_file()).items():
+            for path, content in (importer.files | importer.recruits.as_file()).items():
                 transaction.write(path, content, sync=True)
-    pairs = [pair for each in sessions for pair in zip(each.trials, each.responses, strict=True)]
+    pairs = [pair for new in sessions for pair in zip(new.trials, new.responses, strict=True)]
     scores = [is_correct(*pair) for pair in pairs if pair[0].answer and not pair[0].role]
     return Account(
         files=[f"{listed(paths, 3)}: {counted(len(runs), 'session')}"],
-        added=[each.participant for each in sessions],
+        added=[new.participant for new in sessions],
         n_trials=len(pairs),
         n_without_feedback=sum(not trial.taught for trial, _ in pairs),
         accuracy=sum(scores) / len(scores) if scores else None,
@@ -93,11 +93,13 @@ def _texts_in(path: Path) -> Iterator[tuple[str, str]]:
         return
     try:
         with zipfile.ZipFile(path) as archive:
-            members = [each for each in archive.infolist() if each.filename.endswith("data.txt")]
-            if sum(each.file_size for each in members) > MOST_BYTES:
+            members = [
+                member for member in archive.infolist() if member.filename.endswith("data.txt")
+            ]
+            if sum(member.file_size for member in members) > MOST_BYTES:
                 raise SortalError(f"{path} unpacks to over 500 MB. Export fewer results at a time.")
-            for each in members:
-                yield f"{path}, {each.filename}", decode(archive.read(each), path)
+            for member in members:
+                yield f"{path}, {member.filename}", decode(archive.read(member), path)
     except SortalError:
         raise
     except Exception as error:  # each kind of damage has its own
@@ -126,20 +128,20 @@ def _add(run: Run, result: Result, skipped: Counter[str]) -> None:
     for number, entry in enumerate(result.entries, result.first):
         skipped.update(["sent twice"] if number in run.entries else [])
         if run.entries.setdefault(number, entry) != entry:
-            run.doubts.append(
+            run.warnings.append(
                 f"has two versions of answer {number + 1}, of which the first is kept"
             )
 
 
-class _Intake:
-    """Works out the files, and writes nothing."""
+class _Importer:
+    """Turns runs into sessions, and collects the files to write. It writes nothing itself."""
 
     def __init__(self, study: Study, skipped: Counter[str], warnings: list[str]) -> None:
         self._study, self._skipped, self._warnings = study, skipped, warnings
         self.recruits, self.files = Recruits(study.root), dict[Path, bytes]()
         self._places: dict[str, Places] = {}
         tickets = map(read_ticket, (study.root / ONLINE_FOLDER).glob("*.jsonl"))
-        self._owners = {each.token_digest: each.participant for each in tickets if each}
+        self._owners = {ticket.token_digest: ticket.participant for ticket in tickets if ticket}
 
     def session_of(self, run: Run) -> Session | None:
         """None if it adds nothing to the study."""
@@ -154,7 +156,7 @@ class _Intake:
             return None
         replay, lines = self._replayed(run, recruit)
         if known:
-            earlier = [each.entry for each in read_lines(entries_path(study, known))[0]]
+            earlier = [line.entry for line in read_lines(entries_path(study, known))[0]]
             if any(old != new.entry for old, new in zip(earlier, lines, strict=False)):
                 raise SortalError(
                     f"These results of '{recruit}' contradict those that {known} has. Recorded "
@@ -165,10 +167,10 @@ class _Intake:
             return None
         participant = known or self.recruits.add(recruit, study)
         if namesake and not known:
-            run.doubts.append(
+            run.warnings.append(
                 f"began again in another browser, and is both {namesake} and {participant}"
             )
-        self._warnings += [f"'{recruit}' {doubt}." for doubt in dict.fromkeys(run.doubts)]
+        self._warnings += [f"'{recruit}' {warning}." for warning in dict.fromkeys(run.warnings)]
         if replay.record.status == "started":
             replay.amend(
                 status="interrupted", stop_cause="the results end here", n_trials=len(replay.trials)
@@ -178,13 +180,12 @@ class _Intake:
         replay.amend(participant=participant, started=lines[0].time)
         session, log = replay.session, study.data_folder / f"subject-{participant}_data.csv"
         self.files |= files_of_session(session.record, session.values(), log)
-        self.files[entries_path(study, participant)] = as_lines(
-            [Ticket.of(participant, run.about.run), *lines]
-        )
+        ticket = Ticket.of(participant, run.about.run)
+        self.files[entries_path(study, participant)] = as_lines([ticket, *lines])
         return session
 
     def _replayed(self, run: Run, recruit: str) -> tuple[Replay, list[Line]]:
-        """As far as the entries are whole and possible."""
+        """Replay the entries up to the first that is missing or impossible."""
         path = places_path(self._study, run.about.export)
         if not path.exists():
             raise SortalError(
@@ -196,10 +197,9 @@ class _Intake:
         records = self._places[run.about.export].records
         replay = Replay(path, records[min(run.about.place, len(records) - 1)])
         lines, time = list[Line](), ""
-        cause = (
-            "an answer never arrived" if run.about.place < len(records) else "its place is unknown"
-        )
-        while run.about.place < len(records) and (entry := run.entries.get(len(lines))):
+        has_place = run.about.place < len(records)
+        cause = "an answer never arrived" if has_place else "its place is unknown"
+        while has_place and (entry := run.entries.get(len(lines))):
             time = entry.time.isoformat() if isinstance(entry, Sitting) else time
             try:
                 replay.take(entry, time)

@@ -1,28 +1,26 @@
-"""A whole session as the player takes it: what the timeline would show after any answers."""
+"""A whole session for the browser: every screen that its steps could show, after any answers."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ....stimuli.appearance import Appearance
-from ....study.design.agenda import Stretch, opening_questions
 from ....study.design.criterion import passing_score
 from ....study.design.pages import Question
 from ....study.design.phases import Phase
+from ....study.storage.record import SessionRecord
 from ....study.storage.session import Session
-from ....study.trial import CATCH, Response, Trial, is_correct
-from ...catch import CatchTrial
-from ...reading import question_screen
-from ...screen import Screens
-from ...stage import Stage
-from ...timeline import break_is_due, key_check, quiz_name, rated
-from ...trial_kinds.base import TrialKind, in_block, kinds_of
-from ...wording import Wording
-from .door import farewell_text
+from ....study.trial import CATCH, Response, is_correct
+from ... import steps
+from ...pages import question_screen
+from ...screen import Screen
+from ...screen_builder import ScreenBuilder
+from ...steps import Instructions, KeyCheck, Part, Step, TrialStep
+from ...timeline import MemoryRecorder, Timeline
+from .access import farewell_text
 from .drawings import Json, Source
 from .graph import END, RIGHT, WRONG, Graph
+from .replay import as_enrolled
 
 
 class Plan(NamedTuple):
@@ -30,100 +28,79 @@ class Plan(NamedTuple):
     pictures: list[Source]
 
 
-def plan_of(session: Session, folder: Path, picture_address: Callable[[int], str]) -> Plan:
-    design, assignment = session.design, session.record.assignment
-    stage = Stage(Wording(design, assignment), Appearance(design, folder, assignment))
-    graph = Graph(design)
-    parts = [part for part in _Planner(session, stage, graph).parts() if part["steps"]]
+def plan_of(record: SessionRecord, folder: Path, picture_address: Callable[[int], str]) -> Plan:
+    """It is the same however far the session has got. The player finds its own place in it."""
+    design, session = record.design, as_enrolled(folder, record)
+    builder, graph = ScreenBuilder.for_person(design, record.assignment, folder), Graph(design)
 
-    def farewell(name: str) -> int:
-        text = farewell_text(design.texts, name)
-        return graph.page(stage.page(text, seconds=design.timing.thanks), stage)
+    def closing_node(*, is_last: bool) -> int:
+        pages, text_name = steps.closing(session, builder, is_last=is_last)
+        last = builder.page(farewell_text(design.texts, text_name), seconds=design.timing.thanks)
+        return graph.pages(pages, builder, then=graph.page(last, builder))
 
-    debrief = design.debrief.text if design.debrief else ()
+    parts = (_part(part, session, graph) for part in steps.remaining_parts(session, builder))
     content = {
-        "parts": parts,
-        "welcome": graph.page(stage.page(design.texts.welcome), stage),
-        "visit_over": farewell("visit_over"),
-        "closing": graph.pages(debrief, session.condition, stage, farewell("thanks")),
+        "parts": [part for part in parts if part["steps"]],
+        "welcome": graph.page(steps.welcome(builder), builder),
+        "visit_over": closing_node(is_last=False),
+        "closing": closing_node(is_last=True),
     }
     return Plan(content | graph.as_json(picture_address), list(graph.drawings.pictures))
 
 
-class _Planner:
-    """It follows `Timeline`, and a test holds the two to the same screens."""
+def _part(part: Part, session: Session, graph: Graph) -> Json:
+    builder, trial_nodes = part.builder, dict[str, int]()
 
-    def __init__(self, session: Session, stage: Stage, graph: Graph) -> None:
-        self._session, self._stage, self._graph = session, stage, graph
-        self._checked_keys: set[tuple[int, str]] = set()  # with the visit
-        self._quizzes: set[str] = set()
+    def first_node(step: Step) -> int:
+        """END if the step shows nothing."""
+        match step:
+            case TrialStep(trial, kind):
+                # A repeated item has the same screens. Every CatchTrial is alike.
+                key = repr((replace(trial, block=0), trial.role == CATCH or kind))
+                if key not in trial_nodes:
+                    trial_nodes[key] = _trial(step, session, builder, graph)
+                return trial_nodes[key]
+            case Screen():
+                return graph.page(step, builder)
+            case KeyCheck(screen, is_skipped):
+                node = graph.page(screen, builder)
+                return END if is_skipped else node
+            case Instructions(pages, quiz):
+                return graph.instructions(pages, quiz, builder)
+            case Question():
+                return graph.node(question_screen(step, builder), builder, {"": END})
 
-    def parts(self) -> Iterator[Json]:
-        yield self._questions(opening_questions(self._session.design), 1)
-        for stretch in self._session.agenda:
-            yield self._phase(stretch)
-            yield self._questions(stretch.questions, stretch.visit)
-
-    def _questions(self, questions: Sequence[Question], visit: int) -> Json:
-        screens = (question_screen(each, self._stage) for each in questions)
-        steps = [self._graph.node(screen, self._stage, {"": END}) for screen in screens]
-        return {"visit": visit, "steps": steps, "reminders": [], "n_opening": 0, "criterion": None}
-
-    def _phase(self, stretch: Stretch) -> Json:
-        phase, graph, own = stretch.phase, self._graph, self._session.on(stretch.problem)
-        stage = self._stage.during(phase)
-        checks = {key: graph.page(key_check(key, stage), stage) for key in stage.wording.keys}
-        opening = [checks[key] for key in checks if (stretch.visit, key) not in self._checked_keys]
-        self._checked_keys |= {(stretch.visit, key) for key in checks}
-        quiz = () if quiz_name(phase) in self._quizzes else phase.quiz
-        self._quizzes.add(quiz_name(phase))
-        opening.append(graph.instructions(phase.instructions, quiz, own.condition, stage))
-        opening = [place for place in opening if place != END]
-        return {
-            "visit": stretch.visit,
-            "steps": [*opening, *self._trials(own.planned(phase.name), phase, stage)],
-            "reminders": [*checks.values(), graph.pages(phase.instructions, own.condition, stage)],
-            "n_opening": len(opening),
-            "criterion": _criterion(phase),
-        }
-
-    def _trials(self, trials: Sequence[Trial], phase: Phase, stage: Stage) -> Iterator[int]:
-        kinds, n_scored, rested_at = kinds_of(phase), 0, 0
-        explored: dict[object, int] = {}  # a repeated item has the same screens
-        for trial in trials:
-            if n_scored > rested_at and break_is_due(phase, n_scored):
-                rested_at = n_scored
-                yield self._graph.page(stage.page(stage.design.texts.rest), stage)
-            kind = CatchTrial() if trial.role == CATCH else in_block(kinds, trial.block)
-            n_scored += trial.role != CATCH
-            alike = repr((replace(trial, block=0), kind if trial.role != CATCH else None))
-            if alike not in explored:
-                is_scored = phase.criterion is not None and trial.role != CATCH
-                explored[alike] = self._graph.explored(
-                    partial(_screens_of, trial, kind, stage),
-                    stage,
-                    partial(_ending, trial, is_scored),
-                )
-            yield explored[alike]
+    opening = [node for node in map(first_node, part.opening) if node != END]
+    # Someone who comes back in mid-phase has every key checked, and is not quizzed again.
+    reminders = [
+        step.screen if isinstance(step, KeyCheck) else step._replace(quiz=())
+        for step in part.opening
+    ]
+    return {
+        "visit": part.visit,
+        "steps": [*opening, *map(first_node, part.steps)],
+        "reminders": [*map(first_node, reminders)],
+        "n_opening": len(opening),
+        "criterion": _criterion(builder.phase),
+    }
 
 
-def _screens_of(trial: Trial, kind: TrialKind | CatchTrial, stage: Stage) -> Screens[Response]:
-    response = yield from kind.present(trial, stage)
-    if isinstance(kind, TrialKind) and stage.rates_afterwards(trial, response):
-        response = yield from rated(kind.rated(trial, response), response, stage)
-    yield from kind.conclude(trial, response, stage)
-    return response
+def _trial(step: TrialStep, session: Session, builder: ScreenBuilder, graph: Graph) -> int:
+    def ending(response: Response) -> int:
+        """The plan tells which answer is right only where the player must know when to stop."""
+        if not (builder.phase and builder.phase.criterion) or step.trial.role == CATCH:
+            return END
+        return RIGHT if is_correct(step.trial, response) else WRONG
+
+    return graph.tree(
+        lambda: Timeline(session, builder, MemoryRecorder(session)).trial(step, builder),
+        builder,
+        ending,
+    )
 
 
-def _ending(trial: Trial, is_scored: bool, response: Response) -> int:
-    """The plan tells which answer is right only where the player must know when to stop."""
-    if not is_scored:
-        return END
-    return RIGHT if is_correct(trial, response) else WRONG
-
-
-def _criterion(phase: Phase) -> Json | None:
-    if phase.criterion is None or phase.block is None:
+def _criterion(phase: Phase | None) -> Json | None:
+    if phase is None or phase.criterion is None or phase.block is None:
         return None
     span = phase.block * phase.criterion.streak
     scored = span if phase.criterion.pooled else phase.block

@@ -7,10 +7,9 @@ from pydantic import JsonValue
 
 from ....study.storage.record import ABANDONED, Interruption, SessionRecord, Visit
 from ....study.storage.session import Session
-from ....study.trial import Response, Trial
 from ...screen import ENTER_KEY, Input, Screen, Screens
-from ...stage import Stage
-from ...timeline import Timeline
+from ...screen_builder import ScreenBuilder
+from ...timeline import MemoryRecorder, Timeline
 from ...wording import Wording
 from .entries import Entry, Key, Note, Refusal, Sitting, Text
 
@@ -25,30 +24,20 @@ def _impossible(cause: str) -> Refusal:
     return Refusal(409, "conflict", cause)
 
 
-class Replay:
-    """It is the timeline's journal. After a refusal it is of no further use."""
+def as_enrolled(path: Path, record: SessionRecord) -> Session:
+    """The session as it stood before its first entry."""
+    defaults = {name: SessionRecord.model_fields[name].default for name in _AS_AT_ENROLMENT}
+    return Session(path, record.model_copy(update=defaults), record.design)
+
+
+class Replay(MemoryRecorder):
+    """Feeds entries to the timeline, and records the result. Discard it after a `Refusal`."""
 
     def __init__(self, path: Path, record: SessionRecord) -> None:
-        defaults = {name: SessionRecord.model_fields[name].default for name in _AS_AT_ENROLMENT}
-        self.record, self._path = record.model_copy(update=defaults), path
-        self.trials: list[Trial] = []
-        self.responses: list[Response] = []
+        super().__init__(as_enrolled(path, record))
         self._screens: Screens[None] | None = None
         self._waiting: Screen | None = None
         self._n_sittings = 0
-
-    def append(self, trial: Trial, response: Response) -> None:
-        self.trials.append(trial)
-        self.responses.append(response)
-
-    def amend(self, **changes: object) -> None:
-        self.record = self.record.model_copy(update=changes)
-
-    @property
-    def session(self) -> Session:
-        return Session(
-            self._path, self.record, self.record.design, [*self.trials], [*self.responses]
-        )
 
     @property
     def is_visit_over(self) -> bool:
@@ -61,13 +50,13 @@ class Replay:
         if self.record.status == "interrupted" and not isinstance(entry, Note):
             self.amend(status="started", stop_cause="", n_trials=None)
         if isinstance(entry, Sitting):
-            self._sit(entry, time, dict(new_images))
+            self._begin_sitting(entry, time, dict(new_images))
         elif isinstance(entry, Note):
             self._note(entry)
         else:
-            self._go_on(self._as_input(entry))
+            self._advance(self._as_input(entry))
 
-    def _sit(self, entry: Sitting, time: str, images: dict[str, str]) -> None:
+    def _begin_sitting(self, entry: Sitting, time: str, images: dict[str, str]) -> None:
         record, n_trials = self.record, len(self.trials)
         display: dict[str, JsonValue] = entry.display.model_dump(mode="json")
         visit = self.session.visit + (record.status == "waiting")
@@ -85,9 +74,9 @@ class Replay:
         else:
             self.amend(display=record.display | display, images=record.images | images)
         self._n_sittings += 1
-        stage = Stage(Wording(record.design, record.assignment))
-        self._screens = Timeline(self.session, stage, self).screens(visit)
-        self._go_on(None)
+        builder = ScreenBuilder(Wording(record.design, record.assignment))
+        self._screens = Timeline(self.session, builder, self).screens(visit)
+        self._advance(None)
 
     def _note(self, entry: Note) -> None:
         earlier = self.record.display.get("events")
@@ -110,8 +99,8 @@ class Replay:
             raise _impossible(f"trial {len(self.trials) + 1} cannot have had that key at that time")
         return Input(entry.key, entry.rt, entry.onset, entry.late_frames)
 
-    def _go_on(self, given: Input | None) -> None:
-        """Past the pages and pauses, to the next screen whose answer is logged."""
+    def _advance(self, given: Input | None) -> None:
+        """Pass the pages and pauses, and stop at the next screen whose answer is logged."""
         assert self._screens is not None
         try:
             screen = self._screens.send(given) if given else next(self._screens)

@@ -14,10 +14,10 @@ from ....study.storage.folder import Study
 from ....study.storage.locks import holding_server
 from ....study.storage.recruits import Recruits
 from ....study.storage.transaction import changing
-from ...launch import check_disk
-from .door import door_of
-from .ledger import Ticket, as_lines, spare_ticket_path
-from .reception import Reception, groups_online
+from ...sitting import check_disk
+from .access import landing_of
+from .entry_log import Ticket, as_lines, spare_ticket_path
+from .service import SessionService, groups_online
 
 
 def serve(study: Study, host: str, port: int, announce: Callable[[str], None]) -> None:
@@ -32,10 +32,10 @@ def serve(study: Study, host: str, port: int, announce: Callable[[str], None]) -
     from .app import application
 
     name = hashlib.sha256(repr((study.design.name, study.pilot)).encode()).hexdigest()[:12]
-    door = door_of(study.design, study.folder, name, "api/door/{}".format)
+    landing = landing_of(study.design, study.folder, name, "api/door/{}".format)
     check_disk(study.data_folder)
     with _listening(host, port) as listener, holding_server(study.root):
-        app = application(Reception(study, door))
+        app = application(SessionService(study, landing))
         # No access log: a link holds the recruiter's ID.
         config = uvicorn.Config(
             app, access_log=False, log_level="error", server_header=False, ws="none"

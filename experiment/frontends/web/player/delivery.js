@@ -5,7 +5,7 @@
 
 const MOST_IN_A_POST = 40, LONGEST_PAUSE = 8000;
 
-/** An answer that trying again will not change. Its message names one of the door's texts. */
+/** An answer that trying again will not change. Its message names one of `online.texts`. */
 export class Refusal extends Error {}
 
 /**
@@ -13,7 +13,7 @@ export class Refusal extends Error {}
  * @template T
  * @param {() => Promise<T>} attempt
  */
-export async function insisting(attempt) {
+export async function retry(attempt) {
   for (let pause = 250;; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
     try {
       return await attempt();
@@ -47,7 +47,7 @@ export class Outbox {
   async #sendAll() {
     let receipt;
     do {
-      receipt = await insisting(() =>
+      receipt = await retry(() =>
         this.host.send(
           this.count,
           this.store.entries.slice(this.count, this.count + MOST_IN_A_POST),

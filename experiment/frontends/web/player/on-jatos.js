@@ -1,9 +1,9 @@
 // The study as JATOS hosts it: its plans are files, and its answers are lines of result data.
 
-/** @import { Door, Host } from "./types.js" */
+/** @import { Host, Landing } from "./types.js" */
 /** @import { Store } from "./store.js" */
 
-import { insisting, Refusal } from "./delivery.js";
+import { Refusal, retry } from "./delivery.js";
 import { run } from "./session.js";
 
 /**
@@ -18,7 +18,7 @@ import { run } from "./session.js";
 
 /** @type {any} */
 const jatos = Reflect.get(globalThis, "jatos");
-/** @type {Door & Listing} */
+/** @type {Landing & Listing} */
 let study;
 /** @type {Store} */
 let store;
@@ -43,8 +43,8 @@ const hold = (place, isKept) => jatos.batchSession.set(keyOf(place), isKept ? 0 
 function freePlace() {
   const held = jatos.batchSession.getAll(),
     stale = Date.now() - 60_000 * study.abandon_after_minutes;
-  const place = study.places.findIndex((groups, each) => {
-    const since = held[keyOf(each)];
+  const place = study.places.findIndex((groups, number) => {
+    const since = held[keyOf(number)];
     return suits(groups) && (since === undefined || (since > 0 && since < stale));
   });
   if (place < 0) throw new Refusal("full");
@@ -53,7 +53,7 @@ function freePlace() {
 
 /** @type {Host} */
 const host = {
-  door: async () => study = await (await get("door.json")).json(),
+  landing: async () => study = await (await get("door.json")).json(),
   parameter,
   open(opened) {
     store = opened;
@@ -91,7 +91,7 @@ const host = {
   },
   async finish(visit) {
     // The place matters less than the way back, so this is not waited for long.
-    const kept = insisting(() => hold(store.ticket.place ?? 0, true));
+    const kept = retry(() => hold(store.ticket.place ?? 0, true));
     await Promise.race([kept, new Promise((resolve) => setTimeout(resolve, 5000))]);
     await jatos.endStudyWithoutRedirect(true).catch(console.warn);
     const id = encodeURIComponent(parameter(study.id_parameter));

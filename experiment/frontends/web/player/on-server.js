@@ -26,15 +26,15 @@ async function ask(address, body) {
 
 /** @type {Host} */
 const server = {
-  door: async () => (await ask("api/door")).json(),
+  landing: async () => (await ask("api/door")).json(),
   parameter: (name) => query.get(name) ?? "",
   async open(store) {
     // A link from the experimenter brings a token of its own.
     if (/^#[0-9a-f]{64}$/.test(location.hash)) await store.use({ token: location.hash.slice(1) });
     token = store.ticket.token;
-    const standing = await (await ask("api/session")).json();
-    if (standing.is_new && store.entries.length) await store.use({ token: token = newToken() });
-    return standing;
+    const progress = await (await ask("api/session")).json();
+    if (progress.is_new && store.entries.length) await store.use({ token: token = newToken() });
+    return progress;
   },
   enrol: async () => void await ask("api/session", {}),
   plan: async () => (await ask("api/plan")).json(),

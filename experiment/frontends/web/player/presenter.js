@@ -24,7 +24,7 @@ export async function measureFramePeriod() {
 
 /** @param {Screen} screen */
 const shapesOf = (screen) =>
-  [screen.scene, ...(screen.changes ?? []).map((each) => each[1])].flat();
+  [screen.scene, ...(screen.changes ?? []).map((change) => change[1])].flat();
 
 export class Presenter {
   #lastEnded = 0;
@@ -39,7 +39,7 @@ export class Presenter {
   }
 
   /**
-   * Gives the entry, and the edge that it takes.
+   * Shows a node's screen. Gives the answer as an entry, and the edge that it takes in the plan.
    * @param {Node} node
    * @returns {Promise<[KeyEntry | TextEntry, string]>}
    */
@@ -56,7 +56,7 @@ export class Presenter {
   }
 
   /**
-   * Screens of which nothing is logged, to their end.
+   * Shows screens whose answers are not logged, from this node on. Gives the end that is reached.
    * @param {number} place
    */
   async read(place) {

@@ -1,8 +1,8 @@
-// A participant's sitting, from the link to the way back.
+// A participant's sitting, from opening the link to returning to the recruiter.
 
-/** @import { Door, Drawings, Entry, Host, Standing } from "./types.js" */
+/** @import { Drawings, Entry, Host, Landing, Progress } from "./types.js" */
 
-import { insisting, Outbox, Refusal } from "./delivery.js";
+import { Outbox, Refusal, retry } from "./delivery.js";
 import { lacksKeyboard, nameOf } from "./keys.js";
 import { Painter } from "./painter.js";
 import { measureFramePeriod, Presenter } from "./presenter.js";
@@ -18,34 +18,34 @@ const windowPixels = () => [innerWidth, innerHeight];
 /** @param {Host} host */
 export async function run(host) {
   notice.textContent = "…";
-  const door = await insisting(() => host.door());
+  const landing = await retry(() => host.landing());
   try {
-    notice.textContent = door.texts.loading;
+    notice.textContent = landing.texts.loading;
     if (lacksKeyboard()) throw new Refusal("no_keyboard");
     if (!navigator.locks) throw new Refusal("unsupported");
-    const name = `${door.study} ${host.parameter(door.id_parameter)}`;
+    const name = `${landing.study} ${host.parameter(landing.id_parameter)}`;
     await navigator.locks.request(name, { ifAvailable: true }, async (lock) => {
       if (!lock) throw new Refusal("second_tab");
       const store = await Store.open(name).catch(() => Promise.reject(new Refusal("unsupported")));
-      await attend(host, door, store);
+      await runSitting(host, landing, store);
     });
   } catch (error) {
     console.error(error);
-    notice.textContent = door.texts[error instanceof Refusal ? error.message : "failed"];
+    notice.textContent = landing.texts[error instanceof Refusal ? error.message : "failed"];
   }
 }
 
-/** @param {Host} host @param {Door} door @param {Store} store */
-async function attend(host, door, store) {
-  const standing = await insisting(() => host.open(store));
-  await catchUp(store, standing);
-  const outbox = new Outbox(host, store, standing.entries.length);
-  const font = await (await insisting(() => host.file("font"))).arrayBuffer();
+/** @param {Host} host @param {Landing} landing @param {Store} store */
+async function runSitting(host, landing, store) {
+  const progress = await retry(() => host.open(store));
+  await catchUp(store, progress);
+  const outbox = new Outbox(host, store, progress.entries.length);
+  const font = await (await retry(() => host.file("font"))).arrayBuffer();
   document.fonts.add(await new FontFace("study", font).load());
   const framePeriod = await measureFramePeriod();
   const presenterOf = async (/** @type {Drawings} */ drawings) => {
-    notice.textContent = door.texts.loading;
-    const painter = new Painter(canvas, door.look, drawings, await preload(host, drawings));
+    notice.textContent = landing.texts.loading;
+    const painter = new Painter(canvas, landing.look, drawings, await preload(host, drawings));
     notice.textContent = "";
     return new Presenter(painter, field, framePeriod);
   };
@@ -55,42 +55,47 @@ async function attend(host, door, store) {
     document.documentElement.requestFullscreen?.().catch(console.warn);
   });
 
-  if (standing.is_new) {
-    const presenter = await presenterOf(door);
-    await presenter.read(door.welcome);
-    if (door.consent !== null && await presenter.read(door.consent) === WRONG) {
-      return leave(door.declined_url, door.texts.declined);
+  if (progress.is_new) {
+    const presenter = await presenterOf(landing);
+    await presenter.read(landing.welcome);
+    if (landing.consent !== null && await presenter.read(landing.consent) === WRONG) {
+      return leave(landing.declined_url, landing.texts.declined);
     }
-    notice.textContent = door.texts.loading;
-    await insisting(() => host.enrol());
+    notice.textContent = landing.texts.loading;
+    await retry(() => host.enrol());
   }
-  const plan = await insisting(() => host.plan());
+  const plan = await retry(() => host.plan());
   const walk = new Walk(plan, store.entries), presenter = await presenterOf(plan);
-  const isEarly = walk.visitDue > walk.visit && standing.hours_to_wait > 0;
+  const isEarly = walk.visitDue > walk.visit && progress.hours_to_wait > 0;
   if (walk.visitDue < Infinity && !isEarly) {
-    if (!standing.is_new) await presenter.read(plan.welcome);
-    await sit(walk, presenter, outbox);
+    if (!progress.is_new) await presenter.read(plan.welcome);
+    await runVisit(walk, presenter, outbox);
   }
 
-  notice.textContent = door.texts.saving;
+  notice.textContent = landing.texts.saving;
   const receipt = await outbox.flush(), isLast = walk.visitDue === Infinity;
   if (isEarly && !isLast) {
-    return leave("", door.texts.early.replace("{hours}", `${Math.ceil(standing.hours_to_wait)}`));
+    return leave(
+      "",
+      landing.texts.early.replace("{hours}", `${Math.ceil(progress.hours_to_wait)}`),
+    );
   }
   notice.textContent = "";
   await presenter.read(isLast ? plan.closing : plan.visit_over);
-  notice.textContent = door.texts.saving;
-  leave(await insisting(() => host.finish(walk.visit, receipt)), door.texts.saved);
+  notice.textContent = landing.texts.saving;
+  leave(await retry(() => host.finish(walk.visit, receipt)), landing.texts.saved);
 }
 
 /**
- * Takes on what the host has from another browser.
- * @param {Store} store @param {Standing} standing
+ * Adds the entries that the host received from another browser.
+ * @param {Store} store @param {Progress} progress
  */
 async function catchUp(store, { entries }) {
-  const gist = (/** @type {Entry} */ entry) =>
+  const summary = (/** @type {Entry} */ entry) =>
     `${entry.kind} ${"key" in entry ? [entry.key, entry.onset] : "text" in entry && entry.text}`;
-  if (store.entries.some((entry, n) => n < entries.length && gist(entry) !== gist(entries[n]))) {
+  if (
+    store.entries.some((entry, n) => n < entries.length && summary(entry) !== summary(entries[n]))
+  ) {
     throw new Refusal("conflict");
   }
   await store.add(entries.slice(store.entries.length));
@@ -101,16 +106,16 @@ async function preload(host, { pictures }) {
   const blobs = [];
   for (let first = 0; first < pictures.length; first += PICTURES_AT_ONCE) {
     const batch = pictures.slice(first, first + PICTURES_AT_ONCE);
-    blobs.push(...await Promise.all(batch.map((each) => insisting(() => host.file(each)))));
+    blobs.push(...await Promise.all(batch.map((address) => retry(() => host.file(address)))));
   }
   return blobs;
 }
 
 /**
- * What is left of a visit. Each answer is in the store before the next screen.
+ * Runs what is left of a visit. Each answer is in the store before the next screen.
  * @param {Walk} walk @param {Presenter} presenter @param {Outbox} outbox
  */
-async function sit(walk, presenter, outbox) {
+async function runVisit(walk, presenter, outbox) {
   /** @type {unknown} */
   let refusal;
   const record = async (/** @type {Entry} */ entry) => {

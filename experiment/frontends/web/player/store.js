@@ -33,7 +33,7 @@ export class Store {
   static async open(name) {
     const request = indexedDB.open("sortal", 1);
     request.onupgradeneeded = () => {
-      for (const each of ["tickets", "entries"]) request.result.createObjectStore(each);
+      for (const table of ["tickets", "entries"]) request.result.createObjectStore(table);
     };
     const store = new Store(await resultOf(request), name);
     const kept = await resultOf(store.#reader("tickets").get(name));

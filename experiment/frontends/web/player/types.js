@@ -70,7 +70,7 @@
  * @property {number} welcome
  * @property {number | null} consent
  * @property {string} declined_url
- * @typedef {Drawings & Outside} Door All that comes before enrolment.
+ * @typedef {Drawings & Outside} Landing All that comes before enrolment.
  *
  * @typedef {{ key: string, rt: number | null, onset: number, late_frames: number }} Press
  * @typedef {{ kind: "key" } & Press} KeyEntry
@@ -80,12 +80,12 @@
  * @typedef {KeyEntry | TextEntry | SittingEntry | NoteEntry} Entry
  *
  * @typedef {{ count: number, link: string }} Receipt
- * @typedef {{ is_new: boolean, entries: Entry[], hours_to_wait: number }} Standing
+ * @typedef {{ is_new: boolean, entries: Entry[], hours_to_wait: number }} Progress
  *
  * @typedef {object} Host Where the study lives: sortal's server, or JATOS.
- * @property {() => Promise<Door>} door
+ * @property {() => Promise<Landing>} landing
  * @property {(name: string) => string} parameter Of the link that the participant followed.
- * @property {(store: import("./store.js").Store) => Promise<Standing>} open
+ * @property {(store: import("./store.js").Store) => Promise<Progress>} open
  * @property {() => Promise<void>} enrol
  * @property {() => Promise<Plan>} plan
  * @property {(address: string) => Promise<Blob>} file

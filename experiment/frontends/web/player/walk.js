@@ -1,4 +1,4 @@
-// A place in the plan. It follows from the entries alone, so resuming is only going through them.
+// The participant's place in the plan. Going through their entries finds it again after a reload.
 
 /** @import { Criterion, Entry, Node, Plan, Question } from "./types.js" */
 

@@ -1,6 +1,7 @@
-"""The server's dealings with participants, whatever carries their requests."""
+"""What the server does for participants, apart from HTTP: enrolment, plans and answers."""
 
 import logging
+import os
 import re
 import threading
 import time
@@ -16,18 +17,27 @@ from ....study.design.schema import Design
 from ....study.design.values import Condition
 from ....study.errors import SortalError
 from ....study.storage.description import describe_data
+from ....study.storage.exclusions import all_exclusions
 from ....study.storage.folder import Study
 from ....study.storage.locks import holding_session
-from ....study.storage.record import TESTED_ONLINE, SessionRecord, Slot, Source, now
+from ....study.storage.record import (
+    ABANDONED,
+    TESTED_ONLINE,
+    SessionRecord,
+    Slot,
+    Source,
+    now,
+    read_stored,
+)
 from ....study.storage.recruits import Recruits
 from ....study.storage.transaction import alone_in, changing
-from ...enrolment import new_record
-from .door import Door
+from ...allocation import free_slots
+from ...enrolment import allocation_seed, new_record
+from .access import Landing
 from .drawings import Json
 from .drawings import Source as PictureSource
 from .entries import Post, Refusal
-from .ledger import Ledger, Ticket, as_lines, entries_path, read_ticket, spare_ticket_path
-from .places import Places
+from .entry_log import EntryLog, Ticket, as_lines, entries_path, read_ticket, spare_ticket_path
 from .plan import plan_of
 
 logger = logging.getLogger("sortal")
@@ -48,45 +58,76 @@ def groups_online(design: Design) -> Condition:
     return {name: ONLINE_LEVEL for name in design.given if ONLINE_LEVEL in design.factors[name]}
 
 
-class _Seat:
+class _HeldSlots:
+    """Remembers who holds which slot, so that an enrolment need not read every record again.
+
+    Each enrolment still looks for new lab sessions, exclusions and withdrawals.
+    """
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._held: dict[str, tuple[str, Slot] | None] = {}  # by the record's file
+        self.designs = [study.design]
+
+    def note(self, name: str, record: SessionRecord) -> None:
+        is_held = record.stop_cause != ABANDONED
+        self._held[name] = (record.participant, record.slot) if is_held else None
+        if record.design not in self.designs:
+            self.designs.insert(0, record.design)
+
+    def next_slot(self, given: Condition) -> Slot:
+        """Call it while holding the study's lock."""
+        study, folder = self._study, self._study.data_folder
+        names = set(os.listdir(folder)) if folder.exists() else set()  # noqa: PTH208
+        for name in names - self._held.keys():
+            if name.startswith("subject-") and name.endswith(".json"):
+                self.note(name, read_stored(folder / name, SessionRecord))
+        exclusions = all_exclusions(study)
+        excluded = {exclusion.participant for exclusion in exclusions}
+        holders = [holder for name, holder in list(self._held.items()) if holder and name in names]
+        held = [slot for participant, slot in holders if participant not in excluded]
+        vacated = [exclusion.slot for exclusion in exclusions]
+        seed = allocation_seed(study, study.design.seed)
+        return next(free_slots(study.design, seed, "", held, vacated, given))
+
+
+class _ActiveSession:
     """What is remembered of someone who has been heard from lately."""
 
     def __init__(self) -> None:
         self.lock, self.last_heard = threading.Lock(), time.monotonic()
-        self.ledger: Ledger | None = None
+        self.log: EntryLog | None = None
         self.pictures: list[PictureSource] | None = None
         self.tickets: list[Ticket] = []
 
 
-class Reception:
+class SessionService:
     """Its methods may be called from several threads at once."""
 
-    def __init__(self, study: Study, door: Door) -> None:
-        self._study, self.door, self._online = study, door, study.design.online or Online()
+    def __init__(self, study: Study, landing: Landing) -> None:
+        self._study, self.landing, self._online = study, landing, study.design.online or Online()
         self._source: Source = "pilot" if study.pilot else "human"
-        self._recruits, self._places = Recruits(study.root), Places(study)
-        self._seats: dict[str, _Seat] = {}
-        self._images = {name: path_in_study(study.folder, name) for name in door.images}
+        self._recruits, self._slots = Recruits(study.root), _HeldSlots(study)
+        self._active: dict[str, _ActiveSession] = {}
+        self._images = {name: path_in_study(study.folder, name) for name in landing.images}
         records = study.records()
         study.check_can_hold([] if study.pilot else list(records.values()), adding=self._source)
         for path, record in records.items():
-            self._places.note(path.with_suffix(".json").name, record)
+            self._slots.note(path.with_suffix(".json").name, record)
             is_under_way = record.is_online and record.status != "complete"
             if is_under_way and not study.has_withdrawn(record.participant):
-                with self._ledger(record.participant):  # a crash may have left its log behind
+                with self._entry_log(record.participant):  # a crash may have left its log behind
                     pass
 
-    def standing(self, caller: Caller) -> Json:
-        """It changes nothing, so opening a link spends no place."""
+    def progress(self, caller: Caller) -> Json:
+        """How far the caller has got. It changes nothing, so opening a link uses up no place."""
         participant = self._known(caller)
         if participant is None:
             self._check_newcomer(caller)
             return {"is_new": True, "entries": [], "hours_to_wait": 0}
-        with self._ledger(participant) as ledger:
-            record, entries = (
-                ledger.replay.record,
-                [each.model_dump(mode="json") for each in ledger.entries],
-            )
+        with self._entry_log(participant) as log:
+            record = log.replay.record
+            entries = [entry.model_dump(mode="json") for entry in log.entries]
         hours = 0.0
         if record.status == "waiting" and record.last_sitting and not self._study.pilot:
             since = (datetime.now(UTC) - record.last_sitting) / timedelta(hours=1)
@@ -94,48 +135,43 @@ class Reception:
         return {"is_new": False, "entries": entries, "hours_to_wait": hours}
 
     def enrol(self, caller: Caller) -> None:
-        """Asking twice is harmless, since the answer may have been lost."""
+        """Asking twice is harmless, since the reply to the first request may have been lost."""
         study, recruit = self._study, self._recruit(caller)
         with alone_in(study.folder):
             if self._known(caller):
                 return
-            slot = self._places.next_slot(self._check_newcomer(caller))
+            slot = self._slots.next_slot(self._check_newcomer(caller))
             participant = self._recruits.admit(recruit, study)
-            facts = {"started": now(), "images": self._images_now()}
-            record = online_record(study.design, participant, self._source, slot).model_copy(
-                update=facts
-            )
+            record = online_record(study.design, participant, self._source, slot)
+            record = record.model_copy(update={"started": now(), "images": self._images_now()})
             path = study.data_folder / f"subject-{participant}_data.json"
             with changing(study.folder) as transaction:
-                describe_data(transaction, study.root, self._places.designs)
+                describe_data(transaction, study.root, self._slots.designs)
                 transaction.write(path, record.as_json(), sync=True)
                 ticket = as_lines([Ticket.of(participant, caller.token)])
                 transaction.write(entries_path(study, participant), ticket, sync=True)
-            self._places.note(path.name, record)
-            self._seats[participant] = _Seat()
+            self._slots.note(path.name, record)
+            self._active[participant] = _ActiveSession()
 
     def plan(self, caller: Caller) -> Json:
-        return self._plan_of(self._admitted(caller))
-
-    def _plan_of(self, participant: str) -> Json:
-        with self._ledger(participant) as ledger:
-            session = ledger.replay.session
-        plan = plan_of(session, self._study.folder, "api/pictures/{}".format)
-        self._seat(participant).pictures = plan.pictures
+        with self._entry_log(participant := self._admitted(caller)) as log:
+            record = log.replay.record
+        plan = plan_of(record, self._study.folder, "api/pictures/{}".format)
+        self._active_session(participant).pictures = plan.pictures
         return plan.content
 
     def pictures(self, caller: Caller) -> list[PictureSource]:
-        seat = self._seat(participant := self._admitted(caller))
-        if seat.pictures is None:
-            self._plan_of(participant)
-        return seat.pictures or []
+        active = self._active_session(self._admitted(caller))
+        if active.pictures is None:
+            self.plan(caller)
+        return active.pictures or []
 
     def receive(self, caller: Caller, post: Post) -> Json:
-        """The way back to the recruiter is given only once the visit's last answer is stored."""
+        """Store the entries. The completion link is given only with the visit's last answer."""
         participant, recruit = self._admitted(caller), self._recruit(caller)
-        with self._ledger(participant) as ledger:
-            ledger.add(post.first, post.entries, self._images_now)
-            record, is_over = ledger.replay.record, ledger.replay.is_visit_over
+        with self._entry_log(participant) as log:
+            log.add(post.first, post.entries, self._images_now)
+            record, is_over = log.replay.record, log.replay.is_visit_over
             visit, is_last = 1 + len(record.visits), record.status == "complete"
             if is_over:
                 self._recruits.note(recruit, "finished" if is_last else f"finished visit {visit}")
@@ -144,22 +180,22 @@ class Reception:
 
     def free_abandoned_places(self) -> None:
         silent_since = time.monotonic() - 60 * self._online.abandon_after_minutes
-        for participant, seat in list(self._seats.items()):
-            if seat.last_heard < silent_since:
+        for participant, active in list(self._active.items()):
+            if active.last_heard < silent_since:
                 try:
-                    self._give_up_on(participant, seat, silent_since)
+                    self._abandon(participant, active, silent_since)
                 except (Refusal, SortalError, OSError) as error:
                     logger.warning(f"The place of {participant} could not be freed: {error}")
 
-    def _give_up_on(self, participant: str, seat: _Seat, silent_since: float) -> None:
+    def _abandon(self, participant: str, active: _ActiveSession, silent_since: float) -> None:
         if self._study.has_withdrawn(participant):
-            del self._seats[participant]
+            del self._active[participant]
             return
-        with self._ledger(participant, is_heard=False) as ledger:
-            if seat.last_heard < silent_since:
-                if ledger.replay.record.status == "started":
-                    ledger.abandon()
-                del self._seats[participant]
+        with self._entry_log(participant, is_heard=False) as log:
+            if active.last_heard < silent_since:
+                if log.replay.record.status == "started":
+                    log.abandon()
+                del self._active[participant]
 
     def _images_now(self) -> dict[str, str]:
         """A picture is served as it is on the disk, where it may be replaced at any time."""
@@ -174,7 +210,7 @@ class Reception:
         return recruit
 
     def _check_newcomer(self, caller: Caller) -> Condition:
-        """Gives the groups that they bring."""
+        """Refuse someone who cannot enrol. Gives their levels of the `given` factors."""
         design = self._study.design
         given = {name: caller.query.get(name, "") for name in design.given} | groups_online(design)
         for name, level in given.items():
@@ -191,15 +227,15 @@ class Reception:
             return None
         if not participant or study.has_withdrawn(participant):
             raise Refusal(410, "withdrawn", "the participant has withdrawn")
-        seat = self._seats.get(participant)
-        if seat and any(each.admits(caller.token) for each in seat.tickets):
+        active = self._active.get(participant)
+        if active and any(ticket.admits(caller.token) for ticket in active.tickets):
             return participant
         paths = entries_path(study, participant), spare_ticket_path(study, participant)
         if not (tickets := list(filter(None, map(read_ticket, paths)))):
             return None  # their enrolment was cut short
-        if not any(each.admits(caller.token) for each in tickets):
+        if not any(ticket.admits(caller.token) for ticket in tickets):
             raise Refusal(403, "in_use", "the token is not this session's")
-        self._seat(participant).tickets = tickets
+        self._active_session(participant).tickets = tickets
         return participant
 
     def _admitted(self, caller: Caller) -> str:
@@ -207,17 +243,17 @@ class Reception:
             return participant
         raise Refusal(403, "in_use", "there is no such session")
 
-    def _seat(self, participant: str) -> _Seat:
-        return self._seats.setdefault(participant, _Seat())
+    def _active_session(self, participant: str) -> _ActiveSession:
+        return self._active.setdefault(participant, _ActiveSession())
 
     @contextmanager
-    def _ledger(self, participant: str, *, is_heard: bool = True) -> Iterator[Ledger]:
-        study, seat = self._study, self._seat(participant)
-        with seat.lock, holding_session(study.root, participant):
+    def _entry_log(self, participant: str, *, is_heard: bool = True) -> Iterator[EntryLog]:
+        study, active = self._study, self._active_session(participant)
+        with active.lock, holding_session(study.root, participant):
             if study.has_withdrawn(participant):
                 raise Refusal(410, "withdrawn", "the participant has withdrawn")
-            ledger, seat.ledger = seat.ledger or Ledger(study, participant), None
-            seat.last_heard = time.monotonic() if is_heard else seat.last_heard
-            yield ledger
-            seat.ledger = ledger  # only if nothing went wrong
-            self._places.note(f"subject-{participant}_data.json", ledger.replay.record)
+            log, active.log = active.log or EntryLog(study, participant), None
+            active.last_heard = time.monotonic() if is_heard else active.last_heard
+            yield log
+            active.log = log  # only if nothing went wrong
+            self._slots.note(f"subject-{participant}_data.json", log.replay.record)

@@ -30,7 +30,8 @@ _SPARE_ENTRIES = 5000  # beyond two for each planned trial
 
 
 class Ticket(Sent):
-    """The first line of a session's entries, or a file that lets another browser in."""
+    """The hash of the token that opens a session. It is the first line of the session's entries,
+    and a second one in its own file lets another browser in."""
 
     format: int = _FORMAT
     participant: str
@@ -45,7 +46,7 @@ class Ticket(Sent):
 
 
 class Line(Sent):
-    """With no entry, the session was abandoned at that time."""
+    """An entry and the time of its arrival. With no entry, the session was abandoned then."""
 
     time: str
     entry: Entry | None = None
@@ -79,7 +80,7 @@ def _parsed(kind: type[SentT], line: bytes, path: Path) -> SentT:
 
 
 def read_lines(path: Path) -> tuple[list[Line], int]:
-    """With the size of the file's whole lines. One that a crash tore was never acknowledged."""
+    """The whole lines, and their size in bytes. A line torn by a crash was never acknowledged."""
     content = path.read_bytes()
     whole = content[: content.rfind(b"\n") + 1]
     ticket, *lines = whole.splitlines() or [b""]
@@ -88,17 +89,7 @@ def read_lines(path: Path) -> tuple[list[Line], int]:
     return [_parsed(Line, line, path) for line in lines], len(whole)
 
 
-def replayed(path: Path, record: SessionRecord, lines: Sequence[Line]) -> Replay:
-    replay = Replay(path, record)
-    for line in lines:
-        if line.entry is None:
-            replay.abandon()
-        else:
-            replay.take(line.entry, line.time, line.new_images or {})
-    return replay
-
-
-class Ledger:
+class EntryLog:
     """Hold the participant's lock while using it. After any error, make a new one."""
 
     def __init__(self, study: Study, participant: str) -> None:
@@ -106,7 +97,12 @@ class Ledger:
         self._path = entries_path(study, participant)
         lines, self._size = read_lines(self._path)
         self.entries = [line.entry for line in lines if line.entry]
-        self.replay = replayed(self._log, record, lines)
+        self.replay = Replay(self._log, record)
+        for line in lines:
+            if line.entry is None:
+                self.replay.abandon()
+            else:
+                self.replay.take(line.entry, line.time, line.new_images or {})
         self._stored_record: SessionRecord | None = None
         self._rows, self._n_rows, self._size_on_disk = header_of(record.design), 0, -1
         self._store()
@@ -114,7 +110,7 @@ class Ledger:
     def add(
         self, first: int, entries: Sequence[Entry], images_now: Callable[[], dict[str, str]]
     ) -> None:
-        """Entries that it has already are passed over, if they are the same."""
+        """Store entries from number `first` on. Any that are stored already must be the same."""
         if first > len(self.entries):
             raise Refusal(409, "conflict", f"entries {len(self.entries)} to {first} are missing")
         known = self.entries[first : first + len(entries)]

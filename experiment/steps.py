@@ -1,0 +1,113 @@
+"""The steps of a session, in order. To change the order of screens, change it here.
+
+`timeline.py` runs these steps one by one, and `frontends/web/plan.py` turns them into a graph for
+the browser. A new kind of step needs a case in each. Consent comes before any session exists.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from ..study.design.agenda import opening_questions
+from ..study.design.criterion import phase_is_over
+from ..study.design.pages import Question, QuizQuestion
+from ..study.design.phases import Phase
+from ..study.storage.session import Session
+from ..study.trial import CATCH, Trial
+from .catch import CatchTrial
+from .pages import page_screens
+from .screen import Screen
+from .screen_builder import ScreenBuilder
+from .trial_kinds.base import TrialKind, in_block, kinds_of
+
+
+class KeyCheck(NamedTuple):
+    """A request to press one response key. It is skipped if this visit has checked that key."""
+
+    screen: Screen
+    is_skipped: bool
+
+
+class Instructions(NamedTuple):
+    """Pages, and then any quiz. A wrong answer leads back to the first page."""
+
+    pages: Sequence[Screen]
+    quiz: Sequence[QuizQuestion]
+    quiz_name: str
+
+
+class TrialStep(NamedTuple):
+    trial: Trial
+    kind: TrialKind | CatchTrial
+
+
+Step = Screen | Question | KeyCheck | Instructions | TrialStep
+"""A plain `Screen`, such as a break, stays until its key is pressed."""
+
+
+class Part(NamedTuple):
+    """A phase, or a run of questions. A phase ends early once its scores meet its criterion."""
+
+    visit: int
+    builder: ScreenBuilder
+    steps: Iterable[Step]
+    opening: Sequence[KeyCheck | Instructions] = ()  # comes first, and again after an interruption
+    scores: Sequence[float] = ()  # of the phase's trials that are already logged
+
+
+def welcome(builder: ScreenBuilder) -> Screen:
+    """The first screen of every sitting."""
+    return builder.page(builder.design.texts.welcome)
+
+
+def remaining_parts(session: Session, builder: ScreenBuilder) -> Iterator[Part]:
+    """All that comes between the welcome and the closing, and is not yet in the log or record."""
+    checked, quizzes = set[tuple[int, str]](), set(session.record.quizzes_passed)
+
+    def questions(visit: int, listed: Sequence[Question]) -> Part:
+        answers = session.record.answers
+        return Part(visit, builder, [asked for asked in listed if asked.name not in answers])
+
+    yield questions(1, opening_questions(session.design))
+    for scheduled in session.agenda:
+        phase, visit, run = scheduled.phase, scheduled.visit, session.on(scheduled.problem)
+        if not phase_is_over(scores := run.scores(phase.name), phase):
+            in_phase = builder.during(phase)
+            keys = in_phase.wording.keys
+            checks = [KeyCheck(in_phase.key_check(key), (visit, key) in checked) for key in keys]
+            pages = page_screens(phase.instructions, run.condition, in_phase)
+            name = _quiz_name(phase)
+            instructions = Instructions(pages, () if name in quizzes else phase.quiz, name)
+            trials = _trials_and_breaks(run, phase, in_phase, len(scores))
+            yield Part(visit, in_phase, trials, [*checks, instructions], scores)
+            checked |= {(visit, key) for key in keys}
+            quizzes.add(name)
+        yield questions(visit, scheduled.questions)
+
+
+def closing(session: Session, builder: ScreenBuilder, *, is_last: bool) -> tuple[list[Screen], str]:
+    """The pages that end a visit, and the name in `[texts]` of the farewell that follows them."""
+    debrief = session.design.debrief
+    pages = page_screens(debrief.text, session.condition, builder) if is_last and debrief else []
+    return pages, "thanks" if is_last else "visit_over"
+
+
+def _quiz_name(phase: Phase) -> str:
+    """How the record names a quiz: by its content, since each problem may have a different one."""
+    return f"{phase.name}: {' '.join(f'{asked.text} {asked.answer}' for asked in phase.quiz)}"
+
+
+def _trials_and_breaks(
+    run: Session, phase: Phase, builder: ScreenBuilder, n_scored: int
+) -> Iterator[Step]:
+    """Catch trials do not count towards a break, and a resumed phase does not open with one."""
+    kinds, rested_at = kinds_of(phase), n_scored
+    between_breaks = (phase.break_every or 0) * (phase.block or 0)
+    n_logged = sum(trial.phase == phase.name for trial in run.trials)
+    for trial in run.planned(phase.name)[n_logged:]:
+        if between_breaks and n_scored > rested_at and n_scored % between_breaks == 0:
+            rested_at = n_scored
+            yield builder.page(builder.design.texts.rest)
+        n_scored += trial.role != CATCH
+        yield TrialStep(
+            trial, CatchTrial() if trial.role == CATCH else in_block(kinds, trial.block)
+        )
