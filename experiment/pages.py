@@ -76,25 +76,17 @@ def passes_quiz(quiz: Sequence[QuizQuestion], builder: ScreenBuilder) -> Screens
     return True
 
 
-def _foot(question: Question, builder: ScreenBuilder, hint: str = "") -> str:
-    texts = builder.design.texts
+def hint_for(question: Question, builder: ScreenBuilder, *, is_repeat: bool = False) -> Caption:
+    """What to type. If the question is repeated after an invalid answer, it gives the range."""
+    texts, (low, high), hint = builder.design.texts, question.limits, ""
+    if is_repeat and question.kind != "text" and math.isfinite(low):
+        hint = texts.out_of_range.replace("{low}", f"{low:g}").replace("{high}", f"{high:g}")
     hint = hint or (texts.type_text if question.kind == "text" else texts.type_number)
-    return f"{hint} {texts.may_skip}" if question.optional else hint
+    return Caption(f"{hint} {texts.may_skip}" if question.optional else hint, "foot")
 
 
-def hint_after_invalid_answer(question: Question, builder: ScreenBuilder) -> str:
-    low, high = question.limits
-    if question.kind == "text" or not math.isfinite(low):
-        return _foot(question, builder)
-    hint = builder.design.texts.out_of_range.replace("{low}", f"{low:g}")
-    return _foot(question, builder, hint.replace("{high}", f"{high:g}"))
-
-
-def question_screen(
-    question: Question, builder: ScreenBuilder, expected: str = "", foot: str = ""
-) -> Screen:
-    foot = foot or _foot(question, builder)
-    captions = (Caption(question_text(question), "upper"), Caption(foot, "foot"))
+def question_screen(question: Question, builder: ScreenBuilder, expected: str = "") -> Screen:
+    captions = Caption(question_text(question), "upper"), hint_for(question, builder)
     return Screen(builder.neutral, (), captions, question=question, expected=expected)
 
 
@@ -106,9 +98,8 @@ def answer_to(question: Question, builder: ScreenBuilder, expected: str = "") ->
         answer = _parsed_answer(question, typed)
         if answer or (question.optional and not typed):
             return answer
-        screen = question_screen(
-            question, builder, expected, hint_after_invalid_answer(question, builder)
-        )
+        hint = hint_for(question, builder, is_repeat=True)
+        screen = screen._replace(captions=(screen.captions[0], hint))
 
 
 def _parsed_answer(question: Question, typed: str) -> str:

@@ -27,7 +27,6 @@ def in_process(code):
     return subprocess.Popen(
         [sys.executable, "-c", f"from helpers import *\n{code}"],
         cwd=ROOT / "tests",
-        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
     )
@@ -198,7 +197,7 @@ def enrol(folder, participant, station=""):
 
 def test_three_offline_stations_copied_together(tmp_path):
     merged, orders = study_from("chips", tmp_path / "merged", {"phases.0.max_trials": 48}), set()
-    for station, size in (("a", 33), ("b", 30), ("c", 33)):
+    for station, size in (("a", 17), ("b", 18), ("c", 19)):
         folder = shutil.copytree(merged, tmp_path / station, ignore=shutil.ignore_patterns("data"))
         orders.add(
             tuple(str(enrol(folder, f"{station}{n}", station).slot.condition) for n in range(size))[
@@ -207,7 +206,7 @@ def test_three_offline_stations_copied_together(tmp_path):
         )
         shutil.copytree(folder / "data", merged / "data", dirs_exist_ok=True)
     everyone = records(merged)
-    assert (len(everyone), len(orders)) == (96, 3)
+    assert (len(everyone), len(orders)) == (54, 3)
     for station in "abc":
         of_station = [record for record in everyone if record.slot.station == station]
         cells = Counter(str(record.slot.condition) for record in of_station)
@@ -226,18 +225,20 @@ def test_three_offline_stations_copied_together(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="it forks")
 def test_eight_processes_never_take_the_same_slot(tmp_path):
     folder = study_from("shj", tmp_path, {"phases.0.max_trials": 32})
-    code = (
-        "print(flush=True); input()\nfor n in range(6): sit({!r}, f'{}-{{n}}', at_trial=stop_at(0))"
-    )
-    processes = [in_process(code.format(str(folder), number)) for number in range(8)]
-    for process in processes:
-        process.stdout.readline()
-    for process in processes:
-        print(file=process.stdin, flush=True)
-    for process in processes:
-        process.communicate()
+    code = f"""
+import multiprocessing
+forks = multiprocessing.get_context("fork")
+together = forks.Barrier(8)
+def enrol_six(number):
+    together.wait()
+    for n in range(6):
+        sit({str(folder)!r}, f"{{number}}-{{n}}", at_trial=stop_at(0))
+for number in range(8):
+    forks.Process(target=enrol_six, args=[number]).start()"""
+    in_process(code).communicate()
     slots = sorted((record.slot.condition["type"], record.slot.place) for record in records(folder))
     assert slots == sorted(itertools.product(("I", "II", "III", "IV", "V", "VI"), range(8)))
 

@@ -1,6 +1,5 @@
 """What anyone with the link may see: the welcome, the consent form, and the player's messages."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,26 +38,24 @@ def farewell_text(section: Settings, name: str) -> str:
     return text.partition("\n\n")[0] if text == type(section).model_fields[name].default else text
 
 
-def landing_of(
-    design: Design, folder: Path, study: str, picture_address: Callable[[int], str]
-) -> Landing:
+def landing_of(design: Design, folder: Path, study: str, picture_prefix: str) -> Landing:
     """Refuses a design that a browser cannot honour. `study` names it in a browser's storage."""
     checked_appearance(design, folder)
     font, online, display = checked_font(design, folder), design.online or Online(), design.display
     _check_for_a_browser(design, font.path, folder / "study.toml")
     builder = ScreenBuilder.for_person(design, Assignment(), folder)
-    graph, form, consent = Graph(design), design.consent, None
+    graph, form, consent = Graph(builder), design.consent, None
     if form:
         ends = {form.agree: END, form.decline: WRONG}
-        asking = graph.node(consent_screen(form, builder), builder, ends)
-        consent = graph.pages(page_screens(form.text, {}, builder), builder, asking)
+        asking = graph.node(consent_screen(form, builder), ends)
+        consent = graph.pages(page_screens(form.text, {}, builder), asking)
     widest = max(kind.width for version in design.versions() for kind in kinds_of(version.phase))
     content = {
         "study": study,
         "id_parameter": online.parameter,
         "texts": online.texts.model_dump() | {"declined": form and farewell_text(form, "declined")},
         "declined_url": online.declined_url or "",
-        "welcome": graph.page(welcome(builder), builder),
+        "welcome": graph.page(welcome(builder)),
         "consent": consent,
         "look": {
             "text_size": display.text_size,
@@ -68,7 +65,7 @@ def landing_of(
             "is_rtl": display.direction != "LTR",
         },
     }
-    content |= graph.as_json(picture_address)
+    content |= graph.as_json(picture_prefix)
     pictures, images = list(graph.drawings.pictures), checked_images(design, folder)
     return Landing(content, pictures, font.path.read_bytes(), images)
 

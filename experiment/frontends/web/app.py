@@ -4,9 +4,9 @@ import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import TypeVar
 
 import anyio
+from anyio.to_thread import run_sync
 from pydantic import ValidationError
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
@@ -22,7 +22,6 @@ from .service import Caller, SessionService
 logger = logging.getLogger("sortal")
 
 Endpoint = Callable[[Request], Awaitable[Response]]
-T = TypeVar("T")
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -129,43 +128,41 @@ class _Api:
 
         return answer
 
-    async def _slowly(self, work: Callable[[], T]) -> T:
-        return await anyio.to_thread.run_sync(work, limiter=self._slow_lane)
-
     async def session(self, request: Request) -> Response:
         caller = _caller(request)
         if request.method != "POST":
-            return JSONResponse(await anyio.to_thread.run_sync(self._service.progress, caller))
+            return JSONResponse(await run_sync(self._service.progress, caller))
         _spend(self._enrolments, _address(request))
-        await self._slowly(lambda: self._service.enrol(caller))
+        await run_sync(self._service.enrol, caller, limiter=self._slow_lane)
         return JSONResponse({})
 
     async def plan(self, request: Request) -> Response:
-        _spend(self._plans, _caller(request).token)
-        return await self._slowly(lambda: JSONResponse(self._service.plan(_caller(request))))
+        caller = _caller(request)
+        _spend(self._plans, caller.token)
+        return await run_sync(
+            lambda: JSONResponse(self._service.plan(caller)), limiter=self._slow_lane
+        )
 
     async def picture(self, request: Request) -> Response:
         caller, number = _caller(request), request.path_params["number"]
-        return await anyio.to_thread.run_sync(
-            lambda: _picture(self._service.pictures(caller), number)
-        )
+        return await run_sync(lambda: _picture(self._service.pictures(caller), number))
 
     async def landing_picture(self, request: Request) -> Response:
         pictures = self._service.landing.pictures
-        return await anyio.to_thread.run_sync(_picture, pictures, request.path_params["number"])
+        return await run_sync(_picture, pictures, request.path_params["number"])
 
     async def entries(self, request: Request) -> Response:
         try:
             post = Post.model_validate_json(await _body(request))
         except ValidationError as error:
             raise Refusal(400, "failed", error.errors()[0]["msg"][:200]) from None
-        receipt = await anyio.to_thread.run_sync(self._service.receive, _caller(request), post)
+        receipt = await run_sync(self._service.receive, _caller(request), post)
         return JSONResponse(receipt)
 
     async def sweep_for_ever(self) -> None:
         while True:
             await anyio.sleep(_SECONDS_BETWEEN_SWEEPS)
-            await anyio.to_thread.run_sync(self._service.free_abandoned_places)
+            await run_sync(self._service.free_abandoned_places)
 
 
 def application(service: SessionService) -> Starlette:

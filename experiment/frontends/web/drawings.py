@@ -9,8 +9,8 @@ from typing import Any
 
 from ....stimuli.raster import pixels_of
 from ....stimuli.scene import Gabor, Noise, Picture, Polygon, Scene, Shape, Word, ink_for, moved
-from ....study.design.schema import Design
-from ...pages import hint_after_invalid_answer
+from ....study.design.presentation import Timing
+from ...pages import hint_for
 from ...screen import CAPTION_ROOM, MARK_SIZE, Caption, Screen, caption_heights, illustration_shape
 from ...screen_builder import ScreenBuilder
 
@@ -37,9 +37,9 @@ class Numbered:
 class Drawings:
     """Pictures are numbered in the order of their first use, so no name gives a category away."""
 
-    def __init__(self, design: Design) -> None:
-        self._display = design.display
-        self._heights = caption_heights(design.display.size, design.display.text_size)
+    def __init__(self, builder: ScreenBuilder) -> None:
+        self._builder, self._display = builder, builder.design.display
+        self._heights = caption_heights(self._display.size, self._display.text_size)
         self._shapes, self._screens = Numbered(), Numbered()
         self._scenes: dict[tuple[Scene, str, float], list[int]] = {}
         self.pictures: dict[Source, int] = {}
@@ -47,10 +47,9 @@ class Drawings:
     def as_json(self) -> Json:
         return {"shapes": self._shapes.values, "screens": self._screens.values}
 
-    def screen(
-        self, screen: Screen, builder: ScreenBuilder, *, follows_a_press: bool = False
-    ) -> int:
-        ink, size, timing = ink_for(screen.background), self._display.size, builder.timing
+    def screen(self, screen: Screen, timing: Timing | None = None) -> int:
+        """Give `timing` if it follows a key press, since a late press shortens a mask."""
+        ink, size = ink_for(screen.background), self._display.size
         scene = self._scene(screen.scene, ink, size)
         if screen.illustration:
             scene = [*scene, self._shape(illustration_shape(screen.illustration), ink)]
@@ -60,10 +59,10 @@ class Drawings:
             found |= {"seconds": screen.seconds, "from_response": screen.from_response}
         if screen.changes:
             found["changes"] = [[at, self._scene(later, ink, size)] for at, later in screen.changes]
-        if follows_a_press and timing.stimulus and screen.scene == (Noise(),):
+        if timing and timing.stimulus and screen.scene == (Noise(),):
             found["mask"] = {"stimulus": timing.stimulus, "seconds": timing.mask}
         if question := screen.question:
-            foot = Caption(hint_after_invalid_answer(question, builder), "foot")
+            foot = hint_for(question, self._builder, is_repeat=True)
             found["question"] = {
                 "is_text": question.kind == "text",
                 "is_whole": question.kind != "number",

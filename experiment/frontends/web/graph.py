@@ -1,10 +1,10 @@
 """A graph whose nodes are screens and whose edges are keys, so that the player needs no logic."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from ....study.design.pages import QuizQuestion
-from ....study.design.schema import Design
+from ....study.design.presentation import Timing
+from ....study.trial import Response
 from ...pages import question_screen
 from ...screen import BACK_KEY, CONTINUE_KEY, Input, Screen, Screens
 from ...screen_builder import ScreenBuilder
@@ -13,32 +13,31 @@ from .drawings import Drawings, Json, Numbered
 END, WRONG, RIGHT = -1, -2, -3
 """The ends of a step. Any other number is the index of a node."""
 
-T = TypeVar("T")
-
 
 class Graph:
-    def __init__(self, design: Design) -> None:
-        self.drawings, self._nodes = Drawings(design), Numbered()
+    def __init__(self, builder: ScreenBuilder) -> None:
+        self._builder, self.drawings, self._nodes = builder, Drawings(builder), Numbered()
 
-    def as_json(self, picture_address: Callable[[int], str]) -> Json:
-        pictures = list(map(picture_address, self.drawings.pictures.values()))
+    def as_json(self, picture_prefix: str) -> Json:
+        pictures = [f"{picture_prefix}{number}" for number in self.drawings.pictures.values()]
         return self.drawings.as_json() | {"nodes": self._nodes.values, "pictures": pictures}
 
-    def node(
-        self, screen: Screen, builder: ScreenBuilder, on: dict[str, int], *, pressed: bool = False
-    ) -> int:
-        place = self.drawings.screen(screen, builder, follows_a_press=pressed)
+    def node(self, screen: Screen, on: dict[str, int], timing: Timing | None = None) -> int:
+        place = self.drawings.screen(screen, timing)
         return self._nodes.place_of({"screen": place, "on": on, "logged": screen.is_logged})
 
-    def page(self, screen: Screen, builder: ScreenBuilder, then: int = END) -> int:
-        return self.node(screen, builder, dict.fromkeys(_exits(screen), then))
+    def page(self, screen: Screen, then: int = END) -> int:
+        return self.node(screen, dict.fromkeys(_exits(screen), then))
 
     def tree(
-        self, screens: Callable[[], Screens[T]], builder: ScreenBuilder, ending: Callable[[T], int]
+        self,
+        screens: Callable[[], Screens[Response]],
+        timing: Timing,
+        ending: Callable[[Response], int],
     ) -> int:
-        """Add every path through these screens, by running them with each possible series of keys.
+        """Add every path through a trial, by running it with each possible series of keys.
 
-        No path may loop. `ending` maps the generator's result to an end. Gives the first node.
+        No path may loop. `ending` maps the trial's response to an end. Gives the first node.
         """
 
         def after(keys: list[str]) -> int:
@@ -50,19 +49,19 @@ class Graph:
             except StopIteration as end:
                 return ending(end.value)
             on = {key: after([*keys, key]) for key in _exits(screen)}
-            return self.node(screen, builder, on, pressed=bool(keys and keys[-1]))
+            return self.node(screen, on, timing if keys and keys[-1] else None)
 
         return after([])
 
-    def _looping(self, screen: Screen, builder: ScreenBuilder) -> tuple[int, dict[str, int]]:
+    def _looping(self, screen: Screen) -> tuple[int, dict[str, int]]:
         """Add a node that may lie on a loop. The caller fills in its edges, which are given."""
         on: dict[str, int] = {}
-        place = self.drawings.screen(screen, builder)
+        place = self.drawings.screen(screen)
         self._nodes.values.append({"screen": place, "on": on, "logged": screen.is_logged})
         return len(self._nodes.values) - 1, on
 
-    def pages(self, pages: Sequence[Screen], builder: ScreenBuilder, then: int = END) -> int:
-        nodes = [self._looping(screen, builder) for screen in pages]
+    def pages(self, pages: Sequence[Screen], then: int = END) -> int:
+        nodes = [self._looping(screen) for screen in pages]
         places = [*(place for place, _ in nodes), then]
         for number, (_, on) in enumerate(nodes):
             on |= {CONTINUE_KEY: places[number + 1]} | (
@@ -70,16 +69,15 @@ class Graph:
             )
         return places[0]
 
-    def instructions(
-        self, pages: Sequence[Screen], quiz: Sequence[QuizQuestion], builder: ScreenBuilder
-    ) -> int:
+    def instructions(self, pages: Sequence[Screen], quiz: Sequence[QuizQuestion]) -> int:
         """A wrong answer leads back to the first page."""
+        builder = self._builder
         screens = (question_screen(asked.as_question(), builder, asked.expected) for asked in quiz)
-        questions = [self._looping(screen, builder) for screen in screens]
+        questions = [self._looping(screen) for screen in screens]
         places = [*(place for place, _ in questions), END]
-        first = self.pages(pages, builder, places[0])
+        first = self.pages(pages, places[0])
         for (_, on), following in zip(questions, places[1:], strict=True):
-            again = self.page(builder.page(builder.design.texts.quiz_wrong), builder, first)
+            again = self.page(builder.page(builder.design.texts.quiz_wrong), first)
             on |= {"": following, "wrong": again}
         return first
 

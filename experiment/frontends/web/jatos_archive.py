@@ -45,7 +45,7 @@ def export_for_jatos(study: Study, target: Path, n_places: int = DEFAULT_PLACES)
         raise SortalError(f"--places cannot be {n_places:,}. Give 1 to {_MOST_PLACES:,}.")
     if target.exists():
         raise already_there(target)
-    landing = landing_of(design, study.folder, "", str)
+    landing = landing_of(design, study.folder, "", "")
     study.check_can_hold(list(study.records().values()), adding="human")
     slots = free_slots(design, design.seed, _STATION, [], [], groups_online(design))
     records = [
@@ -60,10 +60,10 @@ def export_for_jatos(study: Study, target: Path, n_places: int = DEFAULT_PLACES)
             files[f"player/{path.name}"] = path.read_bytes()
     with progress("Planning sessions", n_places) as advance:
         for number, record in enumerate(records):
-            plan = plan_of(record, study.folder, str)
+            plan = plan_of(record, study.folder, "")
             files[f"plans/{number}.json"] = _with_pictures(plan.content, plan.pictures, files)
             advance()
-    n_visits = Session(places_path(study, digest), records[0], design).agenda[-1].visit
+    n_visits = Session(target, records[0], design).agenda[-1].visit
     listing = {
         "study": digest,
         "export": digest,

@@ -1,6 +1,5 @@
 """A whole session for the browser: every screen that its steps could show, after any answers."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -28,24 +27,25 @@ class Plan(NamedTuple):
     pictures: list[Source]
 
 
-def plan_of(record: SessionRecord, folder: Path, picture_address: Callable[[int], str]) -> Plan:
+def plan_of(record: SessionRecord, folder: Path, picture_prefix: str) -> Plan:
     """It is the same however far the session has got. The player finds its own place in it."""
     design, session = record.design, as_enrolled(folder, record)
-    builder, graph = ScreenBuilder.for_person(design, record.assignment, folder), Graph(design)
+    builder = ScreenBuilder.for_person(design, record.assignment, folder)
+    graph = Graph(builder)
 
     def closing_node(*, is_last: bool) -> int:
         pages, text_name = steps.closing(session, builder, is_last=is_last)
         last = builder.page(farewell_text(design.texts, text_name), seconds=design.timing.thanks)
-        return graph.pages(pages, builder, then=graph.page(last, builder))
+        return graph.pages(pages, then=graph.page(last))
 
     parts = (_part(part, session, graph) for part in steps.remaining_parts(session, builder))
     content = {
         "parts": [part for part in parts if part["steps"]],
-        "welcome": graph.page(steps.welcome(builder), builder),
+        "welcome": graph.page(steps.welcome(builder)),
         "visit_over": closing_node(is_last=False),
         "closing": closing_node(is_last=True),
     }
-    return Plan(content | graph.as_json(picture_address), list(graph.drawings.pictures))
+    return Plan(content | graph.as_json(picture_prefix), list(graph.drawings.pictures))
 
 
 def _part(part: Part, session: Session, graph: Graph) -> Json:
@@ -61,14 +61,14 @@ def _part(part: Part, session: Session, graph: Graph) -> Json:
                     trial_nodes[key] = _trial(step, session, builder, graph)
                 return trial_nodes[key]
             case Screen():
-                return graph.page(step, builder)
+                return graph.page(step)
             case KeyCheck(screen, is_skipped):
-                node = graph.page(screen, builder)
+                node = graph.page(screen)
                 return END if is_skipped else node
             case Instructions(pages, quiz):
-                return graph.instructions(pages, quiz, builder)
+                return graph.instructions(pages, quiz)
             case Question():
-                return graph.node(question_screen(step, builder), builder, {"": END})
+                return graph.node(question_screen(step, builder), {"": END})
 
     opening = [node for node in map(first_node, part.opening) if node != END]
     # Someone who comes back in mid-phase has every key checked, and is not quizzed again.
@@ -94,7 +94,7 @@ def _trial(step: TrialStep, session: Session, builder: ScreenBuilder, graph: Gra
 
     return graph.tree(
         lambda: Timeline(session, builder, MemoryRecorder(session)).trial(step, builder),
-        builder,
+        builder.timing,
         ending,
     )
 

@@ -156,12 +156,12 @@ class SessionService:
     def plan(self, caller: Caller) -> Json:
         with self._entry_log(participant := self._admitted(caller)) as log:
             record = log.replay.record
-        plan = plan_of(record, self._study.folder, "api/pictures/{}".format)
-        self._active_session(participant).pictures = plan.pictures
+        plan = plan_of(record, self._study.folder, "api/pictures/")
+        self._activate(participant).pictures = plan.pictures
         return plan.content
 
     def pictures(self, caller: Caller) -> list[PictureSource]:
-        active = self._active_session(self._admitted(caller))
+        active = self._activate(self._admitted(caller))
         if active.pictures is None:
             self.plan(caller)
         return active.pictures or []
@@ -235,7 +235,7 @@ class SessionService:
             return None  # their enrolment was cut short
         if not any(ticket.admits(caller.token) for ticket in tickets):
             raise Refusal(403, "in_use", "the token is not this session's")
-        self._active_session(participant).tickets = tickets
+        self._activate(participant).tickets = tickets
         return participant
 
     def _admitted(self, caller: Caller) -> str:
@@ -243,12 +243,12 @@ class SessionService:
             return participant
         raise Refusal(403, "in_use", "there is no such session")
 
-    def _active_session(self, participant: str) -> _ActiveSession:
+    def _activate(self, participant: str) -> _ActiveSession:
         return self._active.setdefault(participant, _ActiveSession())
 
     @contextmanager
     def _entry_log(self, participant: str, *, is_heard: bool = True) -> Iterator[EntryLog]:
-        study, active = self._study, self._active_session(participant)
+        study, active = self._study, self._activate(participant)
         with active.lock, holding_session(study.root, participant):
             if study.has_withdrawn(participant):
                 raise Refusal(410, "withdrawn", "the participant has withdrawn")

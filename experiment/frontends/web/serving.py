@@ -32,7 +32,7 @@ def serve(study: Study, host: str, port: int, announce: Callable[[str], None]) -
     from .app import application
 
     name = hashlib.sha256(repr((study.design.name, study.pilot)).encode()).hexdigest()[:12]
-    landing = landing_of(study.design, study.folder, name, "api/door/{}".format)
+    landing = landing_of(study.design, study.folder, name, "api/door/")
     check_disk(study.data_folder)
     with _listening(host, port) as listener, holding_server(study.root):
         app = application(SessionService(study, landing))
