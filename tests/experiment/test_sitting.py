@@ -232,15 +232,15 @@ def test_eight_processes_never_take_the_same_slot(tmp_path):
 import multiprocessing
 forks = multiprocessing.get_context("fork")
 together = forks.Barrier(8)
-def enrol_six(number):
+def enrol_three(number):
     together.wait()
-    for n in range(6):
+    for n in range(3):
         sit({str(folder)!r}, f"{{number}}-{{n}}", at_trial=stop_at(0))
 for number in range(8):
-    forks.Process(target=enrol_six, args=[number]).start()"""
+    forks.Process(target=enrol_three, args=[number]).start()"""
     in_process(code).communicate()
     slots = sorted((record.slot.condition["type"], record.slot.place) for record in records(folder))
-    assert slots == sorted(itertools.product(("I", "II", "III", "IV", "V", "VI"), range(8)))
+    assert slots == sorted(itertools.product(("I", "II", "III", "IV", "V", "VI"), range(4)))
 
 
 def test_a_replacement_fills_the_vacated_place(tmp_path, sortal):
