@@ -11,6 +11,9 @@ PLAYER := experiment/frontends/web/player/*.js
 demo: .venv/base.done
 	$(BIN)/sortal demo demo
 
+# OpenBLAS's idle threads otherwise spin after each call, on a core that another test could use.
+test quick faults: export OPENBLAS_THREAD_TIMEOUT = 4
+
 # The tests start hundreds of processes. Where Python keeps no bytecode, each would compile anew.
 test: .venv/dev.done
 	@sh .ci/system-packages
