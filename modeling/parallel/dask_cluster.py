@@ -45,6 +45,7 @@ def _as_they_finish(client: Any, futures: list[Any]) -> Iterator[Any]:
     finishing, had_workers, checked = dask.as_completed(futures, loop=client.loop), True, -math.inf
     while not finishing.is_empty():
         if finishing.has_ready():
+            had_workers = True  # even if one came and went between two checks
             yield next(finishing)
         elif time.monotonic() < checked + _CHECK_SECONDS:
             time.sleep(0.01)

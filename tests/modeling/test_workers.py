@@ -42,9 +42,11 @@ def finished(study):
 
 @pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_results(simulated, pausing, tmp_path, sortal):
+    from distributed import Client
+
     here, there = (simulated("shj", tmp_path / name) for name in ("here", "there"))
     models = ["alcove:phi=2:lambda_a=0.05", "rmc:particles=4:chains=2:beta_features=1", pausing]
-    flags = ["--starts", "1", *(word for m in models for word in ("--model", m))]
+    flags = ["--only-models", "--starts", "1", *(word for m in models for word in ("--model", m))]
     sortal("fit", here, *flags, "--jobs", 1)
     (tmp_path / "hold").touch()
     about, elsewhere = tmp_path / "scheduler.json", tmp_path / "elsewhere"
@@ -69,7 +71,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(simulated, pausing
 
         def hears(words):
             # On a busy machine, many lines of progress can come first.
-            return any(words in line for line in itertools.islice(fitting.stderr, 200))
+            return any(words in line for line in itertools.islice(fitting.stderr, 20))
 
         def worker():
             return start(*dask, "worker", address, *local, "--nthreads", "1", "--no-nanny")
@@ -78,6 +80,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(simulated, pausing
         assert hears("s so far")  # progress, though nothing has finished
         first = worker()
         wait_for((tmp_path / "paused").exists)
+        with Client(address, set_as_default=False) as client:
+            (n_done,) = client.run(lambda dask_worker: len(dask_worker.data)).values()
+        wait_for(lambda: len(finished(there)) == n_done)
         first.kill()
         first.wait()
         (tmp_path / "hold").unlink()
