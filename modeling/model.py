@@ -175,6 +175,7 @@ class Model(ABC):
     # stores or counts items, and not to one that learns from its errors about the label.
     learns_from_inference: bool = False
     learns_from_observation: bool = True
+    needs_nominal_dimensions: bool = False
     has_many_peaks: bool = False  # in its likelihood, which is then searched globally
     is_fitted_by_spline: bool = True  # if it is sampled: see `estimation.surrogate`
     doubt_about_intervals: str = ""  # a warning, for the note of each fit
@@ -202,6 +203,8 @@ class Model(ABC):
         return self.parameters
 
     def why_unsuitable(self, space: Space, settings: Values) -> str | None:
+        if self.needs_nominal_dimensions and space.continuous:
+            return f"it needs nominal dimensions, and '{space.continuous[0]}' is continuous"
         return None
 
     def inference(self, settings: Values) -> str:
@@ -269,12 +272,6 @@ def choice_parameter(name: str, choices: Collection[str], description: str) -> P
     return Parameter(
         name, 1, ends, integer=True, limits=ends, choices=tuple(choices), description=description
     )
-
-
-def needs_nominal(space: Space) -> str | None:
-    if not space.continuous:
-        return None
-    return f"it needs nominal dimensions, and '{space.continuous[0]}' is continuous"
 
 
 def needs_two_labels(space: Space) -> str | None:

@@ -8,6 +8,7 @@ search from the best few. `evolve_peaks` is for likelihoods that have many peaks
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize
@@ -65,12 +66,17 @@ def find_peaks(
         if parameter.integer:
             best = {parameter.from_unit(point[axis]): point for point in reversed(ranked)}
             chosen += [point for point in best.values() if point not in chosen]
-    peaks = [local_search(objective, parameters, start, smooth=smooth) for start in chosen]
+    return _peaks_from(chosen, objective, parameters, smooth=smooth)
+
+
+def _peaks_from(
+    starts: list[list[float]], objective: Objective, parameters: Sequence[Parameter], smooth: bool
+) -> list[Peak]:
+    search = partial(local_search, objective, parameters)
+    peaks = [search(start, smooth=smooth) for start in starts]
     peaks.sort(key=lambda peak: -peak.log_likelihood)
     if not peaks[0].converged:  # gradients fail at a kink, but a simplex does not
-        peaks[0] = local_search(
-            objective, parameters, peaks[0].point, smooth=False, simplex_size=0.02
-        )
+        peaks[0] = search(peaks[0].point, smooth=False, simplex_size=0.02)
     return peaks
 
 
@@ -162,13 +168,7 @@ def evolve_peaks(
         best = np.argsort(-fitness.max(axis=1), kind="stable")[: max(starts, len(members) // 2)]
         members, fitness = members[best], fitness[best]
     leaders = members[np.arange(len(members)), fitness.argmax(axis=1)][:starts].tolist()
-    peaks = [local_search(objective, parameters, start, smooth=True) for start in leaders]
-    peaks.sort(key=lambda peak: -peak.log_likelihood)
-    if not peaks[0].converged:
-        peaks[0] = local_search(
-            objective, parameters, peaks[0].point, smooth=False, simplex_size=0.02
-        )
-    return peaks
+    return _peaks_from(leaders, objective, parameters, smooth=True)
 
 
 def _children(members: Floats, fitness: Floats, rng: np.random.Generator) -> Floats:
@@ -178,8 +178,6 @@ def _children(members: Floats, fitness: Floats, rng: np.random.Generator) -> Flo
     population = np.arange(n_populations)[:, None]
     ranks = rng.integers(max(1, int(_LEADING_SHARE * size)), size=fitness.shape)
     leaders = members[population, np.argsort(-fitness, axis=1, kind="stable")[population, ranks]]
-    first, second = (
-        members[population, other] for other in rng.integers(size, size=(2, *fitness.shape))
-    )
+    first, second = members[population, rng.integers(size, size=(2, *fitness.shape))]
     moves = rng.uniform(0.4, 0.9, (*fitness.shape, 1)) * (leaders - members + first - second)
     return np.asarray((members + moves * (rng.random(members.shape) < _CROSSOVER)).clip(0, 1))

@@ -42,9 +42,8 @@ class Mixture(NamedTuple):
 
     def sample(self, rng: np.random.Generator) -> Floats:
         scores = ndtri(even_units(int(self.counts.sum()), self.means.shape[1], rng))
-        components = zip(
-            np.split(scores, self.counts.cumsum()[:-1]), self.means, self.roots, strict=True
-        )
+        parts = np.split(scores, self.counts.cumsum()[:-1])
+        components = zip(parts, self.means, self.roots, strict=True)
         return np.concatenate([mean + part @ root.T for part, mean, root in components])
 
 

@@ -99,9 +99,8 @@ class Integrator:
             slopes[:, :-1] += x[:, None] * ((scores - mean) / sigma**2)[:, None]
             slopes[:, -1] += (squares - 2 * scores * mean + mean**2) / sigma**2 - 1
         from_prior = (hierarchy.prior_mean - states) / hierarchy.prior_sd**2
-        return log_density, slopes[:, :, hierarchy.has_population].reshape(
-            states.shape
-        ) + from_prior
+        from_people = slopes[:, :, hierarchy.has_population].reshape(states.shape)
+        return log_density, from_people + from_prior
 
     def laplace(self, start: Floats) -> tuple[Floats, Floats]:
         """The posterior's peak, and the covariance that its curvature implies."""
@@ -136,9 +135,8 @@ class Integrator:
             units = even_units(_STATES_AT_ONCE, len(peak) + 1, rng)
             scores = ndtri(units[:, :-1]) * np.sqrt(_T_DF / chdtri(_T_DF, units[:, -1:]))
             states = centre + scores @ np.linalg.cholesky(shape).T
-            return states, self.log_posterior(states) - multivariate_t.logpdf(
-                states, centre, shape, _T_DF
-            )
+            proposal = multivariate_t.logpdf(states, centre, shape, _T_DF)
+            return states, self.log_posterior(states) - proposal
 
         centre, shape = peak, covariance
         for _ in range(_MOST_MOVES):

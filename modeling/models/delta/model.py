@@ -13,7 +13,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...compiled import Floats
-from ...model import FROM_ZERO, CompiledModel, Parameter, Values, Varied, needs_nominal, set_table
+from ...model import FROM_ZERO, CompiledModel, Parameter, Values, Varied, set_table
 from ...trials import Space, Trials
 from ..cues import CODING, cues_of
 from ..networks import DECISIVENESS, softmax
@@ -45,6 +45,7 @@ class Delta(CompiledModel):
     """Each cue is associated with each category, and errors change the associations."""
 
     name = "delta"
+    needs_nominal_dimensions = True
     settings = (CODING,)
     default_rate, default_phi, default_absent_target = 0.1, 4.0, 0.0
 
@@ -70,9 +71,6 @@ class Delta(CompiledModel):
                       description="What the wrong categories are trained towards. The right one "
                       "is trained towards 1."),
         ]  # fmt: skip
-
-    def why_unsuitable(self, space: Space, settings: Values) -> str | None:
-        return needs_nominal(space)
 
     def predict_plainly(self, trials: Trials, values: Values) -> Floats:
         units = self.units_of(cues_of(trials, values).present)

@@ -16,17 +16,8 @@ P(k) ∝ exp(φ o_k) (Eq. 2). After feedback, attention shifts, and then ΔW = l
 import numpy as np
 
 from ...compiled import Floats
-from ...model import (
-    FROM_ZERO,
-    CompiledModel,
-    Parameter,
-    Setting,
-    Values,
-    Varied,
-    needs_nominal,
-    set_table,
-)
-from ...trials import Space, Trials
+from ...model import FROM_ZERO, CompiledModel, Parameter, Setting, Values, Varied, set_table
+from ...trials import Trials
 from ..cues import CODING, cues_of
 from ..networks import DECISIVENESS, softmax
 from . import kernel
@@ -73,6 +64,7 @@ class Exit(CompiledModel):
     shift, and the associations from cues to categories are learnt under it."""
 
     name = "exit"
+    needs_nominal_dimensions = True
     settings = (
         CODING,
         Setting("iterations", 10, limits=(1, 1000),
@@ -96,9 +88,6 @@ class Exit(CompiledModel):
                   description="The salience of a cue that is always present, and so learns the "
                   "base rates. Every other cue has a salience of 1."),
     )  # fmt: skip
-
-    def why_unsuitable(self, space: Space, settings: Values) -> str | None:
-        return needs_nominal(space)
 
     def predict_plainly(self, trials: Trials, values: Values) -> Floats:
         cues, power = cues_of(trials, values), values["P"]

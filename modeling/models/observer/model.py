@@ -20,16 +20,7 @@ from functools import partial
 import numpy as np
 
 from ...compiled import Floats
-from ...model import (
-    PROPORTION,
-    CompiledModel,
-    Parameter,
-    Setting,
-    Values,
-    Varied,
-    needs_nominal,
-    set_table,
-)
+from ...model import PROPORTION, CompiledModel, Parameter, Setting, Values, Varied, set_table
 from ...trials import Space, Trials, first_informed_trial, nominal_cues
 from . import kernel
 
@@ -57,6 +48,7 @@ class Observer(CompiledModel):
 
     family = "observer"
     name = "observer"
+    needs_nominal_dimensions = True
     learns_from_inference = True
     settings = (
         Setting("denominator", "conditional", ("conditional", "printed"),
@@ -64,9 +56,6 @@ class Observer(CompiledModel):
                 "whose probabilities do not sum to one, and conditional corrects it."),
     )  # fmt: skip
     fitted_response_rules = ("determinism", "lapse")
-
-    def why_unsuitable(self, space: Space, settings: Values) -> str | None:
-        return needs_nominal(space)
 
     def predict_plainly(self, trials: Trials, values: Values) -> Floats:
         codes, sizes = nominal_cues(trials)

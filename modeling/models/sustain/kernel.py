@@ -7,6 +7,7 @@ import numpy as np
 
 from ...compiled import Floats, Ints, kernel, step
 from ...trials import Trials, nominal_cues
+from ..networks import softmax_into
 
 
 def run(trials: Trials, recompute: bool, sets: Floats) -> Floats:
@@ -129,19 +130,14 @@ def _run(
                 n_clusters = 1
             _emphasise(net, r)
             learner, out = _compete(net, stimulus, n_clusters, beta)
-            highest, total = -math.inf, 0.0
             for other in range(n_labels):
                 net.output[other] = net.weights[learner, other] * out
-                highest = max(highest, net.output[other])
-            for other in range(n_labels):
-                beliefs[trial, other] = math.exp(d * (net.output[other] - highest))
-                total += beliefs[trial, other]
-            wrong = False
-            for other in range(n_labels):
-                beliefs[trial, other] /= total
-                wrong = wrong or (other != label and net.output[other] == highest)
+            softmax_into(net.output, d, beliefs[trial])
             if label < 0:
                 continue
+            wrong = False
+            for other in range(n_labels):
+                wrong = wrong or (other != label and net.output[other] >= net.output[label])
             if wrong and not first:
                 twin = _cluster_at(net, stimulus, label, n_clusters)
                 if twin >= 0:

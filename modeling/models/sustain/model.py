@@ -24,10 +24,9 @@ from ...model import (
     Setting,
     Values,
     Varied,
-    needs_nominal,
     set_table,
 )
-from ...trials import Space, Trials, nominal_cues
+from ...trials import Trials, nominal_cues
 from ..networks import DECISIVENESS, humble_error, softmax
 from . import kernel
 
@@ -111,6 +110,7 @@ class Sustain(CompiledModel):
     recruits another whenever it makes an error."""
 
     name = "sustain"
+    needs_nominal_dimensions = True
     parameters = (
         Parameter("r", 9.01245, (0.1, 30), log=True, limits=FROM_ZERO, typical=(2, 15),
                   description="Attentional focus: how much the best-tuned dimensions dominate. At "
@@ -128,9 +128,6 @@ class Sustain(CompiledModel):
                 description="Which error a new cluster learns from. keep uses the one just made, "
                 "as catlearn does, and recompute uses the new cluster's own."),
     )  # fmt: skip
-
-    def why_unsuitable(self, space: Space, settings: Values) -> str | None:
-        return needs_nominal(space)
 
     def is_smooth(self, settings: Values) -> bool:
         return False
