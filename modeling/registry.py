@@ -35,7 +35,7 @@ BUILT_IN = {
     "delta": Entry("delta.model.Delta", "Gluck & Bower, 1988", _NOMINAL),
     "configural": Entry("delta.model.Configural", "Gluck & Bower, 1988", _NOMINAL),
     "exit": Entry("exit.model.Exit", "Kruschke, 2001", _NOMINAL),
-    "diva": Entry("diva.model.Diva", "Kurtz, 2007"),
+    "diva": Entry("diva.model.Diva", "Kurtz, 2007; Conaway & Kurtz, 2014"),
     "covis": Entry("covis.model.Covis", "Ashby, Paul & Maddox, 2011", "Two labels"),
     "unidimensional": Entry(
         "bounds.model.Unidimensional", "Maddox & Ashby, 1993", "Two labels; a continuous dimension"

@@ -38,7 +38,7 @@ class Setup:
             return built_in(self.model_name)
         if not self.source:
             raise SortalError(
-                f"'{self.name}' is a model of your suffix, which runs only when you name its file. "
+                f"'{self.name}' is a model of your own, which runs only when you name its file. "
                 "Run `sortal fit` with that file again."
             )
         return from_source(self.source, f"{self.model_name}.py")

@@ -34,6 +34,11 @@ _REFERENCES = {
         "Ashby, F. G., Paul, E. J., & Maddox, W. T. (2011). COVIS. In E. M. Pothos & A. J. Wills "
         "(Eds.), Formal approaches in categorization. Cambridge University Press."
     ),
+    "Conaway & Kurtz, 2014": (
+        "Conaway, N. B., & Kurtz, K. J. (2014). Now you know it, now you don't: Asking the right "
+        "question about category knowledge. Proceedings of the 36th Annual Conference of the "
+        "Cognitive Science Society, 2062–2067."
+    ),
     "Gluck & Bower, 1988": (
         "Gluck, M. A., & Bower, G. H. (1988). From conditioning to category learning: An adaptive "
         "network model. Journal of Experimental Psychology: General, 117, 227–247."
