@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeVar
 
 from ..stimuli.appearance import exchangeable
 from ..stimuli.generators.base import Random, generator_of
@@ -10,8 +9,6 @@ from ..study.design.schema import Design
 from ..study.design.values import Condition
 from ..study.seeds import random_stream
 from ..study.storage.record import Assignment, Slot
-
-T = TypeVar("T")
 
 
 def counterbalance(design: Design, seed: int, slot: Slot) -> Assignment:
@@ -52,7 +49,7 @@ def balanced_combination(place: int, counts: Sequence[int]) -> list[int]:
     return choices
 
 
-def _rotated(values: tuple[T, ...], steps: int) -> tuple[T, ...]:
+def _rotated(values: tuple[str, ...], steps: int) -> tuple[str, ...]:
     return values[steps:] + values[:steps]
 
 

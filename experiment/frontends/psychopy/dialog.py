@@ -24,11 +24,7 @@ class Entry:
 
 
 def ask(
-    title: str,
-    entry: Entry,
-    problem: str = "",
-    given: Mapping[str, Sequence[str]] = {},
-    has_visits: bool = False,
+    title: str, entry: Entry, problem: str, given: Mapping[str, Sequence[str]], has_visits: bool
 ) -> Entry | None:
     """Show the dialog, filled in with `entry`. None means that it was cancelled."""
     form = {"title": title, "problem": problem, "given": given, "has_visits": has_visits}

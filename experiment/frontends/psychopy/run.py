@@ -59,8 +59,9 @@ def choose_sitting(
     require_psychopy_and_display()
     while answer := ask(design.name, entry, problem, given, has_visits):
         try:
-            sitting_for(answer).check()
-            return sitting_for(answer)
+            sitting = sitting_for(answer)
+            sitting.check()
+            return sitting
         except SortalError as error:
             entry = answer
             problem = (

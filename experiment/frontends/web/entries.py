@@ -9,7 +9,7 @@ from ...screen import MOST_TYPED
 MOST_IN_A_POST = 200
 
 _Seconds = Annotated[float, Field(ge=0, le=1e7)]
-_Pixels = tuple[Annotated[int, Field(ge=0, le=100_000)], Annotated[int, Field(ge=0, le=100_000)]]
+_Pixels = Annotated[int, Field(ge=0, le=100_000)]
 
 
 class Sent(BaseModel):
@@ -18,7 +18,7 @@ class Sent(BaseModel):
 
 class Display(Sent):
     browser: Annotated[str, Field(pattern=r"^[A-Za-z]{1,20}( [0-9]{1,5})?$")]
-    window_pixels: _Pixels
+    window_pixels: tuple[_Pixels, _Pixels]
     full_screen: bool
     refresh_hz: Annotated[float, Field(ge=0, le=1000)]
 
@@ -50,7 +50,7 @@ class Text(Sent):
 class Note(Sent):
     kind: Literal["note"]
     event: Literal["focus lost", "full screen left", "resized"]
-    window_pixels: _Pixels
+    window_pixels: tuple[_Pixels, _Pixels]
 
 
 Entry = Annotated[Sitting | Key | Text | Note, Field(discriminator="kind")]

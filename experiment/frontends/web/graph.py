@@ -64,9 +64,9 @@ class Graph:
         nodes = [self._looping(screen) for screen in pages]
         places = [*(place for place, _ in nodes), then]
         for number, (_, on) in enumerate(nodes):
-            on |= {CONTINUE_KEY: places[number + 1]} | (
-                {BACK_KEY: places[number - 1]} if number else {}
-            )
+            on[CONTINUE_KEY] = places[number + 1]
+            if number:
+                on[BACK_KEY] = places[number - 1]
         return places[0]
 
     def instructions(self, pages: Sequence[Screen], quiz: Sequence[QuizQuestion]) -> int:
