@@ -61,6 +61,25 @@ def test_early_held_and_wrong_keys_are_ignored_and_quick_taps_caught(display, fo
     assert gaps == pytest.approx((1 + 1 + 6) * FRAME, abs=1e-3)
 
 
+def test_a_key_that_is_reported_late_counts_by_its_own_time_stamp(display, folder):
+    a_frame_late = """
+get_keys = keyboard.Keyboard.getKeys
+def late(self, **options):
+    is_due = any(clock.getTime() > key.tDown + FRAME / 2 for key in self.device.responses)
+    return get_keys(self, **options) if is_due else []
+keyboard.Keyboard.getKeys = late"""
+    with seated(display, folder, "1", setup=a_frame_late) as seat:
+        seat.begin()
+        seat.wait_for("fixation")
+        seat.press("f")  # before the stimulus, but reported during it
+        assert kind_of(seat.screen()) == "question"
+        seat.step()
+        seat.press("j", after=0.3)
+        seat.step()
+    (row,) = log_of(folder, "1")
+    assert (row["key"], float(row["rt"])) == ("j", pytest.approx(FRAME + 0.3, abs=1e-3))
+
+
 def test_a_deadline_gives_a_miss_and_feedback_comes_only_in_training(display, folder):
     edit(folder, {"timing.deadline": 1.5, "phases.0.max_trials": 2})
     with seated(display, folder, "1") as seat:
