@@ -132,8 +132,9 @@ def test_the_example_in_each_public_docstring_runs(name, tmp_path, monkeypatch):
         monkeypatch.chdir(tmp_path / str(number))
         runner.run(test)
     assert runner.failures == 0
-    if not runner.tries:
-        pytest.skip("it has no example")
+    # The example of reproduce would take minutes, so it may be marked to be skipped.
+    is_excused = name == "sortal.analysis.reproduce" and ">>>" in found.__doc__
+    assert runner.tries or is_excused, "its docstring has no example that runs"
 
 
 def test_every_command_and_flag_is_documented():
