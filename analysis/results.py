@@ -11,7 +11,7 @@ import pandas as pd
 from ..study.answers import answer_columns
 from ..study.dataset import Dataset
 from ..study.errors import counted
-from ..study.tables.names import beside
+from ..study.tables.table import free_names
 from .data.items import Predictions
 from .data.scores import Row, conditions_of
 from .fitting.populations import POPULATION_COLUMNS, Population
@@ -83,7 +83,7 @@ def _joined(
 ) -> pd.DataFrame:
     if ours.empty:
         return ours
-    theirs = theirs.rename(columns=beside(list(ours.columns), theirs.columns, where)).loc[
+    theirs = theirs.rename(columns=free_names(list(ours.columns), theirs.columns, where)).loc[
         ours.index
     ]
     parts = [part.reset_index(drop=True) for part in (theirs, ours)]
@@ -102,7 +102,7 @@ def _participants(analysis: Analysis) -> pd.DataFrame:
             if name == "note":
                 notes.append(column.astype(object).fillna(""))
             elif suffix:
-                (title,) = beside(
+                (title,) = free_names(
                     {*fixed, *columns}, [f"{name}{suffix}"], "participants.csv"
                 ).values()
                 columns[title] = column

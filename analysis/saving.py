@@ -5,12 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..modeling.parallel.cache import Cache
+from ..modeling.parallel.workers import Cache
 from ..study.storage.folder import Study
 from ..study.storage.locks import LOCKS, holding
 from ..study.storage.transaction import Transaction
-from ..study.tables.names import beside
-from ..study.tables.table import disarmed, for_spreadsheets
+from ..study.tables.table import escaped, for_spreadsheets, free_names
 
 Files = dict[Path, str | bytes | None]
 """What each file will hold. None deletes it."""
@@ -20,10 +19,10 @@ _ASSETS = ("figures/*.svg", "figures/*.pdf", "figures/*.png", "tables/*.csv", "t
 
 def csv_text(table: pd.DataFrame) -> str:
     """The table as CSV, with any text that a spreadsheet would run as a formula made harmless."""
-    safe = table.rename(columns=disarmed)
+    safe = table.rename(columns=escaped)
     for name in safe.columns:
         if not pd.api.types.is_numeric_dtype(safe[name]):
-            cells = {cell: disarmed(cell) for cell in safe[name].unique() if isinstance(cell, str)}
+            cells = {cell: escaped(cell) for cell in safe[name].unique() if isinstance(cell, str)}
             safe[name] = safe[name].replace({k: v for k, v in cells.items() if k != v})
     return safe.to_csv(index=False, lineterminator="\n")
 
@@ -33,7 +32,7 @@ def table_file(table: pd.DataFrame, *, simulated: bool) -> bytes | None:
     if table.empty:
         return None
     if simulated:
-        names = beside(["source"], table.columns, "tables of simulated data")
+        names = free_names(["source"], table.columns, "tables of simulated data")
         table = table.rename(columns=names).assign(source="simulated")
     return for_spreadsheets(csv_text(table))
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..experiment.checks import checked_appearance
 from ..experiment.enrolment import new_record
 from ..experiment.frontends.simulated import SimulatedParticipant
-from ..experiment.planning import checked_appearance
 from ..experiment.screen import play
-from ..experiment.stage import Stage
+from ..experiment.screen_builder import ScreenBuilder
 from ..experiment.timeline import Timeline
 from ..experiment.wording import Wording
 from ..modeling.compiled import Floats
@@ -123,7 +123,7 @@ def simulate_session(
         )
 
     person = SimulatedParticipant(session, learner, random_stream(record.seed, "responses"))
-    timeline = Timeline(session, Stage(Wording(design, record.assignment)), person)
+    timeline = Timeline(session, ScreenBuilder(Wording(design, record.assignment)), person)
     play(timeline.screens(last_visit=session.agenda[-1].visit), person)
     person.amend(status="complete", n_trials=len(person.session.trials), unrated=None)
     return person.session

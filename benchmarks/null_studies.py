@@ -55,7 +55,7 @@ def p_values(sizes, seed):
     ):
         growth = fit_growth(times, rows, is_binary="logistic" in kind)
         found |= {(kind, row.effect): row.p for row in growth.tests.itertuples()}
-        found[f"{kind}, share not converged", ""] = 0 if growth.trouble else 1
+        found[f"{kind}, share not converged", ""] = 0 if growth.failure else 1
     contrast = difference(accuracy, {"a": "1", "b": "1"}, {"a": "1", "b": "2"})
     found["declared contrast", ""] = contrast["p"]
     found["the same, share with BF10 over 3", ""] = contrast["bf10"] <= 3

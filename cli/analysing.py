@@ -204,7 +204,7 @@ def anova(
     """Run a Type III ANOVA on any table."""
     from ..analysis.reporting.formats import plain_table
     from ..analysis.saving import csv_text
-    from ..analysis.statistics.score_files import anova_of_file
+    from ..analysis.statistics.score_tables import anova_of_file
     from ..study.errors import SortalError
 
     if bool(dv) == bool(wide):

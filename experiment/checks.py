@@ -10,7 +10,7 @@ from ..stimuli.generators.base import generator_of
 from ..stimuli.looks.base import looks_of
 from ..stimuli.ordering import why_unorderable
 from ..study.design.mistakes import DesignError
-from ..study.design.schema import Design, Version
+from ..study.design.schema import Design, PhaseVersion
 from ..study.design.texts import texts_of
 from ..study.design.values import applies, condition_name
 from ..study.errors import SortalError
@@ -36,7 +36,7 @@ def checked_appearance(design: Design, folder: Path) -> Appearance:
     return appearance
 
 
-def _check_trials(design: Design, version: Version) -> None:
+def _check_trials(design: Design, version: PhaseVersion) -> None:
     phase, conditions, place = version
     kinds, generator = kinds_of(phase, f"{place}.trial"), generator_of(design, phase)
     read = tuple(

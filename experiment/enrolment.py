@@ -8,10 +8,9 @@ from ..study.errors import SortalError, choose_from
 from ..study.seeds import derive_seed
 from ..study.storage.exclusions import all_exclusions, exclusion_of
 from ..study.storage.folder import Study
-from ..study.storage.record import ABANDONED, SessionRecord, Slot, Source
+from ..study.storage.record import ABANDONED, SessionRecord, Slot, Source, software_versions
 from ..study.storage.rows import plan_cells
 from ..study.tables.table import spelling_key
-from ..study.versions import software_versions
 from .allocation import free_slots
 from .counterbalancing import counterbalance
 from .planning import plan_session

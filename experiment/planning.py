@@ -8,7 +8,7 @@ from ..stimuli.appearance import Appearance
 from ..stimuli.generators.base import generator_of
 from ..stimuli.ordering import in_order
 from ..study.design.agenda import agenda_of
-from ..study.design.logged import POSITION, VISIT, gap_column, planned_facts
+from ..study.design.logged import POSITION, VISIT, gap_column, planned_tags
 from ..study.design.phases import Phase
 from ..study.design.schema import Design
 from ..study.design.values import Condition
@@ -17,7 +17,6 @@ from ..study.storage.columns import tags_of
 from ..study.storage.record import Assignment
 from ..study.trial import CATCH, PRACTICE, Trial
 from .catch import with_catches
-from .checks import checked_appearance as checked_appearance
 from .trial_kinds.base import in_block, kinds_of
 
 
@@ -50,7 +49,7 @@ def plan_session(
     if design.session_format == 1:
         return plan_trials(design, group, assignment.diagnostic, seed)
     appearance, blank = Appearance(design, Path(), assignment), dict.fromkeys(tags_of(design), "")
-    plan, logged = [], planned_facts(design)
+    plan, logged = [], planned_tags(design)
     for scheduled in agenda_of(design, group, assignment.problems):
         phase, problem = scheduled.phase, scheduled.problem
         problem_seed = derive_seed(seed, "problem", *problem.values()) if problem else seed

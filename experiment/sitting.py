@@ -20,14 +20,14 @@ from ..study.storage.copies import copies_in
 from ..study.storage.description import describe_data
 from ..study.storage.exclusions import exclusion_of
 from ..study.storage.folder import Study
+from ..study.storage.loading import change_notices, image_notices
 from ..study.storage.locks import holding_session, refuse_if_running
 from ..study.storage.log import check_appendable, read_log, split_torn_row
 from ..study.storage.log_writer import LogWriter
 from ..study.storage.naming import free_log_paths
-from ..study.storage.notices import change_notices, image_notices
 from ..study.storage.record import Assignment, Interruption, SessionRecord, Source, Visit, now
 from ..study.storage.session import Session
-from ..study.storage.transaction import alone_in, changing
+from ..study.storage.transaction import changing, locking
 from .checks import checked_appearance
 from .enrolment import given_levels, new_record, slots_to_fill
 from .pages import consent
@@ -158,7 +158,7 @@ class Sitting:
     def begin(self, display: dict[str, JsonValue]) -> Iterator[Session]:
         """Hold the participant's ID, and enrol them or note that they are back."""
         with holding_session(self.study.root, self.participant):
-            with alone_in(self.study.folder):
+            with locking(self.study.folder):
                 session = self._resumed(display) if self.resume else self._enrolled(display)
             yield session
 

@@ -29,7 +29,7 @@ def checked_images(design: Design, folder: Path) -> dict[str, str]:
     return hashes
 
 
-def hash_now(path: Path) -> str:
+def current_hash(path: Path) -> str:
     """A file's hash. The file is read again only if its size or time has changed."""
     stat = path.stat()
     return _hash_of_version(path, (stat.st_mtime_ns, stat.st_size))

@@ -8,8 +8,7 @@ from .answers import rows_by_participant
 from .dataset import TESTED, Dataset, where_tested
 from .design.pages import Question
 from .errors import SortalError, choose_from, listed
-from .tables.missing_codes import code_notices
-from .tables.table import Table, is_number, number_in, one_spelling
+from .tables.table import Table, code_notices, is_number, number_in, one_spelling
 
 logger = logging.getLogger("sortal")
 

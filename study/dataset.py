@@ -17,8 +17,7 @@ from .errors import SortalError, counted
 from .frames import first_part, frame_as_table, rows_chosen, trial_frame
 from .storage.record import Slot
 from .storage.session import Session
-from .tables.names import beside
-from .tables.table import Table
+from .tables.table import Table, free_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -100,7 +99,7 @@ class Dataset:
             covariates = covariate_columns(self.read_covariates(), list(people["participant"]))
             columns |= {name: values for name, values in covariates.items() if name not in columns}
         extra = pd.DataFrame(columns).drop(columns=self.design.between, errors="ignore")
-        names = beside(list(people.columns), extra.columns, "the people")
+        names = free_names(list(people.columns), extra.columns, "the people")
         return people.join(extra.rename(columns=names))
 
     @property

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from .design.logged import POSITION, VISIT, gap_column, has_ratings, is_probabilistic, planned_facts
+from .design.logged import POSITION, VISIT, gap_column, has_ratings, is_probabilistic, planned_tags
 from .design.schema import Design
 from .errors import SortalError, listed
 from .storage.columns import log_columns
@@ -39,7 +39,7 @@ def trial_frame(design: Design, sessions: Sequence[Session]) -> "pd.DataFrame":
     if is_probabilistic(design):
         dtypes["rewarded"] = "float64"
     numeric = {POSITION, VISIT, gap_column("fixation"), gap_column("blank")}
-    dtypes |= dict.fromkeys(numeric & set(planned_facts(design)), "float64")
+    dtypes |= dict.fromkeys(numeric & set(planned_tags(design)), "float64")
     columns = {}
     for name in dict.fromkeys([*names, *(name for log in logs for name in log)]):
         cells = (cell for log in logs for cell in log.get(name) or [None] * len(log["trial"]))

@@ -15,9 +15,8 @@ import pandas as pd
 import pytest
 import tomlkit
 from PIL import Image
-from sortal.experiment.conducting import attend
-from sortal.experiment.launch import Sitting
 from sortal.experiment.screen import Input, SessionStopped
+from sortal.experiment.sitting import Sitting, run_sitting
 from sortal.modeling.setups import set_up
 from sortal.modeling.trials import Space, Trials
 from sortal.study import new_study
@@ -185,7 +184,7 @@ def sit(
     design = sitting.check()
     n_done = len(study.read_session(*study.find(participant)).trials) if resume else 0
     front_end = front_end or Scripted(n_done, **script)
-    front_end.ending = attend(sitting, design, front_end, {})
+    front_end.ending = run_sitting(sitting, design, front_end, {})
     return front_end
 
 

@@ -47,9 +47,9 @@ class Liking(TrialKind):
     def procedure(self, item, design, phase, rng):
         return Procedure("liking", "", "")
 
-    def present(self, trial, stage):
+    def present(self, trial, builder):
         keys = {str(point): str(point) for point in range(1, self.points + 1)}
-        return stage.question(trial, stage.item(trial, Caption("How nice?", "below")), keys)
+        return builder.question(trial, builder.item(trial, Caption("How nice?", "below")), keys)
 
     def method(self, design, phase):
         return f"a rating on {self.points} points"
@@ -83,7 +83,7 @@ NEW_LINES = [
     (
         "study/design/schema.py",
         "    stimulus: Stimulus",
-        '    halves: Annotated[OwnSettings | None, Generates(tags=("far",))] = None',
+        '    halves: Annotated[RawSettings | None, Generates(tags=("far",))] = None',
     ),
     ("modeling/registry.py", '    "guess":', '    "last": Entry("last.LastLabel", ""),'),
     ("modeling/registry.py", '    "guess":', '    "peeking": Entry("peeking.Peeking", ""),'),

@@ -17,18 +17,17 @@ from ...study.dataset import Dataset
 from ...study.design.pages import Question
 from ...study.design.schema import Design
 from ...study.errors import SortalError, choose_from, listed
-from ...study.exporting.anonymous import copy_study, renamed
+from ...study.exporting.anonymous import anonymised, copy_study
 from ...study.exporting.bids import write_bids
 from ...study.files import write_new
 from ...study.storage.columns import log_columns
 from ...study.storage.folder import Folder, Study
 from ...study.storage.loading import load_study
 from ...study.storage.locks import LOCKS
+from ...study.storage.record import ANALYSIS_PACKAGES, software_versions
 from ...study.storage.session import Session
 from ...study.storage.transaction import already_there, creating
-from ...study.tables.names import beside
-from ...study.tables.table import disarmed, for_spreadsheets, format_columns, format_rows
-from ...study.versions import ANALYSIS_PACKAGES, software_versions
+from ...study.tables.table import escaped, for_spreadsheets, format_columns, format_rows, free_names
 from ..fitting.options import OPTIONS_FILE, FitOptions
 from ..fitting.plan import without_own_models
 from ..saving import csv_text
@@ -77,7 +76,7 @@ def export(
     if format == "long" and target.is_dir():
         raise already_there(target)
     dataset = load_study(study)
-    by_old_id = renamed(dataset, free_text=free_text)
+    by_old_id = anonymised(dataset, free_text=free_text)
     sessions = list(by_old_id.values())
     questions = questions_of([*(session.design for session in sessions), study.design])
     if written := [q.name for q in questions if q.kind == "text"]:
@@ -132,13 +131,13 @@ def _long_table(
     logs = [
         session.cells()
         | {
-            q.name: [disarmed(session.record.answers.get(q.name, ""))] * len(session.trials)
+            q.name: [escaped(session.record.answers.get(q.name, ""))] * len(session.trials)
             for q in questions
         }
         for session in sessions
     ]
-    names = beside(["excluded"], (name for log in logs for name in log), "the export")
-    text = [format_rows([[*map(disarmed, names.values()), "excluded"]])]
+    names = free_names(["excluded"], (name for log in logs for name in log), "the export")
+    text = [format_rows([[*map(escaped, names.values()), "excluded"]])]
     for session, log in zip(sessions, logs, strict=True):
         columns = [log.get(name) or [""] * len(session.trials) for name in names]
         flags = [str(int(session.participant in excluded))] * len(session.trials)

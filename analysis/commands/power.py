@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...experiment.planning import checked_appearance
+from ...experiment.checks import checked_appearance
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import check_model_tables, set_up
 from ...study.design.phases import Phase

@@ -5,12 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...experiment.fonts import checked_font
+from ...experiment.checks import checked_appearance, checked_font
 from ...experiment.frontends.psychopy.systems import (
     keys_that_move_on_windows,
     undrawable_on_windows,
 )
-from ...experiment.planning import checked_appearance
 from ...experiment.trial_kinds.base import kinds_of
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import check_model_tables

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...experiment.planning import checked_appearance
+from ...experiment.checks import checked_appearance
 from ...modeling.model import Values
 from ...modeling.parallel.tasks import code_digest
 from ...modeling.parallel.workers import Workers

@@ -15,7 +15,7 @@ from ...study.files import file_hash
 from ...study.seeds import model_seed
 from ...study.storage.folder import Folder, Study
 from ...study.storage.loading import load_study
-from ...study.versions import ANALYSIS_PACKAGES, software_versions
+from ...study.storage.record import ANALYSIS_PACKAGES, software_versions
 from ..data.cells import covariates_of
 from ..figures.chart import Chart, figure_of
 from ..fitting.options import OPTIONS_FILE, FitOptions

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...modeling.parallel.cache import Cache
-from ...modeling.parallel.workers import Workers
+from ...modeling.parallel.workers import Cache, Workers
 from ...study.errors import series
 from ...study.storage.folder import Folder
 from ...study.storage.transaction import changing

@@ -5,7 +5,7 @@ from typing import Any
 from ...study.covariates import person_values
 from ...study.dataset import Dataset
 from ...study.errors import SortalError
-from ...study.tables.names import unused
+from ...study.tables.table import free_name
 from ..statistics.arranging import arrange
 from ..statistics.cells import Cells
 from .scores import conditions_of, in_design_order
@@ -42,6 +42,6 @@ def cells_of(dataset: Dataset, scores: Scores, *, to_compare: bool = False) -> C
         if name in data:
             raise SortalError(f"The covariate '{name}' has the name of an item column. Rename it.")
         data[name] = data["participant"].map(by_person)
-    dv = unused(str(values.name), list(data.columns))
+    dv = free_name(str(values.name), list(data.columns))
     data[dv] = values.astype(float).to_numpy()
     return arrange(data, dv, between, repeated, "participant", design.analysis.covariates)

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...modeling.estimation.comparison import random_effects_selection
+from ...modeling.estimation.group import random_effects_selection, shrink
 from ...modeling.estimation.maximum_likelihood import Fit
-from ...modeling.estimation.shrinkage import shrink
 from ...modeling.parallel.tasks import Outcome
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import Setup

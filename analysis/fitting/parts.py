@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ...modeling.compiled import Ints
-from ...modeling.estimation.parts import PartFit, fit_pooled, fit_stretches
+from ...modeling.estimation.maximum_likelihood import PartFit, fit_pooled, fit_stretches
 from ...modeling.parallel.tasks import Task
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import Setup

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...modeling.parallel.tasks import Outcome
 from ...study.dataset import Dataset
-from ...study.tables.names import beside
+from ...study.tables.table import free_names
 from ..data.items import Predictions
 
 
@@ -35,7 +35,7 @@ def joined_to_trials(table: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
     if table.empty:
         return table
     keys, trials = ["participant", "trial"], dataset.trials
-    names = beside(
+    names = free_names(
         list(table.columns),
         [name for name in trials.columns if name not in keys],
         "the predictions",

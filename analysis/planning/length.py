@@ -3,7 +3,7 @@
 from statistics import fmean
 
 from ...experiment.trial_kinds.base import kinds_of
-from ...study.design.agenda import Stretch, agenda_of, opening_questions
+from ...study.design.agenda import ScheduledPhase, agenda_of, opening_questions
 from ...study.design.phases import Phase
 from ...study.design.schema import Design
 from ...study.design.values import Condition, applies
@@ -45,7 +45,9 @@ def _n_trials(phase: Phase, is_fastest: bool) -> int:
     )
 
 
-def _seconds(design: Design, group: Condition, scheduled: Stretch, is_fastest: bool) -> float:
+def _seconds(
+    design: Design, group: Condition, scheduled: ScheduledPhase, is_fastest: bool
+) -> float:
     phase, count = scheduled.phase, _n_trials(scheduled.phase, is_fastest)
     timing = design.timing_of(phase)
     trial = timing.mean_gaps + fmean(

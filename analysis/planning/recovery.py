@@ -20,7 +20,7 @@ from ...study.errors import SortalError
 from ...study.seeds import derive_seed, draw_labels, random_stream
 from ...study.storage.record import Slot
 from ...study.storage.session import Session
-from ...study.tables.names import beside
+from ...study.tables.table import free_names
 from ...study.trial import Response
 from ..fitting.individuals import information_criteria
 from ..fitting.options import FitOptions
@@ -282,4 +282,4 @@ def _confusion(
     ).dropna()
     best = bic.le(bic.min(axis=1) + 1e-6, axis=0)
     shares = best.div(best.sum(axis=1), axis=0).groupby(level=0, sort=False).mean()
-    return shares.rename(columns=beside(["true_model"], names, "confusion.csv")).reset_index()
+    return shares.rename(columns=free_names(["true_model"], names, "confusion.csv")).reset_index()

@@ -9,7 +9,7 @@ from ...stimuli.generators.base import generator_of
 from ...study.dataset import Dataset
 from ...study.design.criterion import passing_score
 from ...study.design.phases import Phase
-from ...study.design.schema import Design, Version
+from ...study.design.schema import Design, PhaseVersion
 from ...study.design.texts import scale_ends
 from ...study.design.values import Condition, condition_name
 from ...study.errors import counted, series
@@ -89,7 +89,7 @@ def _named_conditions(design: Design, conditions: list[Condition]) -> str:
     return f" ({'; '.join(narrowed)})" if narrowed else ""
 
 
-Describe = Callable[[Design, Version], str]
+Describe = Callable[[Design, PhaseVersion], str]
 
 
 def _descriptions(design: Design, describe: Describe) -> Iterator[tuple[str, str, str]]:
@@ -125,7 +125,7 @@ def _seconds(length: float | tuple[float, float]) -> str:
     return f"{length:g} s"
 
 
-def _trial(design: Design, version: Version) -> str:
+def _trial(design: Design, version: PhaseVersion) -> str:
     phase = version.phase
     timing, kinds = design.timing_of(phase), kinds_of(phase)
     task = " or, in blocks that took turns, ".join(kind.method(design, phase) for kind in kinds)
@@ -148,20 +148,20 @@ def _trial(design: Design, version: Version) -> str:
     return f"{', '.join(parts)}, and a blank of {_seconds(timing.blank)}"
 
 
-def _order(design: Design, version: Version) -> str:
+def _order(design: Design, version: PhaseVersion) -> str:
     phase = version.phase
     shares = generator_of(design, phase).shares(phase, version.conditions)
     limit = f", with at most {phase.max_run} of one category in a row" if phase.max_run else ""
     return f"{shares}, {_ORDERS[phase.order]}{limit}"
 
 
-def _catches(design: Design, version: Version) -> str:
+def _catches(design: Design, version: PhaseVersion) -> str:
     if catch := version.phase.catch:
         return f"a catch trial, which named a key to press, among every {catch.every} trials"
     return ""
 
 
-def _length(design: Design, version: Version) -> str:
+def _length(design: Design, version: PhaseVersion) -> str:
     return _up_to(version.phase, version.phase.max_trials or 0)
 
 

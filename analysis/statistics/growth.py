@@ -20,9 +20,9 @@ _MOST_CROSSED = 24  # cells; beyond it, the factors enter without their interact
 class Growth:
     tests: pd.DataFrame
     estimates: pd.DataFrame  # each group's level at the middle block, and its change per block
-    spread: Floats  # the SDs of people's intercepts, and of their slopes per block
+    sds: Floats  # of people's intercepts, and of their slopes per block
     middle: float  # the mean block, at which groups are compared
-    trouble: str  # why there are no estimates, if there are none
+    failure: str  # why there are no estimates, if there are none
 
 
 def fit_growth(cells: Cells, trials: pd.DataFrame, *, is_binary: bool) -> Growth:

@@ -9,10 +9,14 @@ import pandas as pd
 
 from ...study.errors import SortalError, listed
 from ...study.files import LAB_ENCODINGS
-from ...study.tables.missing_codes import code_notices
-from ...study.tables.names import unused
 from ...study.tables.reader import Reading, read_table
-from ...study.tables.table import loose, one_spelling, spelling_notices
+from ...study.tables.table import (
+    code_notices,
+    column_key,
+    free_name,
+    one_spelling,
+    spelling_notices,
+)
 from .arranging import arrange, require_column
 from .factorial import anova_table
 
@@ -24,7 +28,9 @@ _MOST_NUMBERED_LEVELS = 6
 def _id_columns(names: Iterable[object]) -> list[str]:
     """The columns whose names say that they identify people."""
     pattern = r"(participant|subject|subj|person|pp) ?(id|nr|number)?|id|pid"
-    return [name for name in names if isinstance(name, str) and re.fullmatch(pattern, loose(name))]
+    return [
+        name for name in names if isinstance(name, str) and re.fullmatch(pattern, column_key(name))
+    ]
 
 
 def anova(
@@ -138,7 +144,10 @@ def _long_table(
         require_column(wide, name)
         if named.count(name) > 1 or name in within:
             raise SortalError(f"The column '{name}' is named twice. Give it one role.")
-    score, person = unused("score", [*named, *within]), subject or unused("row", [*named, *within])
+    score, person = (
+        free_name("score", [*named, *within]),
+        subject or free_name("row", [*named, *within]),
+    )
     people = wide[named[len(columns) :]].copy()
     if subject is None:
         people[person] = [f"row {number}" for number in wide.index]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from ...stimuli.generators.base import Exemplar, Random
-from ...study.design.mistakes import own_settings, require_known
+from ...study.design.mistakes import read_settings, require_known
 from ...study.design.phases import Phase
 from ...study.design.presentation import Timing
 from ...study.design.schema import Design
@@ -73,7 +73,7 @@ def kinds_of(phase: Phase, place: str = "trial") -> list[TrialKind]:
     for name, given in zip(phase.kinds, phase.trial or [{}], strict=True):
         require_known(place, [name], known, "a kind of trial that sortal supports")
         settings = {key: value for key, value in given.items() if key != "kind"}
-        kinds.append(own_settings(plugin(__package__, name, TrialKind), settings, place))  # type: ignore[type-abstract]
+        kinds.append(read_settings(plugin(__package__, name, TrialKind), settings, place))  # type: ignore[type-abstract]
     return kinds
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...study.design.mistakes import DesignError
 from ...study.design.phases import Phase
-from ...study.design.schema import Design, Version
+from ...study.design.schema import Design, PhaseVersion
 from ...study.design.values import Condition, Features
 from ...study.plugins import plugin
 from ..appearance import Appearance
@@ -67,7 +67,7 @@ class ItemGenerator(ABC):
     def check_block(self, phase: Phase, condition: Condition, place: str) -> None:  # noqa: B027
         """Raise `DesignError` if a block of the phase cannot hold this condition's items."""
 
-    def versions(self) -> Iterator[Version]:
+    def versions(self) -> Iterator[PhaseVersion]:
         """The versions of the phases for which this generator supplies the items."""
         design = self.design
         return (

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from pydantic import Field, StrictInt
 
-from ...study.design.mistakes import DesignError, own_settings, require_known
+from ...study.design.mistakes import DesignError, read_settings, require_known
 from ...study.design.phases import Phase
 from ...study.design.schema import Design
 from ...study.design.values import Condition, Features, Name, Settings
@@ -32,7 +32,7 @@ class Chips(ItemGenerator):
 
     def __init__(self, design: Design) -> None:
         super().__init__(design)
-        self._settings = own_settings(ChipSettings, design.chips or {}, "chips")
+        self._settings = read_settings(ChipSettings, design.chips or {}, "chips")
         self.variants = self._settings.diagnostic
 
     def blocks(

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, StrictBool
 
-from ...study.design.mistakes import DesignError, own_settings, require_known, require_levels
+from ...study.design.mistakes import DesignError, read_settings, require_known, require_levels
 from ...study.design.phases import Phase
 from ...study.design.schema import Design
 from ...study.design.values import (
@@ -86,7 +86,7 @@ class DotSettings(Settings):
 class DotPatterns(ItemGenerator):
     def __init__(self, design: Design) -> None:
         super().__init__(design)
-        self._settings = own_settings(DotSettings, design.dots or {}, "dots")
+        self._settings = read_settings(DotSettings, design.dots or {}, "dots")
 
     def _in_use(self, phase: Phase, condition: Condition) -> list[tuple[PatternSet, str]]:
         """A set and a label for each pattern. Unrelated patterns have no label."""

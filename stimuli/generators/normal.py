@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, StrictBool
 
-from ...study.design.mistakes import DesignError, own_settings, require_known, require_levels
+from ...study.design.mistakes import DesignError, read_settings, require_known, require_levels
 from ...study.design.phases import Phase
 from ...study.design.schema import Design
 from ...study.design.values import (
@@ -68,7 +68,7 @@ class NormalSettings(Settings):
 class Normal(ItemGenerator):
     def __init__(self, design: Design) -> None:
         super().__init__(design)
-        self._settings = own_settings(NormalSettings, design.normal or {}, "normal")
+        self._settings = read_settings(NormalSettings, design.normal or {}, "normal")
 
     def _in_use(self, phase: Phase, condition: Condition) -> list[Distribution]:
         return [

@@ -9,7 +9,7 @@ from .schema import Design
 from .values import Condition
 
 
-class Stretch(NamedTuple):
+class ScheduledPhase(NamedTuple):
     """One phase, on one problem, at one visit. `position` numbers the problems from 1."""
 
     phase: Phase
@@ -19,18 +19,18 @@ class Stretch(NamedTuple):
     questions: tuple[Question, ...] = ()  # asked after it
 
 
-def agenda_of(design: Design, group: Condition, order: Sequence[Condition]) -> list[Stretch]:
+def agenda_of(design: Design, group: Condition, order: Sequence[Condition]) -> list[ScheduledPhase]:
     """A participant's phases in order. Practice comes only once, however many problems follow.
 
     `order` is the order of their problems, and is empty if they have only one.
     """
-    agenda: list[Stretch] = []
+    agenda: list[ScheduledPhase] = []
     for position, problem in enumerate(order or [{}], 1):
         for phase in design.phases_in(group | problem):
             if phase.practice and any(earlier.phase.name == phase.name for earlier in agenda):
                 continue
             visit = agenda[-1].visit + phase.new_visit if agenda else 1
-            agenda.append(Stretch(phase, problem, position, visit))
+            agenda.append(ScheduledPhase(phase, problem, position, visit))
     last_of = {entry.phase.name: place for place, entry in enumerate(agenda)}
     for question in sorted(design.questions, key=lambda question: not question.after):
         closing = len(agenda) - 1 if agenda and question.at == "end" else None

@@ -19,7 +19,7 @@ from .values import (
 
 BLOCK = "block"  # as a within-subject factor
 CONTEXT_CHANGE, CHANGES = "context_change", ("stay", "switch")  # relative to the previous trial
-OF_A_PERSON = ("ttc", "efficiency", "error_efficiency", "context_effect")
+PERSON_MEASURES = ("ttc", "efficiency", "error_efficiency", "context_effect")
 
 
 class DeclaredTest(Settings):

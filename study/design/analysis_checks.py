@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 
-from .analyses import BLOCK, CHANGES, CONTEXT_CHANGE, OF_A_PERSON, DeclaredTest
+from .analyses import BLOCK, CHANGES, CONTEXT_CHANGE, PERSON_MEASURES, DeclaredTest
 from .logged import has_ratings
 from .mistakes import DesignError, require_known
 from .schema import Design
@@ -50,7 +50,7 @@ def _check_test(design: Design, test: DeclaredTest, place: str) -> None:
         learnt = {version.phase.name for version in design.versions() if version.phase.criterion}
         if not learnt or len(test.phases) > 1 or not learnt >= set(test.phases):
             raise DesignError(place, f"{test.measure} is of one phase with a criterion. Name one.")
-    elif test.measure in OF_A_PERSON and test.phases:
+    elif test.measure in PERSON_MEASURES and test.phases:
         raise DesignError(f"{place}.phases", f"{test.measure} is not by phase. Remove the line.")
     if BLOCK in test.effect and len(test.phases) != 1 and len(design.main_phases) > 1:
         raise DesignError(f"{place}.phases", "blocks are counted within a phase. Name one.")
@@ -61,19 +61,19 @@ def _check_names(design: Design, test: DeclaredTest, place: str) -> None:
     responses = design.analysis.recode.keys() | design.labels
     require_known(f"{place}.response", filter(None, [test.response]), sorted(responses), "a label")
     known: dict[str, Collection[str] | None] = dict(design.factors)
-    continuous = [] if test.measure in OF_A_PERSON else design.dimensions_of("continuous")
+    continuous = [] if test.measure in PERSON_MEASURES else design.dimensions_of("continuous")
     require_known(
         f"{place}.ranges",
         test.ranges,
         continuous,
         "a continuous dimension of this measure's trials",
     )
-    if test.measure not in OF_A_PERSON:
+    if test.measure not in PERSON_MEASURES:
         known = _item_columns(design) | known
     require_known(
         f"{place}.effect",
         test.effect,
-        [*known, *([] if test.measure in OF_A_PERSON else [BLOCK])],
+        [*known, *([] if test.measure in PERSON_MEASURES else [BLOCK])],
         "something that this measure varies by",
     )
     levels = [*test.contrast.items(), *test.versus.items()]

@@ -6,10 +6,10 @@ import re
 
 from ..errors import counted
 from ..tables.table import is_missing
+from .logged import reserved_in
 from .mistakes import DesignError, require_known, require_levels
 from .phase_checks import check_phases, require_keys
 from .question_checks import check_around_trials
-from .reserved import reserved_in
 from .schema import Design
 from .texts import texts_of
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from ..errors import listed
 from .items import better_answers, items_for
+from .logged import reserved_in
 from .mistakes import DesignError, require_known
 from .phase_checks import check_catches, check_criterion
 from .phases import Phase
-from .reserved import reserved_in
 from .schema import Design, Item
 from .values import MOST_TRIALS, condition_name
 

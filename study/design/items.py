@@ -11,7 +11,7 @@ from typing import Any
 
 from ..errors import SortalError, choose_from, did_you_mean
 from ..tables.reader import Reading, read_table, strictly_first
-from ..tables.table import Table, is_missing, loose, one_spelling
+from ..tables.table import Table, column_key, is_missing, one_spelling
 from .logged import HIDDEN, has_inference
 from .phases import Phase
 from .schema import Design, Dimension, Item
@@ -174,9 +174,10 @@ def _tag_columns(table: Table, design: Design) -> list[str]:
     counts = filter(None, [design.items.frequency] if design.items else [])
     known = {table.find(name) for name in (*optional, *design.dimensions, *counts)}
     spelled = {
-        loose(name): name for name in ("image", "condition", *asked, *design.analysis.transfer_by)
+        column_key(name): name
+        for name in ("image", "condition", *asked, *design.analysis.transfer_by)
     }
-    tags = [spelled.get(loose(name), name) for name in table.columns if name not in known]
+    tags = [spelled.get(column_key(name), name) for name in table.columns if name not in known]
     absent = [name for name in (*optional, *asked) if table.find(name) is None]
     for tag in tags:
         # An absent column means "all", so a mistyped one would show everyone every item.

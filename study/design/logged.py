@@ -1,10 +1,24 @@
-"""The columns that a log gains when a design uses what they record."""
+"""The columns that a log gains when a design needs them, and the names that are reserved."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from .schema import Design
 from .values import as_list
+
+# No factor, dimension or item column may have one of these names. Do not add to the list, since
+# released designs must go on loading: reserve a new column in `reserved_in`, only where it is used,
+# or rename the user's column with `free_names`.
+RESERVED_NAMES = frozenset(
+    [
+        *("participant", "trial", "phase", "block", "context", "label", "feedback", "response"),
+        *("correct", "rt", "key", "shown_label", "background", "onset", "late_frames"),
+        *("interrupted", "source", "status", "ttc", "censored", "efficiency", "model", "note"),
+        *("n_trials", "accuracy", "observer", "parameter", "estimate", "low", "high", "at_bound"),
+        *("n_misses", "median_rt"),
+    ]
+)
+
 
 POSITION, VISIT, PLACES, OPTIONS = "position", "visit", "places", "options"
 HIDDEN = "hidden"  # the item column that says what an inference asks
@@ -26,7 +40,7 @@ def _phase_values(design: Design, setting: str) -> Iterator[Any]:
         yield from (override.settings.get(setting) for override in phase.by_condition)
 
 
-def planned_facts(design: Design) -> dict[str, str]:
+def planned_tags(design: Design) -> dict[str, str]:
     """The name and meaning of each column that is planned for a trial, apart from its item.
 
     A trial holds these among its `tags`.
@@ -77,3 +91,18 @@ def is_probabilistic(design: Design) -> bool:
     """Whether the label given as feedback may differ from the answer that scores as right."""
     listed = design.items is not None and design.items.probabilistic
     return listed or bool((design.normal or {}).get("probabilistic"))
+
+
+def reserved_in(design: Design) -> frozenset[str]:
+    """The names that this design's factors, dimensions and item columns may not have."""
+    if design.session_format == 1:
+        return RESERVED_NAMES
+    return RESERVED_NAMES.union(
+        ("asked", "answer", "taught"),
+        (name for name in planned_tags(design) if name not in design.within),
+        ("role",) if has_roles(design) else (),
+        ("rating", "rating_rt") if has_ratings(design) else (),
+        ("rewarded",) if is_probabilistic(design) else (),
+        ("catch_accuracy",) if any(phase.catch for phase in design.phases) else (),
+        ("quiz_failures",) if has_quiz(design) else (),
+    )

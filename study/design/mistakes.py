@@ -47,7 +47,7 @@ def require_levels(
         require_known(setting, named, factors[factor], f"a level of {factor}")
 
 
-def own_settings(kind: type[SettingsT], given: Mapping[str, Any], place: str) -> SettingsT:
+def read_settings(kind: type[SettingsT], given: Mapping[str, Any], place: str) -> SettingsT:
     """Check the settings of a section, which is at `place` in the file. Raises `DesignError`."""
     try:
         return kind.model_validate(given)

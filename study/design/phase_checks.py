@@ -4,7 +4,7 @@ import string
 from collections.abc import Iterable
 
 from ..errors import counted, listed
-from .mistakes import DesignError, own_settings, require_known, require_levels, unknown_setting
+from .mistakes import DesignError, read_settings, require_known, require_levels, unknown_setting
 from .phases import VARIABLE_BY_CONDITION, Phase
 from .presentation import Timing
 from .schema import Design
@@ -55,7 +55,7 @@ def _check_conditions(design: Design, phase: Phase, place: str) -> None:
                 )
             if name not in VARIABLE_BY_CONDITION:
                 raise DesignError(f"{where}.{name}", unknown_setting(name, VARIABLE_BY_CONDITION))
-        own_settings(Phase, phase.settings_with((number,)), where)
+        read_settings(Phase, phase.settings_with((number,)), where)
         if not any(applies(override.when, c) and applies(phase.only, c) for c in design.conditions):
             raise DesignError(f"{where}.when", "the phase's `only` leaves these out. Correct one.")
 
@@ -90,7 +90,7 @@ def check_criterion(design: Design, phase: Phase, place: str) -> None:
 def _check_timing(design: Design, phase: Phase, place: str) -> None:
     if "thanks" in phase.timing:
         raise DesignError(f"{place}.timing.thanks", "a session has one. Move it to [timing].")
-    timing = own_settings(Timing, design.timing.model_dump() | phase.timing, f"{place}.timing")
+    timing = read_settings(Timing, design.timing.model_dump() | phase.timing, f"{place}.timing")
     if phase.timing.get("feedback_delay") and not phase.feedback:
         raise DesignError(
             f"{place}.timing.feedback_delay", "the phase has no feedback to delay. Remove the line."

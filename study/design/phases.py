@@ -11,9 +11,9 @@ from .values import (
     Count,
     Name,
     Names,
-    OwnSettings,
     Pattern,
     Positive,
+    RawSettings,
     Settings,
     applies,
     as_list,
@@ -46,7 +46,7 @@ class Override(Settings):
     when: Annotated[Pattern, Field(min_length=1)]
 
     @property
-    def settings(self) -> OwnSettings:
+    def settings(self) -> RawSettings:
         return self.model_extra or {}
 
 
@@ -54,10 +54,10 @@ def _as_table(value: object) -> object:
     return {"kind": value} if isinstance(value, str) else value
 
 
-TrialSettings = Annotated[OwnSettings, BeforeValidator(_as_table)]
+TrialSettings = Annotated[RawSettings, BeforeValidator(_as_table)]
 
 
-def _as_stored(kinds: tuple[OwnSettings, ...]) -> object:
+def _as_stored(kinds: tuple[RawSettings, ...]) -> object:
     return kinds[0] if len(kinds) == 1 else list(kinds)
 
 
@@ -76,7 +76,7 @@ class Phase(Settings):
     rating: Rating | None = later(None)
     catch: Catch | None = later(None)
     keys: Names = later(())
-    timing: OwnSettings = later({})
+    timing: RawSettings = later({})
     order: Literal["random", "fixed", "blocked", "interleaved"] = later("random")
     max_run: Count | None = later(None)
     only: Pattern = later({})
@@ -100,7 +100,7 @@ class Phase(Settings):
             n for n, override in enumerate(self.by_condition) if applies(override.when, condition)
         )
 
-    def settings_with(self, overrides: tuple[int, ...]) -> OwnSettings:
+    def settings_with(self, overrides: tuple[int, ...]) -> RawSettings:
         """The phase's settings with these overrides applied in order.
 
         `timing` is merged key by key. Any other setting is replaced whole.

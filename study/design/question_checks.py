@@ -1,10 +1,9 @@
 """Checks of what comes around the trials: consent, pages, questions, and rules of exclusion."""
 
-from .logged import has_quiz
+from .logged import has_quiz, reserved_in
 from .mistakes import DesignError, require_known, require_levels
 from .pages import Question
 from .phase_checks import require_keys
-from .reserved import reserved_in
 from .schema import Design
 
 _SETTINGS_OF_KIND = {

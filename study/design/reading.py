@@ -9,7 +9,7 @@ from .analysis_checks import check_analysis
 from .checks import check_design
 from .item_checks import check_item_use
 from .items import with_items
-from .mistakes import DesignError, own_settings
+from .mistakes import DesignError, read_settings
 from .schema import DESIGN_FORMAT, Design
 
 
@@ -32,7 +32,7 @@ def parse_design(text: str, path: Path) -> Design:
             f"{DESIGN_FORMAT}. Upgrade sortal, or restore the line if it was edited."
         )
     try:
-        design = own_settings(Design, settings, "")
+        design = read_settings(Design, settings, "")
         check_design(design)
         design = with_items(design, path.parent)
         check_analysis(design)

@@ -21,7 +21,7 @@ from .values import (
     Name,
     Names,
     Number,
-    OwnSettings,
+    RawSettings,
     Settings,
     Share,
     SomeNames,
@@ -88,7 +88,7 @@ class ExclusionRules(Settings):
     max_quiz_failures: Annotated[StrictInt, Field(ge=0)] | None = later(None)
 
 
-class Version(NamedTuple):
+class PhaseVersion(NamedTuple):
     """A phase with the settings that it has in some conditions. `place` names it in messages."""
 
     phase: Phase
@@ -116,9 +116,9 @@ class Design(Settings):
     phases: Annotated[tuple[Phase, ...], Field(min_length=1)]
     questions: tuple[Question, ...] = later(())
     debrief: Debrief | None = later(None)
-    chips: Annotated[OwnSettings | None, Generates(tags=("diagnostic",))] = None
-    normal: Annotated[OwnSettings | None, Generates()] = later(None)
-    dots: Annotated[OwnSettings | None, Generates(tags=("pattern",))] = later(None)
+    chips: Annotated[RawSettings | None, Generates(tags=("diagnostic",))] = None
+    normal: Annotated[RawSettings | None, Generates()] = later(None)
+    dots: Annotated[RawSettings | None, Generates(tags=("pattern",))] = later(None)
     items: Annotated[ItemTable | None, Generates()] = None
     imported: Imported | None = later(None)
     stimulus: Stimulus | None = None
@@ -279,7 +279,7 @@ class Design(Settings):
         phases = (phase for phase in self.phases if applies(phase.only, condition))
         return [phase.in_condition(condition) for phase in phases]
 
-    def versions(self) -> Iterator[Version]:
+    def versions(self) -> Iterator[PhaseVersion]:
         """Every phase, once for each distinct set of `by_condition` overrides."""
         conditions = self.conditions
         for number, phase in enumerate(self.phases, 1):
@@ -289,7 +289,7 @@ class Design(Settings):
                     alike.setdefault(phase.overrides_for(condition), []).append(condition)
             for overrides, shared in alike.items():
                 last = f".by_condition[{overrides[-1] + 1}]" if overrides else ""
-                yield Version(phase.in_condition(shared[0]), shared, f"phases[{number}]{last}")
+                yield PhaseVersion(phase.in_condition(shared[0]), shared, f"phases[{number}]{last}")
 
     def timing_of(self, phase: Phase) -> Timing:
         if not phase.timing:

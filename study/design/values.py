@@ -73,7 +73,7 @@ SomeNames = Annotated[Names, BeforeValidator(as_list)]
 Pattern = dict[Name, Annotated[SomeNames, Field(min_length=1)]]
 """Some conditions, by the levels that they have. An empty pattern means all."""
 
-OwnSettings = dict[str, JsonValue]
+RawSettings = dict[str, JsonValue]
 """Settings as they were typed. The generator or kind of trial that uses them checks them."""
 
 

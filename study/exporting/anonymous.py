@@ -20,7 +20,7 @@ from ..storage.record import SessionRecord, Slot
 from ..storage.session import Session
 
 
-def renamed(dataset: Dataset, *, free_text: bool = False) -> dict[str, Session]:
+def anonymised(dataset: Dataset, *, free_text: bool = False) -> dict[str, Session]:
     """Everyone's session under a new ID, keyed by their old ID.
 
     The new IDs are in the order of a hash of the trials, so they reveal neither the old IDs nor who

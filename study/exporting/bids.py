@@ -7,15 +7,14 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from ..design.logged import reserved_in
 from ..design.pages import Question
-from ..design.reserved import reserved_in
 from ..design.schema import Design
 from ..files import write_new
 from ..storage.columns import log_columns
+from ..storage.record import software_versions
 from ..storage.session import Session
-from ..tables.names import beside, unused
-from ..tables.table import disarmed
-from ..versions import software_versions
+from ..tables.table import escaped, free_name, free_names
 
 # In BIDS, a column called onset or duration makes a file of events. Response times have a set name.
 _BIDS_NAMES = {"onset": "stimulus_onset", "rt": "response_time"}
@@ -46,13 +45,13 @@ def write_bids(
     }
     standard = {_BIDS_NAMES.get(name, name) for name in columns if name in reserved_in(design)}
     custom = [name for name in columns if name not in reserved_in(design)]
-    bids_names = _BIDS_NAMES | beside({*standard, "TaskName"}, custom, "the BIDS files")
+    bids_names = _BIDS_NAMES | free_names({*standard, "TaskName"}, custom, "the BIDS files")
     if "duration" in custom:
-        bids_names["duration"] = unused("item_duration", custom)
+        bids_names["duration"] = free_name("item_duration", custom)
     facts = dict.fromkeys(design.between, "A between-subjects factor") | {
         question.name: question.text for question in questions
     }
-    names = beside(["participant_id", "excluded"], facts, "participants.tsv")
+    names = free_names(["participant_id", "excluded"], facts, "participants.tsv")
     task = re.sub(r"[^A-Za-z0-9]", "", design.name.title()) or "Categories"
     described = {
         bids_names.get(name, name): {"Description": column.description}
@@ -67,7 +66,7 @@ def write_bids(
             [list(cells), *zip(*cells.values(), strict=True)],
         )
         levels = (
-            disarmed((session.record.answers | session.condition).get(name, "")) for name in facts
+            escaped((session.record.answers | session.condition).get(name, "")) for name in facts
         )
         people.append([subject, *levels, str(int(session.participant in excluded))])
     _write_tsv(target / "participants.tsv", people)

@@ -5,8 +5,7 @@ from typing import NamedTuple
 from ..design.pages import Question
 from ..design.schema import Design
 from ..errors import SortalError
-from ..tables.missing_codes import code_notices
-from ..tables.table import are_numbers, number_in, one_spelling
+from ..tables.table import are_numbers, code_notices, number_in, one_spelling
 from .mapping import name_in_design
 from .pool import Pool
 

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from ..tables.table import loose
+from ..tables.table import column_key
 
 Kind = Literal[
     "id", "counter", "stage", "label", "response", "rt", "verdict", "context", "factor", "practice",
@@ -34,5 +34,5 @@ _USUAL_NAMES: dict[Kind, str] = {
 
 def is_named_as(kind: Kind, name: str) -> bool:
     """Whether a name is usual for this kind of column. In `key_resp.keys`, `keys` counts too."""
-    forms = loose(name), loose(name).rpartition(".")[2]
+    forms = column_key(name), column_key(name).rpartition(".")[2]
     return len(name) < 200 and any(re.fullmatch(_USUAL_NAMES[kind], form) for form in forms)

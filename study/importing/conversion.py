@@ -14,10 +14,9 @@ from ..errors import SortalError, listed
 from ..files import read_text
 from ..storage.columns import LogValues
 from ..storage.folder import Study
-from ..storage.record import SessionRecord, Slot, Source
+from ..storage.record import SessionRecord, Slot, Source, software_versions
 from ..storage.rows import log_cells
 from ..trial import CATEGORY, PRACTICE, RATING
-from ..versions import software_versions
 from .carried import Carried, carried_in
 from .file_trials import FileTrials
 from .inferred_design import (

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import SortalError, counted, did_you_mean, listed
 from ..tables.reader import Reading
-from ..tables.table import SPACE, Table, is_gap, is_missing, loose, spelling_key
+from ..tables.table import SPACE, Table, column_key, is_gap, is_missing, spelling_key
 from .identity import is_worth_checking
 from .layouts import with_columns
 from .made_columns import filled_by_person, filled_ids, join, merge, split
@@ -148,6 +148,6 @@ def _require_in_either(table: Table, items: Table, wanted: list[str]) -> None:
 
 
 def columns_left_out(table: Table, mapping: ImportMapping) -> list[str]:
-    used = {loose(part) for name in mapping.needed_columns for part in (name, *names_in(name))}
+    used = {column_key(part) for name in mapping.needed_columns for part in (name, *names_in(name))}
     used |= {name.rpartition(".")[0] for name in used}  # the outside of a nested field
-    return [name for name in table.names if loose(name) not in {*used, "source"}]
+    return [name for name in table.names if column_key(name) not in {*used, "source"}]

@@ -10,9 +10,8 @@ from ..design.items import spread
 from ..design.schema import ABSENT
 from ..errors import SortalError, counted, listed
 from ..storage.naming import checked_id
-from ..tables.missing_codes import code_notices
 from ..tables.reader import read_table
-from ..tables.table import Table, is_gap, is_missing, loose
+from ..tables.table import Table, code_notices, column_key, is_gap, is_missing
 from .cells import correctness, cues_in, one_line, or_empty, single_value, visit_number
 from .file_rows import Read, kept_rows
 from .identity import identity_notices
@@ -76,7 +75,7 @@ def _read_procedure(trials: FileTrials, table: Table, mapping: ImportMapping) ->
     trials.observed = passing(mapping.observed)
     trials.visit = table.converted(mapping.visit, visit_number) if mapping.visit else None
     trials.order = [table.numbers(column) for column in mapping.order]
-    if table.find("source") and "source" not in map(loose, mapping.needed_columns):
+    if table.find("source") and "source" not in map(column_key, mapping.needed_columns):
         trials.source = table.text("source")
 
 

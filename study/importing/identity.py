@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import listed
-from ..tables.table import Table, is_missing, loose, number_in
+from ..tables.table import Table, column_key, is_missing, number_in
 from .column_names import is_named_as
 from .mapping import ImportMapping
 
@@ -45,12 +45,12 @@ def is_worth_checking(name: str, cells: list[str]) -> bool:
 def identity_notices(table: Table, people: Sequence[str], mapping: ImportMapping) -> list[str]:
     ordering = {"order", "visit", "participant"}
     used = {
-        loose(name)
+        column_key(name)
         for role, names in mapping.roles.items()
         if role not in ordering
         for name in names
     }
-    unused = [name for name in table.columns if loose(name) not in used]
+    unused = [name for name in table.columns if column_key(name) not in used]
     stages = [name for name in mapping.stage_columns if table.find(name)]
     drop = counter_drop(table, people, unused, stages)
     notices = []
@@ -67,7 +67,9 @@ def identity_notices(table: Table, people: Sequence[str], mapping: ImportMapping
             f"the order of '{drop.column}', and are taken as the order shown. If the file was "
             f"sorted, add --order {drop.column}, after any column of blocks."
         )
-    unnamed = [name for name in unused if loose(name) not in map(loose, mapping.needed_columns)]
+    unnamed = [
+        name for name in unused if column_key(name) not in map(column_key, mapping.needed_columns)
+    ]
     for name, row in itertools.islice(other_ids(table, people, unnamed), 2):
         pairs = zip(people, table.columns[name], strict=True)
         values = dict.fromkeys(cell for who, cell in pairs if cell and who == people[row])

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..tables.formats.nested import json_in, records_in
 from ..tables.formats.rows import columns_of_records, require_within_limits
-from ..tables.table import Table, is_missing, loose
+from ..tables.table import Table, column_key, is_missing
 from .cells import list_in
 
 TRIAL_COLUMN = "trial"
@@ -21,12 +21,12 @@ Families = dict[str, dict[int, str]]
 
 def with_columns(table: Table, wanted: Collection[str]) -> Table:
     """Unpack JSON cells, or reshape from wide to long, if that yields wanted columns."""
-    absent = [loose(name) for name in wanted if not table.find(name)]
+    absent = [column_key(name) for name in wanted if not table.find(name)]
     for column in list(table.columns):
-        if any(name.startswith(f"{loose(column)}.") for name in absent):
+        if any(name.startswith(f"{column_key(column)}.") for name in absent):
             table = unpacked(table, column)
     families = families_in(table)
-    chosen = {stem: family for stem, family in families.items() if loose(stem) in absent}
+    chosen = {stem: family for stem, family in families.items() if column_key(stem) in absent}
     # A long table can have numbered columns too, such as x1 to x3, but they are of one kind.
     return wide_to_long(table, chosen) if len(chosen) > 1 or _is_long(chosen) else table
 

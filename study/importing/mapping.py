@@ -9,7 +9,7 @@ from typing import Any, Literal
 import tomlkit
 from pydantic import ValidationError
 
-from ..design.reserved import RESERVED_NAMES
+from ..design.logged import RESERVED_NAMES
 from ..design.values import Settings, later
 from ..errors import SortalError, listed
 from ..files import LAB_ENCODINGS, read_text

@@ -7,7 +7,7 @@ from ..errors import SortalError
 from ..storage.exclusions import exclusion_of
 from ..storage.folder import Study
 from ..tables.reader import Reading, read_table
-from ..tables.table import disarmed, spelling_key
+from ..tables.table import escaped, spelling_key
 from .conversion import Conversion
 
 
@@ -72,7 +72,7 @@ def _difference(log: Path, columns: dict[str, list[str]]) -> str:
     """How a stored log's trials differ from these, or "" if they are the same."""
     stored = read_table(log, Reading(wanted=("participant", "trial")))
     for name, cells in columns.items():
-        old = list(map(disarmed, stored.optional_text(name)))
+        old = list(map(escaped, stored.optional_text(name)))
         if len(old) != len(cells):
             return f"{len(old)} there, {len(cells)} here"
         if (

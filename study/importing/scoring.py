@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ..errors import SortalError, counted, listed
-from ..tables.missing_codes import CODES
-from ..tables.table import natural_order, number_in, one_spelling
+from ..tables.table import MISSING_CODES, natural_order, number_in, one_spelling
 from .mapping import ImportMapping
 
 _MOST_LABELS = 100
@@ -63,7 +62,7 @@ class Outcomes:
             )
         if self.mapping.label and in_practice - set(self.labels):
             self.practice_labels = sorted(in_practice, key=natural_order)
-        codes = [label for label in self.labels if number_in(label) in CODES]
+        codes = [label for label in self.labels if number_in(label) in MISSING_CODES]
         if len(self.labels) > 2 and not known:
             self.warnings += [
                 f"{code} counts as a category. If it is a code for a missing value, add --missing "

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..design.items import read_dimension
-from ..design.logged import has_ratings, has_roles, is_probabilistic, planned_facts
+from ..design.logged import has_ratings, has_roles, is_probabilistic, planned_tags
 from ..design.schema import Design
 from ..tables.table import Table
 from ..trial import CATCH, CATEGORY, PRACTICE, Response, Trial
@@ -84,7 +84,7 @@ def _dimension(name: str, design: Design) -> Column:
 
 def tags_of(design: Design) -> dict[str, str]:
     """The keys of a trial's tags, and their meanings."""
-    return dict.fromkeys(design.tags, "A fact about the item") | planned_facts(design)
+    return dict.fromkeys(design.tags, "A fact about the item") | planned_tags(design)
 
 
 def _tag(name: str, about: str, design: Design) -> Column:

@@ -1,18 +1,21 @@
-"""Reading a study's folder into a dataset."""
+"""Reading a study's folder into a dataset, with notices of what has changed since sessions ran."""
 
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from ..covariates import COVARIATES_FILE
 from ..dataset import Dataset
+from ..design.changes import design_changes
+from ..design.schema import Design
 from ..errors import SortalError, listed
 from ..screening import screened
 from ..tables.reader import Reading, read_table
 from .copies import copies_in, left_by_a_withdrawal
 from .exclusions import all_exclusions, exclusion_of
 from .folder import Folder, Study
-from .notices import change_notices, image_notices
 from .record import SessionRecord
 from .session import Session
 from .transaction import reading
@@ -92,3 +95,27 @@ def _readable_part(study: Study, path: Path, record: SessionRecord) -> Session:
         return study.read_session(path, record)
     except SortalError:
         return Session(path, record, record.design)
+
+
+def change_notices(records: Iterable[SessionRecord], design: Design) -> list[str]:
+    """One sentence for each earlier version of the design, naming who ran with it."""
+    people: dict[str, list[str]] = {}
+    for record in records:
+        if record.design.runnable and (changes := design_changes(record.design, design)):
+            summary = "; ".join(changes[:8]) + ("; ..." if len(changes) > 8 else "")
+            people.setdefault(summary, []).append(record.participant)
+    return [
+        f"The design has changed since {listed(who, 8)} ran: {changes}."
+        for changes, who in people.items()
+    ]
+
+
+def image_notices(records: Iterable[SessionRecord], now: Mapping[str, str] = {}) -> list[str]:
+    """Names the images whose content differed between sittings, or differs `now`."""
+    sittings = [now]
+    for record in records:
+        sittings += [record.images, *(pause.images for pause in record.interruptions)]
+        sittings += [visit.images for visit in record.visits]
+    versions = Counter(name for name, _ in {pair for images in sittings for pair in images.items()})
+    changed = sorted(name for name, count in versions.items() if count > 1)
+    return [f"Images have changed during the study: {listed(changed)}."] if changed else []

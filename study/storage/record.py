@@ -2,7 +2,10 @@
 
 import itertools
 import json
+import platform
 from datetime import UTC, datetime, timedelta
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -13,6 +16,9 @@ from ..design.values import Condition, later
 from ..errors import SortalError
 from ..files import read_text
 from ..trial import Response
+
+ANALYSIS_PACKAGES = ("scipy", "numba", "pandas", "matplotlib")
+
 
 # A session is stored in the oldest format that can hold it: see `Design.session_format`.
 NEWEST_FORMAT = 2
@@ -148,3 +154,13 @@ def read_stored(path: Path, kind: type[StoredT]) -> StoredT:
     except (json.JSONDecodeError, ValidationError) as error:
         cause = " ".join(str(error).splitlines()[:2])
         raise SortalError(f"{path} is damaged ({cause}). Restore it from a backup.") from None
+
+
+@cache
+def software_versions(*packages: str) -> dict[str, str]:
+    """The versions that are stored beside data and results."""
+    return {
+        **{name: version(name) for name in ("sortal", "numpy", *packages)},
+        "python": platform.python_version(),
+        "system": f"{platform.system()} {platform.release()}",
+    }

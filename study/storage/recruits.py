@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..files import write_atomically
 from ..tables.reader import Reading, read_table
-from ..tables.table import disarmed, format_rows
+from ..tables.table import escaped, format_rows
 from .folder import Study
 from .locks import LOCKS, holding
 from .record import now
@@ -22,7 +22,7 @@ def recruits_path(root: Path) -> Path:
 
 
 def _as_bytes(rows: list[Row]) -> bytes:
-    return format_rows(map(disarmed, row) for row in rows).encode()
+    return format_rows(map(escaped, row) for row in rows).encode()
 
 
 class Recruits:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..design.logged import has_ratings, has_roles
 from ..design.schema import Design
-from ..tables.table import Table, disarmed, may_be_formulas, unescaped
+from ..tables.table import Table, escaped, may_be_formulas, unescaped
 from ..trial import CATEGORY, Response, Trial
 from .columns import Column, LogValues, log_columns, tags_of
 from .record import SessionRecord
@@ -67,7 +67,7 @@ def _as_cells(values: list[Any]) -> list[str]:
 
 def as_cell(value: object) -> str:
     if isinstance(value, str):
-        return disarmed(value)
+        return escaped(value)
     return "" if value is None else str(int(value) if isinstance(value, bool) else value)
 
 

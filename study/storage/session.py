@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
 
-from ..design.agenda import Stretch, agenda_of
+from ..design.agenda import ScheduledPhase, agenda_of
 from ..design.criterion import phase_is_over
 from ..design.logged import has_roles
 from ..design.phases import Phase
@@ -159,10 +159,10 @@ class Session:
         ]
 
     @property
-    def agenda(self) -> list[Stretch]:
+    def agenda(self) -> list[ScheduledPhase]:
         return agenda_of(self.design, self.record.slot.condition, self.record.assignment.problems)
 
-    def _has_done(self, entry: Stretch) -> bool:
+    def _has_done(self, entry: ScheduledPhase) -> bool:
         run = self.on(entry.problem) if entry.problem else self
         return phase_is_over(run.scores(entry.phase.name), entry.phase)
 

@@ -157,7 +157,7 @@ def _holding_folder(folder: Path) -> AbstractContextManager[bool]:
 
 
 @contextmanager
-def alone_in(folder: Path) -> Iterator[None]:
+def locking(folder: Path) -> Iterator[None]:
     """Lock a folder against other commands, and finish any transaction that was cut short."""
     with _holding_folder(folder) as is_first:
         if is_first:
@@ -167,22 +167,22 @@ def alone_in(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def reading(folder: Path) -> Iterator[None]:
-    """Like `alone_in`, but it makes no lock folder, and works in a read-only folder too."""
+    """Like `locking`, but it makes no lock folder, and works in a read-only folder too."""
     with ExitStack() as stack:
         if _has_journal(folder / PENDING):
-            stack.enter_context(alone_in(folder))
+            stack.enter_context(locking(folder))
         elif (folder / LOCKS).is_dir():
             with suppress(OSError):
-                stack.enter_context(alone_in(folder))
+                stack.enter_context(locking(folder))
             if _has_journal(folder / PENDING):  # left meanwhile, and it could not be finished
-                stack.enter_context(alone_in(folder))
+                stack.enter_context(locking(folder))
         yield
 
 
 @contextmanager
 def changing(folder: Path) -> Iterator[Transaction]:
     """All that is given to the transaction happens when the block ends, or none of it does."""
-    with alone_in(folder):
+    with locking(folder):
         Transaction(folder, folder / PENDING).recover()
         transaction = Transaction(folder, folder / PENDING)
         try:

@@ -22,7 +22,7 @@ from .naming import exclusion_path, file_stems
 from .ownership import Contents, contents_of
 from .record import SessionRecord, Slot, now, read_stored
 from .recruits import Recruits, holding_recruits, recruits_path
-from .transaction import PENDING, alone_in
+from .transaction import PENDING, locking
 
 
 @dataclass
@@ -113,7 +113,7 @@ def _imported_from(study: Study, participant: str) -> list[Any]:
 
 def withdraw(study: Study, participant: str) -> None:
     """Delete a person's files, and all results, since any of them may reflect those."""
-    with holding_session(study.root, participant), alone_in(study.folder):
+    with holding_session(study.root, participant), locking(study.folder):
         traces = find_traces(study, participant)
         left = [f"{path} (it may hold other people's data too)" for path in traces.shared]
         try:

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..errors import SortalError, listed
 from .formats.nested import json_in
 from .formats.rows import MOST_COLUMNS
-from .table import is_missing, is_number, loose, number_in
+from .table import column_key, is_missing, is_number, number_in
 
 Numbered = list[tuple[int, list[str]]]
 
@@ -42,10 +42,10 @@ def header_fit(
     rows = [row for _, row in sample]
     if not any(map(n_filled, rows)):
         return 0, (0, 0, 0)
-    wanted = set(map(loose, names))
+    wanted = set(map(column_key, names))
     matches = [0] * len(rows)
     for place, row in enumerate(rows if wanted and not given_width else []):
-        matches[place] = len(wanted.intersection(map(loose, row[:MOST_COLUMNS])))
+        matches[place] = len(wanted.intersection(map(column_key, row[:MOST_COLUMNS])))
         if matches[place] == len(wanted):
             break
     if width := given_width:

@@ -24,7 +24,7 @@ from .formats.rows import MOST_LINES, Rows, require_within_limits
 from .formats.statistical import program_of, read_grid
 from .formats.workbooks import sheet_rows
 from .headers import NoHeader, Numbered, footer_start, header_fit, is_data, n_filled, width_of
-from .table import SPACE, Table, loose, unescaped
+from .table import SPACE, Table, column_key, unescaped
 
 _SAMPLE_ROWS = 40
 _BATCH_ROWS = 250  # few enough to stay in the processor's cache while each column is taken
@@ -107,7 +107,7 @@ def parse_table(text: str, path: Path, reading: Reading) -> Table:
         # Spaces occur inside cells, so they separate only where nothing else does as well.
         if fit > best_fit and (separator != " " or fit[:2] > best_fit[:2]):
             best, best_fit = separator, fit
-        if len(reading.wanted) > 1 and fit[0] == len(set(map(loose, reading.wanted))):
+        if len(reading.wanted) > 1 and fit[0] == len(set(map(column_key, reading.wanted))):
             break
     return _assemble(text_rows(text, best, path, keep_spaces=reading.expects_spaces), path, reading)
 
@@ -170,20 +170,20 @@ class _Builder:
     ) -> None:
         self._path, self._header, self._left_out = path, header, left_out
         self._is_given, self._watches = bool(reading.header), reading.watches
-        wanted = set(map(loose, reading.wanted))
+        wanted = set(map(column_key, reading.wanted))
         # If one is missing, all are kept: it may be made of others, or a message will list them.
-        every = reading.also is None or not wanted <= set(map(loose, header))
-        wanted |= set(map(loose, reading.also or ()))
+        every = reading.also is None or not wanted <= set(map(column_key, header))
+        wanted |= set(map(column_key, reading.also or ()))
         self._kept: dict[int, list[str]] = {
             place: []
             for place, name in enumerate(header)
-            if name and (every or loose(name) in wanted)
+            if name and (every or column_key(name) in wanted)
         }
         for name, count in Counter(header[place] for place in self._kept).items():
-            if count > 1 and (reading.also is None or loose(name) in wanted):
+            if count > 1 and (reading.also is None or column_key(name) in wanted):
                 raise SortalError(f"{path} has two columns named '{name}'. Rename one of them.")
-        keyed = set(map(loose, reading.keyed))
-        self._keyed = {place for place in self._kept if loose(header[place]) in keyed}
+        keyed = set(map(column_key, reading.keyed))
+        self._keyed = {place for place in self._kept if column_key(header[place]) in keyed}
         self._plain, self._with_spaces = _Cleaned(), _Cleaned({" ": SPACE})
         self.lines, self.fingerprints = array("q"), array("q")
 

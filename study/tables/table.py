@@ -6,6 +6,7 @@ number for messages. `reader` reads the files.
 
 import csv
 import io
+import logging
 import math
 import re
 import unicodedata
@@ -16,7 +17,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
-from ..errors import SortalError, choose_from, did_you_mean, listed
+from ..errors import SortalError, choose_from, counted, did_you_mean, listed
+
+# Numbers that programs write where there is no value.
+MISSING_CODES = frozenset(
+    [-1, -9, -77, -88, 99, -99, 888, -888, 999, -999, 9999, -9999, 99999, -99999, 999999, -999999]
+)
+
+
+logger = logging.getLogger("sortal")
+
 
 T = TypeVar("T")
 
@@ -28,7 +38,7 @@ _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _FORMULA = re.compile(r"'*[=+\-@].")
 
 
-def disarmed(cell: str) -> str:
+def escaped(cell: str) -> str:
     """Put a quote before text that a spreadsheet would run as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell.lstrip("'")) else cell
 
@@ -38,8 +48,8 @@ def may_be_formulas(cells: Iterable[str]) -> bool:
 
 
 def unescaped(cell: str) -> str:
-    """Remove the quote that `disarmed` added."""
-    return cell[1:] if cell[:1] == "'" and disarmed(cell[1:]) == cell else cell
+    """Remove the quote that `escaped` added."""
+    return cell[1:] if cell[:1] == "'" and escaped(cell[1:]) == cell else cell
 
 
 def is_missing(cell: str) -> bool:
@@ -51,7 +61,7 @@ def is_gap(cell: str) -> bool:
     return is_missing(cell) and cell.casefold() != "none"
 
 
-def loose(name: str) -> str:
+def column_key(name: str) -> str:
     """A key for matching column names, which ignores case and how words are separated."""
     return re.sub(r"[\s_-]+", " ", name.casefold()).strip()
 
@@ -76,7 +86,9 @@ def spelling_notices(spelling: Mapping[str, str], what: str) -> list[str]:
     alike: dict[str, list[str]] = {}
     for value in dict.fromkeys(spelling.values()):
         plain = unicodedata.normalize("NFKC", value).casefold().rstrip(".,;:!'\"")
-        alike.setdefault(loose(plain) if plain[:1].isalpha() else plain, []).append(repr(value))
+        alike.setdefault(column_key(plain) if plain[:1].isalpha() else plain, []).append(
+            repr(value)
+        )
     typos = [" and ".join(values) for key, values in alike.items() if key and len(values) > 1]
     notices = [f"In {what}, read {listed(changed, 5)}."] if changed else []
     if typos:
@@ -142,7 +154,7 @@ class Table:
         """The column's name as this file spells it."""
         if column in self.columns:
             return column
-        alike = [name for name in self.columns if loose(name) == loose(column)]
+        alike = [name for name in self.columns if column_key(name) == column_key(column)]
         return alike[0] if len(alike) == 1 else None
 
     def text(self, column: str) -> list[str]:
@@ -244,7 +256,7 @@ class Table:
 
 
 def format_rows(rows: Iterable[Iterable[str]]) -> str:
-    """CSV text of cells that have been through `disarmed`."""
+    """CSV text of cells that have been through `escaped`."""
     buffer = io.StringIO()
     csv.writer(buffer, lineterminator="\n").writerows(rows)
     return buffer.getvalue()
@@ -252,7 +264,7 @@ def format_rows(rows: Iterable[Iterable[str]]) -> str:
 
 def format_columns(columns: Mapping[str, Sequence[str]]) -> str:
     def safe(cells: Sequence[str]) -> Sequence[str]:
-        return list(map(disarmed, cells)) if may_be_formulas(cells) else cells
+        return list(map(escaped, cells)) if may_be_formulas(cells) else cells
 
     return format_rows([safe(list(columns)), *zip(*map(safe, columns.values()), strict=True)])
 
@@ -260,3 +272,36 @@ def format_columns(columns: Mapping[str, Sequence[str]]) -> str:
 def for_spreadsheets(text: str) -> bytes:
     """Without a byte-order mark, Excel reads all but ASCII as Windows-1252."""
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
+def free_name(name: str, taken: Collection[str]) -> str:
+    """The name, with `_value` added until it is not taken."""
+    while name in taken:
+        name += "_value"
+    return name
+
+
+def free_names(ours: Collection[str], theirs: Iterable[str], where: str) -> dict[str, str]:
+    """Rename the user's columns that clash with sortal's, and warn. Maps old names to new."""
+    names = {name: name for name in theirs}
+    for name in [name for name in names if name in ours]:
+        names[name] = free_name(name, {*ours, *names.values()})
+        logger.warning(
+            f"In {where}, your '{name}' is called '{names[name]}', since ours has that name."
+        )
+    return names
+
+
+def code_notices(values: Iterable[float], what: str, cure: str) -> list[str]:
+    """Warn of each usual code that lies far outside the range of the other values."""
+    counts = Counter(values)
+    others = [value for value in counts if value not in MISSING_CODES and not math.isnan(value)]
+    if len(others) < 2:
+        return []
+    low, high = min(others), max(others)
+    return [
+        f"{what} has {counted(counts[code], 'value')} of {code}, and the rest lie from {low:g} to "
+        f"{high:g}. If that is a code for a missing value, {cure.format(code=code)}."
+        for code in sorted(MISSING_CODES.intersection(counts))
+        if max(low - code, code - high) > high - low or (code < 0 < low and len(others) > 5)
+    ]

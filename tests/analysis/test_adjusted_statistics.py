@@ -94,7 +94,7 @@ def test_mixed_models_match_lme4(scores, kind, column):
     )
     assert ours["estimate"].to_numpy() == pytest.approx(theirs["estimate"].to_numpy(), abs=1e-3)
     assert ours["se"].to_numpy() == close(theirs["se"], 0.02)
-    assert growth.spread == pytest.approx(r(f"{kind}_spread")["sd"].to_numpy(), abs=1e-3)
+    assert growth.sds == pytest.approx(r(f"{kind}_spread")["sd"].to_numpy(), abs=1e-3)
     tests = r(f"{kind}_tests")
     assert growth.tests.set_index("effect").loc[tests["effect"], "F"].to_numpy() == close(
         tests["F"], 0.04
@@ -105,7 +105,7 @@ def test_a_group_that_never_errs_gives_a_word_and_no_estimates(scores):
     trials = r("trials")
     trials.loc[trials["id"] <= 20, "correct"] = 1
     growth = growth_of(scores, trials, "correct", True)
-    assert "nearly every trial" in growth.trouble
+    assert "nearly every trial" in growth.failure
     assert growth.tests.empty
 
 

@@ -9,7 +9,7 @@ from helpers import rows_of, study_from, unavailable
 from sortal.analysis import export, fit, report_figures, report_tables, simulate, simulate_dataset
 from sortal.analysis.figures.fonts import fonts_for
 from sortal.study import SortalError, from_frame, import_files
-from sortal.study.design.reserved import reserved_in
+from sortal.study.design.logged import reserved_in
 from sortal.study.storage.columns import log_columns
 from sortal.study.storage.creation import template_design
 

@@ -109,7 +109,7 @@ sys.addaudithook(refuse)
 import tempfile
 tempfile.TemporaryFile = tempfile.mkstemp = None
 from pathlib import Path
-import sortal.modeling.models.alcove
+import sortal.modeling.models.alcove.kernel
 from sortal.experiment.sitting import check_disk
 try:
     check_disk(Path({str(folder)!r}) / "data")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ....modeling.estimation.weights import even_units
+from ....modeling.estimation.uncertainty import even_units
 from ....modeling.model import Parameter
 from ....modeling.parallel.tasks import Task
 from ....modeling.parallel.workers import Workers

@@ -4,7 +4,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from ....study.dataset import Dataset
-from ....study.design.analyses import BLOCK, OF_A_PERSON, DeclaredTest
+from ....study.design.analyses import BLOCK, PERSON_MEASURES, DeclaredTest
 from ....study.design.changes import plan_changes
 from ....study.design.schema import Design
 from ....study.design.values import applies
@@ -82,7 +82,7 @@ def _first_design(dataset: Dataset) -> Design | None:
 
 
 def _result_of(analysis: Analysis, test: DeclaredTest) -> Anova | TTest | NoTest:
-    is_personal = test.measure in OF_A_PERSON
+    is_personal = test.measure in PERSON_MEASURES
     scores, chance = (_person_scores if is_personal else _trial_scores)(analysis, test)
     cells = cells_of(analysis.dataset, scores)
     for factor in test.compared:

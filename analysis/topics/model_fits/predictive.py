@@ -11,8 +11,7 @@ from ....modeling.compiled import Floats
 from ....modeling.trials import indices_of
 from ....study.dataset import Dataset
 from ....study.seeds import random_stream
-from ....study.tables.names import beside
-from ....study.tables.table import natural_order
+from ....study.tables.table import free_names, natural_order
 from ....study.trial import CATEGORY, Trial
 from ...data.blocks import Blocks, blocks_of
 from ...data.items import Predictions, informative, item_name, naming_columns, transfer_responses
@@ -136,7 +135,7 @@ def fitted_items(trials: TrialTable, models: Models) -> pd.DataFrame:
     names = dict(
         zip(
             map(str, range(len(models))),
-            beside(ours, models, "the table of fitted items").values(),
+            free_names(ours, models, "the table of fitted items").values(),
             strict=True,
         )
     )

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ....study.dataset import Dataset
 from ....study.design.values import condition_name
-from ....study.tables.names import beside
+from ....study.tables.table import free_names
 from ..base import Analysis
 
 
@@ -53,7 +53,7 @@ def _flow(dataset: Dataset) -> pd.DataFrame:
     )
     order = {condition_name(group): place for place, group in enumerate(dataset.design.groups)}
     conditions = sorted({name for name, _ in counts}, key=lambda name: (order.get(name, 0), name))
-    titles = beside(["stage", "total"], conditions, "participant_flow")
+    titles = free_names(["stage", "total"], conditions, "participant_flow")
     return pd.DataFrame(
         {"stage": stage}
         | {titles[name]: counts[name, stage] for name in conditions}

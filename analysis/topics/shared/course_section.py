@@ -63,12 +63,12 @@ def mixed_model_blocks(
         if isinstance(growth, NoTest):
             yield Text(f"{title}: there is none. {growth.reason}")
             continue
-        if growth.trouble:
-            yield warning(f"{title}: it did not converge, and is not shown. {growth.trouble}")
+        if growth.failure:
+            yield warning(f"{title}: it did not converge, and is not shown. {growth.failure}")
             continue
         caption = (
             f"{title}, on every trial: Wald tests. Each person has their own intercept (SD "
-            f"{number(growth.spread[0])}) and slope (SD {number(growth.spread[1])}) over blocks "
+            f"{number(growth.sds[0])}) and slope (SD {number(growth.sds[1])}) over blocks "
             f"of {counted(model.block_size, 'trial')}. Groups are compared at block "
             f"{growth.middle:.1f}."
         )

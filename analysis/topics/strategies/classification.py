@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ....modeling.compiled import Ints
-from ....modeling.estimation.parts import fit_stretches
+from ....modeling.estimation.maximum_likelihood import fit_stretches
 from ....modeling.parallel.tasks import Task
 from ....modeling.parallel.workers import Workers
 from ....modeling.setups import Setup

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from ....stimuli.checks import hash_now
+from ....stimuli.checks import current_hash
 from ....study.design.items import path_in_study
 from ....study.design.online import ID_PATTERN, ONLINE_LEVEL, Online
 from ....study.design.schema import Design
@@ -30,7 +30,7 @@ from ....study.storage.record import (
     read_stored,
 )
 from ....study.storage.recruits import Recruits
-from ....study.storage.transaction import alone_in, changing
+from ....study.storage.transaction import changing, locking
 from ...allocation import free_slots
 from ...enrolment import allocation_seed, new_record
 from .access import Landing
@@ -137,7 +137,7 @@ class SessionService:
     def enrol(self, caller: Caller) -> None:
         """Asking twice is harmless, since the reply to the first request may have been lost."""
         study, recruit = self._study, self._recruit(caller)
-        with alone_in(study.folder):
+        with locking(study.folder):
             if self._known(caller):
                 return
             slot = self._slots.next_slot(self._check_newcomer(caller))
@@ -199,7 +199,7 @@ class SessionService:
 
     def _images_now(self) -> dict[str, str]:
         """A picture is served as it is on the disk, where it may be replaced at any time."""
-        return {name: hash_now(path) for name, path in self._images.items()}
+        return {name: current_hash(path) for name, path in self._images.items()}
 
     def _recruit(self, caller: Caller) -> str:
         recruit = caller.query.get(self._online.parameter, "")

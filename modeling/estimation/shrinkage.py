@@ -1,5 +1,0 @@
-"""See `group`."""
-
-from .group import shrink
-
-__all__ = ["shrink"]

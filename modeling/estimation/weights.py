@@ -1,5 +1,0 @@
-"""See `uncertainty`."""
-
-from .uncertainty import even_units
-
-__all__ = ["even_units"]

@@ -1,5 +1,0 @@
-"""See `workers`."""
-
-from .workers import Cache
-
-__all__ = ["Cache"]
