@@ -14,39 +14,13 @@ if TYPE_CHECKING:
     from .commands.simulate import simulate, simulate_dataset
     from .statistics.score_tables import anova
 
-__all__ = [
-    "anova",
-    "export",
-    "fit",
-    "power",
-    "predict",
-    "recover",
-    "report",
-    "report_figures",
-    "report_tables",
-    "reproduce",
-    "simulate",
-    "simulate_dataset",
-]
-
-# Imported on first use, so that worker processes do not load pandas and the reports.
-_HOMES = {
-    "anova": "statistics.score_tables",
-    "export": "commands.export",
-    "fit": "commands.fit",
-    "power": "commands.power",
-    "predict": "commands.predict",
-    "recover": "commands.recover",
-    "report": "commands.report",
-    "report_figures": "commands.report",
-    "report_tables": "commands.report",
-    "reproduce": "commands.reproduce",
-    "simulate": "commands.simulate",
-    "simulate_dataset": "commands.simulate",
-}
+__all__ = ["anova", "export", "fit", "power", "predict", "recover", "report", "reproduce"]
+__all__ += ["report_figures", "report_tables", "simulate", "simulate_dataset"]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    """Import on first use, so that worker processes do not load pandas and the reports."""
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    home = "statistics.score_tables" if name == "anova" else f"commands.{name.partition('_')[0]}"
+    return getattr(import_module(f".{home}", __name__), name)

@@ -40,10 +40,8 @@ TOPICS: dict[str, Topic[Any]] = {
 def analyse(dataset: Dataset, options: FitOptions, workers: Workers) -> Analysis:
     """Take every topic's measures. This is the slow part, which `sortal fit` does."""
     has_transfer = any(run.transfer_rows for run in dataset.runs)
-    runs, plan = (
-        encoded(dataset.design, dataset.runs),
-        plan_fits(dataset.design, options, has_transfer),
-    )
+    runs = encoded(dataset.design, dataset.runs)
+    plan = plan_fits(dataset.design, options, has_transfer)
     check_request(dataset, runs, plan)
     for notice in dataset.warnings:
         logger.warning(notice)

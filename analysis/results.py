@@ -55,19 +55,16 @@ def published(analysis: Analysis) -> Results:
     people, fitted = conditions_of(dataset), analysis.measured(model_fits.measure)
     answers = pd.DataFrame(answer_columns(dataset.questions, dataset.runs))
     between = people[["participant", *design.repeated, *design.between]]
-    populations = [
-        *fitted.populations,
-        *filter(None, [analysis.measured(context_specificity.measure).population]),
-    ]
+    gamma = analysis.measured(context_specificity.measure).population
+    populations = [*fitted.populations, *filter(None, [gamma])]
+    unfitted = {model.name: analysis.measured(transfer.measure).predictions} if model else {}
     results = Results(
         _joined(people.join(answers), _participants(analysis), "participants.csv"),
         _joined(people[design.repeated], fitted.fits, "fits.csv", first=False),
         _joined(between, fitted.estimates, "parameters.csv"),
         fitted.comparison,
         _predictions(dataset, fitted.predictions),
-        _predictions(
-            dataset, {model.name: analysis.measured(transfer.measure).predictions} if model else {}
-        ),
+        _predictions(dataset, unfitted),
         _population(populations),
         fitted.pooled,
         _joined(people, fitted.stretches, "stretches.csv"),
@@ -83,9 +80,8 @@ def _joined(
 ) -> pd.DataFrame:
     if ours.empty:
         return ours
-    theirs = theirs.rename(columns=free_names(list(ours.columns), theirs.columns, where)).loc[
-        ours.index
-    ]
+    names = free_names(list(ours.columns), theirs.columns, where)
+    theirs = theirs.rename(columns=names).loc[ours.index]
     parts = [part.reset_index(drop=True) for part in (theirs, ours)]
     return pd.concat(parts if first else parts[::-1], axis=1)
 

@@ -10,8 +10,11 @@ from itertools import pairwise
 from xml.etree import ElementTree
 
 import grimp
+import pandas as pd
 import pytest
-from helpers import ROOT, edit, log_of, study_from, text_of
+from helpers import ROOT, edit, log_of, rows_of, study_from, text_of
+from scipy.stats import ttest_1samp
+from sortal.analysis import fit, simulate
 
 PACKAGES = ("study", "stimuli", "experiment", "modeling", "analysis", "cli")
 
@@ -169,6 +172,78 @@ def outcomes_of(model, report):
         for case in ElementTree.parse(report).iter("testcase")
         if named.search(case.get("name"))
     }
+
+
+"""
+import pandas as pd
+from ...reporting.document import Section
+from ...reporting.summary import table_of_tests
+from ...statistics.contrasts import one_sample
+from ..base import Topic
+
+def measure(analysis, workers):
+    first = analysis.trials.share_of(analysis.dataset.design.labels[:1])
+    return analysis.trials.scores(first, analysis.trials.among([])).values.to_frame("bias")
+
+def compute(analysis):
+    return pd.DataFrame([{"effect": "bias"} | one_sample(analysis.measured(measure)["bias"], 0.5)])
+
+def describe(tests, design): table = table_of_tests("bias", "Bias.", tests, "bias", "t test",
+"effect") yield Section("Bias", [table], [f"The share of {design.labels[0]} was
+{tests['estimate'][0]:.3f}."])
+
+TOPIC = Topic(compute, describe, measure, lambda analysis: [(analysis.measured(measure), "")])
+"""
+REPORT_WITHOUT_FIGURES = """
+import helpers, matplotlib.figure, sortal.cli
+matplotlib.figure.Figure.savefig = helpers.save_blank_figure
+sortal.cli.main()
+"""
+
+
+@pytest.mark.slow
+def test_a_new_topic_is_one_folder_and_one_line(copy, tmp_path):
+    (copy / "analysis" / "topics" / "bias").mkdir()
+    (copy / "analysis" / "topics" / "bias" / "__init__.py").write_text(NEW_TOPIC, "utf-8")
+    pipeline = copy / "analysis" / "pipeline.py"
+    text = pipeline.read_text("utf-8").replace('    "ratings",\n', '    "ratings",\n    "bias",\n')
+    pipeline.write_text(text, "utf-8")
+    folder = study_from("custom", tmp_path / "study")
+    simulate(folder, 5, jobs=1)
+    fit(folder, ["guess"], only_models=True, jobs=1)
+    python_with(copy, "-c", REPORT_WITHOUT_FIGURES, "report", folder)
+
+    logs = pd.concat(map(pd.read_csv, (folder / "data").glob("*.csv")))
+    bias = (logs["response"] == "A").groupby(logs["participant"]).mean()
+    results = folder / "results"
+    assert pd.read_csv(results / "participants.csv")["bias"].tolist() == pytest.approx(list(bias))
+    (test,) = (row for row in rows_of(results / "tests.csv") if row["analysis"] == "bias")
+    assert float(test["statistic"]) == pytest.approx(ttest_1samp(bias, 0.5).statistic)
+    assert f"The share of A was {bias.mean():.3f}." in text_of(results / "report.html")
+
+
+def test_what_words_or_draws_a_result_cannot_compute_one():
+    packages = (f"sortal.{name}" for name in PACKAGES)
+    graph = grimp.build_graph(*packages, include_external_packages=True, cache_dir=None)
+    tests = graph.find_descendants("sortal.analysis.statistics")
+    for package in ("sortal.analysis.reporting", "sortal.analysis.figures"):
+        modules = graph.find_descendants(package)
+        assert not [test for test in tests if graph.find_downstream_modules(test) & modules]
+    topics = graph.find_descendants("sortal.analysis.topics")
+    showing = {module for module in topics if module.endswith(("section", "figures"))}
+    assert len(showing) > 15
+    data = {"sortal.study.dataset", "sortal.analysis.topics.base"}
+    computing = {
+        *tests,
+        *data,
+        *graph.find_descendants("sortal.analysis.data"),
+        "scipy",
+        "statsmodels",
+    }
+    for module in showing:
+        assert not graph.find_modules_directly_imported_by(module) & computing, module
+    for module in graph.find_descendants("sortal.analysis.reporting"):
+        assert not graph.find_modules_directly_imported_by(module) & {"scipy", "statsmodels"}
 
 
 def test_an_edit_outdates_only_the_cached_work_that_could_run_it(copy):

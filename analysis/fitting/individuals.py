@@ -72,6 +72,11 @@ def information_criteria(log_likelihood: float, n_free: int, n_trials: int) -> t
     return -2 * log_likelihood + 2 * n_free, -2 * log_likelihood + n_free * math.log(n_trials)
 
 
+def likelihood_columns(log_likelihood: float, n_free: int, n_trials: int) -> Row:
+    aic, bic = information_criteria(log_likelihood, n_free, n_trials)
+    return {"n_trials": n_trials, "log_likelihood": log_likelihood, "aic": aic, "bic": bic}
+
+
 def is_underdetermined(n_trials: float, n_free: int) -> bool:
     return n_trials < FEWEST_PER_PARAMETER * n_free
 
@@ -92,16 +97,11 @@ def _fit_row(fitted: Fitted, scored: str, study_seed: int, labels: Sequence[str]
     elif (fit["interval_ess"] or math.inf) < _ROUGH_INTERVAL:
         notes.append("The intervals are rough.")
     estimates = fit["estimates"]
-    aic, bic = information_criteria(fit["log_likelihood"], setup.n_free, fit["n_trials"])
+    values = {name: estimate["value"] for name, estimate in estimates.items()}
+    row |= likelihood_columns(fit["log_likelihood"], setup.n_free, fit["n_trials"])
     return row | {
-        "n_trials": fit["n_trials"],
-        "log_likelihood": fit["log_likelihood"],
-        "aic": aic,
-        "bic": bic,
         "converged": fit["converged"] and not fitted.outcome.warnings,
-        "parameters": json.dumps(
-            setup.values | {name: estimate["value"] for name, estimate in estimates.items()}
-        ),
+        "parameters": json.dumps(setup.values | values),
         "at_bound": " ".join(name for name, estimate in estimates.items() if estimate["at_bound"]),
         "starts_agreeing": fit["starts_agreeing"],
         "mc_error": fit["mc_error"],

@@ -52,16 +52,8 @@ def ttc_task(
         name="-", feedback=True, **phase.model_dump(include={"block", "max_trials", "criterion"})
     )
     sliding, seed = design.analysis.ttc == "sliding", model_seed(design.seed)
-    return Task(
-        model_ttc,
-        observer,
-        encode(trials, Space.of(design), planned),
-        rows,
-        answers,
-        rule,
-        sliding,
-        seed,
-    )
+    encoded = encode(trials, Space.of(design), planned)
+    return Task(model_ttc, observer, encoded, rows, answers, rule, sliding, seed)
 
 
 def _trials_for_model(run: Session, phase: str) -> list[Trial]:

@@ -20,11 +20,12 @@ from ...study.errors import SortalError
 from ...study.seeds import model_seed
 from ...study.tables.table import natural_order
 from ..data.scores import Row
-from .individuals import information_criteria, is_underdetermined
+from .individuals import is_underdetermined, likelihood_columns
 from .options import FitOptions
 from .runs import Run, answers_by_person, rows_in
 
 _MOST_STRETCHES = 500  # in a run
+_TOO_FEW = "It has too few responses."
 
 
 def pooled_table(
@@ -36,10 +37,8 @@ def pooled_table(
     workers: Workers,
 ) -> pd.DataFrame:
     """A row for each model and group. The groups are the cells of `options.by`."""
-    people, factors = (
-        answers_by_person(runs, scored),
-        [person_values(dataset, name) for name in options.by],
-    )
+    people = answers_by_person(runs, scored)
+    factors = [person_values(dataset, name) for name in options.by]
     groups: dict[str, list[str]] = {}
     for who in people:
         levels = {
@@ -49,23 +48,14 @@ def pooled_table(
         }
         groups.setdefault(condition_name(levels), []).append(who)
     cases = list(itertools.product(setups, sorted(groups, key=natural_order)))
+    pools = {name: [answers for who in groups[name] for answers in people[who]] for name in groups}
     seed = model_seed(dataset.design.seed)
-    tasks = [
-        Task(
-            fit_pooled,
-            setup,
-            [answers for who in groups[name] for answers in people[who]],
-            seed,
-            options.starts,
-        )
-        for setup, name in cases
-    ]
+    tasks = [Task(fit_pooled, setup, pools[name], seed, options.starts) for setup, name in cases]
+    outcomes = workers.run(tasks, "Fitting pooled groups")
     return pd.DataFrame(
         {"model": setup.name, "group": name, "n_people": len(groups[name])}
         | _fit_columns(setup, outcome.result, outcome.failure)
-        for (setup, name), outcome in zip(
-            cases, workers.run(tasks, "Fitting pooled groups"), strict=True
-        )
+        for (setup, name), outcome in zip(cases, outcomes, strict=True)
     )
 
 
@@ -94,61 +84,30 @@ def stretch_table(
     workers: Workers,
 ) -> pd.DataFrame:
     """A row for each run, model and stretch, indexed by the run's number."""
-    cases = [
-        (run, setup, stretches)
-        for run in runs
-        if (stretches := stretches_of(run, scored, length))
-        for setup in setups
-    ]
-    tasks = [
-        Task(
-            fit_stretches,
-            setup,
-            run.trials,
-            run.choices,
-            [answered(run, rows) for rows in stretches],
-            model_seed(design.seed),
-            starts,
-        )
-        for run, setup, stretches in cases
-    ]
-    table, index = [], []
-    for (run, setup, stretches), outcome in zip(
-        cases, workers.run(tasks, "Fitting stretches"), strict=True
-    ):
-        for number, (rows, fit) in enumerate(
-            zip(stretches, outcome.result or [None] * len(stretches), strict=True), 1
-        ):
+    cases, tasks, seed = [], [], model_seed(design.seed)
+    for run, setup in itertools.product(runs, setups):
+        if stretches := stretches_of(run, scored, length):
+            cases.append((run, setup, stretches))
+            fitted = [answered(run, rows) for rows in stretches]
+            tasks.append(Task(fit_stretches, setup, run.trials, run.choices, fitted, seed, starts))
+    table, index, outcomes = [], [], workers.run(tasks, "Fitting stretches")
+    for (run, setup, stretches), outcome in zip(cases, outcomes, strict=True):
+        fits = outcome.result or [None] * len(stretches)
+        for number, (rows, fit) in enumerate(zip(stretches, fits, strict=True), 1):
             first, last = (run.session.numbers[row] for row in rows[[0, -1]])
-            place = {
-                "model": setup.name,
-                "stretch": number,
-                "first_trial": first,
-                "last_trial": last,
-            }
-            table.append(
-                place | _fit_columns(setup, fit, outcome.failure or "It has too few responses.")
-            )
+            row = {"model": setup.name, "stretch": number, "first_trial": first, "last_trial": last}
+            table.append(row | _fit_columns(setup, fit, outcome.failure or _TOO_FEW))
             index.append(run.number)
     return pd.DataFrame(table, index).astype({"n_trials": "Int64"}) if table else pd.DataFrame()
 
 
 def _fit_columns(setup: Setup, fit: PartFit | None, failure: str) -> Row:
     if fit is None:
-        missing = dict.fromkeys(("n_trials", "log_likelihood", "aic", "bic"), math.nan)
-        return missing | {
-            "converged": False,
-            "parameters": "",
-            "n_free": setup.n_free,
-            "note": f"Failed: {failure}",
-        }
-    aic, bic = information_criteria(fit["log_likelihood"], setup.n_free, fit["n_trials"])
+        row: Row = dict.fromkeys(("n_trials", "log_likelihood", "aic", "bic"), math.nan)
+        row |= {"converged": False, "parameters": "", "n_free": setup.n_free}
+        return row | {"note": f"Failed: {failure}"}
     has_few = is_underdetermined(fit["n_trials"], setup.n_free)
-    return {
-        "n_trials": fit["n_trials"],
-        "log_likelihood": fit["log_likelihood"],
-        "aic": aic,
-        "bic": bic,
+    return likelihood_columns(fit["log_likelihood"], setup.n_free, fit["n_trials"]) | {
         "converged": fit["converged"],
         "parameters": json.dumps(setup.values | fit["values"]),
         "n_free": setup.n_free,

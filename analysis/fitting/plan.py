@@ -119,11 +119,9 @@ def gamma_of(setup: Setup) -> Parameter | None:
 def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPlan:
     check_model_tables(design)
     options.check()
-    has_contexts, shared, users_models = (
-        len(design.contexts) > 1,
-        options.values,
-        options.own_models,
-    )
+    has_contexts = len(design.contexts) > 1
+    shared = options.values
+    users_models = options.own_models
     names = list(dict.fromkeys(model_names(design, options.models, users_models)))
     observer_name = options.observer or design.analysis.observer or default_observer(design)
     if options.observer is None and ".py" in observer_name:
@@ -162,10 +160,8 @@ def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPla
         ]
         return with_known_values(name, {key: shared[key] for key in meant} | settings)
 
-    scored, has_helpers = (
-        scored_trials(design, setups, options.on, has_transfer),
-        not options.only_models,
-    )
+    scored = scored_trials(design, setups, options.on, has_transfer)
+    has_helpers = not options.only_models
     observer = as_helper(observer_name) if has_helpers or options.observer else None
     if observer and observer.is_batch:
         raise SortalError(

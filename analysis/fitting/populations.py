@@ -102,10 +102,8 @@ class Population:
 
     def _summaries(self, parameter: Parameter, fit: PopulationFit, axis: int) -> Iterator[Row]:
         scale = "log10" if parameter.log else "linear"
-        centre, spread = (
-            np.array(fit["coefficients"])[:, 0, axis],
-            np.array(fit["spreads"])[:, axis],
-        )
+        centre = np.array(fit["coefficients"])[:, 0, axis]
+        spread = np.array(fit["spreads"])[:, axis]
 
         def apart(lower: Floats, upper: Floats) -> Floats:
             first, second = (parameter.from_units(ndtr(probit)) for probit in (lower, upper))

@@ -95,10 +95,8 @@ def difference(cells: Cells, first: Condition, second: Condition | None) -> dict
 
 def cell_means(cells: Cells) -> pd.DataFrame:
     of_groups = cells.covariance_of(np.eye(len(cells.counts))).diagonal()
-    means, se = (
-        cells.means.ravel(),
-        np.sqrt(np.outer(of_groups, cells.error_covariance.diagonal())).ravel(),
-    )
+    means = cells.means.ravel()
+    se = np.sqrt(np.outer(of_groups, cells.error_covariance.diagonal())).ravel()
     half_width = se * stdtrit(cells.df, 1 - ALPHA / 2)
     return pd.DataFrame(
         {

@@ -144,10 +144,8 @@ def _long_table(
         require_column(wide, name)
         if named.count(name) > 1 or name in within:
             raise SortalError(f"The column '{name}' is named twice. Give it one role.")
-    score, person = (
-        free_name("score", [*named, *within]),
-        subject or free_name("row", [*named, *within]),
-    )
+    score = free_name("score", [*named, *within])
+    person = subject or free_name("row", [*named, *within])
     people = wide[named[len(columns) :]].copy()
     if subject is None:
         people[person] = [f"row {number}" for number in wide.index]

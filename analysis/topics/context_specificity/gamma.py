@@ -36,12 +36,10 @@ class Gammas(NamedTuple):
 
 
 def measure(analysis: Analysis, workers: Workers) -> Gammas:
-    dataset, design, runs, plan = (
-        analysis.dataset,
-        analysis.dataset.design,
-        analysis.runs,
-        analysis.plan,
-    )
+    dataset = analysis.dataset
+    design = analysis.dataset.design
+    runs = analysis.runs
+    plan = analysis.plan
     person, classes = plan.person_gamma, plan.context_classes
     if not (person and classes):
         return Gammas(by_run({}, len(runs)), None)

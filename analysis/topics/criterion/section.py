@@ -24,11 +24,9 @@ def describe(phases: list[Criterion], design: Design) -> Iterator[Section]:
 
 
 def _ttc_section(criterion: Criterion, where: str, suffix: str, unit: str) -> Section:
-    section, people, observer = (
-        Section(f"Trials to criterion{where}"),
-        criterion.people,
-        criterion.observer,
-    )
+    section = Section(f"Trials to criterion{where}")
+    people = criterion.people
+    observer = criterion.observer
     n_learners, n_failed, n_stopped = criterion.summary[
         ["learners", "non-learners", "stopped"]
     ].sum()

@@ -110,10 +110,8 @@ def _regression(dataset: Dataset, times: pd.DataFrame) -> CensoredRegression | N
     if dataset.design.repeated:
         return NoTest("It needs independent people, and each person did several problems.")
     try:
-        cells, reached = (
-            cells_of(dataset, Scores(times["time"]), to_compare=True),
-            times["reached"].to_numpy(),
-        )
+        cells = cells_of(dataset, Scores(times["time"]), to_compare=True)
+        reached = times["reached"].to_numpy()
         tests, (medians, _) = censored_tests(cells, reached), censored_cells(cells, reached)
     except SortalError as error:
         return NoTest(str(error))

@@ -47,9 +47,8 @@ def fitted_curves(trials: TrialTable, phase: str, models: Models) -> FittedCurve
     """The learning curves of the runs that every model predicts, and that only classified."""
     dataset, frame = trials.dataset, trials.frame
     scored = trials.among([phase]) & trials.accuracy.notna()
-    fitted = set.intersection(*map(set, models.values())) - set(
-        frame["run"][scored & (frame["asked"] != CATEGORY)]
-    )
+    inferring = set(frame["run"][scored & (frame["asked"] != CATEGORY)])
+    fitted = set.intersection(*map(set, models.values())) - inferring
     if not (scored := scored & frame["run"].isin(fitted)).any():
         return None
     blocks = blocks_of(trials, phase, is_accuracy=True).whole_phase
@@ -87,9 +86,8 @@ def names_mix_answers(trials: TrialTable) -> bool:
     design = trials.dataset.design
     by = [trials.column(name) for name in design.analysis.transfer_by]
     is_transfer = trials.among(design.transfer) & (trials.frame["asked"] == CATEGORY)
-    return bool(design.transfer and by) and trials.mixes_answers(
-        is_transfer, [*by, trials.frame["context"]]
-    )
+    keys = [*by, trials.frame["context"]]
+    return bool(design.transfer and by) and trials.mixes_answers(is_transfer, keys)
 
 
 def _responses(
@@ -118,30 +116,19 @@ def fitted_items(trials: TrialTable, models: Models) -> pd.DataFrame:
     """A row for each condition, item and response. The response is the right one where an item's
     name mixes categories; and else the recoded classes, or the labels."""
     dataset, design, is_scored = trials.dataset, trials.dataset.design, names_mix_answers(trials)
-    classes = informative(
-        design.analysis.recode or {label: [label] for label in design.labels}, design
-    )
+    every = design.analysis.recode or {label: [label] for label in design.labels}
     responses = {"correct": _responses(dataset, models, None)} if is_scored else {}
-    responses |= {
-        name: _responses(dataset, models, labels, unscored=is_scored)
-        for name, labels in classes.items()
-    }
+    for name, labels in informative(every, design).items():
+        responses[name] = _responses(dataset, models, labels, unscored=is_scored)
     tables: dict[str, list[pd.DataFrame]] = {}
     for response, groups in responses.items():
         for condition, rows in groups.items():
             means = _item_means(rows).rename(index=" ".join).assign(response=response)
             tables.setdefault(condition, []).append(means.set_index("response", append=True))
     ours = ["run", "item", "response", "observed", "condition"]
-    names = dict(
-        zip(
-            map(str, range(len(models))),
-            free_names(ours, models, "the table of fitted items").values(),
-            strict=True,
-        )
-    )
-    return stacked(
-        {condition: pd.concat(parts).sort_index() for condition, parts in tables.items()}
-    ).rename(columns=names)
+    names = free_names(ours, models, "the table of fitted items").values()
+    table = stacked({name: pd.concat(parts).sort_index() for name, parts in tables.items()})
+    return table.rename(columns={str(place): name for place, name in enumerate(names)})
 
 
 def fitted_transfer(dataset: Dataset, label: str | None, models: Models) -> dict[str, Check]:
@@ -149,31 +136,19 @@ def fitted_transfer(dataset: Dataset, label: str | None, models: Models) -> dict
     rng, checks = random_stream(dataset.design.seed, "predictive", label or ""), {}
     for condition, rows in _responses(dataset, models, [label] if label else None).items():
         means = _item_means(rows)
-        means = means.iloc[
-            sorted(range(len(means)), key=lambda row: natural_order("\n".join(means.index[row])))
-        ]
+        names = [natural_order("\n".join(item)) for item in means.index]
+        means = means.iloc[sorted(range(len(means)), key=names.__getitem__)]
         # Each person counts once in an item's mean, so each of their responses has a share of that.
-        by_person = rows.groupby(["item", rows.index])["observed"]
-        items = dict(
-            iter(rows.assign(weight=1 / by_person.transform("size").to_numpy()).groupby("item"))
-        )
-        checks[condition] = check = Check(
-            rows.index.nunique(), means["observed"].to_frame("mean"), {}
-        )
+        repeats = rows.groupby(["item", rows.index])["observed"].transform("size").to_numpy()
+        items = dict(iter(rows.assign(weight=1 / repeats).groupby("item")))
+        checks[condition] = Check(rows.index.nunique(), means["observed"].to_frame("mean"), {})
         for place, model in enumerate(models):
-            shares = []
+            shares, columns = [], [str(place), "weight"]
             for item in means.index:
                 # Sorted, so that the draws do not depend on the order of the people.
-                p, weights = (
-                    items[item][[str(place), "weight"]]
-                    .sort_values([str(place), "weight"])
-                    .to_numpy()
-                    .T
-                )
-                shares.append(
-                    np.average(rng.random((N_SIMULATIONS, len(p))) < p, axis=1, weights=weights)
-                )
-            check.models[model] = _band(
-                np.transpose(shares), means[str(place)].to_numpy(), pd.RangeIndex(len(means))
-            )
+                p, weights = items[item][columns].sort_values(columns).to_numpy().T
+                drawn = rng.random((N_SIMULATIONS, len(p))) < p
+                shares.append(np.average(drawn, axis=1, weights=weights))
+            predicted, index = means[str(place)].to_numpy(), pd.RangeIndex(len(means))
+            checks[condition].models[model] = _band(np.transpose(shares), predicted, index)
     return checks

@@ -93,10 +93,8 @@ def _populations(tables: FitTables) -> Section:
     )
     section = Section("Populations", [Text(text)])
     for place, population in enumerate(tables.populations, 1):
-        blocks, findings = (
-            list(population_blocks(f"population_{place}", population)),
-            population_findings(population),
-        )
+        blocks = list(population_blocks(f"population_{place}", population))
+        findings = population_findings(population)
         if population.model == tables.fitted.comparison["model"].iloc[0]:
             section.blocks += blocks
             section.findings += findings

@@ -95,18 +95,14 @@ def _flags(model: str, fits: pd.DataFrame) -> Row:
 
 
 def _predicted(analysis: Analysis, fitted: ModelFits) -> Predicted:
-    dataset, design, trials, plan = (
-        analysis.dataset,
-        analysis.dataset.design,
-        analysis.trials,
-        analysis.plan,
-    )
+    dataset = analysis.dataset
+    design = analysis.dataset.design
+    trials = analysis.trials
+    plan = analysis.plan
     ranked = {model: fitted.predictions[model] for model in fitted.comparison["model"]}
-    drawn, best, labels = (
-        dict([*ranked.items()][:_MOST_DRAWN]),
-        next(iter(ranked)),
-        informative_labels(design),
-    )
+    drawn = dict([*ranked.items()][:_MOST_DRAWN])
+    best = next(iter(ranked))
+    labels = informative_labels(design)
     predicts_training = plan.scored != "transfer" and not any(
         setup.is_batch for setup in plan.setups
     )

@@ -73,10 +73,8 @@ def _anova_blocks(name: str, measure: str, anova: Anova) -> list[Block]:
         frame = getattr(anova, table)
         return table_of_tests(f"{name}_{table}", caption, frame, measure, method, *effect)
 
-    adjusted, holm = (
-        ", at the covariates' means" * bool(anova.slopes),
-        "Holm-corrected within each factor.",
-    )
+    adjusted = ", at the covariates' means" * bool(anova.slopes)
+    holm = "Holm-corrected within each factor."
     means = f"Cell means{adjusted}, with 95% intervals from the pooled error."
     checks = "Assumption checks; a small p speaks against the assumption."
     details = [

@@ -50,11 +50,9 @@ def strategy_of(setup: Setup) -> str | None:
 
 def measure(analysis: Analysis, workers: Workers) -> Strategies:
     """There are strategies only where the fitted bounds are of several kinds, besides guessing."""
-    dataset, plan, fits = (
-        analysis.dataset,
-        analysis.plan,
-        analysis.measured(model_fits.measure).stretches,
-    )
+    dataset = analysis.dataset
+    plan = analysis.plan
+    fits = analysis.measured(model_fits.measure).stretches
     bounds = [setup for setup in plan.setups if strategy_of(setup)]
     if fits.empty or len(set(map(strategy_of, bounds)) - {GUESSING}) < 2:
         return Strategies()
@@ -65,10 +63,8 @@ def measure(analysis: Analysis, workers: Workers) -> Strategies:
     cases = _cases_to_simulate(dataset, bic)
     tasks = []
     for number, (run, stretch, name) in enumerate(cases):
-        person, values = (
-            analysis.runs[run],
-            json.loads(str(by_model.loc[(run, stretch, name), "parameters"])),
-        )
+        person = analysis.runs[run]
+        values = json.loads(str(by_model.loc[(run, stretch, name), "parameters"]))
         rows = answered(
             person, stretches_of(person, plan.scored, plan.options.every or 0)[stretch - 1]
         )

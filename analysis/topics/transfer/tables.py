@@ -81,10 +81,8 @@ def _agreement(
     for condition, items in maps[0].items.items():
         if len(items) >= FEWEST_FOR_R2:
             observed, predicted = np.array([table.items[condition] for table in maps]).T
-            r2, people_r2 = (
-                squared_correlation(observed, predicted),
-                by_condition[condition]["transfer_r2"],
-            )
+            r2 = squared_correlation(observed, predicted)
+            people_r2 = by_condition[condition]["transfer_r2"]
             yield {
                 "condition": condition,
                 "items": len(items),

@@ -125,11 +125,9 @@ def _maximise(
 ) -> None:
     for number, point in enumerate(points):
         _predict(problem, point, work.theta, work.second)
-        log_likelihood, damping, gain = (
-            _log_likelihood(problem.responses, work.second),
-            0.01,
-            math.inf,
-        )
+        log_likelihood = _log_likelihood(problem.responses, work.second)
+        damping = 0.01
+        gain = math.inf
         for _ in range(most_steps):
             _measure_slopes(problem, point, work)
             gain = 0.0

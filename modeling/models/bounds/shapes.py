@@ -72,10 +72,8 @@ def _quadratic(theta: Floats, points: Floats, second: Floats) -> None:
     for row in range(len(points)):
         x, y = points[row, 0] - 0.5, points[row, 1] - 0.5
         mean = intercept + (slope + square * x + product * y) * x + (slope2 + square2 * y) * y
-        along_x, along_y = (
-            slope + 2 * square * x + product * y,
-            slope2 + 2 * square2 * y + product * x,
-        )
+        along_x = slope + 2 * square * x + product * y
+        along_y = slope2 + 2 * square2 * y + product * x
         variance = p * (along_x**2 + along_y**2) + 2 * p**2 * bending + 1
         second[row] = _phi((mean + p * trace) / math.sqrt(variance))
 
@@ -124,10 +122,8 @@ def _striatal(theta: Floats, points: Floats, second: Floats) -> None:
     centre, centre2, angle, tilt, tilt2, noise = theta
     middle = complex(centre, centre2)
     across = cmath.rect(_PAIR_SPACING / 2, math.radians(angle + 90))
-    offset, offset2 = (
-        cmath.rect(_UNIT_OFFSET, math.radians(angle + tilt)),
-        cmath.rect(_UNIT_OFFSET, math.radians(angle + tilt2)),
-    )
+    offset = cmath.rect(_UNIT_OFFSET, math.radians(angle + tilt))
+    offset2 = cmath.rect(_UNIT_OFFSET, math.radians(angle + tilt2))
     a1, b1 = middle + across - offset, middle + across + offset
     a2, b2 = middle - across - offset2, middle - across + offset2
     borders = (

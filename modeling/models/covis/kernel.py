@@ -76,10 +76,8 @@ def _run(
                 quick_dot(weights[learner, 1], cortex)
                 + params.invar * draws.noise[trial, 2, learner]
             )
-            by_rule, by_procedure = (
-                h >= params.envar * draws.noise[trial, 0, learner],
-                second >= first,
-            )
+            by_rule = h >= params.envar * draws.noise[trial, 0, learner]
+            by_procedure = second >= first
             largest_gap = max(largest_gap, abs(second - first))
             confidence = abs(second - first) / largest_gap if largest_gap else 0.0
             follows_rule = trust * abs(h) / params.emaxval > other_trust * confidence

@@ -12,10 +12,8 @@ from ...trials import Trials, first_informed_trial, nominal_cues
 def run(trials: Trials, is_printed: bool, sets: Floats) -> Floats:
     """Beliefs shaped (sets, trials, labels), for each row (retention, encoding, capacity)."""
     tables, first_informed = trials.derived(_tables), trials.derived(first_informed_trial)
-    counts, information = (
-        np.empty((trials.n_labels, tables.first[-1] + 1)),
-        np.empty(len(tables.n_values)),
-    )
+    counts = np.empty((trials.n_labels, tables.first[-1] + 1))
+    information = np.empty(len(tables.n_values))
     beliefs = np.ones((len(sets), len(trials), trials.n_labels))
     _run(tables, trials.label, first_informed, is_printed, sets, counts, information, beliefs)
     return beliefs
