@@ -23,9 +23,10 @@ test: .venv/dev.done
 quick: .venv/dev.done
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -q -m "not (slow or window or browser)"
 
-# `make test` fails and kills each command at a sample of its writes. This does so at all of them.
+# `make test` fails and kills each command and session at a sample of points. This tries them all.
 faults: .venv/dev.done
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --every-fault tests/cli/test_all_or_nothing.py
+	SORTAL_FULL_SWEEPS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 \
+		tests/cli/test_all_or_nothing.py tests/experiment
 
 check: .venv/dev.done
 	$(BIN)/ruff check .

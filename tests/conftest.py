@@ -12,14 +12,6 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-def pytest_addoption(parser):
-    parser.addoption(
-        "--every-fault",
-        action="store_true",
-        help="fail and kill each command at every change on disk, and not only at a sample",
-    )
-
-
 @pytest.fixture
 def sortal(capsys):
     def run(*arguments, status=0):

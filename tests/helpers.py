@@ -27,6 +27,7 @@ from sortal.study.storage.folder import Study
 ROOT = Path(__file__).resolve().parent.parent
 REFERENCE = ROOT / "tests" / "reference"
 FIXTURES = ROOT / "tests" / "fixtures"
+FULL_SWEEPS = bool(os.environ.get("SORTAL_FULL_SWEEPS"))  # set by `make faults`
 SORTAL = str(Path(sys.executable).with_name("sortal"))
 
 

@@ -13,12 +13,12 @@ import zlib
 from collections import defaultdict
 from pathlib import Path
 
-from helpers import log_of, sit
+from helpers import FULL_SWEEPS, log_of, sit
 from sortal.experiment.screen import Input
 from sortal.study.storage.folder import Study
 from whole_study import whole_study
 
-KILLS_AT_EACH_PLACE = 200 if os.environ.get("SORTAL_FULL_SWEEPS") else 4
+KILLS_AT_EACH_PLACE = 200 if FULL_SWEEPS else 4
 
 
 class Steady:

@@ -174,7 +174,7 @@ def outcomes_of(model, report):
     }
 
 
-"""
+NEW_TOPIC = """
 import pandas as pd
 from ...reporting.document import Section
 from ...reporting.summary import table_of_tests
@@ -188,9 +188,10 @@ def measure(analysis, workers):
 def compute(analysis):
     return pd.DataFrame([{"effect": "bias"} | one_sample(analysis.measured(measure)["bias"], 0.5)])
 
-def describe(tests, design): table = table_of_tests("bias", "Bias.", tests, "bias", "t test",
-"effect") yield Section("Bias", [table], [f"The share of {design.labels[0]} was
-{tests['estimate'][0]:.3f}."])
+def describe(tests, design):
+    table = table_of_tests("bias", "Bias.", tests, "bias", "t test", "effect")
+    text = f"The share of {design.labels[0]} was {tests['estimate'][0]:.3f}."
+    yield Section("Bias", [table], [text])
 
 TOPIC = Topic(compute, describe, measure, lambda analysis: [(analysis.measured(measure), "")])
 """

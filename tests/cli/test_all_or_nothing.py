@@ -14,7 +14,7 @@ from unittest.mock import patch
 
 import pytest
 from faults import assert_all_or_nothing, fresh_processes, status_of, under_faults
-from helpers import log_of, sit, snapshot, study_from, wait_for
+from helpers import FULL_SWEEPS, log_of, sit, snapshot, study_from, wait_for
 from sortal.analysis import simulate
 from sortal.cli import main
 from sortal.modeling.parallel.workers import Workers
@@ -71,23 +71,18 @@ def desk(tmp_path, monkeypatch):
     return desk
 
 
-@pytest.fixture
-def everywhere(request):
-    return request.config.getoption("--every-fault")
-
-
 def command(line):
     return partial(main, line.split())
 
 
 @forks
 @pytest.mark.parametrize("case", CASES)
-def test_a_failed_write_or_a_kill_leaves_all_or_nothing(desk, sortal, everywhere, case):
+def test_a_failed_write_or_a_kill_leaves_all_or_nothing(desk, sortal, case):
     earlier, line = CASES[case]
     for preparation in earlier:
         sortal(*preparation.split())
     opening = command("status fresh" if "fresh" in line else "status study")
-    outcomes = under_faults(command(line), opening, everywhere=everywhere)
+    outcomes = under_faults(command(line), opening, everywhere=FULL_SWEEPS)
     assert_all_or_nothing(outcomes)
     for outcome in outcomes:
         is_no_study = outcome.state == "before" and case in ("new", "first import")
@@ -108,10 +103,10 @@ def reproduce_briefly():
 
 
 @forks
-def test_reproduce_writes_all_of_its_files_or_none(desk, everywhere):
+def test_reproduce_writes_all_of_its_files_or_none(desk):
     # The folder holds no study, but any later command there finishes what was cut short.
     opening = command("status papers")
-    assert_all_or_nothing(under_faults(reproduce_briefly, opening, everywhere=everywhere))
+    assert_all_or_nothing(under_faults(reproduce_briefly, opening, everywhere=FULL_SWEEPS))
 
 
 def small_demo():
@@ -129,10 +124,10 @@ IN_STEPS = {
 
 @forks
 @pytest.mark.parametrize("case", IN_STEPS)
-def test_what_must_go_in_steps_is_finished_by_running_it_again(desk, sortal, everywhere, case):
+def test_what_must_go_in_steps_is_finished_by_running_it_again(desk, sortal, case):
     sortal("fit", "study", "--model", "guess", "--jobs", 1)
     (desk / "empty").mkdir()
-    everywhere |= case == "withdraw"  # its steps are its own, and not a transaction's
+    everywhere = FULL_SWEEPS or case == "withdraw"  # its steps are its own, and not a transaction's
     for outcome in under_faults(IN_STEPS[case], command("status study"), everywhere=everywhere):
         assert outcome.opens, outcome
         assert outcome.status != 0 or outcome.state == "after", outcome

@@ -2,14 +2,13 @@
 
 import io
 import json
-import os
 import shutil
 from contextlib import suppress
 
 import numpy as np
 import psutil
 import pytest
-from helpers import edit, log_of, rows_of, sit, study_from, text_of, wait_for
+from helpers import FULL_SWEEPS, edit, log_of, rows_of, sit, study_from, text_of, wait_for
 from lab import HEIGHT, QUICK, WIDTH, seated
 from launcher import PATIENCE
 from online import (
@@ -102,7 +101,7 @@ def test_each_template_gives_the_labs_log(browser, tmp_path, sortal, template):
     in_both(browser, folder := short(template, tmp_path / "study"), n_visits, groups)
     sortal("fit", folder, "--only-models", "--model", "guess", "--jobs", 1)
     # Another test renders a report of online sessions, so here the tables are usually enough.
-    if os.environ.get("SORTAL_FULL_SWEEPS"):
+    if FULL_SWEEPS:
         assert "took part online" in text_of(report(folder, jobs=1))
     else:
         assert report_tables(fit(load(folder), ["guess"], jobs=1))

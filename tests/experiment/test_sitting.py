@@ -9,7 +9,18 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from helpers import ROOT, SORTAL, edit, log_of, rows_of, sit, snapshot, stop_at, study_from
+from helpers import (
+    FULL_SWEEPS,
+    ROOT,
+    SORTAL,
+    edit,
+    log_of,
+    rows_of,
+    sit,
+    snapshot,
+    stop_at,
+    study_from,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -25,7 +36,7 @@ class PowerCut(BaseException):
 
 def in_process(code):
     return subprocess.Popen(
-        [sys.executable, "-c", f"from helpers import *\n{code}"],
+        [sys.executable, "-c", f"from helpers import FULL_SWEEPS, *\n{code}"],
         cwd=ROOT / "tests",
         stdout=subprocess.PIPE,
         text=True,
@@ -75,9 +86,8 @@ def test_a_log_cut_at_any_byte_resumes_to_the_uninterrupted_log(tmp_path):
         sit(started, "Zoë", at_trial=cut)
     ends = [place for place, byte in enumerate(data) if byte == ord("\n")]
     row_ends = [*ends[:20], *(end + 1 for end in ends[20:])]
-    is_full = bool(os.environ.get("SORTAL_FULL_SWEEPS"))
-    anywhere = rng.integers(len(data), size=200 if is_full else 24)
-    points = [0, len(data), *row_ends[:: 1 if is_full else 4], *anywhere]
+    anywhere = rng.integers(len(data), size=200 if FULL_SWEEPS else 24)
+    points = [0, len(data), *row_ends[:: 1 if FULL_SWEEPS else 4], *anywhere]
     for number, point in enumerate(points):
         folder = shutil.copytree(started, tmp_path / str(number))
         log = folder / "data" / path.name
