@@ -78,5 +78,4 @@ def mean_over_people(rows: pd.DataFrame, by: Sequence[str], column: str = "score
 def curve_along(rows: pd.DataFrame, column: str) -> pd.DataFrame:
     """Means over people, without the points that rest on very few while others have more."""
     means = mean_over_people(rows.dropna(subset="score"), [column])
-    fewest: int = min(_FEWEST_IN_A_POINT, means["n"].max())
-    return means[means["n"] >= fewest]
+    return means[means["n"].ge(min(_FEWEST_IN_A_POINT, means["n"].max()))]

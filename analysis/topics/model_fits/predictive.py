@@ -116,7 +116,7 @@ def fitted_items(trials: TrialTable, models: Models) -> pd.DataFrame:
     """A row for each condition, item and response. The response is the right one where an item's
     name mixes categories; and else the recoded classes, or the labels."""
     dataset, design, is_scored = trials.dataset, trials.dataset.design, names_mix_answers(trials)
-    every = design.analysis.recode or {label: [label] for label in design.labels}
+    every = design.analysis.recode or {label: (label,) for label in design.labels}
     responses = {"correct": _responses(dataset, models, None)} if is_scored else {}
     for name, labels in informative(every, design).items():
         responses[name] = _responses(dataset, models, labels, unscored=is_scored)
