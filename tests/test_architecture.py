@@ -125,6 +125,7 @@ def python_with(copy, *arguments):
     environment = os.environ | {
         "PYTHONPATH": os.pathsep.join([str(copy.parent), str(ROOT / "tests")]),
         "LOKY_MAX_CPU_COUNT": "1",
+        "PYTEST_ADDOPTS": "",  # those of this run are not for the one inside it
         "NUMBA_CACHE_DIR": str(copy.parent / "kernels"),
     }
     command = [sys.executable, "-P", *map(str, arguments)]

@@ -72,7 +72,8 @@ def mean_over_people(rows: pd.DataFrame, by: Sequence[str], column: str = "score
     table = people.groupby(level=[*by], observed=True).agg(n="count", mean="mean", sd="std")
     t = stdtrit(np.maximum(table["n"] - 1, 1), 1 - ALPHA / 2)
     half_width = (t * table["sd"] / np.sqrt(table["n"])).fillna(0)
-    return table.assign(low=table["mean"] - half_width, high=table["mean"] + half_width)
+    table["low"], table["high"] = table["mean"] - half_width, table["mean"] + half_width
+    return pd.DataFrame(table)
 
 
 def curve_along(rows: pd.DataFrame, column: str) -> pd.DataFrame:

@@ -36,7 +36,7 @@ class PowerCut(BaseException):
 
 def in_process(code):
     return subprocess.Popen(
-        [sys.executable, "-c", f"from helpers import FULL_SWEEPS, *\n{code}"],
+        [sys.executable, "-c", f"from helpers import *\n{code}"],
         cwd=ROOT / "tests",
         stdout=subprocess.PIPE,
         text=True,
