@@ -1,7 +1,6 @@
 """The whole analysis of a dataset, as a list of topics. It reads and writes no study's files."""
 
 import logging
-from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -10,8 +9,9 @@ from ..study.dataset import Dataset
 from .fitting.options import FitOptions
 from .fitting.plan import check_request, plan_fits
 from .fitting.runs import encoded
-from .reporting.document import Section, legible
+from .reporting.document import Section
 from .topics.base import Analysis, Topic
+from .topics.exploration import corrected_together
 
 logger = logging.getLogger("sortal")
 
@@ -53,16 +53,7 @@ def analyse(dataset: Dataset, options: FitOptions, workers: Workers) -> Analysis
 
 
 def result_sections(analysis: Analysis) -> list[Section]:
-    """Compute every topic's tables and tests, and put them into words and figures."""
-    sections = (section for topic in TOPICS.values() for section in topic.sections(analysis))
-    return [replace(section, blocks=list(map(legible, section.blocks))) for section in sections]
-
-
-def models_paragraph(analysis: Analysis) -> str:
-    """What the Method says of the models."""
-    sentences = ["Models. A missed response was left out of likelihoods."]
-    if analysis.dataset.design.repeated:
-        sentences.append("Models started each of a participant's problems afresh.")
-    return " ".join(
-        [*sentences, *(text for topic in TOPICS.values() for text in topic.method(analysis))]
-    )
+    """Compute every topic's tables and tests, and put them into words and figures. The last
+    section lists the exploratory tests."""
+    sections = [section for topic in TOPICS.values() for section in topic.sections(analysis)]
+    return [*sections, corrected_together(sections)]

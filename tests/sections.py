@@ -3,12 +3,19 @@
 from sortal.analysis.figures.chart import Chart
 from sortal.analysis.pipeline import result_sections
 from sortal.analysis.reporting.document import Text, blocks_in
+from sortal.analysis.reporting.short_report import statement
+
+
+def findings_of(results):
+    """What the short report would state, given room."""
+    sections = result_sections(results.analysis)
+    return list(filter(None, (statement(one) for section in sections for one in section.findings)))
 
 
 def words_of(results):
     """The findings and the prose."""
     sections = result_sections(results.analysis)
-    findings = [text for section in sections for text in section.findings]
+    findings = [statement(finding) for section in sections for finding in section.findings]
     return " ".join([*findings, *(block.text for block in blocks_in(sections, Text))])
 
 

@@ -177,8 +177,8 @@ def outcomes_of(model, report):
 
 NEW_TOPIC = """
 import pandas as pd
-from ...reporting.document import Section
-from ...reporting.summary import table_of_tests
+from ...reporting.document import Finding, Section
+from ...reporting.tested import table_of_tests
 from ...statistics.contrasts import one_sample
 from ..base import Topic
 
@@ -192,7 +192,7 @@ def compute(analysis):
 def describe(tests, design):
     table = table_of_tests("bias", "Bias.", tests, "bias", "t test", "effect")
     text = f"The share of {design.labels[0]} was {tests['estimate'][0]:.3f}."
-    yield Section("Bias", [table], [text])
+    yield Section("Bias", [table], [Finding(text, [table])])
 
 TOPIC = Topic(compute, describe, measure, lambda analysis: [(analysis.measured(measure), "")])
 """
@@ -221,7 +221,7 @@ def test_a_new_topic_is_one_folder_and_one_line(copy, tmp_path):
     assert pd.read_csv(results / "participants.csv")["bias"].tolist() == pytest.approx(list(bias))
     (test,) = (row for row in rows_of(results / "tests.csv") if row["analysis"] == "bias")
     assert float(test["statistic"]) == pytest.approx(ttest_1samp(bias, 0.5).statistic)
-    assert f"The share of A was {bias.mean():.3f}." in text_of(results / "report.html")
+    assert f"The share of A was {bias.mean():.3f} (" in text_of(results / "report.html")
 
 
 def test_what_words_or_draws_a_result_cannot_compute_one():

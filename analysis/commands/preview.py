@@ -21,7 +21,7 @@ from ...study.design.values import Condition, condition_name
 from ...study.storage.folder import Folder, Study
 from ..planning.length import session_length
 from ..planning.preregistration import preregistration
-from ..reporting.document import Folded, ReportTable, Section, Text, warning
+from ..reporting.document import Folded, ReportTable, Section, Text, numbers_of, warning
 from ..reporting.page import document_files
 from ..reporting.pictures import captioned, distinct_trials, every_item
 from ..reporting.procedure import planned_procedure
@@ -83,8 +83,13 @@ def preview(folder: Folder) -> Preview:
     page, assets, title = results / "preview.html", results / "preview", f"Preview: {design.name}"
     with Workers(1) as workers:
         files = document_files(page, title, sections, workers, simulated=False, assets=assets)
-    draft = {"Pre-registration (draft)": preregistration(design, study.folder, results)}
-    files[results / PREREGISTRATION] = word_file(design.name, draft, {}, simulated=False)
+    draft = [
+        Section("Pre-registration (draft)", is_part=True),
+        *preregistration(design, study.folder, results),
+    ]
+    files[results / PREREGISTRATION] = word_file(
+        design.name, draft, {}, numbers_of(draft), simulated=False
+    )
     save_results(study, files, assets)
     return Preview(page, length, warnings)
 

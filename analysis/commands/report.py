@@ -1,5 +1,7 @@
 """`sortal report`: bring the results up to date, and write them up."""
 
+import base64
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,16 +21,15 @@ from ...study.storage.record import ANALYSIS_PACKAGES, software_versions
 from ..data.cells import covariates_of
 from ..figures.chart import Chart, figure_of
 from ..fitting.options import OPTIONS_FILE, FitOptions
-from ..pipeline import analyse, models_paragraph, result_sections
+from ..pipeline import analyse, result_sections
 from ..planning.recovery_section import recovery_section
+from ..reporting.assembly import Report, assembled
 from ..reporting.document import Folded, ReportTable, Section, Text, blocks_in
-from ..reporting.methods import methods_section
-from ..reporting.page import document_files
-from ..reporting.references import reference_section
-from ..reporting.summary import all_tests, with_summary
+from ..reporting.page import asset_files, drawn_figures, html_page
+from ..reporting.tested import all_tests
 from ..reporting.word import word_file
 from ..results import Results, published, result_files
-from ..saving import cache_of, holding_fit, save_results, table_file
+from ..saving import Files, cache_of, holding_fit, save_results, table_file
 from ..topics import individuals
 from .recover import saved_recovery
 
@@ -42,7 +43,8 @@ def report(
     """Analyse a study, and write its report.
 
     It repeats the last `fit`, or makes the default one, for whatever has changed since. It writes
-    `report.html`, `report.docx`, `tests.csv`, and each figure and table, under `results/`.
+    `report.html`, `report.docx`, `appendix.html`, `tests.csv`, and each figure and table, under
+    `results/`.
 
     Args:
         folder: The study's folder.
@@ -68,38 +70,35 @@ def report(
         covariates_of(dataset)  # a fault in them is told before the long work
         analysis = analyse(dataset, FitOptions.load(assets / OPTIONS_FILE), workers)
         files = result_files(published(analysis), assets)
-        recovery = recovery_section(saved_recovery(study))
-        covered = with_summary([*result_sections(analysis), recovery])
-        method = methods_section(dataset, study.folder, models_paragraph(analysis))
-        references = reference_section([method, *covered])
-        sections = [
-            *covered,
-            method,
-            references,
-            *individuals.TOPIC.sections(analysis),
-            _provenance(study, dataset),
-        ]
-        files |= document_files(
-            assets / "report.html",
-            title,
-            sections,
-            workers,
-            simulated=dataset.simulated,
-            assets=assets,
-        )
-        files[assets / "tests.csv"] = table_file(all_tests(covered), simulated=dataset.simulated)
-        parts = {"Method": [method], "Results": covered, "References": [references]}
-        pictures = {
-            path.stem: content
-            for path, content in files.items()
-            if path.suffix == ".png" and isinstance(content, bytes)
-        }
-        files[assets / "report.docx"] = word_file(
-            title, parts, pictures, simulated=dataset.simulated
-        )
+        *topics, exploratory = result_sections(analysis)
+        sections = [*topics, recovery_section(saved_recovery(study)), exploratory]
+        supplements = [*individuals.TOPIC.sections(analysis), _provenance(study, dataset)]
+        written = assembled(sections, dataset, study.folder, supplements)
+        files |= _report_files(written, title, assets, workers, dataset.simulated)
+        files[assets / "tests.csv"] = table_file(all_tests(sections), simulated=dataset.simulated)
         save_results(study, files, assets)
         workers.forget_unused()
     return assets / "report.html"
+
+
+def _report_files(
+    written: Report, title: str, assets: Path, workers: Workers, simulated: bool
+) -> Files:
+    drawn = drawn_figures(written.appendix, workers, simulated=simulated)
+    page = partial(html_page, drawn=drawn, numbers=written.numbers, simulated=simulated)
+    pictures = {name: base64.b64decode(formats["png"]) for name, formats in drawn.items()}
+    to_appendix = "appendix.html", "Appendix: every analysis, table and figure"
+    return asset_files(written.appendix, drawn, assets, simulated=simulated) | {
+        assets / "report.html": page(
+            title, written.page, companion=to_appendix, has_contents=False
+        ),
+        assets / "appendix.html": page(
+            f"{title}: appendix", written.appendix, companion=("report.html", "The report")
+        ),
+        assets / "report.docx": word_file(
+            title, written.manuscript, pictures, written.numbers, simulated=simulated
+        ),
+    }
 
 
 def report_figures(results: Results) -> dict[str, "Figure"]:
@@ -175,7 +174,7 @@ def _provenance(study: Study, dataset: Dataset) -> Section:
             Text(
                 "Beside this file, figures/ has each figure as SVG, PDF and PNG, and tables/ has "
                 "each table as CSV and LaTeX, under the name at the end of its caption. "
-                "report.docx has the Method and Results, and tests.csv has a row for each test."
+                "report.docx is the short report, and tests.csv has a row for each test."
             ),
             Folded("Input files", [ReportTable("inputs", "The files that were analysed.", hashes)]),
         ],

@@ -17,7 +17,7 @@ from ..papers.kittur import kittur
 from ..papers.navarro import Navarro
 from ..papers.shj import read_means, shj
 from ..papers.sweep import sweep
-from ..reporting.document import ReportTable, Section, Text
+from ..reporting.document import Finding, ReportTable, Section, Text
 from ..reporting.page import document_files
 from ..saving import save
 
@@ -69,7 +69,7 @@ def reproduce(
                 Text(f"{about} {AGREEMENT}"),
                 ReportTable("published", "Published numbers beside ours.", table),
             ],
-            [f"Of {len(table)} published results: {counts}."],
+            [Finding(f"Of {len(table)} published results: {counts}.")],
         )
         title = "The published results, recomputed"
         files = document_files(

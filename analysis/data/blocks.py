@@ -16,6 +16,7 @@ from ...study.errors import counted
 from .trials import Scores, TrialTable
 
 _MOST_BLOCKS = 16  # in an ANOVA, unless the user sets `bin`
+_SHORTEST_MADE = 6  # trials in a block, where the design has none
 _FEWEST_TO_SPLIT = 40  # trials in a phase of one block
 
 
@@ -38,13 +39,14 @@ class Blocks:
 
     @property
     def span(self) -> str:
-        blocks = f"{counted(self.count, 'block')} of {counted(self.size, 'trial')}"
-        return f"the first {blocks}" if self.longest // self.size > self.count else blocks
+        """Which trials are covered, such as "the first 2 of up to 25 blocks of 24 trials"."""
+        most, size = self.longest // self.size, counted(self.size, "trial")
+        count = f"the first {self.count} of up to {most}" if most > self.count else self.count
+        return f"{count} block{'s' * (most != 1)} of {size}"
 
     @property
     def explanation(self) -> str:
-        phase = f"up to {self.longest:,} trials in {self.phase}"
-        return f"It covers {self.span}, of {phase}.{self.why_no_more}"
+        return f"It covers {self.span}.{self.why_no_more}"
 
     @property
     def axis_label(self) -> str:
@@ -128,6 +130,8 @@ def _block_size(design: Design, phase: str, length: int) -> int:
     if block >= length >= _FEWEST_TO_SPLIT and design.phase(phase).feedback:
         return math.ceil(length / 4)
     fewest = math.ceil(length / block / _MOST_BLOCKS)
+    if block == 1:
+        fewest = max(fewest, min(_SHORTEST_MADE, length // 2))
     even = (count for count in range(fewest, 2 * fewest) if length % (count * block) == 0)
     return block * next(even, fewest)
 

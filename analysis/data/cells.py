@@ -6,7 +6,7 @@ from ...study.covariates import person_values
 from ...study.dataset import Dataset
 from ...study.errors import SortalError
 from ...study.tables.table import free_name
-from ..statistics.arranging import arrange
+from ..statistics.arranging import UntestableError, arrange
 from ..statistics.cells import Cells
 from .scores import conditions_of, in_design_order
 from .trials import Scores
@@ -37,10 +37,12 @@ def cells_of(dataset: Dataset, scores: Scores, *, to_compare: bool = False) -> C
     if within is not None:
         data = data.join(within.reset_index(drop=True))
     if to_compare and not (between or repeated or design.analysis.covariates):
-        raise SortalError("The data come from one condition, so there is nothing to compare.")
+        raise UntestableError(
+            "", "The data come from one condition, so there is nothing to compare."
+        )
     for name, by_person in covariates_of(dataset).items():
         if name in data:
-            raise SortalError(f"The covariate '{name}' has the name of an item column. Rename it.")
+            raise UntestableError(f"The covariate {name} has the name of an item column.")
         data[name] = data["participant"].map(by_person)
     dv = free_name(str(values.name), list(data.columns))
     data[dv] = values.astype(float).to_numpy()

@@ -28,11 +28,23 @@ def naming_columns(design: Design) -> Sequence[str]:
     return design.analysis.transfer_by or named[:1] or list(design.dimensions)
 
 
-def item_name(trial: Trial, columns: Sequence[str]) -> tuple[str, ...]:
-    """The item's values in these columns, and then its context if it has one."""
-    values = ((trial.features | trial.tags).get(column, "") for column in columns)
-    words = (f"{value:g}" if isinstance(value, float) else value for value in values)
-    return tuple(filter(None, [" ".join(filter(None, words)), trial.context]))
+def item_name(trial: Trial, design: Design, columns: Sequence[str]) -> tuple[str, ...]:
+    """The item's values in these columns, or the cues that it shows; and then any context."""
+    values = {column: (trial.features | trial.tags).get(column, "") for column in columns}
+    cues = design.imported.cues if design.imported else ()
+    if design.stimulus and design.stimulus.kind == "cues":
+        cues = tuple(
+            name for name, dimension in design.dimensions.items() if dimension.values == ("0", "1")
+        )
+    if values and values.keys() <= set(cues):
+        name = "+".join(cue for cue, value in values.items() if value == "1") or "no cue"
+    else:
+        name = " ".join(
+            f"{value:g}" if isinstance(value, float) else value
+            for value in values.values()
+            if value != ""
+        )
+    return tuple(filter(None, [name, trial.context]))
 
 
 def informative(classes: Classes, design: Design) -> Classes:
@@ -49,11 +61,11 @@ def transfer_responses(
     dataset: Dataset,
     models: Mapping[str, Predictions],
     item_of: Callable[[Trial], Hashable],
-    labels_of: Callable[[Trial], Sequence[str]],
+    wanted: Sequence[str] | Callable[[Trial], Sequence[str]],
 ) -> pd.DataFrame:
     """A row for each transfer response, in the runs that every model predicts, indexed by run.
 
-    It has the `item`, whether the response was among the trial's labels (`observed`), and each
+    It has the `item`, whether the response was among the `wanted` labels (`observed`), and each
     model's probability of that under the model's key. A trial with no labels is left out.
     """
     places = {label: place for place, label in enumerate(dataset.design.labels)}
@@ -61,9 +73,9 @@ def transfer_responses(
     for number, run in enumerate(dataset.runs):
         for row in run.transfer_rows if all(number in model for model in models.values()) else ():
             trial, choice = run.trials[row], run.responses[row].value
-            if choice and (labels := labels_of(trial)):
-                wanted = [places[label] for label in labels]
-                predicted = (model[number][row, wanted].sum() for model in models.values())
+            if choice and (labels := wanted(trial) if callable(wanted) else wanted):
+                columns = [places[label] for label in labels]
+                predicted = (model[number][row, columns].sum() for model in models.values())
                 rows.append((number, item_of(trial), float(choice in labels), *predicted))
     return pd.DataFrame(rows, columns=["run", "item", "observed", *models]).set_index("run")
 

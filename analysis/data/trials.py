@@ -16,6 +16,8 @@ from ...study.design.schema import Design
 from ...study.tables.table import natural_order
 from ...study.trial import CATEGORY, RATING, Trial
 
+_FEWEST_REPEATS = 12  # of the same error, which chance would give once in 4,096 times or less
+
 
 class Scores(NamedTuple):
     """Scores, and a column `within` for each within-subject factor. Both are indexed by run."""
@@ -109,22 +111,36 @@ class TrialTable:
 
     @cached_property
     def chance(self) -> "pd.Series[float]":
-        """The accuracy of someone who guesses evenly among the labels that are ever right in
-        their condition and that context."""
+        """The accuracy of someone who guesses evenly among the labels in use.
+
+        A label is in use if it is ever right in that condition and context, and anyone ever gives
+        it. Chance is unknown where trials seem to have offered only some of the labels.
+        """
         design, frame = self.dataset.design, self.frame
-        choices = {
+        n_values = {
             f"feature: {name}": len(dimension.values)
             for name, dimension in design.dimensions.items()
         }
         is_category = (frame["asked"] == CATEGORY) & (frame["answer"] != "")
+        is_given = frame["answer"].isin(frame["response"][is_category])
+        in_use = is_category & (is_given | (frame["answer"][is_category & is_given].nunique() < 2))
         keys = [self._conditions[frame["run"]], frame["context"].to_numpy()]
-        n_labels = frame["answer"].where(is_category).groupby(keys).transform("nunique")
-        counts = (
-            frame["asked"]
-            .map(choices)
-            .where(~is_category, n_labels.where(n_labels > 1, len(design.labels)))
+        n_labels = frame["answer"].where(in_use).groupby(keys).transform("nunique")
+        of_category = in_use / n_labels.where(n_labels > 1, len(design.labels))
+        if n_labels.max() > 2 and not design.runnable and self._offered_pairs(is_category):
+            of_category *= np.nan
+        chance = (1 / frame["asked"].map(n_values).astype(float)).where(~is_category, of_category)
+        return chance.where(self.accuracy.notna())
+
+    def _offered_pairs(self, is_category: "pd.Series[bool]") -> bool:
+        """Whether every item's many errors all went to one other label, as when a trial offers the
+        right answer and one foil."""
+        errors = self.frame[is_category & (self.accuracy == 0) & (self.frame["response"] != "")]
+        items = [str((self._trials[row].features, self._trials[row].tags)) for row in errors.index]
+        foils = (
+            errors["response"].groupby([np.array(items), errors["answer"]]).agg(["size", "nunique"])
         )
-        return (1 / counts.astype(float)).where(self.accuracy.notna())
+        return bool(foils["nunique"].max() == 1 and (foils["size"] - 1).sum() >= _FEWEST_REPEATS)
 
     @cached_property
     def untrimmed_rt(self) -> "pd.Series[float]":

@@ -44,9 +44,13 @@ class Chart:
     simulated: bool = False
 
     @property
+    def n_panels(self) -> int:
+        return len(self.data["panels"])
+
+    @property
     def n_parts(self) -> int:
         """Its panels or its rows, whichever are more."""
-        return max(len(self.data.get(name, ())) for name in ("panels", "groups"))
+        return max(self.n_panels, len(self.data.get("groups", ())))
 
     @property
     def fonts(self) -> list[str]:
@@ -67,6 +71,22 @@ def strip_panel(
     values = [rows[column].astype(float).tolist() for rows in present]
     flags = {"hollow": [rows[hollow].eq(True).tolist() for rows in present]} if hollow else {}
     return {"title": title, "values": values, **flags, **axis}
+
+
+def matrix_chart(name: str, caption: str, tables: Mapping[str, "pd.DataFrame"], rows: str) -> Chart:
+    """Shares of responses, with a panel for each table and a column for each label."""
+    panels = [
+        {
+            "title": title,
+            "rows": list(table.index),
+            "columns": list(table.columns),
+            "values": table.to_numpy().tolist(),
+        }
+        for title, table in tables.items()
+    ]
+    return Chart(
+        name, caption, "matrices", {"panels": panels, "x_label": "Response", "y_label": rows}
+    )
 
 
 @contextmanager

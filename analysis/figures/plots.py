@@ -1,4 +1,4 @@
-"""The kinds of figure. Each takes plain lists and knows nothing of studies.
+"""The kinds of figure. Each takes plain lists of numbers and names.
 
 Colours are Okabe and Ito's, and a line's dashes or a marker's shape repeat what its colour says.
 """
@@ -16,10 +16,13 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from ...study.design.values import EVERYONE
+
 Panel = dict[str, Any]
 
 _WIDTH = 7.0  # inches: a journal's two columns
 _LETTERS = 110  # how many fit across that width
+_MOST_PRINTED = 20  # columns of a matrix that have room for their numbers
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dvp"
@@ -45,10 +48,12 @@ def _log_axis(axes: Axes, which: str, values: Sequence[float]) -> None:
     axis.set_major_locator(LogLocator(subs=subs) if decades > 0.7 else MaxNLocator(3))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_locator(NullLocator())
+    if axis.get_label_text():
+        axis.set_label_text(f"{axis.get_label_text()} (log scale)")
 
 
 def _title(axes: Axes, text: str, n_panels: int) -> None:
-    width = 96 // min(n_panels, 4)
+    width, text = 96 // min(n_panels, 4), text.removeprefix(EVERYONE).strip()
     axes.set_title("\n".join(textwrap.fill(line, width) for line in text.splitlines()))
 
 
@@ -111,13 +116,13 @@ def lines(
         if ticks := panel.get("ticks"):
             _name_ticks(axes, ticks)
             axes.margins(x=0.12)
+        is_first = axes.get_subplotspec().is_first_col()  # type: ignore[union-attr]
+        axes.set(xlabel=panel.get("x_label", x_label), ylabel=y_label if is_first else "")
         for which in "xy":
             if panel.get(f"log_{which}"):
                 _log_axis(
                     axes, which, [value for series in panel["series"] for value in series[which]]
                 )
-        is_first = axes.get_subplotspec().is_first_col()  # type: ignore[union-attr]
-        axes.set(xlabel=panel.get("x_label", x_label), ylabel=y_label if is_first else "")
         if y_range:
             axes.set(ylim=y_range)
         _title(axes, panel["title"], len(panels))
@@ -159,7 +164,10 @@ def strips(panels: Sequence[Panel], groups: Sequence[str], columns: int | None =
                 _strip(axes, row, values, hollow)
         axes.set_yticks(
             range(len(groups)),
-            [textwrap.fill(group, 16, break_long_words=False) for group in groups],
+            [
+                textwrap.fill(group, 20, break_long_words=False) * (group != EVERYONE)
+                for group in groups
+            ],
         )
         axes.set(ylim=(len(groups) - 0.5, -0.5), xlabel=panel["title"])
         if "marker_x" in panel:
@@ -253,6 +261,32 @@ def tiles(panels: Sequence[Panel], names: Sequence[str], x_label: str) -> Figure
     return figure
 
 
+def matrices(panels: Sequence[Panel], x_label: str, y_label: str) -> Figure:
+    """Shares from 0 to 1, shaded and printed. A panel has a `title`, the names of its `rows` and
+    `columns`, and a row of `values` for each."""
+    n_rows, n_labels = max(len(panel["rows"]) for panel in panels), len(panels[0]["columns"])
+    n_columns = min(len(panels), max(1, 14 // (n_labels + 1)))
+    figure, grid = _grid(len(panels), n_columns, min(7, 0.6 + 0.2 * n_rows))
+    for axes, panel in zip(grid, panels, strict=True):
+        values = np.array(panel["values"])
+        axes.imshow(
+            values,
+            cmap="Blues",
+            vmin=0,
+            vmax=1,
+            aspect="auto" if n_columns > 1 else min(1, max(0.3, n_labels / 30)),
+        )
+        for (row, column), value in np.ndenumerate(values) if n_labels <= _MOST_PRINTED else ():
+            colour = "white" if value > 0.6 else "black"
+            axes.text(column, row, f"{value:.2f}", ha="center", va="center", size=7, color=colour)
+        axes.set_yticks(range(len(values)), panel["rows"])
+        _name_ticks(axes, panel["columns"])
+        axes.set(xlabel=x_label, ylabel=y_label)
+        axes.spines[:].set_visible(False)
+        _title(axes, panel["title"], len(panels))
+    return figure
+
+
 def bounds(panels: Sequence[Panel], labels: Sequence[str], x_label: str, y_label: str) -> Figure:
     """Responses with fitted decision bounds. A panel has a `title`, `points` with their
     `responses`, and the lines of the `earlier` bounds and of the `last`."""
@@ -296,6 +330,7 @@ def scatters(
             )
         values = [value for series in panel["series"] for value in (*series["x"], *series["y"])]
         ends = np.array([min(values), max(values)])
+        axes.set(xlabel=x_label, ylabel=y_label, box_aspect=1)
         if panel.get("log"):
             for which in "xy":
                 _log_axis(axes, which, values)
@@ -304,7 +339,6 @@ def scatters(
         axes.set_autoscale_on(False)
         for offset in panel.get("guides", [0]):
             axes.plot(ends, ends + offset, color="#999999", linewidth=0.6, zorder=0)
-        axes.set(xlabel=x_label, ylabel=y_label, box_aspect=1)
         _title(axes, panel["title"], len(panels))
     _legend(figure, grid)
     return figure

@@ -38,6 +38,7 @@ POPULATION_COLUMNS = ("model", "parameter", "term", "estimate", "low", "high", "
 
 class PopulationTables(NamedTuple):
     model: str
+    n_people: int
     doubt: str
     terms: pd.DataFrame
     levels: pd.DataFrame
@@ -85,7 +86,7 @@ class Population:
         )
         if len(tests):
             tests["p_holm"] = holm(tests["p"].tolist())
-        return PopulationTables(self.setup.name, self.doubt, terms, levels, tests)
+        return PopulationTables(self.setup.name, len(self.people), self.doubt, terms, levels, tests)
 
     def terms(self) -> list[Row]:
         """The rows of population.csv."""

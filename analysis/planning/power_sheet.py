@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ..figures.chart import Chart
-from ..reporting.document import Folded, ReportTable, Section, Text
+from ..reporting.document import Finding, Folded, ReportTable, Section, Text
 from ..reporting.formats import effect_name
 
 TARGET_POWER = 0.8
@@ -37,15 +37,16 @@ def _power_section(power: pd.DataFrame, assumed: pd.DataFrame, simulations: int)
                 | {key: curve[column].tolist() for key, column in columns.items()}
             )
         panels.append({"title": analysis, "series": series})
-        section.findings.append(
+        text = (
             f"{analysis}: of the sizes tried, the people per cell for 80% power: "
             f"{'; '.join(needs)}."
         )
         if (worst := rows["untestable"].max()) >= 0.01:
-            section.findings[-1] += (
+            text += (
                 f" Up to {worst:.0%} of the studies could not be tested this way, mostly for want "
                 "of a learner in some cell, and count as finding nothing."
             )
+        section.findings.append(Finding(text))
     data = {
         "panels": panels,
         "x_label": "People per cell",

@@ -2,7 +2,7 @@
 
 from ...study.errors import series
 from ..figures.chart import Chart
-from ..reporting.document import ReportTable, Section, Text, warning
+from ..reporting.document import Finding, ReportTable, Section, Text, warning
 from .recovery import Recovery
 
 
@@ -25,10 +25,12 @@ def recovery_section(recovery: Recovery | None) -> Section:
         )
         if "posterior_verdict" in recovery.parameters:
             caption += " The posterior columns are for the population fit."
-        section.blocks.append(ReportTable("recovery", caption, recovery.parameters, simulated=True))
+        section.blocks.append(
+            table := ReportTable("recovery", caption, recovery.parameters, simulated=True)
+        )
         if poor := recovery.unidentified:
             finding = f"In simulation, this design did not identify {series(poor)}."
-            section.findings.append(" ".join([finding, *recovery.notes]))
+            section.findings.append(Finding(finding, [table]))
     if len(recovery.estimates):
         panels = [
             {"title": f"{model}: {parameter}", "log": bool(rows["log"].iloc[0])}

@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...study.design.values import EVERYONE
+
 _HEADINGS = {
     "epsilon_gg": "ε (GG)",
     "p_gg": "p (GG)",
+    "p_exploratory": "p (Holm, over all)",
     "p_holm": "p (Holm)",
     "partial_eta2": "η²p",
     "generalized_eta2": "η²G",
@@ -52,15 +55,26 @@ def number(value: float) -> str:
         return "–"
     if size >= 1e9 or 1e-12 < size < 1e-4:
         return f"{value:.1e}".replace("-", "−")
-    if size >= 100:
+    if size >= 10:
         decimals = 0 if size >= 1000 else 1
     else:
         decimals = 2 if size >= 0.1 or size <= 1e-12 else 3 if size >= 0.01 else 4
     return f"{round(value, decimals) + 0:,.{decimals}f}".replace("-", "−")
 
 
+def statistic(value: float) -> str:
+    """An F, t or χ²."""
+    return f"{round(value, 2) + 0:,.2f}".replace("-", "−") if abs(value) < 1e9 else number(value)
+
+
+def bayes_factor(value: float) -> str:
+    """Always BF₁₀: the evidence for an effect over none."""
+    return "> 1,000" if value > 1000 else number(value)
+
+
 def share(value: float, decimals: int = 2) -> str:
-    """A number that cannot exceed 1, without its leading zero."""
+    """A statistic that cannot exceed 1, such as η² or R², without its leading zero. A score, such
+    as accuracy, is a `number`."""
     if math.isnan(value):
         return "–"
     return f"{value:.{decimals}f}".replace("0.", ".", 1).replace("-", "−")
@@ -77,7 +91,7 @@ def p_statement(p: float) -> str:
 
 
 def degrees(df: float) -> str:
-    return f"{round(df, 2):g}"
+    return f"{df:.2f}".rstrip("0").rstrip(".")
 
 
 def effect_name(effect: str) -> str:
@@ -91,13 +105,19 @@ def _cell(column: str, value: Any) -> str:
         return "–"
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
-    if column in ("p", "p_gg", "p_holm"):
+    if column in ("p", "p_gg", "p_holm", "p_exploratory"):
         return p_value(value)
     if isinstance(value, int | np.integer):
         return f"{value:,}"
     if column.startswith(("df", "best_by")):
         return degrees(value)
-    return share(value, 3) if re.search("eta2|epsilon|share|exceedance", column) else number(value)
+    if column in ("F", "t", "chi2", "statistic", "bf10"):
+        return bayes_factor(value) if column == "bf10" else statistic(value)
+    return (
+        share(value)
+        if re.search("eta2|epsilon|exceedance|^r2$|people's_own", column)
+        else number(value)
+    )
 
 
 def _formatted_rows(
@@ -110,28 +130,53 @@ def _formatted_rows(
     return numeric, [list(map(_cell, names, row)) for row in rows]
 
 
+def corrected_for_sphericity(frame: pd.DataFrame) -> pd.DataFrame:
+    """An ANOVA's table with one p and one pair of degrees of freedom for each test: the corrected
+    ones. Its ε is kept only if there was something to correct."""
+    if "p_gg" not in frame:
+        return frame
+    epsilon = frame["epsilon_gg"]
+    corrected = frame.assign(
+        df1=frame["df1"] * epsilon, df2=frame["df2"] * epsilon, p=frame["p_gg"]
+    )
+    return corrected.drop(columns=["p_gg", *["epsilon_gg"] * bool(np.allclose(epsilon, 1))])
+
+
 def printed(
     frame: pd.DataFrame, is_verbatim: bool = False
 ) -> tuple[list[str], list[bool], list[list[str]]]:
-    """The headings, which columns are numeric, and the cells. An interval follows its estimate."""
+    """The headings, which columns are numeric, and the cells.
+
+    An interval follows its estimate, and an SD its mean. A study of one condition needs no column
+    for it.
+    """
+    frame = frame if is_verbatim else corrected_for_sphericity(frame)
     numeric, rows = _formatted_rows(frame, is_verbatim)
-    cells = {name: [row[place] for row in rows] for place, name in enumerate(frame.columns)}
+    columns = [
+        (str(name), is_number, [row[place] for row in rows])
+        for place, (name, is_number) in enumerate(zip(frame.columns, numeric, strict=True))
+    ]
+    cells, merged, shown = {name: texts for name, _, texts in columns}, {EVERYONE}, []
     intervals = {}
-    for (low, high), estimates in _INTERVALS.items():
-        estimate = next((name for name in estimates if name in cells), None)
-        if estimate and low in cells and high in cells and not is_verbatim:
-            ends = zip(cells.pop(low), cells.pop(high), strict=True)
-            intervals[estimate] = [
-                "–" if start == "–" else f"[{start}, {end}]" for start, end in ends
+    for ends, estimates in () if is_verbatim else _INTERVALS.items():
+        if (
+            estimate := next((name for name in estimates if name in cells), None)
+        ) and cells.keys() >= set(ends):
+            pairs = zip(*(cells[end] for end in ends), strict=True)
+            intervals[estimate] = ["–" if low == "–" else f"[{low}, {high}]" for low, high in pairs]
+            merged.update(ends)
+    for name, is_number, texts in columns:
+        if name in merged or set(texts) == {EVERYONE}:
+            continue
+        if sds := cells.get(f"{name} SD"):
+            texts = [
+                mean if sd == "–" else f"{mean} ({sd})" for mean, sd in zip(texts, sds, strict=True)
             ]
-    columns: list[tuple[str, bool, list[str]]] = []
-    for name, is_number in zip(frame.columns, numeric, strict=True):
-        if name in cells:
-            columns.append((name if is_verbatim else heading(name), is_number, cells[name]))
-        if name in intervals:
-            columns.append(("95% CI", True, intervals[name]))
-    headings, aligned, texts = zip(*columns, strict=True)
-    return list(headings), list(aligned), list(map(list, zip(*texts, strict=True)))
+            merged.add(f"{name} SD")
+        shown.append((name if is_verbatim else heading(name), is_number, texts))
+        shown += [("95% CI", True, intervals[name])] if name in intervals else []
+    headings, aligned, by_column = zip(*shown, strict=True)
+    return list(headings), list(aligned), list(map(list, zip(*by_column, strict=True)))
 
 
 def plain_table(frame: pd.DataFrame) -> str:

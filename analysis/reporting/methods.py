@@ -15,51 +15,43 @@ from ...study.design.logged import has_inference, has_ratings
 from ...study.design.mistakes import DesignError
 from ...study.design.schema import Design
 from ...study.errors import SortalError, counted, series
-from .document import Folded, ReportTable, Section, Text, warning
+from .document import Block, Folded, ReportTable, Section, Text, warning
 from .pictures import examples
 from .procedure import procedure
 
 
-def methods_section(dataset: Dataset, folder: Path, models_paragraph: str) -> Section:
-    sessions = dataset.sessions
+def method_and_materials(dataset: Dataset, folder: Path) -> tuple[list[Block], Section]:
+    """The Method as far as its analysis, and the appendix's section on the stimuli."""
+    sessions = [session for session in dataset.sessions if session.trials] or dataset.sessions
     versions = Counter(
         session.design.model_dump_json(exclude={"analysis", "models", "exclude"})
         for session in sessions
     )
     usual, count = versions.most_common(1)[0]
-    design = Design.model_validate_json(usual)
-    section = Section("Method")
+    design, materials = Design.model_validate_json(usual), Section("Stimuli")
+    method: list[Block] = []
     if count < len(sessions):
-        section.blocks.append(
+        method.append(
             warning(f"This describes the design as {count} of the {len(sessions)} sessions ran it.")
         )
-    section.blocks += [
+    method += [
         Text(" ".join([*_participants(dataset, design), *_design(design)])),
         Text(" ".join(_stimuli(design, folder))),
     ]
-    if design.items:
-        caption = "The item table. An empty phase or condition means all."
-        section.blocks.append(
-            Folded(
-                "The items", [ReportTable("items", caption, _item_table(design), is_verbatim=True)]
-            )
-        )
     if design.runnable:
         try:
             checked_images(design, folder)
-            section.blocks += examples(design, Appearance(design, folder))
+            galleries = list(examples(design, Appearance(design, folder)))
+            method += galleries[:1]
+            materials.blocks += galleries[1:]
         except (SortalError, DesignError):
-            section.blocks.append(
-                warning(
-                    "The stimuli cannot be pictured, since an image file is missing or unreadable."
-                )
-            )
-    section.blocks += [
-        Text(" ".join(procedure(dataset, design))),
-        Text(" ".join(["Analysis.", *analysis_plan(dataset.design)])),
-        Text(models_paragraph),
-    ]
-    return section
+            text = "The stimuli cannot be pictured, since an image file is missing or unreadable."
+            materials.blocks.append(warning(text))
+    if design.items:
+        caption = "The item table. An empty phase or condition means all."
+        table = ReportTable("items", caption, _item_table(design), is_verbatim=True)
+        materials.blocks.append(Folded("The items", [table]))
+    return [*method, Text(" ".join(procedure(dataset, design)))], materials
 
 
 def _item_table(design: Design) -> pd.DataFrame:
@@ -78,7 +70,7 @@ def design_and_stimuli(design: Design, folder: Path) -> list[str]:
 
 
 def _participants(dataset: Dataset, design: Design) -> Iterator[str]:
-    sessions = dataset.sessions
+    sessions = [session for session in dataset.sessions if session.trials]
     who = "simulated participant" if dataset.simulated else "participant"
     yield f"Design. The analysis covers {counted(len(sessions), who)}."
     origins = (session.record.origin for session in sessions)
@@ -188,20 +180,13 @@ def analysis_plan(design: Design) -> Iterator[str]:
         yield f"Blocks were bins of {counted(settings.bin, 'trial')}."
     for name, labels in settings.recode.items():
         yield f"A response of {series(labels, 'or')} was coded as {name}."
-    low, high = settings.rt_limits
-    yield (
-        f"Any response times were those of correct responses from {low:g} to {high:g} s, "
-        "summarized by each participant's median."
-    )
     yield (
         "ANOVAs used Type III sums of squares, with the Greenhouse-Geisser correction for "
-        "within-participant effects, and α = .05."
+        "within-participant effects, and α = .05. Their means weigh every cell equally."
     )
     if settings.covariates:
         yield f"Comparisons were adjusted for {series(settings.covariates)}, centred on the mean."
     yield (
-        "Bayes factors had a Cauchy prior of scale 0.707 on the standardized effect (Rouder et "
-        "al., 2009). Any mixed model (Bates et al., 2015) had a correlated intercept and slope "
-        "over blocks for each participant, and was fitted by the Laplace approximation for "
-        "accuracy and by REML for log response time."
+        "BF₁₀ is the evidence for an effect over none, with a Cauchy prior of scale 0.707 on its "
+        "standardized size (Rouder et al., 2009)."
     )

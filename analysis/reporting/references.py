@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .document import Section, Text, blocks_in
+from .document import ReportTable, Section, Text, blocks_in
 
 # Each is listed if its citation is in the text.
 _REFERENCES = {
@@ -84,5 +84,6 @@ _REFERENCES = {
 
 def reference_section(sections: Sequence[Section]) -> Section:
     text = " ".join(block.text for block in blocks_in(sections, Text))
+    text += " ".join(table.caption for table in blocks_in(sections, ReportTable))
     cited = sorted(work for citation, work in _REFERENCES.items() if citation in text)
-    return Section("References", list(map(Text, cited)))
+    return Section("References", list(map(Text, cited)), is_part=bool(cited))

@@ -1,4 +1,4 @@
-"""A document's sections as a Word file, without what is folded away."""
+"""A document's sections as a Word file, without advice on sortal or what is folded away."""
 
 import io
 import re
@@ -10,11 +10,11 @@ import docx
 from docx.document import Document
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
+from docx.oxml.ns import nsdecls, qn
 from docx.shared import Inches, Pt, RGBColor
 
 from ..figures.chart import Chart
-from .document import Block, Bullets, Gallery, Lines, ReportTable, Section, Text, numbers_of
+from .document import Block, Bullets, Gallery, Lines, ReportTable, Section, Text, with_citations
 from .formats import printed
 
 _WIDTH = 6.5  # inches
@@ -29,21 +29,22 @@ _RULE = '<w:{} w:val="single" w:sz="6" w:color="000000"/>'
 
 def word_file(
     title: str,
-    parts: Mapping[str, Sequence[Section]],
+    sections: Sequence[Section],
     pictures: Mapping[str, bytes],
+    numbers: Mapping[int, str],
     *,
     simulated: bool,
 ) -> bytes:
-    """`parts` are the top headings. `pictures` has each figure's PNG, by its name."""
-    numbers = numbers_of([section for sections in parts.values() for section in sections])
+    """`pictures` has each figure's PNG by its name, and `numbers` the labels of `numbers_of`."""
     document = _new_document(title, simulated)
-    for heading, sections in parts.items():
-        document.add_heading(heading, 1)
-        for section in (section for section in sections if section.blocks):
-            if section.title != heading:
-                document.add_heading(_xml_safe(section.title), 2)
-            for block in section.blocks:
-                _add(document, block, pictures, numbers.get(id(block), ""))
+    for section in sections:
+        blocks = [
+            block for block in section.blocks if not (isinstance(block, Text) and block.is_advice)
+        ]
+        if blocks or section.is_part:
+            document.add_heading(_xml_safe(section.title), 1 if section.is_part else 2)
+        for block in blocks:
+            _add(document, block, pictures, numbers)
     buffer, output = io.BytesIO(), io.BytesIO()
     document.save(buffer)
     with zipfile.ZipFile(buffer) as dated, zipfile.ZipFile(output, "w") as undated:
@@ -63,6 +64,9 @@ def _new_document(title: str, simulated: bool) -> Document:
     for name, size in _FONT_SIZES.items():
         font = document.styles[name].font
         font.name, font.size, font.color.rgb = "Times New Roman", Pt(size), RGBColor(0, 0, 0)
+        fonts = document.styles[name].element.rPr.rFonts
+        for theme in ("asciiTheme", "hAnsiTheme", "eastAsiaTheme", "cstheme"):  # these would win
+            fonts.attrib.pop(qn(f"w:{theme}"), None)
         font.bold = name not in ("Normal", "Caption")
     if simulated:
         page.header.paragraphs[0].text = "SIMULATED DATA: no person gave these responses"
@@ -74,10 +78,17 @@ def _xml_safe(text: str) -> str:
     return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "", text)
 
 
-def _add(document: Document, block: Block, pictures: Mapping[str, bytes], label: str) -> None:
+def _add(
+    document: Document, block: Block, pictures: Mapping[str, bytes], numbers: Mapping[int, str]
+) -> None:
+    label = numbers.get(id(block), "")
     match block:
         case Text():
-            document.add_paragraph().add_run(_xml_safe(block.text)).italic = block.is_warning
+            pieces = with_citations(block, numbers)
+            text = "".join(
+                piece if isinstance(piece, str) else numbers[id(piece)] for piece in pieces
+            )
+            document.add_paragraph(_xml_safe(text))
         case Bullets() | Lines():
             if isinstance(block, Bullets):
                 document.add_heading(block.title, 3)
@@ -115,12 +126,14 @@ def _table(document: Document, block: ReportTable) -> None:
     """With rules above and below it and under its headings, as journals ask."""
     headings, numeric, rows = printed(block.frame, block.is_verbatim)
     table = document.add_table(0, len(headings))
+    table.autofit = False
     rules = "".join(map(_RULE.format, ("top", "bottom")))
-    table._tbl.tblPr.append(parse_xml(f"<w:tblBorders {nsdecls('w')}>{rules}</w:tblBorders>"))
     margins = "".join(
         f'<w:{side} w:w="{20 * _PADDING}" w:type="dxa"/>' for side in ("left", "right")
     )
-    table._tbl.tblPr.append(parse_xml(f"<w:tblCellMar {nsdecls('w')}>{margins}</w:tblCellMar>"))
+    layout = table._tbl.tblPr.tblLayout  # the schema puts borders before it, and margins after
+    layout.addprevious(parse_xml(f"<w:tblBorders {nsdecls('w')}>{rules}</w:tblBorders>"))
+    layout.addnext(parse_xml(f"<w:tblCellMar {nsdecls('w')}>{margins}</w:tblCellMar>"))
     letters = [
         max(*(min(len(row[n]), 24) for row in rows), *map(len, heading.split()), 3)
         for n, heading in enumerate(headings)
@@ -131,7 +144,6 @@ def _table(document: Document, block: ReportTable) -> None:
     widths = [
         Pt(2 * _PADDING + min(_LETTER * size, room / sum(letters)) * count) for count in letters
     ]
-    table.autofit = False
     for column, width in zip(table.columns, widths, strict=True):
         column.width = width
     for place, texts in enumerate([headings, *rows]):

@@ -12,6 +12,14 @@ from ...study.tables.table import natural_order
 from .cells import Cells, Floats, Levels, combinations, describe
 
 
+class UntestableError(SortalError):
+    """Scores that allow no test. `reason` says why in a report, and `message` at the terminal."""
+
+    def __init__(self, reason: str, message: str = "") -> None:
+        super().__init__(message or reason)
+        self.reason = reason
+
+
 def arrange(
     data: pd.DataFrame,
     dv: str,
@@ -24,7 +32,10 @@ def arrange(
     a design that cannot be tested is refused."""
     _check_columns(data, dv, between, within, subject, covariates)
     if data.empty:
-        raise SortalError("There are no rows of scores. Add them under the column names.")
+        raise UntestableError(
+            "Nobody has this measure.",
+            "There are no rows of scores. Add them under the column names.",
+        )
     factors, notes = [*between, *within], []
     table = data[factors].astype(str).reset_index(drop=True)
     people = data[subject].astype(str) if subject else pd.Series([f"row {n}" for n in data.index])
@@ -51,7 +62,10 @@ def arrange(
     if not complete.any():
         gap = within_cells[int((counts > 0).sum(axis=0).argmin())]
         where = f" in every cell of {listed(within)} (many lack {describe(gap)})" if within else ""
-        raise SortalError(f"Nobody has a value of '{dv}'{where}, so there is nothing to test.")
+        raise UntestableError(
+            f"Nobody has this measure{where}.",
+            f"Nobody has a value of '{dv}'{where}, so there is nothing to test.",
+        )
     if not complete.all():
         why = "an empty within-subject cell" if within else f"no value of '{dv}'"
         notes.append(f"Left out, for {why}: {listed(names[np.flatnonzero(~complete)])}.")
@@ -96,8 +110,9 @@ def _levels(column: "pd.Series[str]") -> list[str]:
 def _cell_numbers(table: pd.DataFrame, levels: Levels) -> NDArray[np.int64]:
     numbers = np.zeros(len(table), dtype=np.int64)
     if np.prod([float(len(levels[name])) for name in levels]) > max(len(table), 1000):
-        raise SortalError(
-            f"{listed(levels)} make more cells than there are rows. Is each a factor?"
+        raise UntestableError(
+            f"There are too few scores for the many cells of {listed(levels)}.",
+            f"{listed(levels)} make more cells than there are rows. Is each a factor?",
         )
     for name, choices in levels.items():
         numbers = numbers * len(choices) + pd.Index(choices).get_indexer(pd.Index(table[name]))
@@ -122,9 +137,10 @@ def _check_columns(
     covariates: Sequence[str],
 ) -> None:
     if len(between) + len(within) > MOST_FACTORS:
-        raise SortalError(
+        raise UntestableError(
+            f"It would need more than {MOST_FACTORS} factors.",
             f"An ANOVA takes up to {MOST_FACTORS} factors, and {len(between) + len(within)} are "
-            "named. Leave some out."
+            "named. Leave some out.",
         )
     if within and subject is None:
         raise SortalError(
@@ -136,26 +152,32 @@ def _check_columns(
         if named.count(name) > 1:
             raise SortalError(f"The column '{name}' is named twice. Give it one role.")
         if name != dv and data[name].isna().any():
-            raise SortalError(
-                f"The column '{name}' has missing values. Fill them in, or drop the rows."
+            raise UntestableError(
+                f"Some scores have no {name}.",
+                f"The column '{name}' has missing values. Fill them in, or drop the rows.",
             )
     for name in (dv, *covariates):
         numbers = pd.to_numeric(data[name], errors="coerce").astype(float)
         if (numbers.isna() != data[name].isna()).any() or np.isinf(numbers).any():
-            raise SortalError(
-                f"The column '{name}' holds values that are not finite numbers. Correct them."
+            raise UntestableError(
+                "Some scores are not finite.",
+                f"The column '{name}' holds values that are not finite numbers. Correct them.",
             )
 
 
 def _check_testable(cells: Cells, dv: str) -> None:
     for name, levels in cells.levels.items():
         if len(levels) < 2:
-            raise SortalError(f"The factor '{name}' has one level ({levels[0]}). Leave it out.")
+            raise UntestableError(
+                f"The data have only one level of {name}.",
+                f"The factor '{name}' has one level ({levels[0]}). Leave it out.",
+            )
     for number, cell in enumerate(combinations(cells.between)):
         if number not in cells.group:
-            raise SortalError(
+            raise UntestableError(
+                f"There were too few people: nobody with {describe(cell)} has this measure.",
                 f"The cell {describe(cell)} is empty: nobody in it has '{dv}'. Type III tests need "
-                "every cell; add data, or leave a factor or level out."
+                "every cell; add data, or leave a factor or level out.",
             )
     if cells.df < 1:
         few = (
@@ -163,15 +185,20 @@ def _check_testable(cells: Cells, dv: str) -> None:
             if cells.covariates
             else "Each cell has one person"
         )
-        raise SortalError(f"{few}, so error cannot be estimated. Add data.")
+        raise UntestableError(
+            "There were too few people to test it.",
+            f"{few}, so error cannot be estimated. Add data.",
+        )
     if cells.covariates:
         sizes = np.linalg.norm(cells.covariate_columns, axis=0).clip(1e-300)
         if np.linalg.matrix_rank(cells.covariates_within / sizes, 1e-7) < len(sizes):
-            raise SortalError(
+            raise UntestableError(
+                "A covariate is the same within each cell, or follows from the others.",
                 f"A covariate ({listed(cells.covariates)}) is the same within each cell, or "
-                "follows from the others. Leave it out."
+                "follows from the others. Leave it out.",
             )
     if np.abs(cells.residuals).max() <= 1e-12 * np.abs(cells.scores).max():
-        raise SortalError(
-            f"'{dv}' does not vary within any cell, so F is undefined. Use another measure."
+        raise UntestableError(
+            "It does not vary within any condition, so no test is possible.",
+            f"'{dv}' does not vary within any cell, so F is undefined. Use another measure.",
         )

@@ -73,7 +73,7 @@ def cautions(cells: Cells, checks: pd.DataFrame) -> list[str]:
             "the time, above all with unequal cells or for a contrast."
         )
     if any(name.startswith("Sphericity") for name in failed):
-        warnings.append("Sphericity fails; the p values shown are corrected for it.")
+        warnings.append("Sphericity fails; the degrees of freedom and p are corrected for it.")
     if cells.counts.min() < 10:
         warnings.append(
             "A cell has fewer than 10 people: too few to check the assumptions, or the 5% error "

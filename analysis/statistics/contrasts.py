@@ -1,8 +1,9 @@
-"""Cell means, simple effects and contrasts, as R's emmeans gives them for an afex model.
+"""Cell means and contrasts, as R's emmeans gives them for an afex model; and simple effects.
 
 Error is pooled over the between cells. A contrast on within cells has its own error term, so it
-does not rest on sphericity.
-"""
+does not rest on sphericity. A simple effect is a univariate F with the Greenhouse-Geisser
+correction, so for a within factor of over two levels it is not emmeans's multivariate
+`joint_tests`."""
 
 import gc
 import itertools

@@ -7,8 +7,9 @@ import pandas as pd
 from scipy.special import fdtrc, stdtrit
 
 from ...study.design.analyses import BLOCK
-from ...study.errors import SortalError
+from ...study.design.values import EVERYONE
 from . import ALPHA
+from .arranging import UntestableError
 from .cells import Cells, Floats, combinations, terms
 from .factorial import weights
 from .mixed import MixedFit, Rows, fit_linear, fit_logistic
@@ -51,7 +52,9 @@ def fit_growth(cells: Cells, trials: pd.DataFrame, *, is_binary: bool) -> Growth
         table["mean"].to_numpy(),
     )
     if not block_sd > 0 or np.linalg.matrix_rank(rows.fixed) < rows.fixed.shape[1]:
-        raise SortalError("Some group has trials in only one block, so its slope has no estimate.")
+        raise UntestableError(
+            "Some group has trials in only one block, so its slope has no estimate."
+        )
     within = float(((trials["value"] - groups.transform("mean")) ** 2).sum())
     fit = fit_logistic(rows) if is_binary else fit_linear(rows, within)
     if fit.failure:
@@ -87,7 +90,7 @@ def _by_group(cells: Cells, fit: MixedFit, codes: Floats, block_sd: float) -> pd
             se = np.sqrt(code @ fit.covariance[place, place] @ code) / scale
             half_width = se * stdtrit(cells.df, 1 - ALPHA / 2)
             rows.append(
-                {"cell": ", ".join(cell.values()) or "everyone", "term": term, "estimate": value}
+                {"cell": ", ".join(cell.values()) or EVERYONE, "term": term, "estimate": value}
                 | {"se": se, "low": value - half_width, "high": value + half_width}
             )
     return pd.DataFrame(rows)

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import chdtrc, log_ndtr
 
-from ...study.errors import SortalError
+from .arranging import UntestableError
 from .cells import Cells, Floats, combinations, describe, terms
 from .factorial import weights
 
@@ -76,13 +76,13 @@ def _check_estimable(cells: Cells, reached: Mask) -> None:
     for number, cell in enumerate(combinations(cells.between)):
         in_cell = cells.group == number
         if not reached[in_cell].any():
-            raise SortalError(
+            raise UntestableError(
                 f"Nobody reached the criterion in the cell {describe(cell)}, so its time has no "
                 "estimate."
             )
         varies |= bool(times[in_cell].max() > times[in_cell & reached].min())
     if not varies:
-        raise SortalError("Trials to criterion do not vary within any cell.")
+        raise UntestableError("Trials to criterion do not vary within any cell.")
 
 
 def likelihood_ratios(cells: Cells, reached: Mask) -> dict[str, tuple[int, float]]:

@@ -1,7 +1,7 @@
 """What a topic is, and what it works from."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Generic, TypeVar, cast
 
@@ -14,7 +14,7 @@ from ..data.scores import plain_scores
 from ..data.trials import TrialTable
 from ..fitting.plan import FitPlan
 from ..fitting.runs import Run
-from ..reporting.document import Section
+from ..reporting.document import Section, legible
 
 T = TypeVar("T")
 
@@ -40,6 +40,15 @@ class Analysis:
         return TrialTable(self.dataset)
 
     @cached_property
+    def analysed(self) -> "pd.Index[int]":
+        """The runs of the people who did any trial. The others are in no count but the flow's."""
+        people = {session.participant for session in self.dataset.sessions if session.trials}
+        return pd.Index(
+            [number for number, run in enumerate(self.dataset.runs) if run.participant in people],
+            dtype=int,
+        )
+
+    @cached_property
     def scores(self) -> pd.DataFrame:
         return plain_scores(self.dataset)
 
@@ -53,15 +62,15 @@ class Topic(Generic[T]):
     comes from those tables.
 
     The rest are optional. `measure` is work that `sortal fit` does, and may use the workers.
-    `columns` are added to participants.csv, and `method` to the Method's paragraph on models.
+    `columns` are added to participants.csv.
     """
 
     compute: Callable[[Analysis], T | None]
     describe: Callable[[T, Design], Iterable[Section]]
     measure: Callable[[Analysis, Workers], Any] | None = None
     columns: Callable[[Analysis], Columns] = lambda _: ()
-    method: Callable[[Analysis], Iterable[str]] = lambda _: ()
 
     def sections(self, analysis: Analysis) -> list[Section]:
         tables = self.compute(analysis)
-        return [] if tables is None else list(self.describe(tables, analysis.dataset.design))
+        sections = [] if tables is None else self.describe(tables, analysis.dataset.design)
+        return [replace(section, blocks=list(map(legible, section.blocks))) for section in sections]

@@ -100,12 +100,15 @@ def later(default: Any) -> Any:
     return Field(default=default, exclude_if=lambda value: value == default)
 
 
+EVERYONE = "everyone"  # the one condition of a study with no factors
+
+
 def condition_name(condition: Condition) -> str:
     """A condition's levels, for a message. A bare number is given its factor's name."""
     names = (
         f"{factor} {level}" if level.isdigit() else level for factor, level in condition.items()
     )
-    return ", ".join(names) or "everyone"
+    return ", ".join(names) or EVERYONE
 
 
 def matches(levels: Condition, condition: Condition) -> bool:

@@ -3,10 +3,10 @@ from collections.abc import Iterator
 from ....modeling.models.rmc.diagnostics import GOOD_R_HAT
 from ....study.design.schema import Design
 from ...figures.chart import Chart, strip_panel
-from ...reporting.document import ReportTable, Section, Text, warning
+from ...reporting.document import Finding, ReportTable, Section, Text, warning
 from ...reporting.formats import number
 from ..shared.map_figures import map_figure
-from ..shared.population_section import population_blocks, population_findings
+from ..shared.population_section import HIERARCHICALLY, population_report
 from .gamma import CLASSES, WIDEST_DETERMINED
 from .tables import ContextSpecificity
 
@@ -40,10 +40,11 @@ def describe(gamma: ContextSpecificity, design: Design) -> Iterator[Section]:
     ]
     if has_model:
         medians = summary.set_index("condition")["model's_γ"].items()
-        section.findings.append(
+        text = (
             "From the stimuli alone, and no one's responses, the model learnt a median γ of "
             f"{'; '.join(f'{number(median)} ({condition})' for condition, median in medians)}."
         )
+        section.findings.append(Finding(text))
         text = (
             f"Over all chains, the largest R-hat was {gamma.largest_r_hat:.3f} and the smallest "
             f"effective sample size {gamma.smallest_sample:,.0f}."
@@ -59,8 +60,9 @@ def describe(gamma: ContextSpecificity, design: Design) -> Iterator[Section]:
             "Conditions are compared in a population model of everyone's responses, which allows "
             "for how much each person's responses say about their γ."
         )
-        section.blocks += [Text(text), *population_blocks("gamma", gamma.population)]
-        findings = population_findings(gamma.population)
+        blocks, findings = population_report("gamma", gamma.population)
+        section.blocks += [Text(text), *blocks]
+        section.method = [f"To compare conditions on γ, context-rmc was fitted {HIERARCHICALLY}"]
         if gamma.shows_partitioning:
             section.findings += findings
         elif findings:
@@ -69,7 +71,7 @@ def describe(gamma: ContextSpecificity, design: Design) -> Iterator[Section]:
                 "in the use of context. People who learn more slowly than the model can also get "
                 "a small γ."
             )
-            section.blocks += [*map(Text, findings), warning(text)]
+            section.blocks.append(warning(text))
     yield section
 
 

@@ -2,65 +2,69 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from ....modeling.setups import Setup
 from ....study.design.schema import Design
-from ....study.errors import counted, series
+from ....study.errors import counted, listed, series
 from ...figures.chart import Chart, line, strip_panel
-from ...reporting.document import ReportTable, Section, Text, warning
+from ...reporting.document import Finding, ReportTable, Section, Text
 from ...reporting.formats import effect_name
-from ...reporting.summary import table_of_tests
+from ...reporting.tested import table_of_tests
 from ...statistics import ALPHA
 from ..shared.anova import Anova, NoTest
 from ..shared.anova_section import add_anova, interaction_plot
 from .tables import Criterion
+
+_LAST = 99  # a finding's rank
 
 
 def describe(phases: list[Criterion], design: Design) -> Iterator[Section]:
     for place, criterion in enumerate(phases, 1):
         where = f" in {criterion.phase}" if len(phases) > 1 else ""
         suffix = f"_{place}" if place > 1 else ""
-        yield _ttc_section(criterion, where, suffix, "run" if design.repeated else "participant")
+        yield _ttc_section(
+            criterion, where, suffix, "problem" if design.repeated else "participant"
+        )
         if criterion.observer:
-            yield _efficiency_section(criterion, where, suffix)
+            yield _efficiency_section(criterion, criterion.observer, where, suffix)
 
 
 def _ttc_section(criterion: Criterion, where: str, suffix: str, unit: str) -> Section:
     section = Section(f"Trials to criterion{where}")
     people = criterion.people
-    observer = criterion.observer
+    measure = f"trials to criterion{where}"
+    panels = [strip_panel(people, "Person's trials to criterion", "ttc", "censored")]
+    caption = "Each person's trials to criterion"
+    if criterion.observer and _constant_of_model(criterion) is None:
+        panels += [
+            strip_panel(people, "Observer's trials to criterion", "model_ttc", "model_censored"),
+            strip_panel(people, "Efficiency", "efficiency", "censored", log=True),
+        ]
+        caption += ", an ideal observer's on the same trials, and the ratio of the two (efficiency)"
+    caption += ". Bars are medians. Open circles ran out of trials."
+    figure = Chart(
+        f"ttc_and_efficiency{suffix}", caption, "strips", {"panels": panels, "groups": list(people)}
+    )
+    caption = "Trials to criterion (ttc) and efficiency by condition."
+    summary = ReportTable(f"ttc{suffix}_by_condition", caption, criterion.summary)
+    section.blocks += [figure, summary]
     n_learners, n_failed, n_stopped = criterion.summary[
         ["learners", "non-learners", "stopped"]
     ].sum()
-    section.findings.append(
+    text = (
         f"{n_learners} of {counted(n_learners + n_failed + n_stopped, unit)} reached the "
         f"criterion{where}"
         + (f"; {n_failed} ran out of trials" if n_failed else "")
         + (f"; {n_stopped} stopped early." if n_stopped else ".")
     )
-    panels = [
-        strip_panel(people, "Person's trials to criterion", "ttc", "censored"),
-        strip_panel(people, "Model's trials to criterion", "model_ttc", "model_censored"),
-        strip_panel(people, "Efficiency", "efficiency", "censored", log=True),
-    ]
-    and_model = f", for the model ({observer}) on the same sequence, and their ratio" * bool(
-        observer
-    )
-    caption = (
-        f"Trials to criterion (ttc) for each person{and_model}. Bars are medians. Open circles ran "
-        "out of trials, and score the cap plus one. People who stopped early have no score."
-    )
-    data = {"panels": panels if observer else panels[:1], "groups": list(people)}
-    section.blocks.append(Chart(f"ttc_and_efficiency{suffix}", caption, "strips", data))
-    caption = "Trials to criterion and efficiency by condition."
-    section.blocks.append(ReportTable(f"ttc{suffix}_by_condition", caption, criterion.summary))
+    section.findings.append(Finding(text, [figure, summary]))
     if not criterion.has_one_rule:
         section.warn(
             f"People had different criteria or caps in {criterion.phase}, so their trials to "
             "criterion are not comparable."
         )
-    add_anova(section, f"ttc{suffix}", f"trials to criterion{where}", criterion.anova)
-    section.blocks += interaction_plot(
-        f"ttc{suffix}", f"trials to criterion{where}", criterion.anova
-    )
+    plot = interaction_plot(f"ttc{suffix}", measure, criterion.anova)
+    add_anova(section, f"ttc{suffix}", measure, criterion.anova, figures=plot, is_central=True)
+    section.blocks += plot
     if criterion.survival:
         _add_censored(section, criterion, suffix)
     return section
@@ -76,62 +80,89 @@ def _add_censored(section: Section, criterion: Criterion, suffix: str) -> None:
     data = {"panels": [{"title": "", "series": curves}], **axes}
     section.blocks.append(Chart(f"kaplan_meier{suffix}", caption, "lines", data))
     if isinstance(criterion.regression, NoTest):
-        section.blocks.append(
-            Text(f"There is no censored regression. {criterion.regression.reason}")
-        )
+        if reason := criterion.regression.reason:
+            section.blocks.append(Text(f"A censored regression could not be fitted. {reason}"))
         return
-    name, (tests, medians, caution) = f"ttc{suffix}_censored", criterion.regression
+    name, (tests, medians, n, cautions) = f"ttc{suffix}_censored", criterion.regression
     caption = "Censored regression on log trials to criterion: Type III likelihood-ratio tests."
-    section.blocks += [
-        table_of_tests(
-            name, caption, tests, "trials to criterion", "censored regression", "effect"
-        ),
-        ReportTable(
-            f"{name}_medians", "Median trials to criterion that the regression estimates.", medians
-        ),
-        *([warning(caution)] if caution else []),
-    ]
+    table = table_of_tests(
+        name,
+        caption,
+        tests,
+        "trials to criterion",
+        "censored regression",
+        "effect",
+        n=n,
+        cautions=cautions,
+    )
+    caption = "Median trials to criterion that the regression estimates."
+    section.blocks += [table, ReportTable(f"{name}_medians", caption, medians)]
     if isinstance(criterion.anova, Anova):
         both = criterion.anova.effects.merge(tests, on="effect", suffixes=("_anova", ""))
         differing = both["effect"][(both["p_anova"] < ALPHA) != (both["p"] < ALPHA)]
+        text = "The ANOVA and the censored regression agree on every effect at the .05 level."
         if len(differing):
-            section.warn(
-                "The ANOVA and the censored regression disagree about "
-                f"{series(map(effect_name, differing))}. They differ in scale (trials or log "
-                "trials) and in how they treat people who never reached the criterion."
+            text = (
+                f"The ANOVA disagrees about {series(map(effect_name, differing))} with a censored "
+                "regression, which takes logs and allows for people who never reached the "
+                "criterion."
             )
-        else:
-            text = "The ANOVA and the censored regression agree on every effect at the .05 level."
-            section.blocks.append(Text(text))
+            section.findings.append(Finding(text, [table], rank=_LAST))
+        section.blocks.append(Text(text, is_warning=len(differing) > 0))
 
 
-def _efficiency_section(criterion: Criterion, where: str, suffix: str) -> Section:
-    meaning = (
-        f"Efficiency is the trials to criterion of the model ({criterion.observer}) over the "
-        "person's. It can exceed 1, since a model is ideal only where its assumptions hold. A "
-        "non-learner's is an upper bound."
+def _constant_of_model(criterion: Criterion) -> int | None:
+    """The observer's trials to criterion, if they are the same wherever it has them."""
+    ttcs = pd.concat(rows["model_ttc"] for rows in criterion.people.values()).dropna()
+    return int(ttcs.iloc[0]) if len(ttcs) > 1 and ttcs.nunique() == 1 else None
+
+
+def efficiency_method(observer: Setup) -> str:
+    seeds = ", and its median over five seeds was taken" if observer.is_sampled else ""
+    return (
+        "For efficiency (Kittur, Holyoak & Hummel, 2006), the observer saw each participant's own "
+        f"trials and gave the most probable label{seeds}."
     )
-    section = Section(f"Efficiency{where}", [Text(meaning)])
+
+
+def _efficiency_section(criterion: Criterion, observer: Setup, where: str, suffix: str) -> Section:
+    meaning = (
+        f"Efficiency is the trials to criterion of an ideal observer (the model {observer.name}) "
+        "over the person's, on the same trials. Its log is 0 when they are as fast as each other."
+    )
+    limits = (
+        " It can exceed 1, since a model is ideal only where its assumptions hold. A non-learner's "
+        "is an upper bound."
+    )
+    section = Section(
+        f"Efficiency{where}",
+        [Text(meaning + limits)],
+        meaning=meaning,
+        method=[efficiency_method(observer)],
+    )
     unreached = {name: rows["model_censored"].eq(True) for name, rows in criterion.people.items()}
     if beyond := [name for name, flags in unreached.items() if 2 * flags.sum() >= len(flags)]:
+        which = f" ({listed(beyond, 6)})" if len(beyond) < len(unreached) else ""
         section.warn(
-            f"The model ({criterion.observer}) cannot learn this design in the trials available "
-            f"({'; '.join(beyond)}), so efficiencies there are missing or biased. It may need more "
-            "trials or declared dependencies; or choose another model with --observer."
+            f"The observer cannot learn this design in the trials available{which}, so "
+            "efficiencies there are missing or biased, and no effect on them is stated.",
+            "It may need more trials or declared dependencies; or choose another model with "
+            "--observer.",
         )
     if n_unreached := sum(int(flags.sum()) for flags in unreached.values()):
         text = (
-            f"The model did not reach the criterion on {counted(n_unreached, 'sequence')}. Those "
-            "people have no efficiency; participants.csv gives a lower bound where there is one."
+            f"The observer did not reach the criterion on {counted(n_unreached, 'sequence')}. "
+            "Those people have no efficiency; participants.csv gives a lower bound where there "
+            "is one."
         )
-        section.blocks.append(warning(text))
-    model_ttcs = pd.concat(rows["model_ttc"] for rows in criterion.people.values()).dropna()
-    if restates := len(model_ttcs) > 1 and model_ttcs.nunique() == 1:
+        section.blocks.append(Text(text))
+    if constant := _constant_of_model(criterion):
         text = (
-            f"The model's trials to criterion are {int(model_ttcs.iloc[0]):,} wherever it has "
-            "them, so efficiency only restates each person's. Error efficiency is finer."
+            f"The observer's trials to criterion are {constant:,} wherever it has them, so "
+            "efficiency only restates each person's. Error efficiency is finer."
         )
-        section.blocks.append(warning(text))
-    name, measure = f"log_efficiency{suffix}", f"log efficiency{where}"
-    add_anova(section, name, measure, criterion.efficiency_anova, is_finding=not restates)
+        section.blocks.append(Text(text))
+    name, anova = f"log_efficiency{suffix}", criterion.efficiency_anova
+    about = None if constant or beyond else bool
+    add_anova(section, name, f"log efficiency{where}", anova, about=about, is_folded=bool(constant))
     return section

@@ -5,12 +5,13 @@ import numpy as np
 import pandas as pd
 
 from ....modeling.parallel.workers import Workers
+from ....modeling.setups import Setup
 from ....study.dataset import Dataset
-from ....study.errors import SortalError
 from ...data.cells import cells_of
 from ...data.scores import ByCondition, rows_by_condition
 from ...data.trials import Scores
 from ...fitting.observer import criterion_phases, efficiency_rows, efficiency_table
+from ...statistics.arranging import UntestableError
 from ...statistics.survival import (
     FEWEST_FOR_CHI_SQUARE,
     censored_cells,
@@ -24,7 +25,8 @@ from ..shared.anova import Anova, NoTest, anova_of
 class CensoredRegression(NamedTuple):
     tests: pd.DataFrame
     medians: pd.DataFrame
-    warning: str
+    n_people: int
+    cautions: list[str]
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Criterion:
     """Of one phase."""
 
     phase: str
-    observer: str  # empty if there is none
+    observer: Setup | None
     people: ByCondition
     summary: pd.DataFrame
     has_one_rule: bool  # everyone had the same criterion and cap
@@ -63,8 +65,9 @@ def columns(analysis: Analysis) -> Columns:
 
 def compute(analysis: Analysis) -> list[Criterion]:
     return [
-        _criterion(analysis, phase, table[table["censored"].notna()])
+        _criterion(analysis, phase, table.loc[analysis.analysed].dropna(subset="censored"))
         for phase, table in analysis.measured(measure).items()
+        if table.loc[analysis.analysed, "censored"].notna().any()
     ]
 
 
@@ -78,7 +81,7 @@ def _criterion(analysis: Analysis, phase: str, table: pd.DataFrame) -> Criterion
     times = pd.DataFrame({"time": time, "reached": reached})[time > 0]
     return Criterion(
         phase=phase,
-        observer=observer.name if observer else "",
+        observer=observer,
         people=people,
         summary=pd.DataFrame({"condition": name} | _summary(rows) for name, rows in people.items()),
         has_one_rule=len(rules) <= 1,
@@ -113,11 +116,11 @@ def _regression(dataset: Dataset, times: pd.DataFrame) -> CensoredRegression | N
         cells = cells_of(dataset, Scores(times["time"]), to_compare=True)
         reached = times["reached"].to_numpy()
         tests, (medians, _) = censored_tests(cells, reached), censored_cells(cells, reached)
-    except SortalError as error:
-        return NoTest(str(error))
+    except UntestableError as error:
+        return NoTest(error.reason)
     warning = (
-        f"A cell has fewer than {FEWEST_FOR_CHI_SQUARE} learners, so these χ² tests may reject a "
-        "true null more than 5% of the time."
+        f"A cell has fewer than {FEWEST_FOR_CHI_SQUARE} learners, so a censored regression may "
+        "reject a true null more than 5% of the time."
     )
     is_small = np.bincount(cells.group, weights=reached).min() < FEWEST_FOR_CHI_SQUARE
-    return CensoredRegression(tests, medians, warning if is_small else "")
+    return CensoredRegression(tests, medians, len(cells.scores), [warning] if is_small else [])

@@ -1,3 +1,5 @@
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,16 +10,16 @@ from ....study.design.analyses import BLOCK, PERSON_MEASURES, DeclaredTest
 from ....study.design.changes import plan_changes
 from ....study.design.schema import Design
 from ....study.design.values import applies
-from ....study.errors import SortalError
 from ...data.blocks import blocks_of
 from ...data.cells import cells_of
 from ...data.scores import rows_by_condition
 from ...data.trials import Scores
-from ...statistics.assumptions import assumption_checks
+from ...statistics.arranging import UntestableError
+from ...statistics.assumptions import assumption_checks, cautions
 from ...statistics.contrasts import against, difference, mean_of
 from .. import criterion, error_efficiency, partitioning
 from ..base import Analysis
-from ..shared.anova import Anova, NoTest, anova_of_cells, warnings_about
+from ..shared.anova import Anova, NoTest, anova_of_cells
 
 _NO_SCORES = "Nobody has this measure."
 
@@ -29,7 +31,9 @@ class TTest:
     row: dict[str, float]
     reference: float
     n_people: int
-    warnings: list[str]
+    smallest_group: int
+    notes: Sequence[str]
+    cautions: list[str]
     n_above: int = 0
     n_below: int = 0
 
@@ -61,8 +65,8 @@ def compute(analysis: Analysis) -> Declared:
     for test in declared_tests(design):
         try:
             result = _result_of(analysis, test)
-        except SortalError as error:
-            result = NoTest(str(error))
+        except UntestableError as error:
+            result = NoTest(error.reason)
         answers.append(
             Answer(test, result, first is not None and test not in declared_tests(first))
         )
@@ -93,13 +97,22 @@ def _result_of(analysis: Analysis, test: DeclaredTest) -> Anova | TTest | NoTest
             return NoTest(f"The data have no {factor} '{level}'.")
     if test.effect:
         return anova_of_cells(analysis.dataset, cells)
-    means, warnings = cells.scores.mean(axis=1), warnings_about(cells, assumption_checks(cells))
+    means = cells.scores.mean(axis=1)
+    about = cells.notes, cautions(cells, assumption_checks(cells))
     if test.contrast:
         row = difference(cells, test.contrast, test.versus or None)
-        return TTest(row, mean_of(cells, test.contrast) - row["estimate"], len(means), warnings)
+        return TTest(
+            row,
+            mean_of(cells, test.contrast) - row["estimate"],
+            len(means),
+            int(cells.counts.min()),
+            *about,
+        )
     value = chance if test.against == "chance" else float(test.against or 0)
+    if math.isnan(value):
+        return NoTest("Chance is not known, since trials seem to have offered only some labels.")
     n_above, n_below = (means > value + 1e-12).sum(), (means < value - 1e-12).sum()
-    return TTest(against(cells, value), value, len(means), warnings, n_above, n_below)
+    return TTest(against(cells, value), value, len(means), len(means), *about, n_above, n_below)
 
 
 def _person_scores(analysis: Analysis, test: DeclaredTest) -> tuple[Scores, float]:
@@ -119,7 +132,7 @@ def _person_scores(analysis: Analysis, test: DeclaredTest) -> tuple[Scores, floa
         if applies(test.where, analysis.dataset.runs[number].condition)
     ]
     if column not in table or table[column][runs].isna().all():
-        raise SortalError(_NO_SCORES)
+        raise UntestableError(_NO_SCORES)
     return Scores(table[column][runs].astype(float)), 0
 
 
@@ -143,13 +156,13 @@ def _trial_scores(analysis: Analysis, test: DeclaredTest) -> tuple[Scores, float
         "response": trials.share_of(labels),
     }[test.measure]
     if values[kept].isna().all():
-        raise SortalError(_NO_SCORES)
+        raise UntestableError(_NO_SCORES)
     chance, is_accuracy = len(labels) / len(design.labels), test.measure == "accuracy"
     if is_accuracy:
         groups = rows_by_condition(
             analysis.dataset, trials.scores(trials.chance, kept).rows().dropna()
         )
-        chance = pd.Series([rows["score"].mean() for rows in groups.values()]).mean()
+        chance = pd.Series([rows["score"].mean() for rows in groups.values()], dtype=float).mean()
     by = {
         name: trials.column(name) for name in test.compared if name not in (*design.factors, BLOCK)
     }

@@ -2,8 +2,8 @@
 
 from ..base import Topic
 from .section import describe
-from .tables import columns, compute, measure, method
+from .tables import columns, compute, measure
 
 __all__ = ["TOPIC", "measure"]
 
-TOPIC = Topic(compute, describe, measure, columns, method)
+TOPIC = Topic(compute, describe, measure, columns)

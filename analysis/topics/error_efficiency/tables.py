@@ -1,5 +1,4 @@
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +7,11 @@ import pandas as pd
 from ....modeling.parallel.tasks import Task
 from ....modeling.parallel.workers import Workers
 from ....modeling.replay import model_errors
+from ....modeling.setups import Setup
 from ....modeling.trials import indices_of
 from ....study.seeds import model_seed
 from ....study.trial import CATEGORY
 from ...data.scores import ByCondition, Row, by_run, rows_by_condition
-from ...fitting.observer import criterion_phases
 from ..base import Analysis, Columns
 from ..shared.anova import Anova, NoTest, anova_of
 
@@ -20,7 +19,7 @@ _CONTINUITY = 0.5  # added to both counts, since someone may make no error
 
 
 class ErrorEfficiency(NamedTuple):
-    observer: str
+    observer: Setup
     people: ByCondition
     summary: pd.DataFrame
     anova: Anova | NoTest
@@ -61,19 +60,6 @@ def columns(analysis: Analysis) -> Columns:
     yield analysis.measured(measure), ""
 
 
-def method(analysis: Analysis) -> Iterator[str]:
-    if observer := analysis.plan.observer:
-        measures = (
-            "trials to criterion and errors" if criterion_phases(analysis.dataset) else "errors"
-        )
-        seeds = ", as its median over five seeds" if observer.is_sampled else ""
-        yield (
-            f"Efficiency (Kittur, Holyoak & Hummel, 2006) compared each participant's {measures} "
-            f"with those of the model {observer.name}, answering with the most probable label on "
-            f"their own sequence{seeds}."
-        )
-
-
 def compute(analysis: Analysis) -> ErrorEfficiency | None:
     table = analysis.measured(measure).dropna(subset="error_efficiency")
     if table.empty or analysis.plan.observer is None:
@@ -86,4 +72,4 @@ def compute(analysis: Analysis) -> ErrorEfficiency | None:
         for name, rows in people.items()
     )
     anova = anova_of(analysis.dataset, table["log_error_efficiency"])
-    return ErrorEfficiency(analysis.plan.observer.name, people, summary, anova)
+    return ErrorEfficiency(analysis.plan.observer, people, summary, anova)

@@ -5,7 +5,7 @@ import pandas as pd
 from ....study.design.schema import Design
 from ....study.errors import counted
 from ...reporting.document import Card, Cards, Folded, Section, Text
-from ...reporting.formats import number, share
+from ...reporting.formats import number
 from ...reporting.sentences import Row
 from .tables import Individuals
 
@@ -38,10 +38,10 @@ def _lines(scores: Row) -> Iterator[str]:
     yield scores["condition"]
     yield f"{scores['status']}, {counted(scores['n_trials'], 'trial')}"
     if "ttc" in scores:
-        yield f"ttc {scores['ttc']}"
+        yield f"trials to criterion {scores['ttc']}"
     for column in ("efficiency", "error_efficiency", "context_effect"):
         if column in scores:
-            yield f"{column.replace('_', ' ')} {share(scores[column])}"
+            yield f"{column.replace('_', ' ')} {number(scores[column])}"
     if "person_gamma" in scores:
         is_determined = scores["person_gamma_determined"]
         yield f"γ {number(scores['person_gamma'])}" if is_determined else "γ not determined"

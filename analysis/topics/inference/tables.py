@@ -1,16 +1,14 @@
 from typing import NamedTuple
 
-import pandas as pd
-
 from ..base import Analysis
-from ..learning.tables import AccuracyCourse, accuracy_courses, against_chance, only_infers
+from ..learning.tables import AccuracyCourse, Chance, accuracy_courses, against_chance, only_infers
 from ..shared.anova import Anova, NoTest, anova_of
 
 
 class Inferences(NamedTuple):
     courses: dict[str, AccuracyCourse]  # of the phases that have no other kind of trial
     anovas: dict[str, tuple[Anova | NoTest, Anova | NoTest]]  # by item, and by hidden feature
-    chance: pd.DataFrame
+    chance: Chance
 
 
 def compute(analysis: Analysis) -> Inferences | None:

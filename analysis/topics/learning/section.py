@@ -1,114 +1,132 @@
+import math
 from collections.abc import Iterator
-
-import pandas as pd
 
 from ....study.design.analyses import BLOCK
 from ....study.design.schema import Design
-from ....study.errors import series
-from ...reporting.document import Section, Text
-from ...reporting.formats import number, share
-from ...reporting.sentences import interval, t_test
-from ...reporting.summary import table_of_tests
-from ...statistics import ALPHA
+from ...figures.chart import Chart, matrix_chart
+from ...reporting.document import Finding, Folded, ReportTable, Section, Text
+from ...reporting.formats import number
+from ...reporting.sentences import interval, quoted, too_few
+from ...reporting.tested import table_of_tests
 from ..shared.anova_section import add_anova, interaction_plot
-from ..shared.course_section import (
-    block_anova_scope,
-    curve_figure,
-    mixed_model_blocks,
-    phase_number,
-)
-from .tables import AccuracyCourse, Learning
+from ..shared.course_section import add_curves, block_anova_scope, mixed_model_blocks, phase_number
+from .tables import AccuracyCourse, Chance, Learning
 
-_MOST_NAMED = 4  # conditions
+_CHANCE_OF_MANY = 0.4  # below it, more than two labels are in use
 
 
 def describe(learning: Learning, design: Design) -> Iterator[Section]:
-    section = Section("Learning")
-    for course in learning.courses.values():
-        add_course(section, course, design)
-    if learning.overall is None:
+    section = Section("Accuracy")
+    add_chance(section, "chance", "accuracy", learning.chance, design)
+    curves = {
+        phase: add_course(section, course, design) for phase, course in learning.courses.items()
+    }
+    is_central = not learning.has_criterion
+    if learning.overall and learning.scored_phases:
+        # With several phases, each has its own findings.
+        is_alone = len(learning.scored_phases) == 1
+        measure = f"accuracy in {learning.scored_phases[0]}" if is_alone else "overall accuracy"
+        plot = interaction_plot("accuracy", measure, learning.overall) if is_central else []
+        figures = [*plot, *curves.get(learning.scored_phases[0], [])]
+        about = bool if is_alone else None
+        add_anova(
+            section,
+            "accuracy",
+            measure,
+            learning.overall,
+            about=about,
+            figures=figures,
+            is_central=is_central and is_alone,
+            is_folded=not is_alone,
+        )
+        section.blocks += plot
+    elif learning.scored_phases:
         text = "Overall accuracy is not compared, since conditions differ in the phases it covers."
         section.blocks.append(Text(text))
-    else:
-        is_main = not (learning.has_criterion or (learning.has_several_phases and design.transfer))
-        add_anova(section, "accuracy", "overall accuracy", learning.overall, is_folded=not is_main)
-        if is_main:
-            section.blocks += interaction_plot("accuracy", "overall accuracy", learning.overall)
     for phase, anova in learning.by_phase.items():
-        is_told_elsewhere = design.phase(phase).feedback or bool(design.analysis.transfer_by)
         name = f"accuracy_{phase_number(design, phase)}"
-        add_anova(section, name, f"accuracy in {phase}", anova, is_folded=is_told_elsewhere)
-    add_chance(section, "chance", learning.chance)
-    if not learning.has_criterion:
-        text = (
-            "The design has no criterion, so there are no trials to criterion. Give a phase a "
-            "`block` and a `criterion` in study.toml to get them."
+        is_last = phase == learning.scored_phases[-1]
+        add_anova(
+            section,
+            name,
+            f"accuracy in {phase}",
+            anova,
+            figures=curves.get(phase, []),
+            is_central=is_central and is_last,
         )
-        section.blocks.append(Text(text))
+    for phase, table in learning.confusions.items():
+        name = f"confusions_{phase_number(design, phase)}"
+        caption = f"Responses in {phase} to the items of each category: mean shares over people."
+        section.blocks.append(figure := matrix_chart(name, caption, {"": table}, "Right answer"))
+        shares = ReportTable(
+            name,
+            caption,
+            table.rename_axis("right answer").reset_index(allow_duplicates=True),
+            is_verbatim=True,
+        )
+        section.blocks.append(Folded("The same, as a table", [shares]))
+        section.exhibits += [figure] if phase == learning.scored_phases[-1] else []
     yield section
 
 
-def add_course(section: Section, accuracy: AccuracyCourse, design: Design) -> None:
-    """A phase's curves, its ANOVA on blocks and its mixed model."""
+def add_course(section: Section, accuracy: AccuracyCourse, design: Design) -> list[Chart]:
+    """Add a phase's curves, its ANOVA on blocks and its mixed model. It gives the curves."""
     course, blocks = accuracy.course, accuracy.course.blocks
     measure, place = f"accuracy in {blocks.phase}", phase_number(design, blocks.phase)
-    caption = (
-        f"Accuracy in {blocks.phase}: means over people, with 95% intervals. The dotted line is "
-        "chance."
-    )
+    chance = None if math.isnan(accuracy.chance) else accuracy.chance
+    notes = " The dotted line is chance." if chance else ""
     if blocks.error_free:
-        caption += " Those who reached the criterion count as error-free from then on."
+        notes += " Those who reached the criterion count as error-free from then on."
     elif accuracy.has_criterion:
-        caption += (
-            " A block has only those still in the phase, so a curve can fall as learners leave."
+        notes += (
+            " A block has only those who had not yet reached the criterion, so a curve can fall."
         )
-    axes = {"y_label": "Proportion correct", "y_range": (0, 1.03), "level": accuracy.chance}
-    section.blocks += curve_figure(f"learning_curves_{place}", caption, course, design, **axes)
-    section.blocks.append(block_anova_scope(measure, course))
+    axes = {"y_label": "Proportion correct", "y_range": (0, 1.03), "level": chance}
+    what = f"Mean accuracy in {blocks.phase}"
+    figures = add_curves(section, f"learning_curves_{place}", what, notes, course, design, **axes)
+    section.exhibits += figures
+    section.blocks += block_anova_scope(measure, course)
     if course.anova:
-        over = f"{measure} (over {blocks.span})"
-        add_anova(section, f"blocks_{place}", over, course.anova, about=lambda term: BLOCK in term)
+        over = f"{measure} ({blocks.span})"
+        add_anova(
+            section,
+            f"blocks_{place}",
+            over,
+            course.anova,
+            about=lambda term: BLOCK in term,
+            figures=figures,
+            scope=", with learners error-free once they left," * bool(blocks.error_free),
+        )
     section.blocks += mixed_model_blocks(f"accuracy_{place}", measure, course, is_binary=True)
+    return figures
 
 
-def add_chance(section: Section, name: str, tests: pd.DataFrame) -> None:
-    """The finding is about the last of the phases that have right answers."""
-    if tests.empty:
+def add_chance(section: Section, name: str, measure: str, chance: Chance, design: Design) -> None:
+    """The finding is about everyone together, in the last of the phases with right answers."""
+    if chance.everyone.empty:
         return
-    caption = (
-        "Accuracy against guessing evenly among the labels in use, Holm-corrected over the "
-        "conditions of a phase."
+    method, guessing = "one-sample t test against chance", "guessing evenly among the labels in use"
+    caption = f"Everyone's accuracy, against {guessing}."
+    table = table_of_tests(f"{name}_overall", caption, chance.everyone, measure, method, "phase")
+    section.blocks.append(table)
+    if len(chance.conditions):
+        caption = f"Each condition's accuracy against {guessing}, Holm-corrected within a phase."
+        tests = table_of_tests(
+            name, caption, chance.conditions, measure, method, "phase", "condition"
+        )
+        section.blocks.append(Folded("Against chance, by condition", [tests]))
+    test, level = table.tests[-1], chance.everyone["chance"].iloc[-1]
+    measure = f"{measure} in {test['effect']}"
+    mean = f"Mean {measure} was {number(test['estimate'])}"
+    is_assumed = not design.runnable and float(level) < _CHANCE_OF_MANY
+    versus = (
+        f"chance ({number(level)}{', if every trial offered all the labels in use' * is_assumed})"
     )
-    method = "one-sample t test against chance"
-    section.blocks.append(
-        table_of_tests(name, caption, tests, "accuracy", method, "phase", "condition")
-    )
-    last = tests[tests["phase"] == tests["phase"].iloc[-1]].dropna(subset="p")
-    section.findings += _chance_finding(last) if len(last) else []
-
-
-def _chance_finding(tests: pd.DataFrame) -> Iterator[str]:
-    """There is none if several conditions all beat chance, as everyone expects."""
-    rows, opening = tests.to_dict("records"), f"Accuracy in {tests['phase'].iloc[0]} was"
-    chance = f"chance ({series(dict.fromkeys(map(share, tests['chance'])), 'or')})"
-    is_above = (tests["p_holm"] < ALPHA) & (tests["mean"] > tests["chance"])
-    if len(rows) == 1:
-        (row,) = rows
-        verdict = (
-            "above"
-            if is_above.all()
-            else "below"
-            if row["p_holm"] < ALPHA
-            else "not reliably different from"
-        )
-        whose = "" if row["condition"] == "everyone" else f" for {row['condition']}"
-        yield (
-            f"{opening} {number(row['mean'])}{whose}, {interval(row)}, which is {verdict} "
-            f"{chance}; {t_test(row)}."
-        )
-    elif others := tests["condition"][~is_above].tolist():
-        whose = "; ".join(others) if len(others) <= _MOST_NAMED else f"{len(others)} conditions"
-        yield (
-            f"{opening} {number(tests['mean'].min())} to {number(tests['mean'].max())}, and not "
-            f"reliably above {chance} for {whose if is_above.any() else 'any condition'}."
-        )
+    if math.isnan(test["p"]):
+        section.findings.append(Finding(f"{mean} for everyone, against {versus}.", [table]))
+        return
+    mean, side = f"{mean}, {interval(test)}", "above" if test["estimate"] > level else "below"
+    unsure = too_few(test["n"], test["n"]) or "There was no reliable evidence that"
+    otherwise = f"{mean}. {unsure} it differed from {versus}, {quoted(test)}."
+    text = f"{mean}, which is {side} {versus}, {quoted(test)}."
+    section.findings.append(Finding(text, [table], test, otherwise, f"{measure}, {side} chance"))

@@ -1,5 +1,6 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 import pandas as pd
@@ -8,10 +9,12 @@ from ....study.dataset import Dataset
 from ....study.design.phases import Phase
 from ....study.design.schema import Design
 from ...data.blocks import blocks_of
-from ...data.scores import rows_by_condition
-from ...data.trials import TrialTable
+from ...data.cells import cells_of
+from ...data.scores import ByCondition, Row, conditions_of, mean_over_people, rows_by_condition
+from ...data.trials import Scores, TrialTable
 from ...fitting.observer import criterion_phases
-from ...statistics.contrasts import holm, one_sample
+from ...statistics.arranging import UntestableError
+from ...statistics.contrasts import against, holm, one_sample
 from ..base import Analysis, Columns
 from ..shared.anova import Anova, NoTest, anova_of
 from ..shared.course import Course, curves_of, mixed_models
@@ -23,13 +26,21 @@ class AccuracyCourse(NamedTuple):
     has_criterion: bool
 
 
+class Chance(NamedTuple):
+    """Accuracy against chance in each phase: over everyone, and in each condition."""
+
+    everyone: pd.DataFrame
+    conditions: pd.DataFrame
+
+
 @dataclass(frozen=True)
 class Learning:
     courses: dict[str, AccuracyCourse]  # by phase
+    scored_phases: list[str]
     overall: Anova | NoTest | None  # None if conditions differ in the phases that it would cover
     by_phase: dict[str, Anova | NoTest]  # if several phases have right answers
-    chance: pd.DataFrame
-    has_several_phases: bool
+    chance: Chance
+    confusions: dict[str, pd.DataFrame]  # by phase, if there are more than two labels
     has_criterion: bool
 
 
@@ -44,7 +55,9 @@ def compute(analysis: Analysis) -> Learning:
     dataset, design = analysis.dataset, analysis.dataset.design
     phases = [phase for phase in design.phases if not only_infers(phase)]
     accuracy = _accuracy_by_phase(dataset)
+    scored = list(analysis.trials.frame["phase"][analysis.trials.accuracy.notna()].unique())
     return Learning(
+        scored_phases=scored,
         courses=accuracy_courses(analysis.trials, phases),
         overall=anova_of(dataset, analysis.scores["accuracy"])
         if _has_like_phases(design)
@@ -57,7 +70,11 @@ def compute(analysis: Analysis) -> Learning:
             if phase.name in accuracy
         },
         chance=against_chance(analysis.trials, phases),
-        has_several_phases=bool(accuracy),
+        confusions={
+            phase: table
+            for phase in scored
+            if len(design.labels) > 2 and len(table := _confusions(analysis.trials, phase))
+        },
         has_criterion=bool(criterion_phases(dataset)),
     )
 
@@ -109,13 +126,18 @@ def accuracy_courses(trials: TrialTable, phases: Iterable[Phase]) -> dict[str, A
     return courses
 
 
-def against_chance(trials: TrialTable, phases: Iterable[Phase]) -> pd.DataFrame:
-    """A t test for each phase and condition, Holm-corrected over the conditions of a phase."""
-    rows = []
+def against_chance(trials: TrialTable, phases: Iterable[Phase]) -> Chance:
+    """The tests of single conditions are Holm-corrected over the conditions of a phase."""
+    pooled, rows = [], []
     for phase in phases:
         kept = trials.among([phase.name])
         scores = trials.scores(trials.accuracy, kept).rows()
         scores = scores.assign(chance=trials.scores(trials.chance, kept).values).dropna()
+        groups = rows_by_condition(trials.dataset, scores)
+        pooled += [
+            {"phase": phase.name} | row
+            for row in _everyone_against_chance(trials.dataset, scores, groups)
+        ]
         rows += [
             {
                 "phase": phase.name,
@@ -124,10 +146,41 @@ def against_chance(trials: TrialTable, phases: Iterable[Phase]) -> pd.DataFrame:
                 "chance": people["chance"].mean(),
             }
             | one_sample(people["score"], people["chance"].mean())
-            for condition, people in rows_by_condition(trials.dataset, scores).items()
+            for condition, people in groups.items()
             if len(people) > 1
         ]
-    if not rows:
-        return pd.DataFrame()
-    table = pd.DataFrame(rows).drop(columns="se").rename(columns={"estimate": "mean"})
-    return table.assign(p_holm=table.groupby("phase")["p"].transform(lambda p: holm(list(p))))
+    everyone, conditions = (
+        pd.DataFrame(table).drop(columns="se", errors="ignore").rename(columns={"estimate": "mean"})
+        for table in (pooled, rows)
+    )
+    if rows:
+        conditions["p_holm"] = conditions.groupby("phase")["p"].transform(lambda p: holm(list(p)))
+    return Chance(everyone, conditions)
+
+
+def _everyone_against_chance(
+    dataset: Dataset, scores: pd.DataFrame, groups: ByCondition
+) -> Iterator[Row]:
+    """Conditions count equally, as in an ANOVA. If they are too small for that, people do."""
+    try:
+        cells = cells_of(dataset, Scores(scores["score"]))
+    except UntestableError:
+        people = scores.groupby(conditions_of(dataset)["participant"]).mean()
+        if len(people) > 1:
+            chance = people["chance"].mean()
+            yield {"n": len(people), "chance": chance} | one_sample(people["score"], chance)
+    else:
+        chance = fmean(rows["chance"].mean() for rows in groups.values())
+        yield {"n": len(cells.scores), "chance": chance} | against(cells, chance)
+
+
+def _confusions(trials: TrialTable, phase: str) -> pd.DataFrame:
+    """A row for each right label and a column for each response, with its mean share."""
+    frame, labels = trials.frame, trials.dataset.design.labels
+    kept = trials.among([phase]) & trials.accuracy.notna() & trials.share_of(labels).notna()
+    rows = frame[kept].set_index("run")
+    shares = {
+        label: mean_over_people(rows.assign(score=rows["response"] == label), ["answer"])["mean"]
+        for label in labels
+    }
+    return pd.DataFrame(shares).reindex(labels).dropna()

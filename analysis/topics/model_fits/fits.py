@@ -1,22 +1,17 @@
 """Each model fitted to each person and, if asked, to a population, a pool or stretches."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pandas as pd
 
 from ....modeling.parallel.workers import Workers
-from ....modeling.registry import BUILT_IN
-from ....modeling.setups import Setup
-from ....study.errors import counted, series
 from ...data.items import Predictions
 from ...fitting.individuals import comparison_table, estimate_table, fit_everyone, fit_table
 from ...fitting.parts import pooled_table, stretch_table
 from ...fitting.populations import Population, population_of, with_evidence, with_posteriors
 from ...fitting.predictions import predictions_in
-from ...fitting.runs import described
+from ...fitting.runs import answers_in, described
 from ...fitting.verdict import Verdict, verdict_on
-from .. import context_specificity
 from ..base import Analysis
 
 
@@ -27,6 +22,7 @@ class ModelFits:
     predictions: dict[str, Predictions]  # by model
     populations: list[Population]
     comparison: pd.DataFrame
+    responses: str  # which were fitted, in words
     verdict: Verdict
     pooled: pd.DataFrame  # by group, not by run
     stretches: pd.DataFrame
@@ -49,6 +45,8 @@ def measure(analysis: Analysis, workers: Workers) -> ModelFits:
             design, runs, setups, scored, options.every, options.starts, workers
         )
     comparison = with_evidence(comparison_table(fits), populations)
+    has_training = any(len(answers_in(run, "training").rows) for run in runs)
+    responses = described("transfer" if scored == "both" and not has_training else scored)
     return ModelFits(
         fits=fits,
         estimates=with_posteriors(
@@ -60,33 +58,8 @@ def measure(analysis: Analysis, workers: Workers) -> ModelFits:
         },
         populations=populations,
         comparison=comparison,
-        verdict=verdict_on(comparison, fits, described(scored)),
+        responses=responses,
+        verdict=verdict_on(comparison, fits, responses),
         pooled=pooled,
         stretches=stretches,
     )
-
-
-def method(analysis: Analysis) -> Iterator[str]:
-    options = analysis.plan.options
-    yield (
-        "Each participant was fitted by maximum likelihood, from at least "
-        f"{counted(options.starts, 'start')}, with "
-        f"{series(map(_model_in_words, analysis.plan.setups))}."
-    )
-    if options.hierarchical or analysis.measured(context_specificity.measure).population:
-        which = "Each model" if options.hierarchical else "To compare conditions on γ, context-rmc"
-        yield (
-            f"{which} was also fitted hierarchically, by adaptive importance sampling. The probit "
-            "of each parameter's place within its bounds was normal over people, with priors of "
-            "N(0, 1) on its mean, N(0, 1) on a difference between two levels, and N(log 0.5, "
-            "0.6) on its log SD."
-        )
-
-
-def _model_in_words(setup: Setup) -> str:
-    notes = [
-        None if setup.source_digest else BUILT_IN[setup.model_name].source,
-        None if setup.inference == "exact" else setup.inference,
-        f"free: {', '.join(parameter.name for parameter in setup.free) or 'none'}",
-    ]
-    return f"{setup.name} ({'; '.join(filter(None, notes))})"

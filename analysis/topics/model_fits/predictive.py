@@ -10,6 +10,7 @@ import pandas as pd
 from ....modeling.compiled import Floats
 from ....modeling.trials import indices_of
 from ....study.dataset import Dataset
+from ....study.design.values import EVERYONE
 from ....study.seeds import random_stream
 from ....study.tables.table import free_names, natural_order
 from ....study.trial import CATEGORY, Trial
@@ -56,7 +57,7 @@ def fitted_curves(trials: TrialTable, phase: str, models: Models) -> FittedCurve
     curves = curves_of(dataset, blocks.accuracy(trials, scored))
     runs = frame["run"][scored].unique()
     groups = rows_by_condition(dataset, pd.DataFrame({"row": range(len(runs))}, runs))
-    groups.setdefault("everyone", pd.concat(groups.values()))
+    groups.setdefault(EVERYONE, pd.concat(groups.values()))
     checks = {name: Check(len(groups[name]), curve[["mean"]], {}) for name, curve in curves.items()}
     for model, predictions in models.items():
         _, accuracy = blocks.means(trials, scored, _simulated_answers(trials, scored, predictions))
@@ -102,7 +103,7 @@ def _responses(
         return [] if unscored and trial.answer else labels
 
     numbered = {str(place): predictions for place, predictions in enumerate(models.values())}
-    item_of = partial(item_name, columns=naming_columns(dataset.design))
+    item_of = partial(item_name, design=dataset.design, columns=naming_columns(dataset.design))
     return rows_by_condition(dataset, transfer_responses(dataset, numbered, item_of, labels_of))
 
 
@@ -126,9 +127,16 @@ def fitted_items(trials: TrialTable, models: Models) -> pd.DataFrame:
             means = _item_means(rows).rename(index=" ".join).assign(response=response)
             tables.setdefault(condition, []).append(means.set_index("response", append=True))
     ours = ["run", "item", "response", "observed", "condition"]
-    names = free_names(ours, models, "the table of fitted items").values()
-    table = stacked({name: pd.concat(parts).sort_index() for name, parts in tables.items()})
-    return table.rename(columns={str(place): name for place, name in enumerate(names)})
+    names = dict(
+        zip(
+            map(str, range(len(models))),
+            free_names(ours, models, "the table of fitted items").values(),
+            strict=True,
+        )
+    )
+    return stacked(
+        {condition: pd.concat(parts).sort_index() for condition, parts in tables.items()}
+    ).rename(columns=names)
 
 
 def fitted_transfer(dataset: Dataset, label: str | None, models: Models) -> dict[str, Check]:

@@ -1,13 +1,24 @@
 import json
 from collections.abc import Iterator
 
+from ....modeling.registry import BUILT_IN
+from ....modeling.setups import Setup
 from ....study.design.schema import Design
-from ....study.errors import counted, listed
+from ....study.errors import counted, listed, series
 from ...figures.chart import Chart, line
-from ...fitting.runs import described
-from ...reporting.document import Block, Folded, ReportTable, Section, Text, folded_if_long, warning
+from ...fitting.plan import FitPlan
+from ...reporting.document import (
+    Block,
+    Finding,
+    Folded,
+    ReportTable,
+    Section,
+    Text,
+    folded_if_long,
+    warning,
+)
 from ...reporting.formats import number
-from ..shared.population_section import population_blocks, population_findings
+from ..shared.population_section import HIERARCHICALLY, population_report
 from .figures import estimate_figure, prediction_figures
 from .tables import FitTables
 
@@ -16,8 +27,13 @@ _OF_POPULATIONS = ["log_evidence", "log_evidence_error", "note"]
 
 
 def describe(tables: FitTables, design: Design) -> Iterator[Section]:
-    verdict = list(filter(None, [tables.fitted.verdict.text]))
-    yield Section("Model comparison", list(_comparison(tables, design)), verdict)
+    verdict = [Finding(text)] if (text := tables.fitted.verdict.text) else []
+    yield Section(
+        "Model comparison",
+        list(_comparison(tables, design)),
+        verdict,
+        method=list(_method(tables.plan, design)),
+    )
     yield Section("Parameters", list(_parameters(tables)))
     if tables.populations:
         yield _populations(tables)
@@ -25,6 +41,27 @@ def describe(tables: FitTables, design: Design) -> Iterator[Section]:
         yield Section("Pooled fits", [_pooled(tables)])
     if len(tables.fitted.stretches):
         yield Section("Fits by stretch", list(_stretches(tables)))
+
+
+def _method(plan: FitPlan, design: Design) -> Iterator[str]:
+    yield (
+        "Each participant was fitted by maximum likelihood, from at least "
+        f"{counted(plan.options.starts, 'start')}, with "
+        f"{series(map(_model_in_words, plan.setups))}. A missed response was left out."
+    )
+    if design.repeated:
+        yield "Models started each of a participant's problems afresh."
+    if plan.options.hierarchical:
+        yield f"Each model was also fitted {HIERARCHICALLY}"
+
+
+def _model_in_words(setup: Setup) -> str:
+    notes = [
+        None if setup.source_digest else BUILT_IN[setup.model_name].source,
+        None if setup.inference == "exact" else setup.inference,
+        f"free: {', '.join(parameter.name for parameter in setup.free) or 'none'}",
+    ]
+    return f"{setup.name} ({'; '.join(filter(None, notes))})"
 
 
 def _comparison(tables: FitTables, design: Design) -> Iterator[Block]:
@@ -48,7 +85,7 @@ def _comparison(tables: FitTables, design: Design) -> Iterator[Block]:
     if tables.predicted is None:
         return
     caption = (
-        f"Models fitted to each person's {described(tables.plan.scored)} responses: totals over "
+        f"Models fitted to each person's {tables.fitted.responses} responses: totals over "
         f"{counted(int(comparison['n_people'].iloc[0]), 'participant')} and the same "
         f"{comparison['n_trials'].iloc[0]:,} trials. Held out is the log likelihood of each "
         "person's last quarter of trials, under a fit to the rest. The last two columns are "
@@ -93,13 +130,12 @@ def _populations(tables: FitTables) -> Section:
     )
     section = Section("Populations", [Text(text)])
     for place, population in enumerate(tables.populations, 1):
-        blocks = list(population_blocks(f"population_{place}", population))
-        findings = population_findings(population)
+        blocks, findings = population_report(f"population_{place}", population)
         if population.model == tables.fitted.comparison["model"].iloc[0]:
             section.blocks += blocks
             section.findings += findings
         elif blocks:
-            section.blocks.append(Folded(population.model, [*blocks, *map(Text, findings)]))
+            section.blocks.append(Folded(population.model, blocks))
     return section
 
 

@@ -7,7 +7,8 @@ from ..base import Analysis
 def compute(analysis: Analysis) -> pd.DataFrame | None:
     """A row for each question and given group, with the `counts` of its answers, or their `mean`,
     `sd`, `min` and `max`. Free text has neither, since a report is passed around."""
-    sessions, given, rows = analysis.dataset.sessions, analysis.dataset.design.given, []
+    sessions = [session for session in analysis.dataset.sessions if session.trials]
+    given, rows = analysis.dataset.design.given, []
     groups = pd.Series(
         [", ".join(session.condition[name] for name in given) for session in sessions]
     )

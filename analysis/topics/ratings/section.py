@@ -16,5 +16,5 @@ def describe(phases: list[Ratings], design: Design) -> Iterator[Section]:
         caption = f"Ratings in {phase}: the mean and SD of people's own means for each item."
         table = ReportTable(name, caption, by_item)
         section.blocks.append(folded_if_long(table, f"Ratings in {phase}, by item", _MOST_UNFOLDED))
-        add_anova(section, name, f"mean rating in {phase}", anova)
+        add_anova(section, name, f"the mean rating in {phase}", anova)
     yield section

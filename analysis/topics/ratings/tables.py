@@ -35,7 +35,12 @@ def _by_item(analysis: Analysis, phase: str) -> pd.DataFrame:
         naming_columns(design) if design.generators == ["items"] else design.analysis.transfer_by
     )
     rows = [
-        (number, " ".join(item_name(trial, columns)) or "all", trial.label, float(response.rating))
+        (
+            number,
+            " ".join(item_name(trial, design, columns)) or "all",
+            trial.label,
+            float(response.rating),
+        )
         for number, run in enumerate(dataset.runs)
         for trial, response in zip(run.trials, run.responses, strict=True)
         if trial.phase == phase and response.rating

@@ -1,12 +1,11 @@
 from collections.abc import Iterator
 
 from ....study.design.schema import Design
-from ....study.errors import counted
 from ...reporting.document import Section, Text
 from ..shared.anova_section import add_anova
 from ..shared.course_section import (
+    add_curves,
     block_anova_scope,
-    curve_figure,
     mixed_model_blocks,
     phase_number,
 )
@@ -17,33 +16,30 @@ _MOST_TRIMMED = 0.1
 
 def describe(times: ResponseTimes, design: Design) -> Iterator[Section]:
     low, high = design.analysis.rt_limits
-    scope = (
-        "These are the times of correct responses, and of choices that have no right answer. "
-        f"Those under {low:g} s or over {high:g} s are left out: {times.share_trimmed:.1%} of "
-        f"{counted(times.n_timed, 'time')} (see rt_limits). A person's score is their median, in "
-        "seconds."
+    trimmed = f"{times.n_trimmed:,}" if times.n_trimmed else "none"
+    meaning = (
+        "A person's time is the median of their correct responses, and of any choices that have "
+        f"no right answer. Times under {low:g} s or over {high:g} s were left out: {trimmed} of "
+        f"{times.n_timed:,}."
     )
-    section = Section("Response times", [Text(scope, times.share_trimmed > _MOST_TRIMMED)])
+    scope = Text(
+        f"{meaning} The limits are rt_limits in study.toml.",
+        times.n_trimmed > _MOST_TRIMMED * times.n_timed,
+    )
+    section = Section("Response times", [scope], meaning=meaning)
     for phase, medians in times.medians.items():
         measure, place = f"response time in {phase}", phase_number(design, phase)
+        figures, what = [], f"Response time in {phase}: means of people's medians"
         if course := times.courses.get(phase):
-            caption = (
-                f"Response time in {phase}: means of the medians of those still in it, with 95% "
-                "intervals."
+            figures = add_curves(
+                section, f"rt_curves_{place}", what, "", course, design, y_label="Seconds"
             )
-            section.blocks += curve_figure(
-                f"rt_curves_{place}", caption, course, design, y_label="Seconds"
-            )
-        add_anova(section, f"rt_{place}", f"median {measure} (s)", medians)
+        add_anova(section, f"rt_{place}", f"median {measure} (s)", medians, figures=figures)
         if course:
-            section.blocks.append(block_anova_scope(measure, course))
+            section.blocks += block_anova_scope(measure, course)
             if course.anova:
                 add_anova(
-                    section,
-                    f"rt_blocks_{place}",
-                    f"{measure} by block",
-                    course.anova,
-                    is_finding=False,
+                    section, f"rt_blocks_{place}", f"{measure} by block", course.anova, about=None
                 )
             section.blocks += mixed_model_blocks(
                 f"rt_{place}", f"log {measure}", course, is_binary=False

@@ -12,7 +12,7 @@ from ..shared.course import Course, curves_of, mixed_models
 
 class ResponseTimes(NamedTuple):
     n_timed: int
-    share_trimmed: float
+    n_trimmed: int
     medians: dict[str, Anova | NoTest]  # by phase
     courses: dict[str, Course]  # of the phases with feedback
 
@@ -21,7 +21,7 @@ def compute(analysis: Analysis) -> ResponseTimes | None:
     trials, n_timed = analysis.trials, int(analysis.trials.untrimmed_rt.count())
     if not n_timed:
         return None
-    times = ResponseTimes(n_timed, 1 - int(trials.rt.count()) / n_timed, {}, {})
+    times = ResponseTimes(n_timed, n_timed - int(trials.rt.count()), {}, {})
     for phase in analysis.dataset.design.phases:
         kept = trials.among([phase.name])
         if trials.rt[kept].notna().any():

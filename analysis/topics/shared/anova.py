@@ -1,16 +1,16 @@
 """The ANOVA of a measure on the design's factors, with every table that goes beside it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import pandas as pd
 
 from ....study.dataset import Dataset
-from ....study.design.values import condition_name
-from ....study.errors import SortalError
 from ...data.cells import cells_of
 from ...data.scores import conditions_of
 from ...data.trials import Scores
+from ...statistics.arranging import UntestableError
 from ...statistics.assumptions import assumption_checks, cautions
 from ...statistics.cells import Cells, Levels
 from ...statistics.contrasts import cell_means, marginal_means, pairwise, planned, simple_effects
@@ -20,12 +20,15 @@ _MOST_CELLS = 256  # for simple effects
 
 
 class NoTest(NamedTuple):
-    reason: str
+    """The `reason` is a sentence, or empty where there was nothing to compare."""
+
+    reason: str = ""
 
 
 @dataclass(frozen=True)
 class Anova:
     n_people: int
+    smallest_group: int
     levels: Levels
     has_within: bool
     terms: dict[str, tuple[str, ...]]  # the factors of each effect
@@ -37,8 +40,9 @@ class Anova:
     simple_effects: pd.DataFrame
     pairwise: pd.DataFrame
     assumptions: pd.DataFrame
-    warnings: list[str]
-    levels_without_scores: tuple[str, ...] = ()
+    notes: Sequence[str]  # on who was left out
+    cautions: list[str]
+    levels_without_scores: tuple[tuple[str, str], ...] = ()  # (factor, level)
 
     def means_by(self, *factors: str) -> pd.DataFrame:
         """An `estimate`, `low` and `high`, indexed by these factors' levels."""
@@ -50,12 +54,12 @@ def anova_of(dataset: Dataset, scores: "Scores | pd.Series[float]") -> Anova | N
     scores = scores if isinstance(scores, Scores) else Scores(scores)
     try:
         cells = cells_of(dataset, scores, to_compare=True)
-    except SortalError as error:
-        return NoTest(str(error))
+    except UntestableError as error:
+        return NoTest(error.reason)
     everyone = conditions_of(dataset)
     scored = everyone.loc[scores.values.dropna().index]
     lacking = (
-        condition_name({factor: level})
+        (factor, level)
         for factor in dataset.design.factors
         for level in everyone.loc[~everyone[factor].isin(scored[factor]), factor].unique()
     )
@@ -66,6 +70,7 @@ def anova_of_cells(dataset: Dataset, cells: Cells) -> Anova:
     checks = assumption_checks(cells)
     return Anova(
         n_people=len(cells.scores),
+        smallest_group=int(cells.counts.min()),
         levels=cells.levels,
         has_within=bool(cells.within),
         terms=cells.terms,
@@ -81,10 +86,6 @@ def anova_of_cells(dataset: Dataset, cells: Cells) -> Anova:
         simple_effects=simple_effects(cells) if cells.means.size <= _MOST_CELLS else pd.DataFrame(),
         pairwise=pairwise(cells),
         assumptions=checks,
-        warnings=warnings_about(cells, checks),
+        notes=cells.notes,
+        cautions=cautions(cells, checks),
     )
-
-
-def warnings_about(cells: Cells, checks: pd.DataFrame) -> list[str]:
-    """Who was left out, and which assumptions fail."""
-    return list(filter(None, [*cells.notes, " ".join(cautions(cells, checks))]))

@@ -7,12 +7,12 @@ import pandas as pd
 
 from ....study.dataset import Dataset
 from ....study.design.analyses import BLOCK
-from ....study.design.values import Condition
-from ....study.errors import SortalError
+from ....study.design.values import EVERYONE, Condition
 from ...data.blocks import Blocks
 from ...data.cells import cells_of
 from ...data.scores import ByCondition, curve_along, rows_by_condition
 from ...data.trials import Scores, TrialTable
+from ...statistics.arranging import UntestableError
 from ...statistics.growth import Growth, fit_growth
 from .anova import Anova, NoTest
 
@@ -25,7 +25,7 @@ class MixedModel:
     place: int  # of its problem, from 1
     problem: Condition
     growth: Growth | NoTest
-    block_size: int = 0
+    n_people: int = 0
     smallest_cell: int = 0
     has_uneven_lengths: bool = False
 
@@ -45,9 +45,13 @@ def curves_of(dataset: Dataset, scores: Scores) -> ByCondition:
         return {}
     rows = scores.rows(block=BLOCK).astype({"block": int}).dropna()
     groups = rows_by_condition(dataset, rows)
-    groups = groups if len(groups) <= _MOST_CURVES else {"everyone": rows}
+    groups = groups if len(groups) <= _MOST_CURVES else {EVERYONE: rows}
     curves = {condition: curve_along(group, "block") for condition, group in groups.items()}
-    return curves if max(map(len, curves.values()), default=0) > 1 else {}
+    return curves if n_points(curves) > 1 else {}
+
+
+def n_points(curves: ByCondition) -> int:
+    return max(map(len, curves.values()), default=0)
 
 
 def mixed_models(
@@ -55,7 +59,7 @@ def mixed_models(
 ) -> Iterator[MixedModel]:
     """One for each problem, since a person's problems differ by more than a model allows for."""
     dataset, kept = trials.dataset, trials.among([blocks.phase]) & values.notna()
-    # The model takes every trial, so it has no need of blocks that were merged to be few.
+    # Time passes in the design's own blocks, but is counted in the phase's, as everywhere else.
     size = min(blocks.size, dataset.design.phase(blocks.phase).block or blocks.size)
     if trials.frame["place"][kept].max() // size + 1 < _FEWEST_BLOCKS:
         return
@@ -67,14 +71,16 @@ def mixed_models(
         frame, means = trials.frame[in_problem], trials.scores(values, in_problem)
         rows = {
             "person": means.values.index.get_indexer(pd.Index(frame["run"])),
-            "block": frame["place"] // size + 1,
+            "block": (frame["place"] // size + 0.5) * size / blocks.size + 0.5,
             "value": values[in_problem],
         }
         try:
             cells = cells_of(dataset, means)
             growth = fit_growth(cells, pd.DataFrame(rows), is_binary=is_binary)
-        except SortalError as error:
-            yield MixedModel(place, problem, NoTest(str(error)))
+        except UntestableError as error:
+            yield MixedModel(place, problem, NoTest(error.reason))
         else:
             is_uneven = frame.groupby("run")["place"].max().floordiv(size).std() > 1
-            yield MixedModel(place, problem, growth, size, cells.counts.min(), is_uneven)
+            yield MixedModel(
+                place, problem, growth, len(cells.scores), int(cells.counts.min()), bool(is_uneven)
+            )

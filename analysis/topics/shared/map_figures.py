@@ -3,6 +3,7 @@
 import itertools
 
 from ....study.design.schema import Design
+from ....study.design.values import EVERYONE
 from ...figures.chart import Chart
 from .maps import ResponseMap
 
@@ -19,7 +20,7 @@ def map_figure(
         sources = {"People": "observed", "Model": "predicted"} if is_beside else {"": "observed"}
         for (source, column), context in itertools.product(sources.items(), contexts):
             items = means[[item[0] == context for item in means.index]]
-            title = [source, group * (group != "everyone"), context and f"{context} context"]
+            title = [source, group * (group != EVERYONE), context and f"{context} context"]
             panel = {
                 "title": "\n".join(filter(None, title)),
                 "x": [x for _, x, _ in items.index],

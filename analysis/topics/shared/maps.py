@@ -31,9 +31,7 @@ def response_map(
 ) -> ResponseMap:
     """With no predictions it shows people alone. The groups are the conditions, unless given."""
     design, models = dataset.design, {"predicted": model} if model else {}
-    rows = transfer_responses(
-        dataset, models, lambda trial: _place(design, trial), lambda _: [label]
-    )
+    rows = transfer_responses(dataset, models, lambda trial: _place(design, trial), [label])
     rows, items, training = rows.dropna(), {}, {}
     if groups is None:
         everyone = pd.DataFrame(index=range(len(dataset.runs)))

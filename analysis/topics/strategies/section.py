@@ -6,10 +6,9 @@ import pandas as pd
 from ....study.design.schema import Design
 from ....study.errors import series
 from ...figures.chart import Chart
-from ...reporting.document import Folded, ReportTable, Section, Text, warning
-from ...reporting.formats import number, p_statement
-from ...reporting.summary import table_of_tests
-from ...statistics import ALPHA
+from ...reporting.document import Finding, Folded, ReportTable, Section, Text, warning
+from ...reporting.sentences import quoted
+from ...reporting.tested import table_of_tests
 from ..shared.map_figures import axis_labels
 from .tables import StrategyTables
 
@@ -23,11 +22,15 @@ def describe(strategies: StrategyTables, design: Design) -> Iterator[Section]:
     section.blocks += [
         Text(_method(strategies)),
         *([warning(doubt)] if doubt else []),
-        _strategy_figure(strategies),
-        ReportTable("strategies", "People with each strategy.", strategies.counts),
+        figure := _strategy_figure(strategies),
+        counts := ReportTable("strategies", "People with each strategy.", strategies.counts),
     ]
+    text = _method(
+        strategies
+    ) + " In simulation, the classes were often wrong on this design." * bool(doubt)
+    section.findings.append(Finding(text, [figure, counts]))
     if len(strategies.tests):
-        _add_tests(section, strategies, is_doubted=bool(doubt))
+        _add_tests(section, strategies, counts)
     caption = (
         "How often the classification is right on this design. Responses were simulated from each "
         "bound, as fitted to the stretches that it suited best, on those stretches' own items. The "
@@ -49,11 +52,11 @@ def _method(strategies: StrategyTables) -> str:
         models.setdefault(kind, []).append(model)
     leads = pd.concat(rows["bic_lead"] for rows in strategies.classes.values())
     return (
-        f"Each stretch of {strategies.length} trials was classed by the bound with the lowest "
-        "BIC, as "
+        f"Each stretch of {strategies.length} trials was classed by the decision bound with the "
+        "lowest BIC, as "
         + series((f"{kind} ({', '.join(names)})" for kind, names in models.items()), "or")
         + f". In {(leads < _CLEAR_LEAD).sum():,} of {len(leads):,} stretches, another strategy was "
-        f"within {_CLEAR_LEAD} of it. strategies.csv has each."
+        f"within {_CLEAR_LEAD} of it."
     )
 
 
@@ -73,28 +76,24 @@ def _doubt(recovery: pd.DataFrame) -> str:
     )
 
 
-def _add_tests(section: Section, strategies: StrategyTables, is_doubted: bool) -> None:
+def _add_tests(section: Section, strategies: StrategyTables, counts: ReportTable) -> None:
     tests = strategies.tests
     caption = (
         f"Do the counts differ between conditions? Each p is from {strategies.n_shuffles:,} "
         "shuffles, within the levels of any other factors, and Holm's correction is over the "
         "whole table."
     )
-    section.blocks.append(
-        table_of_tests(
-            "strategy_tests", caption, tests, "strategy", "permutation χ²", "effect", "place"
-        )
+    table = table_of_tests(
+        "strategy_tests", caption, tests, "strategy", "permutation χ²", "effect", "place"
     )
-    reliable = tests[tests["p_holm"] < ALPHA]
-    for factor, rows in reliable.groupby("effect", sort=False):
-        last = rows.to_dict("records")[-1]
-        section.findings.append(
-            f"How people's strategies were classed differed with {factor} in {len(rows)} of "
-            f"{(tests['effect'] == factor).sum()} stretches ({last['place']}: χ²({last['df']}) = "
-            f"{number(last['chi2'])}, Holm's {p_statement(last['p_holm'])})"
-            + (", though the classes are often wrong on this design." if is_doubted else ".")
+    section.blocks.append(table)
+    for test, row in zip(table.tests, tests.to_dict("records"), strict=True):
+        name = f"{row['effect']}, on strategies in {row['place']}"
+        text = (
+            f"In {row['place']}, how many people had each strategy depended on {row['effect']}, "
+            f"{quoted(test)}."
         )
-    section.nulls += [] if len(reliable) else ["strategies"]
+        section.findings.append(Finding(text, [counts, table], test, name=name, rank=3))
 
 
 def _strategy_figure(strategies: StrategyTables) -> Chart:

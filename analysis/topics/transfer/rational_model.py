@@ -1,6 +1,5 @@
 """What the batch RMC learns from each person's training items alone, with nothing fitted."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import pandas as pd
@@ -8,14 +7,11 @@ import pandas as pd
 from ....modeling.parallel.tasks import Task
 from ....modeling.parallel.workers import Workers
 from ....modeling.replay import learn_transfer
-from ....study.errors import counted
 from ....study.seeds import model_seed
 from ...data.items import Predictions, transfer_r2
 from ...data.scores import Row, by_run
 from ...fitting.predictions import predictions_in
 from ..base import Analysis, Columns
-
-_FIXED_VALUES = ("alpha", "coupling", "clusters", "beta", "lambda", "crossover")
 
 
 class RationalTransfer(NamedTuple):
@@ -50,15 +46,3 @@ def measure(analysis: Analysis, workers: Workers) -> RationalTransfer:
 
 def columns(analysis: Analysis) -> Columns:
     yield analysis.measured(measure).people, ""
-
-
-def method(analysis: Analysis) -> Iterator[str]:
-    if setup := analysis.plan.transfer_model:
-        values = setup.values
-        fixed = ", ".join(f"{name} = {values[name]:g}" for name in _FIXED_VALUES if name in values)
-        yield (
-            f"Transfer was predicted by {setup.name} (Navarro, 2010; {fixed}) from the distinct "
-            f"training items, by collapsed Gibbs sampling: {counted(values['chains'], 'chain')} of "
-            f"{values['samples']:,} samples, at a lag of {values['lag']}, after "
-            f"{values['burn_in']:,} sweeps."
-        )

@@ -1,20 +1,32 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ....modeling.setups import Setup
 from ....study.dataset import Dataset
 from ....study.trial import CATEGORY
-from ...data.items import FEWEST_FOR_R2, informative, informative_labels, squared_correlation
-from ...data.scores import ByCondition, curve_along, rows_by_condition
+from ...data.items import (
+    FEWEST_FOR_R2,
+    informative,
+    informative_labels,
+    item_name,
+    naming_columns,
+    squared_correlation,
+    transfer_responses,
+)
+from ...data.scores import ByCondition, curve_along, mean_over_people, rows_by_condition
 from ...data.trials import Scores
 from .. import partitioning
 from ..base import Analysis
 from ..shared.anova import Anova, NoTest, anova_of
 from ..shared.maps import ResponseMap, response_map
 from .rational_model import measure
+
+_MOST_ITEMS = 32  # in a table of responses
 
 
 class Profile(NamedTuple):
@@ -35,12 +47,14 @@ class ItemTest(NamedTuple):
 
 @dataclass(frozen=True)
 class Transfer:
-    model: str  # empty if there is none
+    model: Setup | None
     has_predictions: bool
     is_interleaved: bool
     n_lacking: dict[str, int]  # the logs without each column of `transfer_by`
     maps: list[ResponseMap]
     agreement: pd.DataFrame
+    points: ByCondition  # the observed and predicted shares of each item, or kind of item
+    items: ByCondition  # each label's share of the responses to each item, if they are few
     last_test: list[ItemTest]
     earlier_tests: list[list[ItemTest]]
     has_context_effect: bool  # which has a test of its own
@@ -58,7 +72,7 @@ def compute(analysis: Analysis) -> Transfer | None:
         if is_mapped
     ]
     return Transfer(
-        model=setup.name if setup else "",
+        model=setup,
         has_predictions=bool(predictions),
         is_interleaved=any(run.is_interleaved for run in runs),
         n_lacking={
@@ -67,6 +81,8 @@ def compute(analysis: Analysis) -> Transfer | None:
         },
         maps=maps,
         agreement=pd.DataFrame(_agreement(dataset, maps, people) if predictions else ()),
+        points=_points(dataset, maps) if predictions else {},
+        items=_item_shares(dataset),
         last_test=list(_item_tests(analysis, design.transfer)),
         earlier_tests=[list(_item_tests(analysis, phases)) for phases in design.tests[:-1]],
         has_context_effect="context_effect" in analysis.measured(partitioning.measure),
@@ -89,6 +105,40 @@ def _agreement(
                 "r2": np.nan if r2 is None else r2,
                 "median_of_people's_own": people_r2.astype(float).dropna().median(),
             }
+
+
+def _points(dataset: Dataset, maps: Sequence[ResponseMap]) -> ByCondition:
+    """Where each person has their own items, an item's share is 0 or 1. Such items are pooled into
+    tenths of the range of the model's predictions."""
+    points = {
+        condition: pd.concat(table.items[condition] for table in maps)
+        for condition in maps[0].items
+    }
+    if dataset.design.normal or dataset.design.dots:
+        return {
+            condition: rows.groupby(
+                (10 * rows["predicted"]).clip(0, 9).astype(int).to_numpy()
+            ).mean()
+            for condition, rows in points.items()
+        }
+    return points
+
+
+def _item_shares(dataset: Dataset) -> ByCondition:
+    design, tables = dataset.design, dict[str, dict[str, "pd.Series[float]"]]()
+    item_of = partial(item_name, design=design, columns=naming_columns(design))
+    for label in design.labels:
+        responses = transfer_responses(dataset, {}, item_of, [label])
+        if responses["item"].nunique() > _MOST_ITEMS:
+            return {}
+        for condition, rows in rows_by_condition(dataset, responses).items():
+            tables.setdefault(condition, {})[label] = mean_over_people(rows, ["item"], "observed")[
+                "mean"
+            ]
+    return {
+        condition: pd.DataFrame(shares).rename(index=" ".join)
+        for condition, shares in tables.items()
+    }
 
 
 def _item_tests(analysis: Analysis, phases: Sequence[str]) -> Iterator[ItemTest]:
