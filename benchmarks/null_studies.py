@@ -5,14 +5,16 @@ All participants are simulated. Parts can be named: tests reports.
 
 import logging
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import joblib
 import numpy as np
 import pandas as pd
+from measuring import ROOT
 from scipy.special import expit
 from sortal.analysis import fit
 from sortal.analysis.pipeline import result_sections
+from sortal.analysis.reporting.short_report import passes
 from sortal.analysis.statistics import ALPHA
 from sortal.analysis.statistics.cells import Cells
 from sortal.analysis.statistics.contrasts import against, difference
@@ -20,7 +22,10 @@ from sortal.analysis.statistics.factorial import all_effects
 from sortal.analysis.statistics.growth import fit_growth
 from sortal.study import from_frame
 
-N_REPORTS, N_BLOCKS, BLOCK_SIZE = 150, 6, 12
+sys.path.insert(0, str(ROOT / "tests"))
+from reports import varied_trials
+
+N_REPORTS, N_BLOCKS, BLOCK_SIZE = 300, 6, 12
 TWO_BY_TWO = {"a": ["1", "2"], "b": ["1", "2"]}
 
 
@@ -76,32 +81,27 @@ def tests() -> None:
 
 
 def stated(seed):
-    """Which findings a report states of two groups who do not differ, and do not learn."""
+    """The exploratory findings that a report states of groups who do not differ, and only guess.
+
+    The studies vary in their factors, their cells' sizes, dropouts, a criterion and a test phase.
+    """
     logging.disable(logging.WARNING)
-    rng = np.random.default_rng(seed)
-    trials = trials_of(48, rng, learning=0)
-    label = rng.integers(2, size=len(trials))
-    trials = trials.assign(group=trials["person"] % 2, shape=label, label=label, source="simulated")
-    trials["response"] = np.where(trials.pop("correct"), label, 1 - label)
-    roles = {"participant": "person", "label": "label", "response": "response", "rt": "rt"}
-    dataset = from_frame(
-        trials.drop(columns="block"), **roles, nominal=["shape"], between="group", block=BLOCK_SIZE
+    trials, flags, _ = varied_trials(seed, is_null=True)
+    results = fit(from_frame(trials, **flags), ["guess"], starts=1, jobs=1)
+    findings = (
+        finding for section in result_sections(results.analysis) for finding in section.findings
     )
-    sections = result_sections(fit(dataset, ["guess"], only_models=True, jobs=1).analysis)
-    text = " ".join(finding for section in sections for finding in section.findings)
-    return {
-        "a difference in accuracy": "Overall accuracy was higher" in text,
-        "change over blocks": "in the first block" in text,
-        "an interaction with block": "interaction" in text,
-        "a difference in response time": "(s) was higher" in text,
-        "a group above chance": "for any condition" not in text,
-    }
+    tests = [finding for finding in findings if finding.test]
+    return [finding.name for finding in tests if passes(finding)], any(
+        finding.test["p"] < ALPHA for finding in tests
+    )
 
 
 def reports() -> None:
-    found = pd.DataFrame(joblib.Parallel(-1)(map(joblib.delayed(stated), range(N_REPORTS))))
-    for name, share in found.assign(any=found.any(axis=1)).mean().items():
-        print(f"{name}: stated in {share:.1%} of {N_REPORTS} null studies")
+    found = joblib.Parallel(-1)(map(joblib.delayed(stated), range(N_REPORTS)))
+    print(f"Of {N_REPORTS} null studies, {sum(bool(names) for names, _ in found)} state a finding.")
+    print(f"Without the correction, {sum(is_any for _, is_any in found)} would.")
+    print(Counter(name for names, _ in found for name in names).most_common())
 
 
 if __name__ == "__main__":

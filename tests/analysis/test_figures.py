@@ -36,6 +36,7 @@ KINDS = {
         AXES | {"columns": 4, "colour_label": "P(A)"},
     ),
     "tiles": ({"rows": ["a"], "codes": [[0, 1]]}, {"names": ["a", "b"], "x_label": "Across"}),
+    "matrices": ({"rows": ["a"], "columns": ["A", "B"], "values": [[0.1, 0.9]]}, AXES),
     "bounds": (BOUND, AXES | {"labels": ["A", "B"]}),
 }
 

@@ -68,7 +68,7 @@ def test_a_column_added_after_the_sessions_is_explained(tmp_path, blank_figures)
     pd.concat([items, items[:1]]).assign(kind="old").to_csv(folder / "items.csv", index=False)
     edit(folder, {"analysis.transfer_by": ["kind"]})
     fit(folder, ["guess"], only_models=True)
-    text = text_of(report(folder))
+    text = text_of(report(folder)) + text_of(folder / "results" / "appendix.html")
     assert "The logs of 4 participants have no" in text
     assert "equally often" in text
     simulate(folder, 5, jobs=1)

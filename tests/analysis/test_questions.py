@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from helpers import edit, sit, study_from, text_of
 from scipy import stats
-from sections import words_of
+from sections import findings_of, words_of
 from sortal.analysis import anova, export, fit, report, report_figures, report_tables
 from sortal.analysis.pipeline import result_sections
 from sortal.analysis.reporting.formats import printed
@@ -59,10 +59,6 @@ def analysed(folder):
     return fit(load(folder), ["guess"], only_models=True, jobs=1)
 
 
-def findings_of(results):
-    return [text for section in result_sections(results.analysis) for text in section.findings]
-
-
 def same_tests(ours, by_hand):
     assert ours["effect"].tolist() == by_hand["effect"].tolist()
     assert ours["F"].tolist() == pytest.approx(by_hand["F"].tolist())
@@ -81,8 +77,12 @@ def test_learning_transfer_and_times_are_those_of_the_trials(trials, tmp_path):
     same_tests(tables["rt_1_anova"], anova(medians, "rt", **design))
     fast = learning.query("group == 'fast'").groupby("id")["ok"].mean()
     assert tables["chance"]["t"][0] == pytest.approx(stats.ttest_1samp(fast, 0.5).statistic)
-    assert any("higher for near than for far" in text for text in findings_of(results))
-    n_tests = sum(len(table) for name, table in tables.items() if "p" in table and name != "tests")
+    assert any("higher for kind “near”" in text for text in findings_of(results))
+    n_tests = sum(
+        len(table)
+        for name, table in tables.items()
+        if "p" in table and name not in ("tests", "exploratory")
+    )
     assert len(tables["tests"]) == n_tests
 
 
@@ -126,7 +126,7 @@ def test_declared_tests_lead_in_their_order(trials, tmp_path):
         ]
     )
     found = findings_of(results)
-    assert "was lower for far than for near" in found[1]
+    assert "for kind “far”, and" in found[1] and "The first was reliably lower" in found[1]
     assert "could not be made" in found[5]
 
 
@@ -210,7 +210,7 @@ def test_the_word_file_and_an_export_have_the_page_s_results(trials, tmp_path, b
     f = tests.query("analysis == 'transfer_accuracy_anova' and effect == 'kind'")[
         "statistic"
     ].item()
-    for phrase in ("SIMULATED", "Table 3.", "Figure 2.", f"{f:.2f}", "MSE", "Rouder, J. N."):
+    for phrase in ("SIMULATED", "Table 1.", "Figure 2.", f"{f:.2f}", "Rouder, J. N."):
         assert phrase in words
         assert phrase in text_of(page)
     assert len(docx.Document(word).inline_shapes) == page.read_text(encoding="utf-8").count(
@@ -246,7 +246,9 @@ def test_the_plan_is_drafted_and_its_changes_are_told(simulated, tmp_path, sorta
     text = words_of(analysed(folder))
     assert "exclude.min_accuracy was unset and is now 0.3" in text
     assert "analysis.bin was unset" in text
-    assert text.count("(Declared after the first session.)") == 2  # the finding, and its section
+    assert (
+        text.count("It was declared after the first session.") == 2
+    )  # the finding, and its section
 
 
 @pytest.mark.parametrize(
@@ -285,7 +287,7 @@ def test_a_figure_of_very_many_conditions_is_left_out(trials, tmp_path):
     assert "fitted_curves_1" not in report_figures(results)
     blocks = [block for section in result_sections(results.analysis) for block in section.blocks]
     (tmp_path / "w.docx").write_bytes(
-        word_file("", {"Results": result_sections(results.analysis)[:1]}, {}, simulated=True)
+        word_file("", result_sections(results.analysis)[:1], {}, {}, simulated=True)
     )
     assert "too wide for a page" in words_in(tmp_path / "w.docx")
     assert any("it would have 80 parts" in getattr(block, "text", "") for block in blocks)

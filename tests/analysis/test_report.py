@@ -4,6 +4,7 @@ import shutil
 import pandas as pd
 import pytest
 from helpers import edit, rows_of, sit, snapshot, stop_at, study_from, text_of
+from reports import check_report
 from sortal.analysis import anova, fit, report
 from sortal.analysis.reporting.formats import latex_table, p_value
 from sortal.study import import_files
@@ -27,7 +28,8 @@ def check_in_browser(browser, path):
         "each.naturalWidth > 0)"
     )
     assert page.evaluate(
-        "[...document.links].every(link => document.querySelector(link.getAttribute('href')))"
+        "[...document.links].every(link => link.getAttribute('href')[0] != '#' || "
+        "document.getElementById(link.hash.slice(1)))"
     )
     assert page.evaluate(
         "[document.documentElement, ...document.querySelectorAll('.table')].every(each => "
@@ -61,6 +63,8 @@ def test_the_reports_of_both_tasks(
     path = report(folder)
     page = check_in_browser(browser, shutil.copy(path, tmp_path / "alone.html"))
     assert "SIMULATED" in page.locator(".simulated").inner_text()
+    check_in_browser(browser, path.with_name("appendix.html"))
+    _check_narrow_and_printed(page)
     first = snapshot(path.parent)
     for name in figures.split():
         assert {each.suffix for each in (path.parent / "figures").glob(f"{name}.*")} == {
@@ -73,14 +77,15 @@ def test_the_reports_of_both_tasks(
         assert "Simulated data" in (path.parent / "tables" / f"{name}.tex").read_text(
             encoding="utf-8"
         )
-    assert not re.search(r"\b(nan|None|inf)\b", text_of(path))
+    check_report(path.parent)
+    appendix = text_of(path.with_name("appendix.html"))
 
     people = pd.read_csv(path.parent / "participants.csv")
-    assert ("only restates" in text_of(path)) == (people["model_ttc"].nunique() == 1)
+    assert ("only restates" in appendix) == (people["model_ttc"].nunique() == 1)
     for effect in anova(
         people, "log_efficiency", between=list(people.columns[1 : people.columns.get_loc("status")])
     ).itertuples():
-        assert f"F({effect.df1}, {effect.df2}) = {effect.F:.2f}" in text_of(path)
+        assert f"F({effect.df1}, {effect.df2}) = {effect.F:.2f}" in appendix
     if template == "partitioning":
         _check_transfer_anova(folder)
     shutil.rmtree(path.parent)
@@ -92,6 +97,14 @@ def test_a_fit_says_when_it_outdates_the_report(simulated, tmp_path, sortal, bla
     assert "is older" not in sortal("fit", folder, "--model", "guess").out
     report(folder, jobs=1)
     assert "is older" in sortal("fit", folder, "--model", "observer").out
+
+
+def _check_narrow_and_printed(page):
+    assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="Letter"))) <= 8
+    page.set_viewport_size({"width": 400, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+    assert min(plot.bounding_box()["width"] for plot in page.locator(".plot").all()) >= 640
+    assert max(caption.bounding_box()["width"] for caption in page.locator(".caption").all()) <= 400
 
 
 def _check_transfer_anova(folder):
@@ -114,12 +127,12 @@ def _check_transfer_anova(folder):
         (
             ["I", "II"],
             [{}],
-            ["covers 1 participant.", "one condition, so there is nothing to compare"],
+            ["covers 1 participant "],
         ),
         (
             ["I"],
             [{}, {"right_from": 9}, {"right_from": 20}],
-            ["3 of 3 participants reached", "one condition"],
+            ["3 of 3 participants reached"],
         ),
         (
             ["I", "II"],
@@ -127,7 +140,11 @@ def _check_transfer_anova(folder):
             ["0 of 4 participants reached the criterion; 4 ran out", "does not vary"],
         ),
         (["I", "II"], [{}] * 4, ["4 of 4", "does not vary"]),
-        (["I", "II"], [{"at_trial": stop_at(2)}, {"at_trial": stop_at(0)}], ["2 stopped early"]),
+        (
+            ["I", "II"],
+            [{"at_trial": stop_at(2)}, {"at_trial": stop_at(0)}],
+            ["1 did no trial", "1 stopped early"],
+        ),
     ],
     ids=["one person", "one condition", "nobody learns", "all alike", "all stopped"],
 )
@@ -137,9 +154,8 @@ def test_too_little_data_gets_an_explanation(tmp_path, blank_figures, levels, sc
     items[items["type"].isin(levels)].to_csv(folder / "items.csv", index=False)
     for number, script in enumerate(scripts):
         sit(folder, str(number), **script)
-    text = text_of(report(folder, jobs=1))
-    assert [phrase for phrase in phrases if phrase not in text] == []
-    assert not re.search(r"\b(nan|None|inf)\b", text)
+    short, _ = check_report(report(folder).parent)
+    assert [phrase for phrase in phrases if phrase not in short.text] == []
 
 
 @pytest.mark.slow
@@ -202,6 +218,8 @@ def test_ids_and_labels_stay_text(tmp_path, browser):
     )
     fit(folder, ["guess"], jobs=1)
     page = check_in_browser(browser, report(folder, jobs=1))
+    assert page.locator("i, img[src=x]").count() == 0
+    page = check_in_browser(browser, folder / "results" / "appendix.html")
     assert all(name in page.inner_text("main") for name in [*names, *labels])
     assert page.locator("i, img[src=x]").count() == 0
     assert {path.name for path in tmp_path.iterdir()} == {"in.csv", "deep"}
@@ -218,5 +236,5 @@ def test_formats():
         "1.000",
     ]
     table = latex_table(pd.DataFrame({"effect": ["a_1:b"], "partial_eta2": [0.25]}), "50% & more")
-    assert r"a\_1 $\times$ b & .250 \\" in table
+    assert r"a\_1 $\times$ b & .25 \\" in table
     assert r"\caption{50\% \& more}" in table

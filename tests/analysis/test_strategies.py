@@ -43,7 +43,9 @@ def test_known_strategies_are_found_tested_and_checked_by_simulation(tmp_path, b
     recovery = tables["strategy_recovery"].set_index(["condition", "true_model"])
     assert recovery.loc[("both", "rule"), "information-integration"] > 0.9
     assert recovery.loc[("one", "unidimensional"), "rule-based"] > 0.9
-    assert "classed differed with group in 1 of" in text_of(report(tmp_path / "study", jobs=1))
+    assert "In stretch 2, how many people had each strategy depended on group" in text_of(
+        report(tmp_path / "study", jobs=1)
+    )
     assert (tmp_path / "study" / "results" / "figures" / "bounds_2.svg").exists()
 
 
