@@ -10,7 +10,7 @@ from pathlib import Path
 
 from measuring import ROOT
 
-RELEASE = "e03bf73"
+RELEASE = "fe74c00"
 PARTS = ("learners", "help", "demo", "rehder", "scaling", "imports")
 
 
