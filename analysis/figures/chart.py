@@ -73,22 +73,6 @@ def strip_panel(
     return {"title": title, "values": values, **flags, **axis}
 
 
-def matrix_chart(name: str, caption: str, tables: Mapping[str, "pd.DataFrame"], rows: str) -> Chart:
-    """Shares of responses, with a panel for each table and a column for each label."""
-    panels = [
-        {
-            "title": title,
-            "rows": list(table.index),
-            "columns": list(table.columns),
-            "values": table.to_numpy().tolist(),
-        }
-        for title, table in tables.items()
-    ]
-    return Chart(
-        name, caption, "matrices", {"panels": panels, "x_label": "Response", "y_label": rows}
-    )
-
-
 @contextmanager
 def _plotted(
     plot: str, data: dict[str, Any], simulated: bool, fonts: Sequence[str]

@@ -108,37 +108,32 @@ def _results(
 
 
 def _exhibits(sections: Sequence[Section], n_figures: int) -> set[int]:
-    """The `id` of each. Those of declared tests come first, and then each section's in turn."""
-    wanted = [
-        [
-            block
-            for finding in section.findings
-            if not finding.test or passes(finding)
-            for block in finding.evidence
-            if isinstance(block, Chart)
-        ]
-        + section.exhibits
-        for section in sorted(
-            sections,
-            key=lambda section: (section.title != DECLARED, not any(map(passes, section.findings))),
-        )
-    ]
-    in_turn = {
-        id(block): block for turn in itertools.zip_longest(*wanted) for block in turn if block
-    }
-    figures = [
-        key
-        for key, block in in_turn.items()
-        if isinstance(block, Chart)
-        and block.n_panels <= _MOST_PANELS
-        and block.n_parts <= _MOST_ROWS
-    ]
-    tables = [
-        key
-        for key, block in in_turn.items()
-        if isinstance(block, ReportTable) and len(block.frame) <= _MOST_ROWS
-    ]
-    return {*figures[:n_figures], *tables[:MOST_TABLES]}
+    """The `id` of each. Sections take turns: declared tests first, and then those with an
+    effect."""
+
+    def priority(section: Section) -> tuple[bool, bool]:
+        return section.title != DECLARED, not any(map(passes, section.findings))
+
+    figures: list[Chart] = []
+    tables: dict[int, ReportTable] = {}
+    turns = itertools.zip_longest(*map(_wanted, sorted(sections, key=priority)))
+    for block in itertools.chain(*turns):
+        if isinstance(block, ReportTable) and len(block.frame) <= _MOST_ROWS:
+            tables[id(block)] = block
+        elif (
+            isinstance(block, Chart)
+            and block.n_panels <= _MOST_PANELS
+            and block.n_parts <= _MOST_ROWS
+        ):
+            figures += [] if any(block.data == other.data for other in figures) else [block]
+    return {*map(id, figures[:n_figures]), *list(tables)[:MOST_TABLES]}
+
+
+def _wanted(section: Section) -> list[Evidence]:
+    """The figures of what was found, and the section's own exhibits."""
+    found = (finding for finding in section.findings if not finding.test or passes(finding))
+    figures = (block for finding in found for block in finding.evidence if isinstance(block, Chart))
+    return list({id(block): block for block in (*figures, *section.exhibits)}.values())
 
 
 def _blocks(section: Section, shown: set[int]) -> Iterator[Block]:
@@ -162,7 +157,7 @@ def _blocks(section: Section, shown: set[int]) -> Iterator[Block]:
 def _exploration(family: ReportTable, left_out: Sequence[Finding]) -> Text:
     p, corrected = family.frame["p"], family.frame["p_exploratory"]
     n_passing, n_failing = (corrected < ALPHA).sum(), ((p < ALPHA) & (corrected >= ALPHA)).sum()
-    which = f"all {len(p):,} of them" if len(p) > 1 else "the one test"
+    which = {1: "the one test", 2: "both"}.get(len(p), f"all {len(p):,} of them")
     text = (
         "The tests that follow were not declared in advance. An effect is stated only if it "
         f"passed Holm's correction over {which}, as {n_passing or 'none'} did; the p values "

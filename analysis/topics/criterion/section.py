@@ -21,14 +21,12 @@ def describe(phases: list[Criterion], design: Design) -> Iterator[Section]:
     for place, criterion in enumerate(phases, 1):
         where = f" in {criterion.phase}" if len(phases) > 1 else ""
         suffix = f"_{place}" if place > 1 else ""
-        yield _ttc_section(
-            criterion, where, suffix, "problem" if design.repeated else "participant"
-        )
+        yield _ttc_section(criterion, where, suffix, bool(design.repeated))
         if criterion.observer:
             yield _efficiency_section(criterion, criterion.observer, where, suffix)
 
 
-def _ttc_section(criterion: Criterion, where: str, suffix: str, unit: str) -> Section:
+def _ttc_section(criterion: Criterion, where: str, suffix: str, is_repeated: bool) -> Section:
     section = Section(f"Trials to criterion{where}")
     people = criterion.people
     measure = f"trials to criterion{where}"
@@ -50,9 +48,14 @@ def _ttc_section(criterion: Criterion, where: str, suffix: str, unit: str) -> Se
     n_learners, n_failed, n_stopped = criterion.summary[
         ["learners", "non-learners", "stopped"]
     ].sum()
+    total = counted(n_learners + n_failed + n_stopped, "problem" if is_repeated else "participant")
+    count = f"{n_learners} of {total}"
     text = (
-        f"{n_learners} of {counted(n_learners + n_failed + n_stopped, unit)} reached the "
-        f"criterion{where}"
+        (
+            f"The criterion{where} was reached in {count}"
+            if is_repeated
+            else f"{count} reached the criterion{where}"
+        )
         + (f"; {n_failed} ran out of trials" if n_failed else "")
         + (f"; {n_stopped} stopped early." if n_stopped else ".")
     )
@@ -127,7 +130,7 @@ def efficiency_method(observer: Setup) -> str:
 
 def _efficiency_section(criterion: Criterion, observer: Setup, where: str, suffix: str) -> Section:
     meaning = (
-        f"Efficiency is the trials to criterion of an ideal observer (the model {observer.name}) "
+        f"Efficiency is the trials to criterion of an ideal observer (the model “{observer.name}”) "
         "over the person's, on the same trials. Its log is 0 when they are as fast as each other."
     )
     limits = (

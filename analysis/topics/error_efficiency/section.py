@@ -13,9 +13,9 @@ _FAR_BETTER = 1.5  # a condition's error efficiency
 def describe(errors: ErrorEfficiency, _: Design) -> Iterator[Section]:
     observer, people, summary, anova = errors
     meaning = (
-        f"Error efficiency is the errors of an ideal observer (the model {observer.name}) over the "
-        "person's, on the same trials. Its log is 0 when they do as well as each other, and −1.39 "
-        "when the person makes four times the errors."
+        f"Error efficiency is the errors of an ideal observer (the model “{observer.name}”) over "
+        "the person's, on the same trials. Its log is 0 when they do as well as each other, and "
+        "−1.39 when the person makes four times the errors."
     )
     detail = (
         " It covers the choices of a category that had feedback, with a half added to each count."

@@ -3,13 +3,14 @@ from collections.abc import Iterator
 
 from ....study.design.analyses import BLOCK
 from ....study.design.schema import Design
-from ...figures.chart import Chart, matrix_chart
-from ...reporting.document import Finding, Folded, ReportTable, Section, Text
+from ...figures.chart import Chart
+from ...reporting.document import Finding, Folded, Section, Text
 from ...reporting.formats import number
 from ...reporting.sentences import interval, quoted, too_few
 from ...reporting.tested import table_of_tests
 from ..shared.anova_section import add_anova, interaction_plot
 from ..shared.course_section import add_curves, block_anova_scope, mixed_model_blocks, phase_number
+from ..shared.map_figures import matrix_with_table
 from .tables import AccuracyCourse, Chance, Learning
 
 _CHANCE_OF_MANY = 0.4  # below it, more than two labels are in use
@@ -54,17 +55,11 @@ def describe(learning: Learning, design: Design) -> Iterator[Section]:
             figures=curves.get(phase, []),
             is_central=is_central and is_last,
         )
-    for phase, table in learning.confusions.items():
+    for phase, tables in learning.confusions.items():
         name = f"confusions_{phase_number(design, phase)}"
         caption = f"Responses in {phase} to the items of each category: mean shares over people."
-        section.blocks.append(figure := matrix_chart(name, caption, {"": table}, "Right answer"))
-        shares = ReportTable(
-            name,
-            caption,
-            table.rename_axis("right answer").reset_index(allow_duplicates=True),
-            is_verbatim=True,
-        )
-        section.blocks.append(Folded("The same, as a table", [shares]))
+        figure, table = matrix_with_table(name, caption, tables, "right answer")
+        section.blocks += [figure, Folded("The same, as a table", [table])]
         section.exhibits += [figure] if phase == learning.scored_phases[-1] else []
     yield section
 

@@ -8,6 +8,7 @@ import pandas as pd
 from ....study.dataset import Dataset
 from ....study.design.phases import Phase
 from ....study.design.schema import Design
+from ....study.design.values import EVERYONE
 from ...data.blocks import blocks_of
 from ...data.cells import cells_of
 from ...data.scores import ByCondition, Row, conditions_of, mean_over_people, rows_by_condition
@@ -40,7 +41,7 @@ class Learning:
     overall: Anova | NoTest | None  # None if conditions differ in the phases that it would cover
     by_phase: dict[str, Anova | NoTest]  # if several phases have right answers
     chance: Chance
-    confusions: dict[str, pd.DataFrame]  # by phase, if there are more than two labels
+    confusions: dict[str, ByCondition]  # by phase, if there are more than two labels
     has_criterion: bool
 
 
@@ -174,13 +175,17 @@ def _everyone_against_chance(
         yield {"n": len(cells.scores), "chance": chance} | against(cells, chance)
 
 
-def _confusions(trials: TrialTable, phase: str) -> pd.DataFrame:
-    """A row for each right label and a column for each response, with its mean share."""
-    frame, labels = trials.frame, trials.dataset.design.labels
+def _confusions(trials: TrialTable, phase: str) -> ByCondition:
+    """A row for each right label and a column for each response, with its mean share. Conditions
+    are pooled, unless they have different labels."""
+    labels = trials.dataset.design.labels
     kept = trials.among([phase]) & trials.accuracy.notna() & trials.share_of(labels).notna()
-    rows = frame[kept].set_index("run")
-    shares = {
-        label: mean_over_people(rows.assign(score=rows["response"] == label), ["answer"])["mean"]
-        for label in labels
-    }
-    return pd.DataFrame(shares).reindex(labels).dropna()
+    everyone = trials.frame[kept].set_index("run")
+    groups, tables = rows_by_condition(trials.dataset, everyone), {}
+    if len({frozenset(rows["answer"]) for rows in groups.values()}) == 1:
+        groups = {EVERYONE: everyone}
+    for condition, rows in groups.items():
+        chosen = {label: rows.assign(score=rows["response"] == label) for label in labels}
+        shares = {label: mean_over_people(chosen[label], ["answer"])["mean"] for label in labels}
+        tables[condition] = pd.DataFrame(shares).reindex(labels).dropna()
+    return tables

@@ -1,10 +1,14 @@
-"""Generalization maps as figures, for designs with two dimensions."""
+"""Responses by item as figures: maps of two dimensions, and matrices."""
 
 import itertools
+from collections.abc import Mapping
+
+import pandas as pd
 
 from ....study.design.schema import Design
 from ....study.design.values import EVERYONE
 from ...figures.chart import Chart
+from ...reporting.document import ReportTable
 from .maps import ResponseMap
 
 
@@ -40,6 +44,22 @@ def map_figure(
     caption += f" Small dots are items trained{where}, filled for {table.label}."
     caption += " Dashed lines are the boundaries." if design.analysis.boundaries else ""
     return [Chart(name, caption, "maps", data)]
+
+
+def matrix_with_table(
+    name: str, caption: str, tables: Mapping[str, pd.DataFrame], rows: str
+) -> tuple[Chart, ReportTable]:
+    """Each condition's shares of responses, with a column for each label."""
+    panels = [
+        {"title": condition, "rows": list(shares.index), "columns": list(shares.columns)}
+        | {"values": shares.to_numpy().tolist()}
+        for condition, shares in tables.items()
+    ]
+    data = {"panels": panels, "x_label": "Response", "y_label": rows.capitalize()}
+    frame = pd.concat(tables, names=["condition", rows]).reset_index(allow_duplicates=True)
+    return Chart(name, caption, "matrices", data), ReportTable(
+        name, caption, frame, is_verbatim=True
+    )
 
 
 def axis_labels(design: Design) -> dict[str, object]:

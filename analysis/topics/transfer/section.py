@@ -1,16 +1,14 @@
 from collections.abc import Iterator, Sequence
 
-import pandas as pd
-
 from ....modeling.setups import Setup
 from ....study.design.schema import Design
 from ....study.errors import counted, series
-from ...figures.chart import MOST_LINES, Chart, line, matrix_chart
+from ...figures.chart import MOST_LINES, Chart, line
 from ...reporting.document import Evidence, Finding, Folded, ReportTable, Section, Text, warning
 from ...reporting.formats import number
 from ...reporting.sentences import capital
 from ..shared.anova_section import add_anova
-from ..shared.map_figures import map_figure
+from ..shared.map_figures import map_figure, matrix_with_table
 from .tables import ItemTest, Profile, Transfer
 
 _MOST_TOLD, _MOST_LABELS = 6, 4  # items in a sentence; labels that each get their own findings
@@ -108,11 +106,7 @@ def _add_items(section: Section, transfer: Transfer, design: Design, figures: li
     evidence: list[Evidence] = [*figures[:1]]
     if transfer.items:
         caption = "Each label's share of the responses to each transfer item: means over people."
-        frame = pd.concat(transfer.items, names=["condition", "item"]).reset_index(
-            allow_duplicates=True
-        )
-        table = ReportTable("transfer_items", caption, frame, is_verbatim=True)
-        matrix = matrix_chart("transfer_items", caption, transfer.items, "Item")
+        matrix, table = matrix_with_table("transfer_items", caption, transfer.items, "item")
         is_drawn = len(design.labels) > 2 or not figures
         section.blocks += [*[matrix] * is_drawn, Folded("Responses by item", [table])]
         evidence = [*(evidence or [matrix]), table]
