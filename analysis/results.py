@@ -14,9 +14,10 @@ from ..study.errors import counted
 from ..study.tables.table import free_names
 from .data.items import Predictions
 from .data.scores import Row, conditions_of
+from .fitting.fairness import NO_CHOICES, asks_no_category, held_at_chance
 from .fitting.populations import POPULATION_COLUMNS, Population
 from .fitting.predictions import prediction_table
-from .fitting.verdict import Verdict, underdetermined
+from .fitting.verdict import MORE_TRIALS, Verdict, underdetermined
 from .pipeline import TOPICS
 from .saving import Files, table_file
 from .topics import context_specificity, model_fits, strategies, transfer
@@ -129,19 +130,27 @@ def _predictions(dataset: Dataset, models: Mapping[str, Predictions]) -> pd.Data
 
 
 def _warn_of_flags(results: Results, populations: Sequence[Population]) -> None:
-    failed = results.fits["log_likelihood"].isna()
+    analysis, fits = results.analysis, results.analysis.measured(model_fits.measure).fits
+    if asks_no_category(analysis.dataset):
+        logger.warning(f"No model was fitted: {NO_CHOICES}.")
+    failed = fits["log_likelihood"].isna()
     if failed.any():
         logger.warning(
             f"{counted(int(failed.sum()), 'fit')} failed; fits.csv says why for each. The first: "
-            f"{results.fits.loc[failed, 'note'].iloc[0].removeprefix('Failed: ')}"
+            f"{fits.loc[failed, 'note'].iloc[0].removeprefix('Failed: ')}"
         )
-    if unsettled := int((~results.fits["converged"] & ~failed).sum()):
+    if unsettled := int((fits["converged"].eq(False) & ~failed).sum()):
         logger.warning(f"{counted(unsettled, 'fit')} did not converge; see fits.csv.")
-    if not results.analysis.plan.options.hierarchical and (
-        warning := underdetermined(results.fits)
+    # The verdict is printed too, and may have given either of these.
+    if (
+        not analysis.plan.options.hierarchical
+        and (few := underdetermined(fits)) not in results.verdict.text
     ):
-        logger.warning(warning)
-    for doubt in filter(None, (population.doubt for population in populations)):
+        logger.warning(f"{few} {MORE_TRIALS}")
+    models = [*analysis.plan.setups, *filter(None, [analysis.plan.observer])]
+    if (at_chance := held_at_chance(models, analysis.runs)) not in results.verdict.text:
+        logger.warning(at_chance)
+    for doubt in dict.fromkeys(filter(None, (population.doubt for population in populations))):
         logger.warning(doubt)
     for note in dict.fromkeys(filter(None, results.participants["note"])):
         logger.warning(f"participants.csv has a note: {note}")

@@ -119,18 +119,18 @@ def fit(
         jobs=jobs,
         scheduler=scheduler,
     )
-    shown = ["model", "log_likelihood", "aic", "bic", "held_out"]
-    shown += ["log_evidence", "log_evidence_error"] if hierarchical else ["best_by_bic"]
+    shown = ["model", "log_evidence", "log_evidence_error"]
+    if not hierarchical:
+        shown = ["model", "log_likelihood", "aic", "bic", "held_out", "best_by_bic"]
     if len(results.comparison):
-        print(plain_table(results.comparison.filter(shown)), end="\n\n")
-    if verdict := results.verdict.text:
-        print(verdict, end="\n\n")
+        table = results.comparison.filter(shown)
+        print(plain_table(table.rename(columns={"best_by_bic": "people_best_by_bic"})), end="\n\n")
+    if results.verdict.text:
+        print(f"{results.verdict.text} {results.verdict.advice}".strip(), end="\n\n")
     saved = folder / "pilot" / "results" if pilot else folder / "results"
-    optional = ("population", "pooled", "stretches", "strategies")
+    optional = ("fits", "population", "pooled", "stretches", "strategies")
     extras = [name for name in optional if len(getattr(results, name))]
-    print(
-        f"Wrote {series(str(saved / f'{name}.csv') for name in ('participants', 'fits', *extras))}."
-    )
+    print(f"Wrote {series(str(saved / f'{name}.csv') for name in ('participants', *extras))}.")
     if (saved / "report.html").exists():
         print("The report beside them is older. `sortal report` brings it up to date.")
 

@@ -176,6 +176,7 @@ class Model(ABC):
     learns_from_inference: bool = False
     learns_from_observation: bool = True
     needs_nominal_dimensions: bool = False
+    waits_for_every_label: bool = False  # it guesses until each has been taught
     has_many_peaks: bool = False  # in its likelihood, which is then searched globally
     is_fitted_by_spline: bool = True  # if it is sampled: see `estimation.surrogate`
     doubt_about_intervals: str = ""  # a warning, for the note of each fit

@@ -10,6 +10,7 @@ from ...study.errors import SortalError
 from ...study.importing.mapping import names_in
 from ...study.storage.folder import Folder, Study
 from ...study.storage.loading import load_study
+from ..fitting.fairness import NO_CHOICES, asks_no_category
 from ..fitting.options import OPTIONS_FILE, FitOptions
 from ..fitting.predictions import joined_to_trials
 from ..pipeline import analyse
@@ -90,7 +91,7 @@ def fit(
         if pilot:
             raise SortalError("A dataset is fitted as it is. Use load(folder, pilot=True).")
         with Workers(jobs, scheduler) as workers:
-            results = published(analyse(folder, options, workers))
+            results = _fitted(folder, options, workers)
         return replace(
             results,
             predictions=joined_to_trials(results.predictions, folder),
@@ -98,9 +99,17 @@ def fit(
         )
     study = Study(folder, pilot=pilot)
     with holding_fit(study), Workers(jobs, scheduler, cache_of(study)) as workers:
-        results = published(analyse(load_study(study), options, workers))
+        results = _fitted(load_study(study), options, workers)
         files = result_files(results, study.results_folder)
         files[study.results_folder / OPTIONS_FILE] = results.analysis.plan.options.as_json()
         save_results(study, files)
         workers.forget_unused()
     return results
+
+
+def _fitted(dataset: Dataset, options: FitOptions, workers: Workers) -> Results:
+    if options.models and asks_no_category(dataset):
+        raise SortalError(
+            f"No model can be fitted: {NO_CHOICES}. For each person's scores, leave out --model."
+        )
+    return published(analyse(dataset, options, workers))

@@ -8,10 +8,14 @@ from ...modeling.model import Model, Parameter, Setting, Values
 from ...modeling.registry import BUILT_IN, built_in, from_source
 from ...modeling.setups import all_parameters, default_settings, set_up, why_unsuitable
 from ...modeling.trials import Space
+from ...study.design.items import items_for
 from ...study.design.schema import Dimension
-from ...study.errors import SortalError, choose_from
+from ...study.errors import SortalError, choose_from, listed
 from ...study.files import read_text
 from ...study.storage.folder import Study
+from ...study.storage.loading import load_study
+from ..fitting.fairness import NO_CHOICES, untaught_labels
+from ..fitting.runs import encoded
 
 logger = logging.getLogger("sortal")
 
@@ -45,6 +49,13 @@ def models_text(first: str | None, name: str | None) -> str:
 
 def _model_list(folder: Path | None) -> str:
     design = Study(folder).design if folder else None
+    if design and not any(
+        "classification" in version.phase.kinds
+        for version in design.versions()
+        if not version.phase.practice
+    ):
+        return f"No model suits this study: {NO_CHOICES}. To list them all, run: sortal models"
+    untaught = _untaught(Study(folder)) if folder else []
     lines, suited = [], []
     for name, entry in BUILT_IN.items():
         model, objection = built_in(name), why_unsuitable(design, name) if design else None
@@ -53,16 +64,37 @@ def _model_list(folder: Path | None) -> str:
         is_fitted = {
             p.name: p.free and not p.replaces for p in all_parameters(model, space, settings)
         }
+        suits = f"No: {objection}" if objection else "Yes"
+        if untaught and model.waits_for_every_label and not objection:
+            suits = (
+                "No: it guesses until every label is taught, and some people are never taught "
+                f"{listed(untaught)}"
+            )
         rows = {
             "Needs": entry.needs,
             "Fitted": ", ".join(key for key in is_fitted if is_fitted[key]),
             "Fixed": ", ".join(key for key in is_fitted if not is_fitted[key]),
             "Settings": ", ".join(f"{key}={value}" for key, value in settings.items()),
-            "Suits": (f"No: {objection}" if objection else "Yes") if design else "",
+            "Suits": suits if design else "",
         }
         lines += [_title(model), *(_row(key, text, 10) for key, text in rows.items() if text)]
         suited += [] if objection else [name]
     return "\n".join(lines + ([f"\n--model all fits: {', '.join(suited)}."] if design else []))
+
+
+def _untaught(study: Study) -> list[str]:
+    """The labels that some condition never teaches. A generator makes items of every label."""
+    design, missing = study.design, set[str]()
+    if not design.runnable:
+        missing.update(*untaught_labels(encoded(design, load_study(study).runs)).values())
+    for condition in design.conditions if design.generators == ["items"] else ():
+        missing |= set(design.labels) - {
+            item.label
+            for phase in design.phases_in(condition)
+            if phase.feedback and not phase.practice
+            for item in items_for(design, phase, condition)
+        }
+    return sorted(missing)
 
 
 def _model_page(model: Model, spaces: dict[str, Space], chosen: Values) -> str:

@@ -143,25 +143,25 @@ def _estimate_rows(setup: Setup, fits: Sequence[Fitted], shrunk: bool) -> list[R
     return rows
 
 
-def comparison_table(fits: pd.DataFrame) -> pd.DataFrame:
-    """A row for each model, over the people whom every model fitted, so that all totals
-    cover the same trials."""
+def by_person(fits: pd.DataFrame, column: str) -> pd.DataFrame:
+    """A row for each person and a column for each model. It sums the runs that every model fitted,
+    so that all cover the same trials."""
     failed = fits["log_likelihood"].isna().groupby(level=0).transform("any")
-    complete, models = fits[~failed], list(dict.fromkeys(fits["model"]))
-    if complete.empty:
+    values = fits[~failed].astype({column: float}).groupby(["participant", "model"])[column]
+    return values.sum(min_count=1).unstack().reindex(columns=fits["model"].unique()).dropna()
+
+
+def comparison_table(fits: pd.DataFrame) -> pd.DataFrame:
+    """A row for each model, over the people whom every model fitted."""
+    if fits.empty or (bic := by_person(fits, "bic")).empty:
         return pd.DataFrame(columns=["model", "n_people"])
-
-    def by_person(column: str) -> pd.DataFrame:
-        values = complete.astype({column: float}).groupby(["participant", "model"])[column]
-        return values.sum(min_count=1).unstack()[models]
-
-    bic, aic, held_out = by_person("bic"), by_person("aic"), by_person("held_out").dropna()
+    aic, held_out = by_person(fits, "aic"), by_person(fits, "held_out")
     share, exceedance = random_effects_selection(-bic.to_numpy() / 2)
     table = pd.DataFrame(
         {
             "n_people": len(bic),
-            "n_trials": by_person("n_trials").sum().astype(int),
-            "log_likelihood": by_person("log_likelihood").sum(),
+            "n_trials": by_person(fits, "n_trials").sum().astype(int),
+            "log_likelihood": by_person(fits, "log_likelihood").sum(),
             "aic": aic.sum(),
             "bic": bic.sum(),
             "held_out": held_out.sum(min_count=1),

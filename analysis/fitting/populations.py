@@ -28,6 +28,7 @@ from ...study.seeds import model_seed
 from ..data.scores import Row
 from ..statistics.contrasts import holm
 from ..statistics.predictors import Predictor, as_predictor
+from .names import model_title
 from .runs import Run, answers_by_person
 
 _MOST_EFFECTS = 20
@@ -37,7 +38,7 @@ POPULATION_COLUMNS = ("model", "parameter", "term", "estimate", "low", "high", "
 
 
 class PopulationTables(NamedTuple):
-    model: str
+    setup: Setup
     n_people: int
     doubt: str
     terms: pd.DataFrame
@@ -75,7 +76,7 @@ class Population:
     @property
     def doubt(self) -> str:
         """The doubts as a warning, or nothing."""
-        opening = f"The population fit of {self.setup.name} is in doubt."
+        opening = f"The population fit of {model_title(self.setup.name)} is in doubt."
         return " ".join([opening, *self.doubts]) if self.doubts else ""
 
     def tables(self, only: str = "") -> PopulationTables:
@@ -86,7 +87,7 @@ class Population:
         )
         if len(tests):
             tests["p_holm"] = holm(tests["p"].tolist())
-        return PopulationTables(self.setup.name, len(self.people), self.doubt, terms, levels, tests)
+        return PopulationTables(self.setup, len(self.people), self.doubt, terms, levels, tests)
 
     def terms(self) -> list[Row]:
         """The rows of population.csv."""

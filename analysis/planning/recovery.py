@@ -23,6 +23,7 @@ from ...study.storage.session import Session
 from ...study.tables.table import free_names
 from ...study.trial import Response
 from ..fitting.individuals import information_criteria
+from ..fitting.names import gist
 from ..fitting.options import FitOptions
 from ..fitting.populations import Population, population_of, with_evidence
 from ..fitting.runs import encoded, fit_task
@@ -223,6 +224,7 @@ def _estimates(
         {"model": setup.name, "person": number + 1, "condition": condition_name(person.condition)}
         | {"parameter": parameter.name, "log": parameter.log, "true": truth[parameter.name]}
         | {"estimate": estimate["value"], "low": estimate["low"], "high": estimate["high"]}
+        | {"meaning": gist(parameter.description)}
         for (setup, number, truth), person, by_model in zip(truths, people, fits, strict=True)
         for parameter in setup.free
         if (fit := by_model[setup.name]) and (estimate := fit["estimates"][parameter.name])
@@ -256,6 +258,7 @@ def _agreement(people: pd.DataFrame) -> dict[str, object]:
     true, estimate = people["true"], people["estimate"]
     varies = min(true.nunique(), estimate.nunique()) > 1
     correlation = float(np.corrcoef(true.rank(), estimate.rank())[0, 1]) if varies else 0.0
+    correlation = round(correlation, 12)  # or one of exactly .5 may fall short of .5
     verdict = "rough" if correlation >= _IDENTIFIED else "not identified"
     return {
         "n": len(people),

@@ -1,18 +1,15 @@
 """The report's section on parameter and model recovery."""
 
-from ...study.errors import series
+from ...study.errors import counted, series
 from ..figures.chart import Chart
+from ..fitting.names import model_label, model_title, parameter_label
 from ..reporting.document import Finding, ReportTable, Section, Text, warning
 from .recovery import Recovery
 
 
 def recovery_section(recovery: Recovery | None) -> Section:
     if recovery is None:
-        advice = (
-            "Recovery has not been run on the current design and version. Before interpreting a "
-            "parameter or a winning model, run `sortal recover`."
-        )
-        return Section("Recovery", [Text(advice)])
+        return Section("Recovery")
     about = (
         "These results come from simulated participants, whose true model and parameters are "
         "known, on this study's design."
@@ -29,14 +26,23 @@ def recovery_section(recovery: Recovery | None) -> Section:
             table := ReportTable("recovery", caption, recovery.parameters, simulated=True)
         )
         if poor := recovery.unidentified:
-            finding = f"In simulation, this design did not identify {series(poor)}."
+            fitted = recovery.parameters[["model", "parameter"]].drop_duplicates()
+            models = fitted["model"].unique()
+            whose = (
+                series(map(model_title, models)) if len(models) <= 2 else f"{len(models)} models"
+            )
+            finding = (
+                f"In simulation, this design did not identify {len(poor)} of "
+                f"{counted(len(fitted), 'parameter')} of {whose}."
+            )
             section.findings.append(Finding(finding, [table]))
     if len(recovery.estimates):
         panels = [
-            {"title": f"{model}: {parameter}", "log": bool(rows["log"].iloc[0])}
+            {"title": f"{model_label(str(model))}\n{parameter_label(str(name), str(meaning))}"}
+            | {"log": bool(rows["log"].iloc[0])}
             | {"series": [{"name": "", "x": rows["true"].tolist(), "y": rows["estimate"].tolist()}]}
-            for (model, parameter), rows in recovery.estimates.groupby(
-                ["model", "parameter"], sort=False
+            for (model, name, meaning), rows in recovery.estimates.groupby(
+                ["model", "parameter", "meaning"], sort=False
             )
         ]
         data = {"panels": panels, "x_label": "True (simulated)", "y_label": "Fitted", "columns": 4}

@@ -26,6 +26,7 @@ class Prototype(CompiledModel):
 
     name = "prototype"
     learns_from_inference = True
+    waits_for_every_label = True
     settings = (
         WEIGHTS_SETTING,
         Setting("prototypes", "mode", ("mode", "mean"),

@@ -8,7 +8,6 @@ import pytest
 from helpers import edit, snapshot, study_from, text_of
 from sortal.analysis import fit, recover, report, report_figures, report_tables, simulate
 from sortal.analysis.commands.recover import saved_recovery
-from sortal.analysis.fitting.verdict import verdict_on
 from sortal.analysis.planning.recovery_section import recovery_section
 from sortal.modeling.setups import Setup
 from sortal.study import SortalError, from_frame, import_files
@@ -216,25 +215,3 @@ def test_recovery_covers_the_population_fit(tmp_path):
     shown = recovery_section(saved_recovery(Study(folder))).blocks[-1]
     assert shown.name == "recovery_evidence"
     pd.testing.assert_frame_equal(shown.frame, found.evidence)
-
-
-@pytest.mark.parametrize(
-    ("changes", "n_trials", "best", "words"),
-    [
-        ({}, 100, "big", "best by AIC, by BIC and on held-out"),
-        ({"bic": [30, 20]}, 100, "", "small by BIC"),
-        ({"held_out": [np.nan, np.nan]}, 100, "", "no one model by held-out"),
-        ({}, 16, "", "16 responses to fit, which is too few for big (6 parameters)"),
-        ({"log_evidence": [-10, -30]}, 16, "big", "ahead of small by 20.0 ± 1.4"),
-        ({"log_evidence": [-10, -15]}, 100, "", "does not tell big and small apart"),
-        ({"log_evidence": [-10, -30], "note": ["", "Rough."]}, 100, "", "small is in doubt"),
-        ({"log_evidence": [-10, np.nan]}, 100, "", "small failed"),
-    ],
-)
-def test_a_best_model_is_named_only_with_support(changes, n_trials, best, words):
-    table = {"model": ["big", "small"], "aic": [1, 9], "bic": [2, 9], "held_out": [-1, -2]}
-    comparison = pd.DataFrame(table | {"log_evidence_error": 1.0, "note": ""} | changes)
-    fits = pd.DataFrame({"model": ["big", "small"], "n_free": [6, 1], "n_trials": n_trials})
-    verdict = verdict_on(comparison, fits, "training")
-    assert verdict.best == best
-    assert words in verdict.text

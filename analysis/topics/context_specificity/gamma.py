@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,14 +17,18 @@ from ....modeling.response import RESPONSE_RULES
 from ....modeling.setups import Setup, set_up
 from ....study.covariates import person_values
 from ....study.design.schema import Design
+from ....study.design.values import applies
+from ....study.storage.session import Session
 from ...data.scores import Row, by_run
+from ...fitting.fairness import asks_no_category
 from ...fitting.individuals import Fitted, fit_everyone
 from ...fitting.plan import GammaFit, gamma_of
 from ...fitting.populations import Population, population_of
-from ...fitting.runs import answers_by_person
+from ...fitting.runs import Run, answers_by_person
 from ..base import Analysis, Columns
 
 CLASSES = ("context-sensitive", "context-insensitive", "neither")
+_CLASS_COLUMNS = ("context_class", "p_sensitive", "p_insensitive", "p_guessing")
 SUBSTANTIAL_ODDS = 3
 WIDEST_DETERMINED = 1000  # the ratio of an interval's ends; the whole search spans 100,000
 _CONTEXT_BLIND_GAMMA = 1e12  # in training, repeats would outweigh any γ that a fit can reach
@@ -41,10 +45,12 @@ def measure(analysis: Analysis, workers: Workers) -> Gammas:
     runs = analysis.runs
     plan = analysis.plan
     person, classes = plan.person_gamma, plan.context_classes
-    if not (person and classes):
+    if not (person and classes) or asks_no_category(dataset):
         return Gammas(by_run({}, len(runs)), None)
 
-    def fitted(fit: GammaFit, setups: Sequence[Setup]) -> Iterator[tuple[Fitted, ...]]:
+    def fitted(
+        fit: GammaFit, setups: Sequence[Setup], runs: Sequence[Run]
+    ) -> Iterator[tuple[Fitted, ...]]:
         having = [run for run in runs if fit.scored != "transfer" or run.session.transfer_rows]
         return zip(
             *fit_everyone(design, having, setups, fit.scored, plan.options.starts, workers),
@@ -52,10 +58,14 @@ def measure(analysis: Analysis, workers: Workers) -> Gammas:
         )
 
     rows: dict[int, Row] = {run.number: {} for run in runs}
-    for (fit,) in fitted(person, [person.setup]):
+    for (fit,) in fitted(person, [person.setup], runs):
         rows[fit.run.number] |= _gamma_columns(fit)
-    for accounts in fitted(classes, [classes.setup, *_rival_accounts(design, *classes)]):
-        rows[accounts[0].run.number] |= _class_columns(accounts)
+    classable = [run for run in runs if can_show_class(design, run.session)]
+    for number in rows.keys() - {run.number for run in classable}:
+        rows[number] |= dict.fromkeys(_CLASS_COLUMNS, math.nan)
+    for accounts in fitted(classes, [classes.setup, *_rival_accounts(design, *classes)], classable):
+        row = rows[accounts[0].run.number]
+        row |= _class_columns(accounts, row.get("person_gamma"))
     people = answers_by_person(runs, person.scored)
     levels = {factor: person_values(dataset, factor) for factor in design.between}
     varying = [factor for factor in levels if len({levels[factor][who] for who in people}) > 1]
@@ -65,6 +75,12 @@ def measure(analysis: Analysis, workers: Workers) -> Gammas:
 
 def columns(analysis: Analysis) -> Columns:
     yield analysis.measured(measure).people, ""
+
+
+def can_show_class(design: Design, run: Session) -> bool:
+    """Where contexts were shuffled there is nothing to partition, and every γ answers alike."""
+    shuffled = design.items.shuffle_contexts if design.items else None
+    return shuffled is None or not applies(shuffled, run.condition)
 
 
 def _rival_accounts(design: Design, setup: Setup, scored: str) -> list[Setup]:
@@ -99,7 +115,7 @@ def _gamma_columns(fitted: Fitted) -> Row:
     }
 
 
-def _class_columns(accounts: Sequence[Fitted]) -> Row:
+def _class_columns(accounts: Sequence[Fitted], person_gamma: Any) -> Row:
     """The fit of γ comes first, and then those of `_rival_accounts`."""
     if failure := next((fit.outcome.failure for fit in accounts if fit.outcome.failure), ""):
         return {"note": failure}
@@ -107,13 +123,11 @@ def _class_columns(accounts: Sequence[Fitted]) -> Row:
     gamma = gamma_of(accounts[0].setup)
     assert gamma is not None
     evidence = [fit["log_evidence"] for fit in pair] or evidence_either_side(with_gamma, gamma)
-    name, (sensitive, insensitive, guess) = context_class(evidence, guessing)
-    return {
-        "context_class": name,
-        "p_sensitive": sensitive,
-        "p_insensitive": insensitive,
-        "p_guessing": guess,
-    }
+    name, chances = context_class(evidence, guessing)
+    # A class and a γ may rest on different trials. If they disagree, the matter is open.
+    if person_gamma is not None and name != CLASSES[int(person_gamma >= 1)]:
+        name = "neither"
+    return dict(zip(_CLASS_COLUMNS, (name, *chances), strict=True))
 
 
 def evidence_either_side(fit: Fit, gamma: Parameter) -> list[float]:

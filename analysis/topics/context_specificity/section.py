@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from ....modeling.models.rmc.diagnostics import GOOD_R_HAT
 from ....study.design.schema import Design
+from ....study.errors import series
 from ...figures.chart import Chart, strip_panel
 from ...reporting.document import Finding, ReportTable, Section, Text, warning
 from ...reporting.formats import number
@@ -26,25 +27,34 @@ def describe(gamma: ContextSpecificity, design: Design) -> Iterator[Section]:
         "γ by condition, a dot for each person. Bars are medians. Open circles are not determined "
         f"by the responses: their 95% interval spans over a factor of {WIDEST_DETERMINED:,}."
     )
-    section = Section("Context specificity (γ)")
+    meaning = (
+        "The rational model (Navarro, 2010) groups items into clusters. Its parameter γ says how "
+        "freely a cluster mixes contexts: the smaller γ, the more knowledge is tied to one context."
+    )
+    section = Section("Context specificity (γ)", meaning=meaning)
+    figure = Chart("gamma", caption, "strips", {"panels": panels, "groups": list(people)})
+    caption = "Medians, and the number of people in each class."
+    table = ReportTable("gamma_by_condition", caption, summary)
     section.blocks += [
         Text(
-            "A small γ ties clusters to one context. The model's γ is what hierarchical-rmc "
-            "learns from the training items alone: it says nothing about a person, and is not "
-            "tested. A person's γ is fitted to their responses, through context-rmc."
+            f"{meaning} The model's γ is what it learns from the training items alone: it says "
+            "nothing about a person, and is not tested. A person's γ is fitted to their responses."
         ),
-        Chart("gamma", caption, "strips", {"panels": panels, "groups": list(people)}),
-        ReportTable(
-            "gamma_by_condition", "Medians, and the number of people in each class.", summary
-        ),
+        figure,
+        table,
     ]
     if has_model:
         medians = summary.set_index("condition")["model's_γ"].items()
-        text = (
-            "From the stimuli alone, and no one's responses, the model learnt a median γ of "
-            f"{'; '.join(f'{number(median)} ({condition})' for condition, median in medians)}."
+        values = series(
+            number(median) + f" in the “{condition}” condition" * (len(summary) > 1)
+            for condition, median in medians
         )
-        section.findings.append(Finding(text))
+        text = (
+            f"From the stimuli alone, the model learnt a median γ of {values}. "
+            f"{'Any difference' if len(summary) > 1 else 'That'} is about the model, not about "
+            "people."
+        )
+        section.findings.append(Finding(text, [table]))
         text = (
             f"Over all chains, the largest R-hat was {gamma.largest_r_hat:.3f} and the smallest "
             f"effective sample size {gamma.smallest_sample:,.0f}."
@@ -60,9 +70,16 @@ def describe(gamma: ContextSpecificity, design: Design) -> Iterator[Section]:
             "Conditions are compared in a population model of everyone's responses, which allows "
             "for how much each person's responses say about their γ."
         )
-        blocks, findings = population_report("gamma", gamma.population)
-        section.blocks += [Text(text), *blocks]
-        section.method = [f"To compare conditions on γ, context-rmc was fitted {HIERARCHICALLY}"]
+        blocks, findings = population_report("gamma", gamma.population, {"gamma": "people's own γ"})
+        section.blocks += [
+            Text(text),
+            *map(warning, filter(None, [gamma.population.doubt])),
+            *blocks,
+        ]
+        section.method = [
+            "To compare conditions on γ, the rational model with contexts was fitted "
+            f"{HIERARCHICALLY}"
+        ]
         if gamma.shows_partitioning:
             section.findings += findings
         elif findings:
@@ -79,11 +96,12 @@ def _classes(gamma: ContextSpecificity) -> Text:
     sensitive, insensitive, neither = gamma.summary[list(CLASSES)].sum()
     accounts = "γ below 1 (sensitive) or above 1 (insensitive)"
     if gamma.are_classed_on_training:
-        accounts = "context-rmc (sensitive) or the same model blind to context (insensitive)"
+        accounts = "the model (sensitive) or the same model blind to context (insensitive)"
     return Text(
         f"By their responses, {sensitive} were context-sensitive, {insensitive} "
         f"context-insensitive and {neither} neither. A class needs odds of 3 to 1 for {accounts}, "
-        "against the other and guessing together. 'Neither' holds those who guessed and those "
-        "whose responses leave it open, as many do when contexts were assigned at random. Classes "
-        "come from the responses, so they are described and not tested."
+        "against the other and guessing together, and a person's γ on the same side of 1. "
+        "“Neither” holds those who guessed and those whose responses leave it open. Where contexts "
+        "were shuffled nobody has a class, since there was nothing to partition. Classes come from "
+        "the responses, so they are described and not tested."
     )

@@ -32,20 +32,23 @@ class ContextSpecificity:
 def compute(analysis: Analysis) -> ContextSpecificity | None:
     dataset, classes = analysis.dataset, analysis.plan.context_classes
     model, gamma = analysis.measured(transfer.measure), analysis.measured(measure)
-    people = pd.concat([model.people, gamma.people], axis=1)
+    people = pd.concat([model.people, gamma.people], axis=1).loc[analysis.analysed]
     if "person_gamma" in people:
         people["is_undetermined"] = people["person_gamma_determined"].eq(False)
     elif "model_gamma" not in people:
         return None
+    if people.empty:
+        return None
     groups, class_map = rows_by_condition(dataset, people), None
-    if "context_class" in people:
+    if "context_class" in people and people["context_class"].notna().any():
         members = {kind: people.index[people["context_class"] == kind] for kind in CLASSES[:2]}
         titled = {f"{kind}\n(n = {len(runs)})": runs for kind, runs in members.items()}
         class_map = response_map(dataset, dataset.design.labels[0], {}, titled)
+    summary = pd.DataFrame({"condition": name} | _summary(rows) for name, rows in groups.items())
     chains = people.filter(["model_rhat", "model_ess"]).reindex(columns=["model_rhat", "model_ess"])
     return ContextSpecificity(
         people=groups,
-        summary=pd.DataFrame({"condition": name} | _summary(rows) for name, rows in groups.items()),
+        summary=summary.astype({kind: "Int64" for kind in CLASSES if kind in summary}),
         largest_r_hat=chains["model_rhat"].max(),
         smallest_sample=chains["model_ess"].min(),
         class_map=class_map,
@@ -62,7 +65,8 @@ def _summary(people: pd.DataFrame) -> dict[str, object]:
         if column in people
     }
     if "context_class" in people:
-        row |= {kind: int((people["context_class"] == kind).sum()) for kind in CLASSES}
+        classes = people["context_class"].dropna()
+        row |= {kind: int((classes == kind).sum()) if len(classes) else None for kind in CLASSES}
     if "is_undetermined" in people:
         row["undetermined_γ"] = int(people["is_undetermined"].sum())
     return row

@@ -4,6 +4,7 @@ import pandas as pd
 
 from ....study.design.schema import Design
 from ....study.errors import counted
+from ...fitting.names import model_title
 from ...reporting.document import Card, Cards, Folded, Section, Text
 from ...reporting.formats import number
 from ...reporting.sentences import Row
@@ -15,7 +16,7 @@ _MOST_UNFOLDED = 24
 def describe(people: Individuals, _: Design) -> Iterator[Section]:
     section, cards = Section("Each person"), []
     width = max(1, people.blocks.count - 1) if people.blocks else 1
-    for run, row in enumerate(people.scores.to_dict("records")):
+    for run, row in zip(people.scores.index, people.scores.to_dict("records"), strict=True):
         scores = {column: value for column, value in row.items() if pd.notna(value)}
         curve = people.curves.loc[run:run]
         points = list(zip((curve["block"] - 1) / width, curve["score"], strict=True))
@@ -31,7 +32,8 @@ def describe(people: Individuals, _: Design) -> Iterator[Section]:
     section.blocks.append(
         Folded(f"Show all {len(cards):,}", [Cards(cards)]) if is_long else Cards(cards)
     )
-    yield section
+    if cards:
+        yield section
 
 
 def _lines(scores: Row) -> Iterator[str]:
@@ -47,4 +49,4 @@ def _lines(scores: Row) -> Iterator[str]:
         yield f"γ {number(scores['person_gamma'])}" if is_determined else "γ not determined"
     yield scores.get("context_class", "")
     if "lowest_bic" in scores:
-        yield f"lowest BIC: {scores['lowest_bic']}"
+        yield f"lowest BIC: {model_title(scores['lowest_bic'])}"

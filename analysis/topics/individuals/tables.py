@@ -34,6 +34,7 @@ def compute(analysis: Analysis) -> Individuals:
     if not underdetermined(fits):
         ranked = fits.dropna(subset="bic").sort_values("bic", kind="stable")
         scores["lowest_bic"] = ranked["model"].groupby(level=0).first()
+    scores = scores.loc[analysis.analysed]
     scored = set(trials.frame["phase"][trials.accuracy.notna()])
     phases = [phase for phase in dataset.design.main_phases if phase.name in scored]
     if not phases:

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ....modeling.parallel.workers import Workers
+from ....modeling.trials import Space
 from ...data.items import Predictions
+from ...fitting.fairness import asks_no_category, differences, held_at_chance
 from ...fitting.individuals import comparison_table, estimate_table, fit_everyone, fit_table
+from ...fitting.options import FitOptions
 from ...fitting.parts import pooled_table, stretch_table
 from ...fitting.populations import Population, population_of, with_evidence, with_posteriors
 from ...fitting.predictions import predictions_in
@@ -24,6 +27,7 @@ class ModelFits:
     comparison: pd.DataFrame
     responses: str  # which were fitted, in words
     verdict: Verdict
+    at_chance: str  # a warning of models that could only guess
     pooled: pd.DataFrame  # by group, not by run
     stretches: pd.DataFrame
 
@@ -31,6 +35,8 @@ class ModelFits:
 def measure(analysis: Analysis, workers: Workers) -> ModelFits:
     dataset, design, runs = analysis.dataset, analysis.dataset.design, analysis.runs
     setups, scored, options = analysis.plan.setups, analysis.plan.scored, analysis.plan.options
+    if asks_no_category(dataset):
+        setups, options = [], FitOptions()
     by_model = fit_everyone(design, runs, setups, scored, options.starts, workers)
     fits, pooled, stretches = fit_table(by_model, scored, design), pd.DataFrame(), pd.DataFrame()
     populations = [
@@ -47,6 +53,8 @@ def measure(analysis: Analysis, workers: Workers) -> ModelFits:
     comparison = with_evidence(comparison_table(fits), populations)
     has_training = any(len(answers_in(run, "training").rows) for run in runs)
     responses = described("transfer" if scored == "both" and not has_training else scored)
+    at_chance = held_at_chance(setups, runs)
+    unlike = differences(setups, Space.of(design))
     return ModelFits(
         fits=fits,
         estimates=with_posteriors(
@@ -59,7 +67,8 @@ def measure(analysis: Analysis, workers: Workers) -> ModelFits:
         populations=populations,
         comparison=comparison,
         responses=responses,
-        verdict=verdict_on(comparison, fits, responses),
+        verdict=verdict_on(comparison, fits, responses, unlike, at_chance),
+        at_chance=at_chance,
         pooled=pooled,
         stretches=stretches,
     )

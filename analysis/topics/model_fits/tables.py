@@ -8,10 +8,10 @@ import pandas as pd
 from ....modeling.setups import Setup
 from ...data.items import informative_labels
 from ...data.scores import ByCondition, Row, rows_by_condition
-from ...fitting.individuals import shares_of_wins
+from ...fitting.individuals import by_person, shares_of_wins
 from ...fitting.plan import FitPlan
 from ...fitting.populations import PopulationTables, value_name
-from ...fitting.verdict import underdetermined
+from ...fitting.verdict import CRITERIA, leads_of, underdetermined
 from ..base import Analysis
 from ..shared.maps import ResponseMap, response_map
 from .fits import ModelFits, measure
@@ -51,6 +51,8 @@ class Predicted:
 class FitTables:
     plan: FitPlan
     fitted: ModelFits
+    summary: pd.DataFrame  # what the verdict rests on, with the leading model first
+    leads: pd.DataFrame
     failures: pd.DataFrame
     too_few_responses: dict[str, str]  # a warning for each condition; "" is everyone
     flags: pd.DataFrame
@@ -61,13 +63,19 @@ class FitTables:
     stretch_warning: str
 
 
-def compute(analysis: Analysis) -> FitTables:
+def compute(analysis: Analysis) -> FitTables | None:
     fitted = analysis.measured(measure)
-    fits, failed = fitted.fits, fitted.fits["log_likelihood"].isna()
+    fits = fitted.fits[fitted.fits.index.isin(analysis.analysed)]
+    if fits.empty:
+        return None
+    failed, ranked = fits["log_likelihood"].isna(), list(fitted.comparison["model"])
+    are_compared = len(ranked) > 1 and "bic" in fitted.comparison
     groups = {"": fits} if underdetermined(fits) else rows_by_condition(analysis.dataset, fits)
     return FitTables(
         plan=analysis.plan,
         fitted=fitted,
+        summary=_summary(fitted.comparison, fits),
+        leads=leads_of(ranked[0], fits) if are_compared else pd.DataFrame(),
         failures=fits[failed].groupby(["model", "note"]).size().reset_index(name="people"),
         too_few_responses={
             name: text for name, rows in groups.items() if (text := underdetermined(rows))
@@ -81,6 +89,17 @@ def compute(analysis: Analysis) -> FitTables:
         stretch_wins=_stretch_wins(analysis, fitted.stretches) if len(fitted.stretches) else {},
         stretch_warning=underdetermined(fitted.stretches) if len(fitted.stretches) else "",
     )
+
+
+def _summary(comparison: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFrame:
+    models = comparison["model"]
+    summary = comparison[["model"]].assign(
+        parameters=models.map(fits.groupby("model")["n_free"].first())
+    )
+    if "log_evidence" in comparison or comparison.empty:
+        return summary.join(comparison.filter(like="log_evidence"))
+    means = {column: models.map(by_person(fits, column).mean()) for column in CRITERIA}
+    return summary.assign(**means, best_by_bic=comparison["best_by_bic"])
 
 
 def _flags(model: str, fits: pd.DataFrame) -> Row:

@@ -69,6 +69,7 @@ class Gcm(CompiledModel):
 
     name = "gcm"
     learns_from_inference = True
+    waits_for_every_label = True
     settings = (
         WEIGHTS_SETTING,
         Setting("recency", "no", ("no", "yes"),

@@ -50,6 +50,7 @@ class Observer(CompiledModel):
     name = "observer"
     needs_nominal_dimensions = True
     learns_from_inference = True
+    waits_for_every_label = True
     settings = (
         Setting("denominator", "conditional", ("conditional", "printed"),
                 description="For a dimension that depends on others: printed is the paper's Eq. 5, "
