@@ -184,7 +184,8 @@ def report(
     """Bring the results up to date, and write the report."""
     from ..analysis.commands.report import report
 
-    print(f"Report: {report(folder, pilot=pilot, jobs=jobs, scheduler=scheduler)}")
+    path = report(folder, pilot=pilot, jobs=jobs, scheduler=scheduler)
+    print(f"Report: {path}\nAppendix: {path.with_name('appendix.html')}")
 
 
 @commands.command()
@@ -239,7 +240,11 @@ def power(
     folder: StudyFolder,
     cells: Annotated[
         list[str] | None,
-        option("One cell's mean and SD. Give every cell.", "LEVELS=MEAN,SD", "--cell"),
+        option(
+            "A cell's mean and SD. Give every cell; for declared test 2, as test2:LEVELS.",
+            "LEVELS=MEAN,SD",
+            "--cell",
+        ),
     ] = None,
     pilot: Annotated[
         bool, switch("--pilot", "Take the cells from this study's pilot sessions.")

@@ -26,6 +26,7 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")], jobs: Jobs = No
 
     for path in demo(folder, jobs=jobs):
         print(f"Report (simulated data): {path}")
+        print(f"Its appendix: {path.with_name('appendix.html')}")
 
 
 @commands.command()
@@ -54,7 +55,7 @@ def new(
 
 @commands.command()
 def preview(folder: StudyFolder) -> None:
-    """Show the stimuli and a session's length, and draft a pre-registration."""
+    """Show a session's screens, stimuli and length, and draft a pre-registration."""
     from ..analysis.commands.preview import PREREGISTRATION, preview
 
     summary = preview(folder)
@@ -212,6 +213,7 @@ def exclude(
     """Leave someone out of the analysis; delete nothing."""
     from ..study.storage import exclusions
     from ..study.storage.folder import Study
+    from ..study.storage.freshness import out_of_date
 
     study = Study(folder, pilot=pilot)
     name = _participant_id(study, who, participant)
@@ -224,6 +226,8 @@ def exclude(
             f"Participant {name} is excluded. Their files are kept, and the next new participant "
             "takes their place."
         )
+    if notice := out_of_date(study):
+        print(notice)
 
 
 @commands.command()
@@ -251,6 +255,7 @@ def withdraw(
         )
     withdrawal.withdraw(study, name)
     print(
-        f"Participant {name}'s data is deleted. Delete any copies too: backups, exports, other "
+        f"Participant {name}'s data is deleted. So are all results, which `sortal report` "
+        "rebuilds. Delete any copies too: backups, exports, other "
         "stations, imported files, and a sync service's deleted files and earlier versions."
     )

@@ -224,7 +224,7 @@ station names and notes were dropped.
 | `data/` | For each participant, a CSV of trials and a JSON record of the session |
 | `codebook.csv` | What each column means |
 | `study.toml` | The design and the analysis settings |
-| `results/` | `report.html`, and its tables and figures |
+| `results/` | `report.html`, its `appendix.html`, and their tables and figures |
 | `requirements.txt` | The versions of the numerical libraries |
 
 ## Rebuilding the results

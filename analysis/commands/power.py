@@ -1,6 +1,7 @@
 """`sortal power`: power against sample size by simulation, and each condition's difficulty."""
 
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,14 +14,19 @@ from ...study.design.phases import Phase
 from ...study.design.schema import Design
 from ...study.errors import SortalError, choose_from
 from ...study.storage.folder import Folder, Study
+from ...study.storage.freshness import Sources
 from ...study.storage.loading import load_study
 from ..fitting.observer import default_observer
-from ..planning.assumed_cells import assumed_table, pilot_moments, stated_moments
+from ..planning.assumed_cells import USUAL_CORRELATION, assumed_table, pilot_moments, stated_moments
+from ..planning.declared_power import power_plan, shared_phase, split_cells
 from ..planning.difficulty import criterion_phase, difficulty_table, observer_ttcs
 from ..planning.power_sheet import power_sections
+from ..planning.saved_power import POWER_SOURCES, power_digests
 from ..planning.simulated_power import AssumedCells, simulate_power
 from ..reporting.page import document_files
 from ..saving import cache_of, save_results, table_file
+
+logger = logging.getLogger("sortal")
 
 _MOST_SIMULATIONS = 1_000_000
 _MEASURES = ("ttc", "accuracy", "normal")
@@ -61,9 +67,10 @@ def power(
     `pilot` takes them from another study's folder instead or, if True, from this study's pilot
     sessions. With neither, only the conditions' difficulty is given. `sizes` are people per cell.
     `correlation` is that of a person's scores on two problems: by default the pilot's, or else 0.5.
+    A declared test of another score takes cells of its own, such as "test2:low,prototype".
 
     Returns a `Power`, with the data frames `power`, `difficulty` and `assumed`, and the path of its
-    `report`. Power for normal scores was checked against the noncentral F distribution.
+    `report`. Power for normal scores was checked against the noncentral F and t.
 
     >>> from sortal.study import new_study
     >>> cells = {"by_shape": (0.8, 0.1), "by_colour": (0.7, 0.1)}
@@ -76,18 +83,22 @@ def power(
     design = study.design
     seed = design.seed if seed is None else seed
     phase = criterion_phase(version.phase for version in design.versions())
-    _check(design, phase, measure, sizes, simulations, bool(cells), bool(pilot))
-    if correlation is not None and not (0 <= correlation < 1 and len(design.problems) > 1):
+    stated, by_test = split_cells(design, cells or {})
+    _check(design, phase, measure, sizes, simulations, bool(stated), bool(pilot), bool(by_test))
+    if correlation is not None and not (
+        0 <= correlation < 1 and (len(design.problems) > 1 or by_test)
+    ):
         raise SortalError(
-            "--correlation is from 0 to below 1, and for a design with a within-subject factor. "
-            "Correct it, or leave it out."
+            "--correlation is from 0 to below 1, and for a design with a within-subject factor or "
+            "a test with cells of its own. Correct it, or leave it out."
         )
+    sources = Sources(digests=power_digests(study, from_pilot=pilot is True))
     if design.runnable:
         checked_appearance(study.design, study.folder)
     elif phase:
         dataset = load_study(study)
         phase = phase.model_copy(update={"max_trials": dataset.cap(dataset.runs[0], phase.name)})
-    moments = stated_moments(design, cells, measure) if cells else None
+    moments = stated_moments(design.conditions, stated, measure) if stated else None
     if pilot:
         moments = pilot_moments(
             design, Study(folder, pilot=True) if pilot is True else Study(pilot), measure
@@ -97,7 +108,7 @@ def power(
         can_plan = phase and design.runnable
         model_ttcs = observer_ttcs(design, [observer], workers)[0] if can_plan else []
         difficulty = difficulty_table(design, observer, model_ttcs)
-        table, assumed = pd.DataFrame(), pd.DataFrame()
+        population = None
         if moments:
             factors = {
                 name: list(levels) for name, levels in design.factors.items() if len(levels) > 1
@@ -115,15 +126,39 @@ def power(
                 correlation=moments.correlation if correlation is None else correlation,
                 is_accuracy=measure == "accuracy",
             )
-            table = simulate_power(population, sorted(set(sizes)), simulations, seed, workers)
-            assumed = assumed_table(design, population)
+        plan = power_plan(
+            design,
+            population,
+            by_test,
+            is_stated=bool(stated),
+            correlation=USUAL_CORRELATION if correlation is None else correlation,
+            phase=phase,
+        )
+        if (moments or by_test) and not plan.populations:
+            cure = " ".join(plan.gaps) or "Use --measure accuracy, or declare a test in study.toml."
+            raise SortalError(f"These cells leave nothing to test. {cure}")
+        table = _stacked(
+            simulate_power(assumption, sorted(set(sizes)), simulations, seed, workers)
+            for assumption in plan.populations.values()
+        )
+        assumed = _stacked(
+            assumed_table(design, assumption, test) for test, assumption in plan.populations.items()
+        )
         page, assets = study.results_folder / "power.html", study.results_folder / "power"
         title = f"Planning: {design.name}"
-        sections = power_sections(table, assumed, difficulty, simulations)
+        sections = power_sections(table, assumed, difficulty, simulations, plan.notes, plan.gaps)
         files = document_files(page, title, sections, workers, simulated=True, assets=assets)
     files[page.with_suffix(".csv")] = table_file(table, simulated=True)
+    files[study.results_folder / POWER_SOURCES] = sources.as_json()
     save_results(study, files, assets)
+    for gap in plan.gaps:
+        logger.warning(gap)
     return Power(table, difficulty, assumed, page)
+
+
+def _stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    parts = [*tables]
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 
 
 def _check(
@@ -134,6 +169,7 @@ def _check(
     simulations: int,
     is_stated: bool,
     pilot: bool,
+    has_test_cells: bool,
 ) -> None:
     check_model_tables(design)
     if measure not in _MEASURES:
@@ -150,24 +186,20 @@ def _check(
         )
     if ".py" in (design.analysis.observer or ""):
         raise SortalError("study.toml, analysis.observer: only a built-in model can be named here.")
-    if measure == "ttc" and phase is None:
+    if measure == "ttc" and phase is None and (is_stated or pilot):
         raise SortalError(
             "The design has no criterion, so no trials to criterion. Add one, or use --measure "
             "accuracy."
         )
-    if (is_stated or pilot) and len(design.conditions) < 2:
-        raise SortalError(
-            "Power is for comparing conditions, and the design has one. Add a factor."
-        )
     if (is_stated or pilot) and measure == "ttc":
-        phases = (criterion_phase(design.phases_in(condition)) for condition in design.conditions)
-        if len({p and (p.name, p.block, p.max_trials, p.criterion) for p in phases}) > 1:
-            raise SortalError(
-                "The conditions differ in their criterion or their cap, so power for trials to "
-                "criterion is not supported. Use --measure accuracy."
-            )
-    if not (is_stated or pilot or (design.runnable and phase)):
+        shared_phase([criterion_phase(design.phases_in(cell)) for cell in design.conditions])
+    if not (is_stated or pilot or has_test_cells or (design.runnable and phase)):
         raise SortalError(
-            "There is nothing to compute. State the cells with --cell, or name pilot data with "
-            "--from."
+            " ".join(
+                [
+                    "There is nothing to compute. State the cells with --cell, or name pilot data "
+                    "with --from.",
+                    *power_plan(design, None, {}, is_stated=False, correlation=0, phase=phase).gaps,
+                ]
+            )
         )

@@ -1,6 +1,7 @@
 """`sortal report`: bring the results up to date, and write them up."""
 
 import base64
+import logging
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,9 +14,11 @@ from ...study.covariates import COVARIATES_FILE
 from ...study.dataset import Dataset
 from ...study.design.items import path_in_study
 from ...study.design.texts import materials_of
+from ...study.errors import SortalError
 from ...study.files import file_hash
 from ...study.seeds import model_seed
 from ...study.storage.folder import Folder, Study
+from ...study.storage.freshness import REPORT_SOURCES, Sources, out_of_date, report_digests
 from ...study.storage.loading import load_study
 from ...study.storage.record import ANALYSIS_PACKAGES, software_versions
 from ..data.cells import covariates_of
@@ -35,6 +38,8 @@ from .recover import saved_recovery
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+logger = logging.getLogger("sortal")
 
 
 def report(
@@ -66,6 +71,7 @@ def report(
     study = Study(folder, pilot=pilot)
     assets, title = study.results_folder, study.design.name + (" (pilot)" if pilot else "")
     with holding_fit(study), Workers(jobs, scheduler, cache_of(study)) as workers:
+        sources = Sources(digests=report_digests(study))  # first, so that no change is missed
         dataset = load_study(study)
         covariates_of(dataset)  # a fault in them is told before the long work
         analysis = analyse(dataset, FitOptions.load(assets / OPTIONS_FILE), workers)
@@ -76,9 +82,21 @@ def report(
         written = assembled(sections, dataset, study.folder, supplements)
         files |= _report_files(written, title, assets, workers, dataset.simulated)
         files[assets / "tests.csv"] = table_file(all_tests(sections), simulated=dataset.simulated)
+        files[assets / REPORT_SOURCES] = sources.as_json()
         save_results(study, files, assets)
         workers.forget_unused()
+    _warn_if_overtaken(study)
     return assets / "report.html"
+
+
+def _warn_if_overtaken(study: Study) -> None:
+    """Sessions, exclusions and edits do not wait for a report."""
+    try:
+        notice = out_of_date(Study(study.folder, pilot=study.pilot))
+    except SortalError:
+        notice = "The results are out of date: the design was edited, and cannot be read now."
+    if notice:
+        logger.warning(f"The study changed while the report was being made. {notice}")
 
 
 def _report_files(

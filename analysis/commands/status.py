@@ -9,9 +9,11 @@ from ...study.design.values import condition_name
 from ...study.errors import SortalError
 from ...study.screening import broken_rule
 from ...study.storage.folder import Study
+from ...study.storage.freshness import out_of_date
 from ...study.storage.loading import read_everyone
 from ...study.storage.locks import refuse_if_running
 from ...study.storage.session import Session
+from ..planning.saved_power import power_notice
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ def status(study: Study) -> Status:
     )
     if not study.pilot and (pilots := Study(study.folder, pilot=True).records()):
         notes.append(f"Pilot sessions, kept apart: {len(pilots)}. See them with --pilot.")
+    notes += filter(None, [out_of_date(study), power_notice(study)])
     return Status(people, cells, notes + dataset.warnings)
 
 

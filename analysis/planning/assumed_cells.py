@@ -1,7 +1,7 @@
 """The population that a power analysis assumes: as the user states it, or from a pilot."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from ...study.dataset import Dataset
 from ...study.design.phases import Phase
 from ...study.design.schema import Design
-from ...study.design.values import condition_name
+from ...study.design.values import EVERYONE, Condition, condition_name
 from ...study.errors import SortalError, listed
 from ...study.storage.folder import Study
 from ...study.storage.loading import load_study
@@ -19,12 +19,15 @@ from ...study.tables.table import spelling_key
 from ..data.scores import conditions_of, in_design_order, plain_scores
 from ..fitting.observer import person_ttc
 from ..statistics.arranging import arrange
-from ..statistics.cells import Cells
+from ..statistics.cells import Cells, combinations
 from ..statistics.survival import censored_cells
 from .difficulty import criterion_phase
 from .simulated_power import AssumedCells
 
-_USUAL_CORRELATION = 0.5
+USUAL_CORRELATION = 0.5
+
+StatedCells = Mapping[str, tuple[float, float]]
+"""A mean and an SD, by the levels of a cell."""
 
 
 class Moments(NamedTuple):
@@ -32,21 +35,27 @@ class Moments(NamedTuple):
 
     means: list[float]
     sds: list[float]
-    correlation: float = _USUAL_CORRELATION
+    correlation: float = USUAL_CORRELATION
+
+
+def cell_names(conditions: Sequence[Condition]) -> list[str]:
+    return [",".join(condition.values()) or EVERYONE for condition in conditions]
 
 
 def stated_moments(
-    design: Design, cells: Mapping[str, tuple[float, float]], measure: str
+    conditions: Sequence[Condition], cells: StatedCells, measure: str, prefix: str = ""
 ) -> Moments:
-    names = [",".join(condition.values()) for condition in design.conditions]
+    """`prefix` comes before each cell's name in a message."""
+    names = cell_names(conditions)
     given = {
-        spelling_key(",".join(part.strip() for part in name.split(","))): moments
+        spelling_key(",".join(part.strip() for part in name.split(",")) or EVERYONE): moments
         for name, moments in cells.items()
     }
     if set(given) != set(map(spelling_key, names)):
         raise SortalError(
-            f"Give each of these cells once, as --cell LEVELS=MEAN,SD: {'; '.join(names)}. Given: "
-            f"{'; '.join(cells)}."
+            f"Give each of these cells once, as --cell LEVELS=MEAN,SD: "
+            f"{'; '.join(prefix + name for name in names)}. Given: "
+            f"{'; '.join(prefix + name for name in cells)}."
         )
     means, sds = np.array([given[spelling_key(name)] for name in names], dtype=float).T
     if (
@@ -143,9 +152,12 @@ def _correlation(design: Design, dataset: Dataset, scores: "pd.Series[float]") -
     return float(np.clip(shared / covariance.diagonal().mean(), 0, 0.99))
 
 
-def assumed_table(design: Design, population: AssumedCells) -> pd.DataFrame:
+def assumed_table(design: Design, population: AssumedCells, test: str = "") -> pd.DataFrame:
+    """The cells of the conditions or, with a name such as `test2`, those of a declared test."""
     means, sds = np.array(population.means), np.array(population.sds)
-    table: dict[str, object] = {"condition": [*map(condition_name, design.conditions)]}
+    cells = combinations(population.factors) if test else design.conditions
+    names = [f"{test}: {name}" if test else name for name in map(condition_name, cells)]
+    table: dict[str, object] = {"condition": names}
     if population.within:
         table["correlation_within_a_person"] = population.correlation
     if population.phase is None:

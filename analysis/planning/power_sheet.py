@@ -1,18 +1,28 @@
 """The document that `sortal power` writes."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from ..figures.chart import Chart
-from ..reporting.document import Finding, Folded, ReportTable, Section, Text
+from ..reporting.document import Finding, Folded, ReportTable, Section, Text, warning
 from ..reporting.formats import effect_name
+from .declared_power import DECLARED_TEST
 
 TARGET_POWER = 0.8
 
 
 def power_sections(
-    power: pd.DataFrame, assumed: pd.DataFrame, difficulty: pd.DataFrame, simulations: int
+    power: pd.DataFrame,
+    assumed: pd.DataFrame,
+    difficulty: pd.DataFrame,
+    simulations: int,
+    notes: Sequence[str] = (),
+    gaps: Sequence[str] = (),
 ) -> list[Section]:
     sections = [_power_section(power, assumed, simulations)] if len(power) else []
+    if notes or gaps:
+        sections.insert(0, Section("Declared tests", [*map(warning, gaps), *map(Text, notes)]))
     if len(difficulty):
         caption = (
             "The model's trials to criterion on planned sequences. One that it did not learn "
@@ -25,7 +35,9 @@ def power_sections(
 
 def _power_section(power: pd.DataFrame, assumed: pd.DataFrame, simulations: int) -> Section:
     section, panels = Section("Power"), []
-    for analysis, rows in power.groupby("analysis", sort=False):
+    is_declared = power["analysis"].str.startswith(DECLARED_TEST)
+    declared_first = pd.concat([power[is_declared], power[~is_declared]])
+    for analysis, rows in declared_first.groupby("analysis", sort=False):
         series, needs = [], []
         for effect, curve in rows.groupby("effect", sort=False):
             name, sizes = effect_name(str(effect)), curve["per_cell"]
@@ -69,7 +81,10 @@ def _power_section(power: pd.DataFrame, assumed: pd.DataFrame, simulations: int)
     ]
     if "correlation_within_a_person" in assumed:
         section.blocks.append(
-            Text("Each person does every problem, so a cell here is a between-subjects group.")
+            Text(
+                "Each person gives a score in every within-subject cell, so “people per cell” "
+                "counts the people in each between-subjects group."
+            )
         )
     if "share_beyond_the_cap" in assumed:
         section.blocks.append(

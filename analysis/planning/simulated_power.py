@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,17 +13,42 @@ from scipy.stats import binomtest
 
 from ...modeling.parallel.tasks import Task
 from ...modeling.parallel.workers import Workers
+from ...study.design.analyses import DeclaredTest
 from ...study.design.phases import Phase
+from ...study.design.values import Condition
 from ...study.errors import SortalError
 from ...study.seeds import derive_seed, random_stream
 from ..statistics import ALPHA
-from ..statistics.cells import Cells, Floats, terms
+from ..statistics.cells import Cells, Floats, Levels, terms
+from ..statistics.contrasts import against, difference
 from ..statistics.factorial import all_effects
 from ..statistics.survival import likelihood_ratios
 
 _BATCH = 250
 _CENSORED = "Censored regression"
 _UNTESTABLE = ""  # in place of an effect's name, it counts the studies that could not be tested
+
+
+@dataclass(frozen=True)
+class SimulatedTest:
+    """A declared test, made on each simulated study. `value` is what its `against` comes to."""
+
+    analysis: str
+    test: DeclaredTest
+    value: float
+
+    def p_value(self, cells: Cells) -> dict[str, float]:
+        """By the name of its effect."""
+        test = self.test
+        if test.effect:
+            name = next(name for name, term in cells.terms.items() if {*term} == {*test.effect})
+            return {name: all_effects(cells)[name].p(corrected=True)}
+        if test.contrast:
+            sides = (
+                ", ".join(cell.values()) or "the rest" for cell in (test.contrast, test.versus)
+            )
+            return {" − ".join(sides): difference(cells, test.contrast, test.versus or None)["p"]}
+        return {f"against {self.value:.4g}": against(cells, self.value)["p"]}
 
 
 @dataclass(frozen=True)
@@ -43,6 +68,22 @@ class AssumedCells:
     within: list[str]
     correlation: float  # between two scores of one person
     is_accuracy: bool
+    tests: Sequence[SimulatedTest] = ()
+    has_anovas: bool = True  # whether every effect is tested, besides the `tests`
+
+    def among(
+        self, kept: Sequence[Condition], conditions: Sequence[Condition], factors: Levels
+    ) -> "AssumedCells":
+        """The population of some of its `conditions`, in which these `factors` still vary."""
+        places = [*map(conditions.index, kept)]
+        return replace(
+            self,
+            factors=factors,
+            means=[self.means[place] for place in places],
+            sds=[self.sds[place] for place in places],
+            model_ttcs=[self.model_ttcs[place] for place in places if self.model_ttcs],
+            within=[name for name in self.within if name in factors],
+        )
 
     @property
     def between(self) -> dict[str, list[str]]:
@@ -86,25 +127,33 @@ def count_rejections(
             {name: int(p < ALPHA) for name, p in p_values.items()}
         )
 
-    def record_anova(what: str, scores: Floats) -> None:
-        effects = all_effects(population.cells_of(scores))
-        record(f"ANOVA of {what}", {name: effects[name].p(corrected=True) for name in effects})
+    has_anovas = population.has_anovas and bool(population.factors)
+
+    def analyse(what: str, scores: Floats) -> None:
+        cells = population.cells_of(scores)
+        if has_anovas:
+            effects = all_effects(cells)
+            record(f"ANOVA of {what}", {name: effects[name].p(corrected=True) for name in effects})
+        for declared in population.tests:
+            is_of_efficiency = phase is not None and declared.test.measure == "efficiency"
+            if is_of_efficiency == (what == "log efficiency"):
+                record(declared.analysis, declared.p_value(cells))
 
     for _ in range(count):
         drawn = population.sample(size, rng)
         if phase is None:
-            record_anova("accuracy" if population.is_accuracy else "the score", drawn)
+            analyse("accuracy" if population.is_accuracy else "the score", drawn)
             continue
         assert phase.block and phase.criterion and phase.max_trials
         step = 1 if population.sliding else phase.block
         ttc = np.maximum(step * np.ceil(np.exp(drawn) / step), phase.criterion.streak * phase.block)
         reached = ttc <= phase.max_trials
         scored = np.where(reached, ttc, phase.max_trials + 1)
-        record_anova("ttc", scored)
+        analyse("ttc", scored)
         if population.model_ttcs:
             model = np.array([rng.choice(ttcs, size) for ttcs in population.model_ttcs])
-            record_anova("log efficiency", np.log(model / scored))
-        if population.within:  # the censored regression needs independent scores
+            analyse("log efficiency", np.log(model / scored))
+        if population.within or not has_anovas:  # a censored regression needs independent scores
             continue
         try:
             times = population.cells_of(np.minimum(ttc, phase.max_trials))
@@ -136,8 +185,9 @@ def simulate_power(
         for analysis, tally in outcome.required().items():
             totals.update({(analysis, effect, size): count for effect, count in tally.items()})
     tests = dict.fromkeys(key[:2] for key in totals if key[1] != _UNTESTABLE)
-    rows = []
-    for (analysis, effect), size in itertools.product(tests, sizes):
+    declared, rows = [test.analysis for test in population.tests], []
+    in_order = sorted(tests, key=lambda test: test[0] in declared)
+    for (analysis, effect), size in itertools.product(in_order, sizes):
         count = totals[analysis, effect, size]
         low, high = binomtest(count, simulations).proportion_ci(method="wilson")
         rows.append(

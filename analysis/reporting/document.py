@@ -56,6 +56,33 @@ class Gallery:
 
 
 @dataclass(frozen=True)
+class ScreenPart:
+    """Words, a picture, or words on a `band` of colour with the picture as a mark beside them."""
+
+    text: str
+    picture: Image.Image | None = None
+    band: str = ""
+    ink: str = ""
+
+
+@dataclass(frozen=True)
+class PicturedScreen:
+    background: str
+    ink: str
+    parts: Sequence[ScreenPart]  # from the top down
+    note: str
+    duration: str
+
+
+@dataclass(frozen=True)
+class Storyboard:
+    """Screens of a session, in order."""
+
+    title: str
+    screens: Sequence[PicturedScreen]
+
+
+@dataclass(frozen=True)
 class Card:
     """One person: their accuracy by block, as shares of the card's width and height."""
 
@@ -75,9 +102,10 @@ class Folded:
 
     summary: str
     blocks: Sequence["Block"]
+    is_open: bool = False
 
 
-Block = Text | Lines | Bullets | ReportTable | Chart | Gallery | Cards | Folded
+Block = Text | Lines | Bullets | ReportTable | Chart | Gallery | Storyboard | Cards | Folded
 Evidence = ReportTable | Chart
 
 BlockT = TypeVar("BlockT", bound=Block)

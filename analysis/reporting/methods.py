@@ -1,7 +1,7 @@
 """The report's methods, written from the design that the sessions ran with."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -18,6 +18,8 @@ from ...study.errors import SortalError, counted, series
 from .document import Block, Folded, ReportTable, Section, Text, warning
 from .pictures import examples
 from .procedure import procedure
+
+_MOST_NAMED = 12  # levels of a factor
 
 
 def method_and_materials(dataset: Dataset, folder: Path) -> tuple[list[Block], Section]:
@@ -75,22 +77,28 @@ def _participants(dataset: Dataset, design: Design) -> Iterator[str]:
     yield f"Design. The analysis covers {counted(len(sessions), who)}."
     origins = (session.record.origin for session in sessions)
     if models := sorted({str(origin["model"]) for origin in origins if "model" in origin}):
-        yield (
-            f"Their responses were drawn from {series(models)}; each session's record has its "
-            "parameters."
-        )
+        yield f"Their responses were drawn from the model {series(models)}."
         if has_inference(design):
             yield "Inferences were not: they favoured the value most often seen with the category."
         if has_ratings(design) or design.questions:
             yield "Ratings and answers to questions were drawn at random."
 
 
+def _levels(levels: Sequence[str]) -> str:
+    return series(levels, "or") if len(levels) <= _MOST_NAMED else f"{len(levels)} levels"
+
+
 def _design(design: Design) -> Iterator[str]:
+    alike: dict[str, list[str]] = {}
     for name, levels in design.factors.items():
         how = f"varied {'within' if name in design.repeated else 'between'} participants"
         if name in design.given:
             how = "was a group that participants belonged to, and was not assigned"
-        yield f"The factor {name} ({series(levels, 'or')}) {how}."
+            yield f"The factor {name} ({_levels(levels)}) {how}."
+        else:
+            alike.setdefault(how, []).append(f"{name} ({_levels(levels)})")
+    for how, factors in alike.items():
+        yield f"The factor{'s' * (len(factors) > 1)} {series(factors)} {how}."
     if not design.runnable:
         yield (
             "The trials were collected with other software and imported, so their presentation "
@@ -105,6 +113,14 @@ def _design(design: Design) -> Iterator[str]:
             f"Each participant had {counted(len(design.problems), 'problem')}, in an order that "
             "was counterbalanced by a Williams square."
         )
+    if balanced := counterbalanced(design):
+        opening = (
+            "Within each condition, counterbalancing" if design.factors else "Counterbalancing"
+        )
+        yield f"{opening} covered {series(balanced)}."
+
+
+def counterbalanced(design: Design) -> list[str]:
     names = {
         "keys": "the response keys",
         "labels": "the category names",
@@ -118,20 +134,23 @@ def _design(design: Design) -> Iterator[str]:
     generator = generator_of(design)
     if len(set(generator.variants)) > 1:
         balanced.append(generator.what_varies)
-    if balanced:
-        yield f"Within each condition, counterbalancing covered {series(balanced)}."
+    return balanced
 
 
 def _stimuli(design: Design, folder: Path) -> Iterator[str]:
+    alike: dict[str, list[str]] = {}
+    for name, dimension in design.dimensions.items():
+        kind = counted(len(dimension.values), "value") if dimension.values else "continuous"
+        alike.setdefault(kind, []).append(name)
     dimensions = [
-        f"{name} ({counted(len(dimension.values), 'value') if dimension.values else 'continuous'})"
-        for name, dimension in design.dimensions.items()
+        f"{len(names)} continuous dimensions"
+        if len(names) > 8 and kind == "continuous"
+        else f"{series(names)} ({kind}{' each' * (len(names) > 1 and kind != 'continuous')})"
+        for kind, names in alike.items()
     ]
-    if len(dimensions) > 8 and not design.dimensions_of("nominal"):
-        dimensions = [f"{len(dimensions)} continuous dimensions"]
     yield (
         f"Stimuli. Items belonged to the categories {series(design.labels)}, and varied on "
-        f"{series(dimensions)}."
+        f"{', and on '.join(dimensions)}."
     )
     if design.stimulus:
         display = design.display
@@ -141,7 +160,7 @@ def _stimuli(design: Design, folder: Path) -> Iterator[str]:
             else f"{display.size:g} of the screen's height"
         )
         looks = [look_of(design, folder, look).description for look in design.stimulus.sets]
-        what = looks[0] if len(looks) == 1 else f"{series(looks)} in successive problems"
+        what = looks[0] if len(set(looks)) == 1 else f"{series(looks)} in successive problems"
         yield f"Each was {what}, drawn within a square of {size}."
         if varied := [
             f"{name} ({feature.dimension})"
@@ -149,6 +168,7 @@ def _stimuli(design: Design, folder: Path) -> Iterator[str]:
             if name != feature.dimension
         ]:
             before = ", before counterbalancing," if design.rearranges_features else ""
+            before = f" in the first problem{before}" if len(looks) > 1 else before
             yield f"The features that varied{before} were {series(varied)}."
         if design.shown_labels:
             yield f"Participants knew the categories as {series(design.shown_labels)}."

@@ -26,7 +26,7 @@ def procedure(dataset: Dataset, design: Design) -> Iterator[str]:
     yield "Procedure."
     if design.runnable:
         yield from _before_the_trials(design)
-        yield from _sentences(design, _trial, "a trial had")
+        yield from _trials(design)
         yield from _sentences(design, _order, "each block showed the items")
         yield from _sentences(design, _catches, "there was")
         yield from (
@@ -53,10 +53,11 @@ def planned_procedure(design: Design) -> str:
 
 
 def _online(dataset: Dataset) -> Iterator[str]:
-    records = [session.record for session in dataset.sessions if session.record.is_online]
+    sessions = [session for session in dataset.sessions if session.trials]
+    records = [session.record for session in sessions if session.record.is_online]
     if not records:
         return
-    n_in_lab = len(dataset.sessions) - len(records)
+    n_in_lab = len(sessions) - len(records)
     browsers = Counter(
         str(record.display.get("browser", "unknown")).split()[0] for record in records
     )
@@ -73,7 +74,7 @@ def _online(dataset: Dataset) -> Iterator[str]:
     )
 
 
-def _named_conditions(design: Design, conditions: list[Condition]) -> str:
+def named_conditions(design: Design, conditions: list[Condition]) -> str:
     """Some of the conditions, in brackets, named by as few factors as will do. It is empty if they
     are all of the design's conditions."""
     levels = {
@@ -100,7 +101,7 @@ def _descriptions(design: Design, describe: Describe) -> Iterator[tuple[str, str
             version.conditions
         )
     return (
-        (name, _named_conditions(design, conditions), text)
+        (name, named_conditions(design, conditions), text)
         for (name, text), conditions in alike.items()
     )
 
@@ -125,16 +126,51 @@ def _seconds(length: float | tuple[float, float]) -> str:
     return f"{length:g} s"
 
 
-def _trial(design: Design, version: PhaseVersion) -> str:
+def _gaps(design: Design, version: PhaseVersion) -> tuple[str, str]:
+    """The fixation and the blank. One that takes no time is empty."""
+    timing = design.timing_of(version.phase)
+    return (
+        f"a fixation cross for {_seconds(timing.fixation)}" if timing.fixation else "",
+        f"a blank of {_seconds(timing.blank)}" if timing.blank else "",
+    )
+
+
+def _trials(design: Design) -> Iterator[str]:
+    """Where trials differ only in their middle, their two ends are given once."""
+    gaps = {_gaps(design, version) for version in design.versions()}
+    middles = {_in_turn(_middle(design, version)) for version in design.versions()}
+    if len(gaps) == 1 and len(middles) > 1:
+        ends = zip(("began", "ended"), gaps.pop(), strict=True)
+        if said := [f"{verb} with {gap}" for verb, gap in ends if gap]:
+            yield f"Every trial {series(said)}."
+        yield from _sentences(design, lambda *of: _in_turn(_middle(*of)), "a trial had")
+    else:
+        yield from _sentences(design, _whole_trial, "a trial had")
+
+
+def _in_turn(parts: list[str]) -> str:
+    *earlier, last = filter(None, parts)
+    return f"{', '.join(earlier)}, and {'then ' * (len(earlier) == 1)}{last}" if earlier else last
+
+
+def _whole_trial(design: Design, version: PhaseVersion) -> str:
+    fixation, blank = _gaps(design, version)
+    return _in_turn([fixation, *_middle(design, version), blank])
+
+
+def _middle(design: Design, version: PhaseVersion) -> list[str]:
     phase = version.phase
     timing, kinds = design.timing_of(phase), kinds_of(phase)
-    task = " or, in blocks that took turns, ".join(kind.method(design, phase) for kind in kinds)
-    parts = [f"a fixation cross for {_seconds(timing.fixation)}", task]
+    parts = [" or, in blocks that took turns, ".join(kind.method(design, phase) for kind in kinds)]
     if timing.mask:
         parts.append(f"a noise mask for {timing.mask:g} s from the end of the stimulus")
     if rating := phase.rating:
         question = rating.text.replace("{label}", "[category]")
-        parts.append(f"a rating of “{question}” from {scale_ends(rating, ' to ')}")
+        scale = f"a rating of “{question}” from {scale_ends(rating, ' to ')}"
+        if "rating" in phase.kinds:  # the key that ends the stimulus is the rating
+            parts[0] += f", as {scale}"
+        else:
+            parts.append(scale)
     if any(kind.gives_feedback for kind in kinds) and phase.feedback:
         delay = timing.feedback_delay
         notes = [f"starting {delay:g} s after the response"] if delay else []
@@ -145,7 +181,7 @@ def _trial(design: Design, version: PhaseVersion) -> str:
         parts.append(
             f"feedback for {timing.feedback:g} s" + (f" ({'; '.join(notes)})" if notes else "")
         )
-    return f"{', '.join(parts)}, and a blank of {_seconds(timing.blank)}"
+    return parts
 
 
 def _order(design: Design, version: PhaseVersion) -> str:

@@ -83,11 +83,9 @@ def in_block(kinds: Sequence[TrialKind], block: int) -> TrialKind:
 
 def until_a_key(what: str, keys: str, timing: Timing) -> str:
     """For the Method: how long something that awaits a key stays."""
-    if timing.stimulus:
-        limit = f" within {timing.deadline:g} s" if timing.deadline else ""
-        return (
-            f"{what} for {timing.stimulus:g} s or until a key ({keys}) was pressed, which could "
-            f"also come later{limit}"
-        )
-    limit = f" or for {timing.deadline:g} s" if timing.deadline else ""
-    return f"{what} until a key ({keys}) was pressed{limit}"
+    stimulus, deadline = timing.stimulus, timing.deadline
+    shown = f"{what} until a key ({keys}) was pressed"
+    if stimulus and not (deadline and deadline <= stimulus):
+        limit = f"{deadline:g} s from its onset" if deadline else "unlimited time"
+        return f"{shown} or for at most {stimulus:g} s (with {limit} to respond)"
+    return f"{shown} or for at most {deadline:g} s" if deadline else shown

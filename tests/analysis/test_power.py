@@ -6,6 +6,7 @@ from scipy import stats
 from sortal.analysis import fit, power
 from sortal.analysis.planning.power_sheet import power_sections
 from sortal.analysis.planning.simulated_power import AssumedCells
+from sortal.study.errors import SortalError
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 
@@ -27,11 +28,12 @@ def test_power_matches_the_noncentral_f(chips):
     cells = dict(zip(CELLS, [(1.0, 1), (0, 1), (0.2, 1), (0.2, 1)], strict=True))
     found = power(chips, cells=cells, measure="normal", sizes=[6, 24], simulations=3000)
     halves = {"type": 0.15, "structure": 0.25, "type:structure": 0.25}
+    halves["relational, family − the rest"] = (1 - 0.4 / 3) / (4 * (1 + 1 / 3)) ** 0.5
     for row in found.power.itertuples():
         df = row.total - 4
         exact = stats.ncf.sf(stats.f.isf(0.05, 1, df), 1, df, row.total * halves[row.effect] ** 2)
         assert row.power == pytest.approx(exact, abs=0.8 * (row.high - row.low))
-    assert len(found.power) == 6
+    assert len(found.power) == 8
     by_structure = found.difficulty.groupby(found.difficulty["condition"].str.endswith("family"))[
         "mean_ttc"
     ].mean()
@@ -48,7 +50,7 @@ def test_null_studies_are_rejected_about_one_time_in_twenty(chips):
     )
     # Efficiency is not null: the observer finds some conditions harder.
     rates = found.power.query("analysis != 'ANOVA of log efficiency'")["power"]
-    assert len(rates) == 6
+    assert len(rates) == 7
     assert rates.between(0.035, 0.065).all()
 
 
@@ -59,7 +61,7 @@ def test_the_cap_hides_differences_beyond_it(chips):
     censored = found.power.query("analysis == 'Censored regression'")
     assert censored[["power", "untestable"]].to_numpy().tolist() == [[0, 1]] * 3
     section, _ = power_sections(found.power, found.assumed, found.difficulty, 50)
-    assert "100% of the studies could not be tested" in section.findings[-1]
+    assert "100% of the studies could not be tested" in section.findings[-1].text
 
 
 def test_a_sliding_criterion_shows_differences_within_a_block(tmp_path):
@@ -152,3 +154,77 @@ def test_a_pilot_gives_accuracy_and_its_correlation_within_people(simulated, tmp
     assert found.assumed["correlation_within_a_person"][0] == pytest.approx(max(shared, 0))
     ran = sortal("power", folder, "--from", folder, "--n", 8, "--simulations", 20)
     assert "ANOVA of ttc" in ran.out
+
+
+def power_of_t(df, noncentrality):
+    critical = stats.t.isf(0.025, df)
+    return stats.nct.sf(critical, df, noncentrality) + stats.nct.sf(critical, df, -noncentrality)
+
+
+def declared_power(folder, cells, **options):
+    options = {"sizes": [12], "simulations": 1000, "jobs": 1} | options
+    table = power(folder, cells=cells, **options).power
+    return table[table["analysis"].str.startswith("Declared")].set_index("analysis")
+
+
+def test_each_declared_test_has_the_power_of_the_noncentral_t(tmp_path):
+    tests = [
+        {"measure": "rt", "contrast": {"pattern": "prototype"}, "versus": {"pattern": "new high"}},
+        {"measure": "rt", "where": {"variability": "low"}, "against": 1},
+        {"measure": "rt", "where": {"pattern": "new high"}, "effect": "variability"},
+    ]
+    cells = {
+        **{f"test1:{group},prototype": (1.0, 0.4) for group in ("low", "high")},
+        **{f"test1:{group},new high": (1.15, 0.4) for group in ("low", "high")},
+        "test2": (1.2, 0.3),
+        "test3:low": (1.0, 0.3),
+        "test3:high": (1.3, 0.3),
+    }
+    folder = study_from("dots", tmp_path, {"analysis.tests": tests})
+    found = declared_power(folder, cells, correlation=0.6)
+    exact = [
+        power_of_t(22, 0.15 / (0.4 * (2 * (1 - 0.6) / 24) ** 0.5)),
+        power_of_t(11, 0.2 / (0.3 / 12**0.5)),
+        power_of_t(22, 0.3 / (0.3 * (2 / 12) ** 0.5)),
+    ]
+    assert found["power"].tolist() == pytest.approx(exact, abs=0.045)  # three standard errors
+    assert found["total"].tolist() == [24, 12, 24]
+
+
+def test_a_test_of_some_conditions_takes_their_cells(tmp_path):
+    test = {"measure": "accuracy", "where": {"delay": "delayed"}, "effect": "structure"}
+    folder = study_from("bounds", tmp_path, {"analysis.tests": [test]})
+    cells = {
+        "rule-based,immediate": (0.9, 0.02),
+        "rule-based,delayed": (0.55, 0.05),
+        "information-integration,immediate": (0.6, 0.02),
+        "information-integration,delayed": (0.5, 0.05),
+    }
+    found = declared_power(folder, cells, measure="accuracy", simulations=500)
+    assert found["power"].item() == pytest.approx(power_of_t(22, 6**0.5), abs=0.065)
+
+
+@pytest.mark.parametrize("changes", [{}, {"analysis.tests": []}])
+def test_one_condition_is_tested_against_chance(tmp_path, changes):
+    folder, cells = study_from("weather", tmp_path, changes), {"everyone": (0.53, 0.05)}
+    found = power(folder, cells=cells, measure="accuracy", sizes=[12], jobs=1).power
+    assert found["effect"].item() == "against 0.5"
+    assert found["power"].item() == pytest.approx(power_of_t(11, 0.6 * 12**0.5), abs=0.048)
+
+
+def test_the_sheet_says_what_an_uncovered_test_needs(tmp_path):
+    folder = study_from("base-rate", tmp_path)
+    found = power(folder, cells={"test1": (0.65, 0.2)}, sizes=[8], simulations=20, jobs=1)
+    assert found.power[["analysis", "effect"]].to_numpy().tolist() == [
+        ["Declared test 1 (response)", "against 0.5"]
+    ]
+    sheet = found.report.read_text(encoding="utf-8")
+    assert "Declared test 2 has no power estimate" in sheet
+    assert "test2=MEAN,SD" in sheet
+    for cells, message in (
+        ({"everyone": (0.6, 0.2)}, "nothing to test.*test1=MEAN,SD"),  # two scores, and one cell
+        ({"test3": (0.6, 0.2)}, "not declared"),
+        ({"test1:a": (0.6, 0.2), "test1:b": (0.6, 0.2)}, "not the ones that it needs"),
+    ):
+        with pytest.raises(SortalError, match=message):
+            power(folder, cells=cells, measure="accuracy", jobs=1)

@@ -119,9 +119,8 @@ def test_the_preview_gives_the_length_and_warns_of_lookalikes(tmp_path, sortal):
     folder = study_from("custom", tmp_path)
     ran = sortal("preview", folder)
     assert ("20 to 124 trials" in ran.out, ran.err) == (True, "")
-    assert (folder / "results" / "preview.html").read_text(encoding="utf-8").count(
-        "data:image/png"
-    ) == 24
+    page = (folder / "results" / "preview.html").read_text(encoding="utf-8")
+    assert page.split(">The stimuli</h2>")[1].count("data:image/png") == 24
     warnings = sortal("preview", edit(folder, {"stimulus.features.colour": None})).err
     assert "No feature shows the dimension 'colour'" in warnings
     assert "(by_colour)" in warnings

@@ -1,0 +1,216 @@
+"""One example session of a group, screen by screen, read from the steps that a session runs."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from PIL import Image
+
+from ...experiment import steps
+from ...experiment.enrolment import new_record
+from ...experiment.pages import consent_screen, page_screens, question_screen
+from ...experiment.screen import BACK_KEY, Input, Screen, illustration_shape, play
+from ...experiment.screen_builder import ScreenBuilder
+from ...experiment.timeline import MemoryRecorder, Timeline
+from ...stimuli.appearance import Appearance
+from ...stimuli.scene import Picture, Scene, Word, ink_for, moved
+from ...study.design.agenda import ScheduledPhase
+from ...study.design.pages import Page, Question
+from ...study.design.schema import Design
+from ...study.design.values import Condition, Pattern, applies, condition_name
+from ...study.errors import counted, series
+from ...study.storage.record import Slot
+from ...study.storage.session import Session
+from ...study.trial import CATCH, CATEGORY
+from ..reporting.document import PicturedScreen, ScreenPart, Storyboard
+
+_PIXELS, _WIDE_PIXELS, _MARK_PIXELS = 192, 440, 24
+_WIDE = 2.3  # the width of a row of items, in stimuli
+
+
+def in_words(pattern: Pattern) -> str:
+    return " and ".join(f"{name} is {series(levels, 'or')}" for name, levels in pattern.items())
+
+
+class _ExamplePerson:
+    """Gives one answer to a trial, or none, and keeps the screens that it was shown."""
+
+    def __init__(self, answer: str | None) -> None:
+        self._answer, self.screens = answer, list[Screen]()
+
+    def show(self, screen: Screen) -> Input:
+        self.screens.append(screen)
+        if self._answer is None and screen.seconds is not None:
+            return Input()
+        keys = [key for key, value in screen.inputs.items() if value == self._answer]
+        return Input(next(iter([*keys, *screen.inputs]), ""))
+
+
+class ExampleSessions:
+    """Nothing is counterbalanced here, so two groups' screens differ only as the groups do."""
+
+    def __init__(self, design: Design, appearance: Appearance) -> None:
+        self._design = design.model_copy(update={"counterbalance": ()})
+        self._appearance, self._picture = appearance, cache(appearance.picture)
+
+    def of_group(self, group: Condition) -> Iterator[Storyboard]:
+        design = self._design
+        record = new_record(design, "example", "simulated", Slot(condition=group), design.seed)
+        session = Session(Path(record.participant), record, design)
+        builder = ScreenBuilder.for_person(design, record.assignment, self._appearance.folder)
+        yield from self._consent(builder)
+        agenda, last_visit = iter(session.agenda), session.agenda[-1].visit
+        for visit, parts in itertools.groupby(
+            steps.remaining_parts(session, builder), lambda part: part.visit
+        ):
+            which = f"Visit {visit}" if last_visit > 1 else "The session"
+            yield Storyboard(f"{which} begins", [self._pictured(steps.welcome(builder))])
+            for part in parts:
+                if part.builder.phase:
+                    yield from self._phase(session, part, next(agenda))
+                elif asked := [step for step in part.steps if isinstance(step, Question)]:
+                    screens = (question_screen(question, builder) for question in asked)
+                    yield Storyboard("Questions", [*map(self._pictured, screens)])
+            pages, text_name = steps.closing(session, builder, is_last=visit == last_visit)
+            farewell = builder.page(getattr(design.texts, text_name), seconds=design.timing.thanks)
+            debrief = self._pages(
+                pages, design.debrief.text if pages and design.debrief else (), group
+            )
+            title = f"{which} ends{', with the debrief' * bool(pages)}"
+            yield Storyboard(title, [*debrief, self._pictured(farewell)])
+        stop = self._pictured(builder.page(design.texts.quit), "Only after Escape is pressed.")
+        yield Storyboard("At any time", [stop])
+
+    def _consent(self, builder: ScreenBuilder) -> Iterator[Storyboard]:
+        if form := self._design.consent:
+            pages = [*page_screens(form.text, {}, builder), consent_screen(form, builder)]
+            declined = builder.page(form.declined, seconds=self._design.timing.thanks)
+            yield Storyboard(
+                "Consent",
+                [*map(self._pictured, pages), self._pictured(declined, "Only if they decline.")],
+            )
+
+    def _pages(
+        self, screens: Sequence[Screen], pages: Sequence[Page], condition: Condition
+    ) -> Iterator[PicturedScreen]:
+        read = (page for page in pages if applies(page.only, condition))
+        for screen, page in zip(screens, read, strict=True):
+            yield self._pictured(screen, f"Only if {in_words(page.only)}." if page.only else "")
+
+    def _phase(
+        self, session: Session, part: steps.Part, scheduled: ScheduledPhase
+    ) -> Iterator[Storyboard]:
+        builder, phase, condition = part.builder, scheduled.phase, session.condition
+        name = f"Phase “{phase.name}”"
+        if scheduled.problem and not phase.practice:
+            name += f" of problem {scheduled.position} ({condition_name(scheduled.problem)})"
+        if phase.only:
+            name += f", only if {in_words(phase.only)}"
+        opening = list[PicturedScreen]()
+        for step in part.opening:
+            if isinstance(step, steps.KeyCheck):
+                opening += [] if step.is_skipped else [self._pictured(step.screen)]
+                continue
+            opening += self._pages(step.pages, phase.instructions, condition | scheduled.problem)
+            for asked in step.quiz:
+                screen = question_screen(asked.as_question(), builder)
+                opening.append(self._pictured(screen, f"Quiz. The answer is {asked.expected}."))
+            if step.quiz:
+                note = "Only after a wrong answer. The instructions then start again."
+                opening.append(self._pictured(builder.page(self._design.texts.quiz_wrong), note))
+        if opening:
+            yield Storyboard(f"{name}: before the trials", opening)
+        alike: dict[str, list[steps.Step]] = {}
+        for later in part.steps:
+            kind = (
+                later.trial.role == CATCH or later.kind
+                if isinstance(later, steps.TrialStep)
+                else ""
+            )
+            alike.setdefault(repr(kind), []).append(later)
+        limit = "up to " if phase.criterion else ""
+        for first, *others in alike.values():
+            if isinstance(first, steps.TrialStep):
+                noun = (
+                    "catch"
+                    if first.trial.role == CATCH
+                    else phase.kinds[(first.trial.block - 1) % len(phase.kinds)]
+                )
+                count = counted(1 + len(others), f"{noun} trial")
+                screens = [*self._trial(session, first, builder)]
+                yield Storyboard(f"{name}: one example of its {limit}{count}", screens)
+            elif isinstance(first, Screen):
+                every = counted((phase.break_every or 0) * (phase.block or 0), "trial")
+                yield Storyboard(f"{name}: a break after every {every}", [self._pictured(first)])
+
+    def _trial(
+        self, session: Session, step: steps.TrialStep, builder: ScreenBuilder
+    ) -> Iterator[PicturedScreen]:
+        """The screens with a right answer, and then those that only another answer brings."""
+
+        def screens_after(answer: str | None) -> list[Screen]:
+            person = _ExamplePerson(answer)
+            play(Timeline(session, builder, MemoryRecorder(session)).trial(step, builder), person)
+            return [screen for screen in person.screens if screen.seconds != 0]
+
+        trial = step.trial
+        right = trial.taught if trial.asked == CATEGORY and trial.taught else trial.answer
+        usual = screens_after(right)
+        for screen in usual:
+            yield self._pictured(screen)
+            for change in screen.changes:
+                if screen.seconds is None or change.after < screen.seconds:
+                    waiting = ", if no key was pressed" if screen.inputs else ""
+                    note = f"The same screen from {change.after:g} s on{waiting}."
+                    yield self._pictured(screen._replace(scene=change.scene), note)
+        offered = next((screen.inputs.values() for screen in usual if screen.trial), ())
+        wrong = next((value for value in offered if value != right), right)
+        others = {"In place of the feedback, after a wrong answer.": wrong} if trial.taught else {}
+        for note, answer in {**others, "Only if the time runs out.": None}.items():
+            if answer is None and not builder.timing.deadline:
+                continue
+            for screen in screens_after(answer):
+                is_new = all(screen.captions != seen.captions for seen in usual)
+                if is_new and screen.captions and not screen.inputs:
+                    yield self._pictured(screen, note)
+
+    def _pictured(self, screen: Screen, note: str = "") -> PicturedScreen:
+        above, below = list[ScreenPart](), list[ScreenPart]()
+        for text, place, band in screen.captions:
+            part = ScreenPart(text)
+            if band:
+                mark = self._picture(band.mark, band.colour, _MARK_PIXELS)
+                part = ScreenPart(text, mark, band.colour, ink_for(band.colour))
+            (above if place in ("above", "upper", "middle") else below).append(part)
+        middle = [ScreenPart("[the typed answer]")] if screen.question else []
+        if screen.illustration:
+            aspect = illustration_shape(screen.illustration).aspect
+            scene = (Picture(screen.illustration, 0, 0, 1 / aspect, aspect),)
+            middle = [ScreenPart("", self._strip(scene, screen.background, 1 / aspect))]
+        elif any(isinstance(shape, Word) and abs(shape.y) > 0.5 for shape in screen.scene):
+            row = moved(screen.scene, 0, 0, 1 / _WIDE)  # items side by side, over their keys
+            middle = [ScreenPart("", self._strip(row, screen.background, 1.5 / _WIDE))]
+        elif screen.scene:
+            middle = [ScreenPart("", self._picture(screen.scene, screen.background, _PIXELS))]
+        parts = [*above, *middle, *below]
+        return PicturedScreen(
+            screen.background, ink_for(screen.background), parts, note, _duration(screen)
+        )
+
+    def _strip(self, scene: Scene, background: str, height: float) -> Image.Image:
+        """The middle of a scene, where `height` is a share of its width."""
+        margin = round(_WIDE_PIXELS * (1 - height) / 2)
+        picture = self._picture(scene, background, _WIDE_PIXELS)
+        return picture.crop((0, margin, _WIDE_PIXELS, _WIDE_PIXELS - margin))
+
+
+def _duration(screen: Screen) -> str:
+    if screen.question:
+        return "Until Enter."
+    keys = [key.capitalize() for key in screen.inputs if key != BACK_KEY or screen.trial]
+    if not keys:
+        return f"{screen.seconds:g} s."
+    limit = f", for at most {screen.seconds:g} s" if screen.seconds else ""
+    back = " The left arrow goes back." if len(keys) < len(screen.inputs) else ""
+    return f"Until {series(keys, 'or')}{limit}.{back}"
