@@ -42,7 +42,7 @@ _WHEN_ONLINE = {
 def preview_sections(design: Design, appearance: Appearance, opening: list[Block]) -> list[Section]:
     differences = [*_differences(design)]
     groups = some_conditions(design.groups, _MOST_SESSIONS, [only for only, _ in differences])
-    overview = [*opening, Text(in_future(planned_procedure(design), design))]
+    overview = [*opening]
     if differences:
         lines = [f"Only if {in_words(only)}: {what}." for only, what in differences]
         overview.append(Bullets("Which conditions see what", lines))
@@ -51,6 +51,7 @@ def preview_sections(design: Design, appearance: Appearance, opening: list[Block
     overview.append(
         Bullets("Where this page shows only examples", [*_examples(design, appearance)])
     )
+    overview.append(Text(in_future(planned_procedure(design), design)))
     screens, sessions = Section("The screens, in order"), ExampleSessions(design, appearance)
     if len(groups) < len(design.groups):
         screens.blocks.append(
@@ -94,7 +95,7 @@ def _examples(design: Design, appearance: Appearance) -> Iterator[str]:
     )
     if balanced := counterbalanced(design):
         yield (
-            f"Counterbalancing varies {series(balanced)} between people. This page shows one "
+            f"Counterbalancing varies {in_future(series(balanced), design)}. This page shows one "
             "arrangement."
         )
     if design.within:

@@ -139,7 +139,7 @@ class ExampleSessions:
                 )
                 count = counted(1 + len(others), f"{noun} trial")
                 screens = [*self._trial(session, first, builder)]
-                yield Storyboard(f"{name}: one example of its {limit}{count}", screens)
+                yield Storyboard(f"{name}: {limit}{count}, of which this is one", screens)
             elif isinstance(first, Screen):
                 every = counted((phase.break_every or 0) * (phase.block or 0), "trial")
                 yield Storyboard(f"{name}: a break after every {every}", [self._pictured(first)])

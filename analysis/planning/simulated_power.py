@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv, chdtrc, ndtr
+from scipy.special import betaincinv, chdtrc, ndtr, stdtr
 from scipy.stats import binomtest
 
 from ...modeling.parallel.tasks import Task
@@ -20,8 +20,7 @@ from ...study.errors import SortalError
 from ...study.seeds import derive_seed, random_stream
 from ..statistics import ALPHA
 from ..statistics.cells import Cells, Floats, Levels, terms
-from ..statistics.contrasts import against, difference
-from ..statistics.factorial import all_effects
+from ..statistics.factorial import all_effects, weights
 from ..statistics.survival import likelihood_ratios
 
 _BATCH = 250
@@ -43,12 +42,26 @@ class SimulatedTest:
         if test.effect:
             name = next(name for name, term in cells.terms.items() if {*term} == {*test.effect})
             return {name: all_effects(cells)[name].p(corrected=True)}
-        if test.contrast:
-            sides = (
-                ", ".join(cell.values()) or "the rest" for cell in (test.contrast, test.versus)
-            )
-            return {" − ".join(sides): difference(cells, test.contrast, test.versus or None)["p"]}
-        return {f"against {self.value:.4g}": against(cells, self.value)["p"]}
+        over_cells = _mean_over(cells, test.contrast)
+        if not test.contrast:
+            return {f"against {self.value:.4g}": _p_of_t(cells, over_cells, self.value)}
+        rest = (over_cells == 0) / max(1, np.sum(over_cells == 0))
+        over_cells = over_cells - (_mean_over(cells, test.versus) if test.versus else rest)
+        sides = (", ".join(cell.values()) or "the rest" for cell in (test.contrast, test.versus))
+        return {" − ".join(sides): _p_of_t(cells, over_cells, 0)}
+
+
+def _mean_over(cells: Cells, pattern: Condition) -> Floats:
+    return weights(cells.between, (), pattern).T @ weights(cells.within, (), pattern)
+
+
+def _p_of_t(cells: Cells, over_cells: Floats, null: float) -> float:
+    """The report's t test without its Bayes factor, which takes far longer than all the rest."""
+    variance = np.sum(cells.covariance_of(over_cells.T) * cells.error_covariance)
+    if variance < 1e-20:  # the scores do not vary, so there is no test
+        return math.nan
+    t = (np.sum(over_cells * cells.means) - null) / math.sqrt(variance)
+    return float(2 * stdtr(cells.df, -abs(t)))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,9 @@ from helpers import edit, study_from
 from scipy import stats
 from sortal.analysis import fit, power
 from sortal.analysis.planning.power_sheet import power_sections
-from sortal.analysis.planning.simulated_power import AssumedCells
+from sortal.analysis.planning.simulated_power import AssumedCells, SimulatedTest
+from sortal.analysis.statistics.contrasts import against, difference
+from sortal.study.design.analyses import DeclaredTest
 from sortal.study.errors import SortalError
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
@@ -116,7 +118,8 @@ def test_power_within_subjects_matches_the_noncentral_f(tmp_path):
         "type": (2, 76, 40 * (kind**2).sum() / 0.3),
         "age:type": (2, 76, 20 * (both**2).sum() / 0.3),
     }
-    assert found.power["total"].tolist() == [40] * 3
+    assert found.power["total"].tolist() == [40] * 5
+    assert found.power["power"][3:].tolist() == found.power["power"][[2, 0]].tolist()  # declared
     for row in found.power.itertuples():
         *df, size = exact[row.effect]
         assert row.power == pytest.approx(
@@ -180,7 +183,7 @@ def test_each_declared_test_has_the_power_of_the_noncentral_t(tmp_path):
         "test3:low": (1.0, 0.3),
         "test3:high": (1.3, 0.3),
     }
-    folder = study_from("dots", tmp_path, {"analysis.tests": tests})
+    folder = study_from("dots", tmp_path, {"analysis.tests": tests, "phases.0.criterion": None})
     found = declared_power(folder, cells, correlation=0.6)
     exact = [
         power_of_t(22, 0.15 / (0.4 * (2 * (1 - 0.6) / 24) ** 0.5)),
@@ -189,6 +192,20 @@ def test_each_declared_test_has_the_power_of_the_noncentral_t(tmp_path):
     ]
     assert found["power"].tolist() == pytest.approx(exact, abs=0.045)  # three standard errors
     assert found["total"].tolist() == [24, 12, 24]
+
+
+def test_a_simulated_test_is_the_report_s():
+    factors = {"a": ["1", "2"], "b": ["x", "y", "z"]}
+    assumed = AssumedCells(factors, [*range(6)], [3] * 6, None, [], False, ["b"], 0.5, False)
+    cells = assumed.cells_of(assumed.sample(5, np.random.default_rng(0)))
+    one = {"a": "1", "b": "y"}
+    for settings, row in (
+        ({"contrast": one}, difference(cells, one, None)),
+        ({"contrast": {"b": "x"}, "versus": {"b": "z"}}, difference(cells, {"b": "x"}, {"b": "z"})),
+        ({"against": 2}, against(cells, 2)),
+    ):
+        found = SimulatedTest("", DeclaredTest(measure="rt", **settings), 2).p_value(cells)
+        assert [*found.values()] == pytest.approx([row["p"]])
 
 
 def test_a_test_of_some_conditions_takes_their_cells(tmp_path):
@@ -221,8 +238,18 @@ def test_the_sheet_says_what_an_uncovered_test_needs(tmp_path):
     sheet = found.report.read_text(encoding="utf-8")
     assert "Declared test 2 has no power estimate" in sheet
     assert "test2=MEAN,SD" in sheet
+    of_both = power(
+        folder,
+        cells={"everyone": (0.6, 0.2)},
+        measure="accuracy",
+        sizes=[8],
+        simulations=20,
+        jobs=1,
+    )
+    assert of_both.power["analysis"].tolist() == [
+        "t test of accuracy"
+    ]  # one cell is not two scores
     for cells, message in (
-        ({"everyone": (0.6, 0.2)}, "nothing to test.*test1=MEAN,SD"),  # two scores, and one cell
         ({"test3": (0.6, 0.2)}, "not declared"),
         ({"test1:a": (0.6, 0.2), "test1:b": (0.6, 0.2)}, "not the ones that it needs"),
     ):

@@ -42,8 +42,8 @@ def test_each_group_s_screens_come_in_order(tmp_path, sortal):
     assert len(sessions) == 4
     in_order = (
         *("About this study.", "Press J to agree", "Welcome.\n\nPress", "How old are you?"),
-        *("press D.", "D: flat", "Which hand?", "all for today", "Visit 2 begins", "Watch these."),
-        *("<img", "Look for a rule.", "Only if told is yes", "What do you do?", "This is "),
+        *("press D.", "D: flat", "Which hand?", "all for today", "Visit 2 begins", "<img"),
+        *("Watch these.", "Look for a rule.", "Only if told is yes", "What do you do?", "This is "),
         *("Correct. The answer is", "Wrong. The answer is", "To show that you are reading"),
         *("How hard was it?", "It was about rules.", "That is all. Thank you!"),
     )
