@@ -18,6 +18,7 @@ def compared(template: str, true: str, rivals: list[str]) -> dict[str, str]:
     dataset = simulate_dataset(template, N_PEOPLE, model=true, jobs=1)
     results = fit(dataset, rivals, only_models=True, jobs=1)
     named, lowest = results.verdict.best or "none", results.comparison["model"][0]
+    print(f"{template}, simulated from {true}: {results.verdict.text}", flush=True)
     return {"template": template, "true": true, "lowest BIC": lowest, "named": named}
 
 

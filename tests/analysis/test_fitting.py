@@ -271,8 +271,10 @@ def test_recovery_owns_up_to_its_flags_and_failed_fits(tmp_path, sortal):
     said = sortal("recover", folder, *flags).out
     assert "gcm's c" in said
     assert "8 of 16 fits failed" in said
-    (finding,) = recovery_section(saved_recovery(Study(folder))).findings
-    assert "Recovery was run with --on transfer. 8 of 16 fits failed" in finding
+    section = recovery_section(saved_recovery(Study(folder)))
+    flagged, failed = (block.text for block in section.blocks[1:3])
+    assert flagged == "Recovery was run with --on transfer." and "8 of 16 fits failed" in failed
+    assert section.findings[0].text.startswith("In simulation, this design did not identify")
 
 
 def imported_answers(folder, rows, **flags):

@@ -130,7 +130,7 @@ def test_the_report_and_its_appendix_give_one_verdict():
     assert results.verdict.best == "prototype"
     assert [finding.text for finding in section.findings] == [results.verdict.text]
     assert results.verdict.text in [block.text for block in blocks_in([section], Text)]
-    assert [block.name for block in section.exhibits] == ["model_summary", "fitted_transfer_1"]
+    assert [block.name for block in section.exhibits] == ["fitted_transfer_1", "model_summary"]
 
 
 def test_a_correlation_of_one_half_is_identified():

@@ -47,7 +47,7 @@ def comparison_section(tables: FitTables, design: Design) -> Section:
     if predicted := tables.predicted:
         figures, most_telling = prediction_figures(predicted, design)
         section.blocks += figures
-        section.exhibits += most_telling
+        section.exhibits[:0] = most_telling  # first, since figures run short before tables do
         if len(predicted.items):
             caption = (
                 "Each transfer item's share of responses, and the share that each model gives at "
