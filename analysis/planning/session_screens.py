@@ -2,8 +2,10 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import TypeGuard
 
 from PIL import Image
 
@@ -14,7 +16,7 @@ from ...experiment.screen import BACK_KEY, Input, Screen, illustration_shape, pl
 from ...experiment.screen_builder import ScreenBuilder
 from ...experiment.timeline import MemoryRecorder, Timeline
 from ...stimuli.appearance import Appearance
-from ...stimuli.scene import Picture, Scene, Word, ink_for, moved
+from ...stimuli.scene import Picture, Scene, Shape, Word, ink_for, moved
 from ...study.design.agenda import ScheduledPhase
 from ...study.design.pages import Page, Question
 from ...study.design.schema import Design
@@ -26,7 +28,7 @@ from ...study.trial import CATCH, CATEGORY
 from ..reporting.document import PicturedScreen, ScreenPart, Storyboard
 
 _PIXELS, _WIDE_PIXELS, _MARK_PIXELS = 192, 440, 24
-_WIDE = 2.3  # the width of a row of items, in stimuli
+_WIDE, _KEY_HEIGHT = 2.3, 0.15  # of a row of items and the keys under them, in stimuli
 
 
 def in_words(pattern: Pattern) -> str:
@@ -188,8 +190,12 @@ class ExampleSessions:
             aspect = illustration_shape(screen.illustration).aspect
             scene = (Picture(screen.illustration, 0, 0, 1 / aspect, aspect),)
             middle = [ScreenPart("", self._strip(scene, screen.background, 1 / aspect))]
-        elif any(isinstance(shape, Word) and abs(shape.y) > 0.5 for shape in screen.scene):
-            row = moved(screen.scene, 0, 0, 1 / _WIDE)  # items side by side, over their keys
+        elif any(map(_is_key_under_an_item, screen.scene)):
+            legible = (
+                replace(shape, size=_KEY_HEIGHT) if _is_key_under_an_item(shape) else shape
+                for shape in screen.scene
+            )
+            row = moved(tuple(legible), 0, 0, 1 / _WIDE)
             middle = [ScreenPart("", self._strip(row, screen.background, 1.5 / _WIDE))]
         elif screen.scene:
             middle = [ScreenPart("", self._picture(screen.scene, screen.background, _PIXELS))]
@@ -203,6 +209,10 @@ class ExampleSessions:
         margin = round(_WIDE_PIXELS * (1 - height) / 2)
         picture = self._picture(scene, background, _WIDE_PIXELS)
         return picture.crop((0, margin, _WIDE_PIXELS, _WIDE_PIXELS - margin))
+
+
+def _is_key_under_an_item(shape: Shape) -> TypeGuard[Word]:
+    return isinstance(shape, Word) and shape.y < -0.5
 
 
 def _duration(screen: Screen) -> str:

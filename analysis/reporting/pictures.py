@@ -30,7 +30,8 @@ def some_conditions(
         return conditions
     levels = dict.fromkeys(pair for condition in conditions for pair in condition.items())
     chosen = {0}
-    for pattern in [*patterns, *({name: (level,)} for name, level in levels)]:
+    of_levels: list[Pattern] = [{name: (level,)} for name, level in levels]
+    for pattern in [*patterns, *of_levels]:
         known = {name: wanted for name, wanted in pattern.items() if name in conditions[0]}
         if len(chosen) < most and not any(applies(known, conditions[place]) for place in chosen):
             chosen.add(next(n for n, cell in enumerate(conditions) if applies(known, cell)))
