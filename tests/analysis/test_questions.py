@@ -8,7 +8,9 @@ from helpers import edit, sit, study_from, text_of
 from scipy import stats
 from sections import findings_of, words_of
 from sortal.analysis import anova, export, fit, report, report_figures, report_tables
+from sortal.analysis.figures.chart import Chart
 from sortal.analysis.pipeline import result_sections
+from sortal.analysis.reporting.document import Text, blocks_in
 from sortal.analysis.reporting.formats import printed
 from sortal.analysis.reporting.word import word_file
 from sortal.study import SortalError, import_files, load
@@ -284,10 +286,8 @@ def test_a_figure_of_very_many_conditions_is_left_out(trials, tmp_path):
             ),
         )
     )
-    assert "fitted_curves_1" not in report_figures(results)
-    blocks = [block for section in result_sections(results.analysis) for block in section.blocks]
-    (tmp_path / "w.docx").write_bytes(
-        word_file("", result_sections(results.analysis)[:1], {}, {}, simulated=True)
-    )
+    sections = result_sections(results.analysis)
+    assert "fitted_curves_1" not in [chart.name for chart in blocks_in(sections, Chart)]
+    assert any("it would have 80 parts" in block.text for block in blocks_in(sections, Text))
+    (tmp_path / "w.docx").write_bytes(word_file("", sections[:1], {}, {}, simulated=True))
     assert "too wide for a page" in words_in(tmp_path / "w.docx")
-    assert any("it would have 80 parts" in getattr(block, "text", "") for block in blocks)
