@@ -13,7 +13,7 @@ from ....modeling.response import RESPONSE_RULES
 from ....modeling.setups import Setup, names_taken, set_up, why_unsuitable
 from ....study.seeds import random_stream
 from ...planning.sequences import over_typical_range, predict_sequences
-from ...reporting.document import Bullets, Folded, ReportTable, Section
+from ...reporting.document import Bullets, Finding, Folded, ReportTable, Section
 from .effects import EFFECTS, Experiment
 
 N_POINTS = 32
@@ -150,5 +150,8 @@ def classic_section(table: pd.DataFrame) -> Section:
             Bullets("What counts as showing a result", tests),
             Folded("The values and ranges", [ReportTable("classic_ranges", ranges, _ranges())]),
         ],
-        [f"At its published values, no model shows the result '{name}'." for name in unexplained],
+        [
+            Finding(f"At its published values, no model shows the result '{name}'.")
+            for name in unexplained
+        ],
     )
