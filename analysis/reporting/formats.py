@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...study.design.values import EVERYONE
+from ..fitting.names import model_label
 
 _HEADINGS = {
     "epsilon_gg": "ε (GG)",
@@ -142,6 +143,12 @@ def corrected_for_sphericity(frame: pd.DataFrame) -> pd.DataFrame:
     return corrected.drop(columns=["p_gg", *["epsilon_gg"] * bool(np.allclose(epsilon, 1))])
 
 
+def _with_models_in_words(frame: pd.DataFrame) -> pd.DataFrame:
+    """A name with settings, such as `gcm:recency=yes`, is for typing and not for reading."""
+    names = frame.filter(["model", "true_model"])
+    return frame.assign(**names.map(lambda name: model_label(name) if ":" in name else name))
+
+
 def printed(
     frame: pd.DataFrame, is_verbatim: bool = False
 ) -> tuple[list[str], list[bool], list[list[str]]]:
@@ -150,7 +157,8 @@ def printed(
     An interval follows its estimate, and an SD its mean. A study of one condition needs no column
     for it.
     """
-    frame = frame if is_verbatim else corrected_for_sphericity(frame)
+    if not is_verbatim:
+        frame = _with_models_in_words(corrected_for_sphericity(frame))
     numeric, rows = _formatted_rows(frame, is_verbatim)
     columns = [
         (str(name), is_number, [row[place] for row in rows])

@@ -17,6 +17,7 @@ from ....modeling.response import RESPONSE_RULES
 from ....modeling.setups import Setup, set_up
 from ....study.covariates import person_values
 from ....study.design.schema import Design
+from ....study.design.values import matches
 from ....study.storage.session import Session
 from ...data.scores import Row, by_run
 from ...fitting.fairness import asks_no_category
@@ -79,7 +80,7 @@ def columns(analysis: Analysis) -> Columns:
 def can_show_class(design: Design, run: Session) -> bool:
     """Where contexts were shuffled there is nothing to partition, and every γ answers alike."""
     shuffled = design.items.shuffle_contexts if design.items else None
-    return shuffled is None or not shuffled.items() <= run.condition.items()
+    return shuffled is None or not matches(shuffled, run.condition)
 
 
 def _rival_accounts(design: Design, setup: Setup, scored: str) -> list[Setup]:

@@ -24,9 +24,9 @@ def effect_in_words(measure: str, anova: Anova, term: Term, test: Test) -> str:
 def no_effect_in_words(measure: str, anova: Anova, term: Term, test: Test) -> str:
     """For a test that was not significant."""
     opening = too_few(anova.n_people, anova.smallest_group) or "There was no reliable evidence that"
-    size = ""
-    if len(term) == 1 and len(levels := anova.levels.get(term[0], [])) == 2:
-        means, gap = anova.means_by(*term)["estimate"], _difference(anova, term[0], levels[0])
+    size, (factor, *others) = "", term
+    if not others and len(levels := anova.levels.get(factor, [])) == 2:
+        means, gap = anova.means_by(factor)["estimate"], _difference(anova, factor, levels[0])
         both = series(f"{number(means[level])} for “{level}”" for level in levels)
         size = f" It was {both}; the difference was {number(gap['estimate'])}, {interval(gap)}."
     return f"{opening} {_claim(_subject(measure, anova, term), anova, term)}, {quoted(test)}.{size}"
