@@ -51,7 +51,7 @@ def heading(column: str) -> str:
 
 def number(value: float) -> str:
     """Two decimals, or fewer for a large number and more for a small one."""
-    size = abs(value)
+    size = abs(float(f"{value:.{2 if abs(value) < 1 else 4}g}"))  # as it will be once rounded
     if math.isnan(value):
         return "–"
     if size >= 1e9 or 1e-12 < size < 1e-4:

@@ -13,18 +13,15 @@ from ..statistics.contrasts import holm
 def corrected_together(sections: Sequence[Section]) -> Section:
     """Give the test of each exploratory finding its `p_exploratory`, and list them all.
 
-    A test that repeats a declared one, or an earlier one, is not in the family, and is never
-    stated."""
-    seen = [
-        test["p"]
-        for test in tests_in([section for section in sections if section.title == DECLARED])
-    ]
-    family = []
-    for test in (finding.test for section in sections for finding in section.findings):
-        if test and not math.isnan(test["p"]):
-            is_repeat = 0 < test["p"] < 1 and any(math.isclose(test["p"], p) for p in seen)
-            family += [] if is_repeat else [test]
-            seen.append(test["p"])
+    A test that repeats a declared one is not in the family, and is not stated a second time.
+    """
+    declared = tests_in([section for section in sections if section.title == DECLARED])
+
+    def is_declared(p: float) -> bool:
+        return 0 < p < 1 and any(math.isclose(p, test["p"]) for test in declared)
+
+    tests = (finding.test for section in sections for finding in section.findings if finding.test)
+    family = [test for test in tests if not (math.isnan(test["p"]) or is_declared(test["p"]))]
     for test, p in zip(family, holm([test["p"] for test in family]), strict=True):
         test["p_exploratory"] = p
     columns = ["measure", "effect", "n", "symbol", "df1", "df2", "statistic", "p", "p_exploratory"]

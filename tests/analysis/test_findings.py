@@ -9,6 +9,9 @@ from helpers import REFERENCE, edit, rows_of, sit, stop_at, study_from
 from reports import Page, check_report, varied_trials
 from sections import charts_of, findings_of
 from sortal.analysis import fit, report, report_tables, simulate, simulate_dataset
+from sortal.analysis.reporting.document import Finding, Section
+from sortal.analysis.reporting.tested import DECLARED, table_of_tests
+from sortal.analysis.topics.exploration import corrected_together
 from sortal.study import from_frame, import_files
 from statsmodels.stats.multitest import multipletests
 
@@ -143,6 +146,19 @@ def test_visits_and_the_blocks_that_a_test_covers_are_named(tmp_path):
     (blocks,) = (text for text in findings_of(results) if "changed over blocks" in text)
     n_covered = report_tables(results)["blocks_1_means"]["cell"].str.split(", ").str[-1].nunique()
     assert f"the first {n_covered} of up to" in blocks and f"in block {n_covered}," in blocks
+
+
+def test_only_a_repeat_of_a_declared_test_is_left_out_of_the_family():
+    """Permutation tests that all reach their smallest p have the same p, and are not repeats."""
+    frame = pd.DataFrame(
+        {"effect": ["a", "b", "c"], "df": 1, "chi2": 9.0, "p": [0.0002, 0.0002, 0.01]}
+    )
+    table, declared = (
+        table_of_tests("t", "", rows, "", "", "effect") for rows in (frame, frame[2:])
+    )
+    findings = [Finding("", test=test) for test in table.tests]
+    corrected_together([Section(DECLARED, [declared]), Section("", [table], findings)])
+    assert [test.get("p_exploratory") for test in table.tests] == [0.0004, 0.0004, None]
 
 
 def choices_among_five(has_one_foil):

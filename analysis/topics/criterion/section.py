@@ -106,9 +106,9 @@ def _add_censored(section: Section, criterion: Criterion, suffix: str) -> None:
         text = "The ANOVA and the censored regression agree on every effect at the .05 level."
         if len(differing):
             text = (
-                f"The ANOVA disagrees about {series(map(effect_name, differing))} with a censored "
-                "regression, which takes logs and allows for people who never reached the "
-                "criterion."
+                "An ANOVA of trials to criterion and a censored regression, which takes logs and "
+                "allows for people who never reached the criterion, disagree about "
+                f"{series(map(effect_name, differing))}."
             )
             section.findings.append(Finding(text, [table], rank=_LAST))
         section.blocks.append(Text(text, is_warning=len(differing) > 0))

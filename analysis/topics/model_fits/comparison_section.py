@@ -76,7 +76,8 @@ def _method(plan: FitPlan, design: Design) -> Iterator[str]:
     yield (
         "Each participant was fitted by maximum likelihood, from at least "
         f"{counted(plan.options.starts, 'start')}, with "
-        f"{series(map(_model_in_words, plan.setups))}. A missed response was left out."
+        f"{series(map(_model_in_words, plan.setups))}, and missed responses were left out of "
+        "these fits."
     )
     if design.repeated:
         yield "Models started each of a participant's problems afresh."

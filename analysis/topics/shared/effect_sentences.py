@@ -40,9 +40,10 @@ def _subject(measure: str, anova: Anova, term: Term) -> str:
         else []
     )
     if lacking := [level_name(*level) for level in anova.levels_without_scores]:
-        notes.append(f"which {series(lacking)} did not have")
+        notes.append(f"without {series(lacking)}, where nobody has it")
     subject = f"the number of {measure}" if measure.startswith("trials") else measure
-    return f"{subject} ({'; '.join(notes)})" if notes else subject
+    opening = f"{subject[:-1]}; " if subject.endswith(")") else f"{subject} ("
+    return f"{opening}{'; '.join(notes)})" if notes else subject
 
 
 def _claim(subject: str, anova: Anova, term: Term) -> str:
