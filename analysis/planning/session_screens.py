@@ -218,7 +218,9 @@ def _is_key_under_an_item(shape: Shape) -> TypeGuard[Word]:
 def _duration(screen: Screen) -> str:
     if screen.question:
         return "Until Enter."
-    keys = [key.capitalize() for key in screen.inputs if key != BACK_KEY or screen.trial]
+    # The left arrow may also be a response key, which a trial or a check of the keys asks for.
+    goes_back = not screen.trial and len(screen.inputs) > 1
+    keys = [key.capitalize() for key in screen.inputs if not (goes_back and key == BACK_KEY)]
     if not keys:
         return f"{screen.seconds:g} s."
     limit = f", for at most {screen.seconds:g} s" if screen.seconds else ""

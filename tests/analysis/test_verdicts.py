@@ -174,5 +174,6 @@ def test_a_class_agrees_with_gamma_and_shuffled_contexts_give_none(tmp_path):
     simulate(folder, 4, model="context-rmc", values={"gamma": 0.01}, jobs=1)
     people = fit(folder, ["context-rmc"], only_models=True, jobs=1).participants
     classes, is_shuffled = people["context_class"], people["condition"] == "randomized"
-    assert classes.isna().equals(is_shuffled)
+    assert set(classes[is_shuffled]) == {"neither"}
+    assert people["p_sensitive"].isna().equals(is_shuffled)
     assert set(classes[people["person_gamma"] < 1].dropna()) <= {"context-sensitive", "neither"}

@@ -3,6 +3,7 @@
 import pytest
 from helpers import edit, rows_of, text_of
 from releases import assert_results_are_kept
+from reports import check_report
 from sortal.study.storage.creation import TEMPLATES
 from surface import REPORTED_TEMPLATES
 
@@ -34,7 +35,10 @@ def test_from_new_to_a_report(template, tmp_path, sortal):
             edit(tmp_path, {f"phases.{day}.block": 20, f"phases.{day}.max_trials": 80})
     sortal("simulate", tmp_path, "--n", 8, "--jobs", 1)
     assert "failed" not in sortal("report", tmp_path, "--jobs", 1).err
-    page = text_of(tmp_path / "results" / "report.html")
+    check_report(tmp_path / "results")
+    page = " ".join(
+        text_of(tmp_path / "results" / name) for name in ("report.html", "appendix.html")
+    )
     assert STATED[template] in page.replace("&#39;", "'")
     people = rows_of(tmp_path / "results" / "participants.csv")
     assert len({row["participant"] for row in people}) == 8

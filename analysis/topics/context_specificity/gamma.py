@@ -40,11 +40,8 @@ class Gammas(NamedTuple):
 
 
 def measure(analysis: Analysis, workers: Workers) -> Gammas:
-    dataset = analysis.dataset
-    design = analysis.dataset.design
-    runs = analysis.runs
-    plan = analysis.plan
-    person, classes = plan.person_gamma, plan.context_classes
+    dataset, runs, plan = analysis.dataset, analysis.runs, analysis.plan
+    design, person, classes = dataset.design, plan.person_gamma, plan.context_classes
     if not (person and classes) or asks_no_category(dataset):
         return Gammas(by_run({}, len(runs)), None)
 
@@ -62,7 +59,7 @@ def measure(analysis: Analysis, workers: Workers) -> Gammas:
         rows[fit.run.number] |= _gamma_columns(fit)
     classable = [run for run in runs if can_show_class(design, run.session)]
     for number in rows.keys() - {run.number for run in classable}:
-        rows[number] |= dict.fromkeys(_CLASS_COLUMNS, math.nan)
+        rows[number] |= dict.fromkeys(_CLASS_COLUMNS, math.nan) | {"context_class": "neither"}
     for accounts in fitted(classes, [classes.setup, *_rival_accounts(design, *classes)], classable):
         row = rows[accounts[0].run.number]
         row |= _class_columns(accounts, row.get("person_gamma"))

@@ -101,7 +101,7 @@ def _classes(gamma: ContextSpecificity) -> Text:
         f"By their responses, {sensitive} were context-sensitive, {insensitive} "
         f"context-insensitive and {neither} neither. A class needs odds of 3 to 1 for {accounts}, "
         "against the other and guessing together, and a person's γ on the same side of 1. "
-        "“Neither” holds those who guessed and those whose responses leave it open. Where contexts "
-        "were shuffled nobody has a class, since there was nothing to partition. Classes come from "
-        "the responses, so they are described and not tested."
+        "“Neither” holds those who guessed and those whose responses leave it open. Where "
+        "contexts were shuffled everyone is 'neither', since there was nothing to partition. "
+        "Classes come from the responses, so they are described and not tested."
     )

@@ -40,7 +40,7 @@ def compute(analysis: Analysis) -> ContextSpecificity | None:
     if people.empty:
         return None
     groups, class_map = rows_by_condition(dataset, people), None
-    if "context_class" in people and people["context_class"].notna().any():
+    if "context_class" in people:
         members = {kind: people.index[people["context_class"] == kind] for kind in CLASSES[:2]}
         titled = {f"{kind}\n(n = {len(runs)})": runs for kind, runs in members.items()}
         class_map = response_map(dataset, dataset.design.labels[0], {}, titled)
@@ -48,7 +48,7 @@ def compute(analysis: Analysis) -> ContextSpecificity | None:
     chains = people.filter(["model_rhat", "model_ess"]).reindex(columns=["model_rhat", "model_ess"])
     return ContextSpecificity(
         people=groups,
-        summary=summary.astype({kind: "Int64" for kind in CLASSES if kind in summary}),
+        summary=summary,
         largest_r_hat=chains["model_rhat"].max(),
         smallest_sample=chains["model_ess"].min(),
         class_map=class_map,
@@ -65,8 +65,7 @@ def _summary(people: pd.DataFrame) -> dict[str, object]:
         if column in people
     }
     if "context_class" in people:
-        classes = people["context_class"].dropna()
-        row |= {kind: int((classes == kind).sum()) if len(classes) else None for kind in CLASSES}
+        row |= {kind: int((people["context_class"] == kind).sum()) for kind in CLASSES}
     if "is_undetermined" in people:
         row["undetermined_γ"] = int(people["is_undetermined"].sum())
     return row
