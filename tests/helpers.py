@@ -78,6 +78,11 @@ def text_of(path):
     return " ".join(re.sub(r"<[^>]*>", " ", page).split())
 
 
+def report_text(path):
+    """The words of a report and of its appendix."""
+    return f"{text_of(path)} {text_of(path.with_name('appendix.html'))}"
+
+
 def save_blank_figure(figure, file, *, format, **options):
     """Takes the place of Matplotlib's `Figure.savefig`: see the fixture `blank_figures`."""
     if format == "svg":

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import edit, rows_of, study_from, text_of
+from helpers import edit, report_text, rows_of, study_from, text_of
 from sections import words_of
 from sortal.analysis import anova, fit, report, report_tables, simulate
 from sortal.study import import_files
@@ -54,7 +54,7 @@ def test_an_imported_pretest_is_a_phase_of_its_own(tmp_path, blank_figures):
         for n in range(8)
     ]
     folder = imported(tmp_path, rows, no_feedback="part=pre,post", block=4, accuracy=1)
-    assert "interleaved" not in text_of(report(folder))
+    assert "interleaved" not in report_text(report(folder))
     person = rows_of(folder / "results" / "participants.csv")[0]
     scores = [person[name] for name in ("accuracy_pretest", "accuracy_transfer", "ttc")]
     assert scores == ["0.5", "1.0", "4"]
@@ -68,7 +68,7 @@ def test_a_column_added_after_the_sessions_is_explained(tmp_path, blank_figures)
     pd.concat([items, items[:1]]).assign(kind="old").to_csv(folder / "items.csv", index=False)
     edit(folder, {"analysis.transfer_by": ["kind"]})
     fit(folder, ["guess"], only_models=True)
-    text = text_of(report(folder)) + text_of(folder / "results" / "appendix.html")
+    text = report_text(report(folder))
     assert "The logs of 4 participants have no" in text
     assert "equally often" in text
     simulate(folder, 5, jobs=1)

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 
 import pytest
 import typer
-from helpers import ROOT, rows_of, snapshot, text_of
+from helpers import ROOT, report_text, rows_of, snapshot
 from PIL import Image
 from sortal import analysis, modeling, study
 from sortal.cli import app
@@ -74,7 +74,7 @@ def reported(folder):
     page = (results / "report.html").read_text(encoding="utf-8")
     return SimpleNamespace(
         headings=set(re.findall(r"<h2[^>]*>(.*?)</h2>", page)),
-        text=text_of(results / "report.html"),
+        text=report_text(results / "report.html"),
         n_people=len(rows_of(results / "participants.csv")),
         models={row["model"] for row in rows_of(results / "tables" / "model_comparison.csv")},
     )
@@ -86,7 +86,7 @@ def test_the_tutorial_can_be_followed_and_then_the_notebook_which_writes_nothing
     rehearsal, deposit = reported("rehearsal"), reported("deposit")
     assert rehearsal.n_people == deposit.n_people == 15  # one of the 16 is excluded
     assert rehearsal.models == deposit.models == {"observer", "guess"}
-    assert {"Findings", "Method", "References"} <= rehearsal.headings & deposit.headings
+    assert {"Question", "Results", "Method", "References"} <= rehearsal.headings & deposit.headings
     assert "Fell asleep" in rehearsal.text
     power = rows_of(Path("mystudy/results/power.csv"))
     assert {row["per_cell"] for row in power} == {"12", "24", "48"}
@@ -107,7 +107,7 @@ def test_the_design_page_can_be_followed(follow):
     follow("design.md")
     birds = reported("birds")
     assert birds.n_people == 6
-    assert {"Findings", "Method"} <= birds.headings
+    assert {"Question", "Results", "Method"} <= birds.headings
     assert "finch" in birds.text
 
 
@@ -117,7 +117,7 @@ def test_the_python_page_can_be_followed(follow):
     six = reported("six")
     assert six.n_people == 18
     assert six.models == {"prototype", "guess"}
-    assert {"Findings", "Method"} <= six.headings
+    assert {"Question", "Results", "Method"} <= six.headings
 
 
 @pytest.mark.slow

@@ -1,7 +1,7 @@
 """Each template goes from `sortal new` to a report."""
 
 import pytest
-from helpers import edit, rows_of, text_of
+from helpers import edit, report_text, rows_of
 from releases import assert_results_are_kept
 from reports import check_report
 from sortal.study.storage.creation import TEMPLATES
@@ -36,9 +36,7 @@ def test_from_new_to_a_report(template, tmp_path, sortal):
     sortal("simulate", tmp_path, "--n", 8, "--jobs", 1)
     assert "failed" not in sortal("report", tmp_path, "--jobs", 1).err
     check_report(tmp_path / "results")
-    page = " ".join(
-        text_of(tmp_path / "results" / name) for name in ("report.html", "appendix.html")
-    )
+    page = report_text(tmp_path / "results" / "report.html")
     assert STATED[template] in page.replace("&#39;", "'")
     people = rows_of(tmp_path / "results" / "participants.csv")
     assert len({row["participant"] for row in people}) == 8
