@@ -99,10 +99,12 @@ def draw(plot: str, data: dict[str, Any], simulated: bool, fonts: Sequence[str])
     """Each format's file, in base 64."""
     files = {}
     with _plotted(plot, data, simulated, fonts) as figure:
+        if layout := figure.get_layout_engine():  # once, where saving would do so for each format
+            layout.execute(figure)
+            figure.set_layout_engine(None)
         for suffix, metadata in _METADATA.items():
             buffer = io.BytesIO()
             options: Any = {"pil_kwargs": {"compress_level": 2}} if suffix == "png" else {}
             figure.savefig(buffer, format=suffix, dpi=300, metadata=metadata, **options)
-            figure.set_layout_engine(None)  # laid out once; doing so is most of the time
             files[suffix] = base64.b64encode(buffer.getvalue()).decode()
     return files

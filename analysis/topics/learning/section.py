@@ -59,8 +59,10 @@ def describe(learning: Learning, design: Design) -> Iterator[Section]:
         name = f"confusions_{phase_number(design, phase)}"
         caption = f"Responses in {phase} to the items of each category: mean shares over people."
         figure, table = matrix_with_table(name, caption, tables, "right answer")
-        section.blocks += [figure, Folded("The same, as a table", [table])]
-        section.exhibits += [figure] if phase == learning.scored_phases[-1] else []
+        if phase == learning.scored_phases[-1]:
+            section.blocks.append(figure)
+            section.exhibits.append(figure)
+        section.blocks.append(Folded(f"Responses by category in {phase}", [table]))
     yield section
 
 

@@ -107,7 +107,7 @@ def _add_items(section: Section, transfer: Transfer, design: Design, figures: li
     if transfer.items:
         caption = "Each label's share of the responses to each transfer item: means over people."
         matrix, table = matrix_with_table("transfer_items", caption, transfer.items, "item")
-        is_drawn = len(design.labels) > 2 or not figures
+        is_drawn = len(design.labels) > _MOST_LABELS or not figures
         section.blocks += [*[matrix] * is_drawn, Folded("Responses by item", [table])]
         evidence = [*(evidence or [matrix]), table]
     if (
