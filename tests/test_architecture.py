@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import grimp
 import pandas as pd
 import pytest
-from helpers import ROOT, edit, log_of, rows_of, study_from, text_of
+from helpers import ROOT, edit, log_of, report_text, rows_of, study_from, text_of
 from scipy.stats import ttest_1samp
 from sortal.analysis import fit, simulate
 
@@ -88,8 +88,16 @@ NEW_LINES = [
         "    stimulus: Stimulus",
         '    halves: Annotated[RawSettings | None, Generates(tags=("far",))] = None',
     ),
-    ("modeling/registry.py", '    "guess":', '    "last": Entry("last.LastLabel", ""),'),
-    ("modeling/registry.py", '    "guess":', '    "peeking": Entry("peeking.Peeking", ""),'),
+    (
+        "modeling/registry.py",
+        '    "guess":',
+        '    "last": Entry("last.LastLabel", "last", "repeats", ""),',
+    ),
+    (
+        "modeling/registry.py",
+        '    "guess":',
+        '    "peeking": Entry("peeking.Peeking", "peek", "", ""),',
+    ),
 ]
 
 # Run on the changed copy, in one process: the commands, and then the tests of every model.
@@ -155,10 +163,12 @@ def test_a_look_a_generator_a_kind_of_trial_and_a_model_each_take_one_file(copy,
     edit(folder, {"phases.0.block": 8, "phases.1.block": 6, "phases.1.max_trials": 6})
     edit(folder, {"phases.1.trial": {"kind": "liking", "points": 3}})
     python_with(copy, "-c", USE_THE_ADDITIONS, folder, tmp_path / "outcomes.xml")
-    log, page = log_of(folder, "sim001"), text_of(folder / "results" / "report.html")
+    log, page = log_of(folder, "sim001"), report_text(folder / "results" / "report.html")
     assert {row["response"] for row in log if row["asked"] == "liking"} <= set("123")
     assert [row["far"] for row in log] == [str(float(row["x"]) > 0.9) for row in log]
-    assert all(words in page for words in ("a black bar", "a rating on 3 points", "last (free"))
+    assert all(
+        words in page for words in ("a black bar", "a rating on 3 points", "was last (repeats)")
+    )
     last, peeking = (outcomes_of(model, tmp_path / "outcomes.xml") for model in ("last", "peeking"))
     assert last.keys() == peeking.keys()
     assert set(last.values()) - {"skipped"} == {"passed"}, last

@@ -329,7 +329,7 @@ def test_recovery_names_what_the_design_cannot_identify(tmp_path):
     assert not (folder / "data").exists()
     simulate(folder, 1)
     fit(folder, ["guess"], only_models=True)
-    assert "of the ideal observer with lapse at 1" in text_of(report(folder))
+    assert "did not identify 1 of 4 parameters of 3 models" in text_of(report(folder))
     assert saved_recovery(Study(edit(folder, {"phases.0.max_trials": 96}))) is None
 
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import edit, snapshot, study_from, text_of
+from helpers import edit, report_text, snapshot, study_from, text_of
 from sortal.analysis import fit, recover, report, report_figures, report_tables, simulate
 from sortal.analysis.commands.recover import saved_recovery
 from sortal.analysis.planning.recovery_section import recovery_section
@@ -152,10 +152,10 @@ def test_only_the_named_models_run_in_the_fit_and_in_the_report(simulated, tmp_p
         Setup, "beliefs", lambda self, *rest: ran.add(self.name) or beliefs(self, *rest)
     )
     people = quick_fit(folder).participants
-    page = text_of(report(folder, jobs=1))
+    page = report_text(report(folder, jobs=1))
     assert ran == {"guess"}
     assert people["ttc"].notna().all() and people["model_ttc"].isna().all()
-    assert "Use of the context" in page and "Generalization maps for people." in page
+    assert "Use of the context" in page and "responses to the transfer items. " in page
 
 
 OWN_MODEL = """

@@ -202,7 +202,7 @@ def test_the_method_states_the_manipulations(folder, sortal):
         "a blank of 0 to 0.1 s (uniformly jittered)",
         "age (younger or older) was a group that participants belonged to",
         "rule (first or second) varied within participants",
-        "Ratings in liking",
+        "The mean ratings of each item in liking",
     ):
         assert words in page
 

@@ -10,6 +10,9 @@ from sortal.analysis import fit
 from sortal.experiment.enrolment import new_record
 from sortal.study.storage.folder import Study
 
+# Results that the release had wrong. Shuffled contexts cannot show a class.
+CORRECTED = {("format1-partitioning", "sim004"): {"context_class": "neither"}}
+
 
 @pytest.mark.parametrize("study", sorted(FIXTURES.glob("format*")), ids=lambda path: path.name)
 def test_stored_studies_of_every_format_still_open(study, tmp_path):
@@ -17,6 +20,8 @@ def test_stored_studies_of_every_format_still_open(study, tmp_path):
     people = fit(folder, ["guess"], jobs=1).participants
     expected = rows_of(study / "expected.csv")
     assert len(expected) > 1
+    for row in expected:
+        row |= CORRECTED.get((study.name, row["participant"]), {})
     assert people[list(expected[0])].astype("string").fillna("").to_dict("records") == expected
     shutil.rmtree(folder / "results")
     assert snapshot(folder) == snapshot(study)

@@ -346,4 +346,6 @@ def test_a_dimension_can_be_a_factor_at_transfer(tmp_path, blank_figures):
     imported(tmp_path, CSV, transfer_by="colour")
     assert list(log_of(tmp_path / "study", "007")[0]).count("colour") == 1
     fit(tmp_path / "study", ["guess"], jobs=1)
-    assert "share of A responses" in report(tmp_path / "study", jobs=1).read_text(encoding="utf-8")
+    assert "share of “A” responses" in report(tmp_path / "study", jobs=1).read_text(
+        encoding="utf-8"
+    )
