@@ -22,8 +22,9 @@ def csv_text(table: pd.DataFrame) -> str:
     safe = table.rename(columns=escaped)
     for name in safe.columns:
         if not pd.api.types.is_numeric_dtype(safe[name]):
-            cells = {cell: escaped(cell) for cell in safe[name].unique() if isinstance(cell, str)}
-            safe[name] = safe[name].replace({k: v for k, v in cells.items() if k != v})
+            texts = (cell for cell in safe[name].unique() if isinstance(cell, str))
+            if formulas := {text: escaped(text) for text in texts if escaped(text) != text}:
+                safe[name] = safe[name].replace(formulas)
     return safe.to_csv(index=False, lineterminator="\n")
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from .fonts import families_of, fonts_for
+from .fonts import embedding_only_glyphs, families_of, fonts_for
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -98,7 +98,7 @@ def figure_of(chart: Chart, *, simulated: bool) -> "Figure":
 def draw(plot: str, data: dict[str, Any], simulated: bool, fonts: Sequence[str]) -> dict[str, str]:
     """Each format's file, in base 64."""
     files = {}
-    with _plotted(plot, data, simulated, fonts) as figure:
+    with _plotted(plot, data, simulated, fonts) as figure, embedding_only_glyphs():
         if layout := figure.get_layout_engine():  # once, where saving would do so for each format
             layout.execute(figure)
             figure.set_layout_engine(None)

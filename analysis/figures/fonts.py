@@ -1,13 +1,16 @@
-"""Finding fonts for users' names, such as Chinese or Korean ones, that matplotlib's own lacks."""
+"""The fonts of figures: finding those that users' names need, and embedding them."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
 from ...study.errors import listed
 
 logger = logging.getLogger("sortal")
+
+_LAYOUT_TABLES = ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
 
 
 def fonts_for(text: str) -> list[str]:
@@ -60,3 +63,17 @@ def families_of(fonts: Sequence[str]) -> list[str]:
     for path in fonts:
         font_manager.fontManager.addfont(path)
     return ["sans-serif", *(font_manager.get_font(path).family_name for path in fonts)]
+
+
+@contextmanager
+def embedding_only_glyphs() -> Iterator[None]:
+    """A PDF places each glyph itself, so it needs no layout tables in its fonts. Trimming them is
+    slow, and matplotlib has no setting that leaves them out."""
+    from fontTools.subset import Options
+
+    usual = Options().drop_tables
+    Options._drop_tables_default = [*usual, *_LAYOUT_TABLES]
+    try:
+        yield
+    finally:
+        Options._drop_tables_default = usual
