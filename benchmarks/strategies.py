@@ -1,4 +1,4 @@
-"""How often the report finds that strategies differ between conditions when they do not."""
+"""How often the test of strategies finds that conditions differ when they do not."""
 
 import logging
 import sys
@@ -37,7 +37,7 @@ def main(folder: Path) -> None:
             chosen += list(pool)
         tests = count_tests(people, classes.loc[chosen])
         n_found += (tests.query("effect == 'delay'")["p_holm"] < 0.05).any()
-    print(f"An effect of delay on strategies is stated in {n_found} of {N_STUDIES} null studies.")
+    print(f"An effect of delay on strategies is found in {n_found} of {N_STUDIES} null studies.")
 
 
 if __name__ == "__main__":
