@@ -20,7 +20,8 @@ from ...study.errors import SortalError
 from ...study.seeds import derive_seed, random_stream
 from ..statistics import ALPHA
 from ..statistics.cells import Cells, Floats, Levels, terms
-from ..statistics.factorial import all_effects, weights
+from ..statistics.contrasts import mean_weights
+from ..statistics.factorial import all_effects
 from ..statistics.survival import likelihood_ratios
 
 _BATCH = 250
@@ -42,17 +43,13 @@ class SimulatedTest:
         if test.effect:
             name = next(name for name, term in cells.terms.items() if {*term} == {*test.effect})
             return {name: all_effects(cells)[name].p(corrected=True)}
-        over_cells = _mean_over(cells, test.contrast)
+        over_cells = mean_weights(cells, test.contrast)
         if not test.contrast:
             return {f"against {self.value:.4g}": _p_of_t(cells, over_cells, self.value)}
         rest = (over_cells == 0) / max(1, np.sum(over_cells == 0))
-        over_cells = over_cells - (_mean_over(cells, test.versus) if test.versus else rest)
+        over_cells = over_cells - (mean_weights(cells, test.versus) if test.versus else rest)
         sides = (", ".join(cell.values()) or "the rest" for cell in (test.contrast, test.versus))
         return {" − ".join(sides): _p_of_t(cells, over_cells, 0)}
-
-
-def _mean_over(cells: Cells, pattern: Condition) -> Floats:
-    return weights(cells.between, (), pattern).T @ weights(cells.within, (), pattern)
 
 
 def _p_of_t(cells: Cells, over_cells: Floats, null: float) -> float:

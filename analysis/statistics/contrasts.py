@@ -35,7 +35,7 @@ def holm(p_values: Sequence[float]) -> Floats:
     return p
 
 
-def _mean_of(cells: Cells, pattern: Condition) -> Floats:
+def mean_weights(cells: Cells, pattern: Condition) -> Floats:
     """Weights, shaped like the cell means, that average the cells which fit a pattern."""
     return weights(cells.between, (), pattern).T @ weights(cells.within, (), pattern)
 
@@ -69,16 +69,18 @@ def marginal_means(cells: Cells, factors: Sequence[str]) -> pd.DataFrame:
     """The means over all other factors, with their intervals, indexed by these factors' levels."""
     patterns = combinations({factor: cells.levels[factor] for factor in factors})
     index = pd.DataFrame(patterns).set_index(list(factors)).index
-    return pd.DataFrame([_interval(cells, _mean_of(cells, pattern)) for pattern in patterns], index)
+    return pd.DataFrame(
+        [_interval(cells, mean_weights(cells, pattern)) for pattern in patterns], index
+    )
 
 
 def mean_of(cells: Cells, pattern: Condition) -> float:
-    return float(np.sum(_mean_of(cells, pattern) * cells.means))
+    return float(np.sum(mean_weights(cells, pattern) * cells.means))
 
 
 def against(cells: Cells, value: float) -> dict[str, Any]:
     """The t test of the mean of all cells against a value."""
-    return _t_test(cells, _mean_of(cells, {}), value)
+    return _t_test(cells, mean_weights(cells, {}), value)
 
 
 def one_sample(scores: "pd.Series[float]", value: float) -> dict[str, Any]:
@@ -89,8 +91,8 @@ def one_sample(scores: "pd.Series[float]", value: float) -> dict[str, Any]:
 
 def difference(cells: Cells, first: Condition, second: Condition | None) -> dict[str, Any]:
     """The t test of the cells that fit one pattern against those that fit another, or the rest."""
-    inside = _mean_of(cells, first)
-    outside = _mean_of(cells, second) if second else (inside == 0) / np.sum(inside == 0)
+    inside = mean_weights(cells, first)
+    outside = mean_weights(cells, second) if second else (inside == 0) / np.sum(inside == 0)
     return _t_test(cells, inside - outside)
 
 
