@@ -8,7 +8,7 @@ from functools import reduce
 from .dataset import Dataset
 from .design.changes import design_changes, incompatibility
 from .design.checks import check_design
-from .design.mistakes import DesignError, read_settings
+from .design.mistakes import DesignError, read_settings, require_none
 from .design.schema import Design
 from .errors import SortalError, listed
 from .storage.record import Slot
@@ -54,7 +54,7 @@ def combine(datasets: Mapping[str, Dataset], factor: str = "study") -> Dataset:
         raise SortalError(f"These studies have a '{factor}' already. Name another factor.")
     try:
         read_settings(Design, design.model_dump(), "")
-        check_design(design)
+        require_none(check_design(design))
     except DesignError as error:
         raise SortalError(f"The studies cannot be combined: {error}") from None
 

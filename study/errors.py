@@ -31,7 +31,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def did_you_mean(name: str, choices: Iterable[str], similarity: float = 0.6) -> str:
+def did_you_mean(name: str, choices: Iterable[str], similarity: float = 0.7) -> str:
     """A sentence that offers the nearest choice, or nothing if none is near."""
     by_folded = {choice.casefold(): choice for choice in choices}
     nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=similarity)

@@ -5,64 +5,73 @@ from collections.abc import Collection
 
 from .analyses import BLOCK, CHANGES, CONTEXT_CHANGE, PERSON_MEASURES, DeclaredTest
 from .logged import has_ratings
-from .mistakes import DesignError, require_known
+from .mistakes import (
+    DesignError,
+    Mistakes,
+    gathered,
+    unknown,
+)
 from .schema import Design
 
 
-def check_analysis(design: Design) -> None:
+def check_analysis(design: Design) -> Mistakes:
     settings = design.analysis
-    require_known(
+    yield from unknown(
         "analysis.transfer_by",
         settings.transfer_by,
         [*design.tags, *design.dimensions_of("nominal")],
         "an item column or a nominal dimension",
     )
-    require_known("analysis.axis_names", settings.axis_names, design.dimensions, "a dimension")
+    yield from unknown("analysis.axis_names", settings.axis_names, design.dimensions, "a dimension")
     if settings.boundaries and len(design.dimensions) != 2:
-        raise DesignError("analysis.boundaries", "only two dimensions make a map. Remove them.")
+        yield DesignError("analysis.boundaries", "only two dimensions make a map. Remove them.")
     if not 0 < settings.rt_limits[0] < 60:
-        raise DesignError("analysis.rt_limits", "give two times above 0, in seconds.")
+        yield DesignError("analysis.rt_limits", "give two times above 0, in seconds.")
     for name in settings.covariates:
         if name in design.factors:
-            raise DesignError("analysis.covariates", f"'{name}' is a factor already. Leave it out.")
+            yield DesignError("analysis.covariates", f"'{name}' is a factor already. Leave it out.")
     recoded = Counter(label for labels in settings.recode.values() for label in labels)
-    require_known("analysis.recode", recoded, design.labels, "a label")
+    yield from unknown("analysis.recode", recoded, design.labels, "a label")
     for label, count in recoded.items():
         if count > 1:
-            raise DesignError("analysis.recode", f"'{label}' is in two classes. Keep it in one.")
+            yield DesignError("analysis.recode", f"'{label}' is in two classes. Keep it in one.")
     for number, test in enumerate(settings.tests, 1):
-        _check_test(design, test, f"analysis.tests[{number}]")
-        _check_names(design, test, f"analysis.tests[{number}]")
+        place = f"analysis.tests[{number}]"
+        yield from gathered(_check_test(design, test, place), _check_names(design, test, place))
 
 
-def _check_test(design: Design, test: DeclaredTest, place: str) -> None:
+def _check_test(design: Design, test: DeclaredTest, place: str) -> Mistakes:
     if [bool(test.effect), bool(test.contrast), test.against is not None].count(True) != 1:
         raise DesignError(place, "give one of `effect`, `contrast` and `against`.")
     if test.versus and (set(test.versus) != set(test.contrast) or test.versus == test.contrast):
-        raise DesignError(f"{place}.versus", "give other levels of the factors in `contrast`.")
+        yield DesignError(f"{place}.versus", "give other levels of the factors in `contrast`.")
     if (test.measure == "response") != bool(test.response):
-        raise DesignError(place, 'measure = "response" and `response` go together. Give both.')
+        yield DesignError(place, 'measure = "response" and `response` go together. Give both.')
     if test.against == "chance" and test.measure not in ("accuracy", "response"):
-        raise DesignError(f"{place}.against", f"{test.measure} has no chance level. Give a number.")
+        yield DesignError(f"{place}.against", f"{test.measure} has no chance level. Give a number.")
     if test.measure == "rating" and not has_ratings(design):
-        raise DesignError(f"{place}.measure", "no phase has a rating. Choose another measure.")
+        yield DesignError(f"{place}.measure", "no phase has a rating. Choose another measure.")
     if test.measure in ("ttc", "efficiency"):
         learnt = {version.phase.name for version in design.versions() if version.phase.criterion}
         if not learnt or len(test.phases) > 1 or not learnt >= set(test.phases):
-            raise DesignError(place, f"{test.measure} is of one phase with a criterion. Name one.")
+            yield DesignError(place, f"{test.measure} is of one phase with a criterion. Name one.")
     elif test.measure in PERSON_MEASURES and test.phases:
-        raise DesignError(f"{place}.phases", f"{test.measure} is not by phase. Remove the line.")
+        yield DesignError(f"{place}.phases", f"{test.measure} is not by phase. Remove the line.")
     if BLOCK in test.effect and len(test.phases) != 1 and len(design.main_phases) > 1:
-        raise DesignError(f"{place}.phases", "blocks are counted within a phase. Name one.")
+        yield DesignError(f"{place}.phases", "blocks are counted within a phase. Name one.")
 
 
-def _check_names(design: Design, test: DeclaredTest, place: str) -> None:
-    require_known(f"{place}.phases", test.phases, [p.name for p in design.main_phases], "a phase")
+def _check_names(design: Design, test: DeclaredTest, place: str) -> Mistakes:
+    yield from unknown(
+        f"{place}.phases", test.phases, [p.name for p in design.main_phases], "a phase"
+    )
     responses = design.analysis.recode.keys() | design.labels
-    require_known(f"{place}.response", filter(None, [test.response]), sorted(responses), "a label")
+    yield from unknown(
+        f"{place}.response", filter(None, [test.response]), sorted(responses), "a label"
+    )
     known: dict[str, Collection[str] | None] = dict(design.factors)
     continuous = [] if test.measure in PERSON_MEASURES else design.dimensions_of("continuous")
-    require_known(
+    yield from unknown(
         f"{place}.ranges",
         test.ranges,
         continuous,
@@ -70,7 +79,7 @@ def _check_names(design: Design, test: DeclaredTest, place: str) -> None:
     )
     if test.measure not in PERSON_MEASURES:
         known = _item_columns(design) | known
-    require_known(
+    yield from unknown(
         f"{place}.effect",
         test.effect,
         [*known, *([] if test.measure in PERSON_MEASURES else [BLOCK])],
@@ -79,8 +88,8 @@ def _check_names(design: Design, test: DeclaredTest, place: str) -> None:
     levels = [*test.contrast.items(), *test.versus.items()]
     levels += [(name, level) for name, wanted in test.where.items() for level in wanted]
     for name, level in levels:
-        require_known(place, [name], known, "something that this measure varies by")
-        require_known(place, [level], known[name] or [level], f"a level of {name}")
+        yield from unknown(place, [name], known, "something that this measure varies by")
+        yield from unknown(place, [level], known.get(name) or [level], f"a level of {name}")
 
 
 def _item_columns(design: Design) -> dict[str, Collection[str] | None]:

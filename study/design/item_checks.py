@@ -4,19 +4,25 @@ from collections.abc import Sequence
 
 from ..errors import listed
 from .items import better_answers, items_for
-from .logged import reserved_in
-from .mistakes import DesignError, require_known
+from .logged import ONLY_ABOUT_PEOPLE, reserved_in
+from .mistakes import (
+    DesignError,
+    Mistakes,
+    gathered,
+    unknown,
+)
 from .phase_checks import check_catches, check_criterion
 from .phases import Phase
 from .schema import Design, Item
 from .values import MOST_TRIALS, condition_name
 
 
-def check_item_use(design: Design) -> None:
-    taken = {*reserved_in(design), *design.between, *design.within, *design.dimensions}
+def check_item_use(design: Design) -> Mistakes:
+    taken = reserved_in(design) - ONLY_ABOUT_PEOPLE
+    taken |= {*design.between, *design.within, *design.dimensions}
     for tag in design.tags:
         if tag in taken:
-            raise DesignError("items", f"another column is named '{tag}'. Rename the items' one.")
+            yield DesignError("items", f"another column is named '{tag}'. Rename the items' one.")
     if design.items is None:
         return
     if not any(map(design.lists_items_of, design.phases)) or any(
@@ -32,22 +38,26 @@ def check_item_use(design: Design) -> None:
             continue
         if phase.block and phase.block > MOST_TRIALS:
             counts = sorted({len(items_for(design, phase, condition)) for condition in conditions})
-            raise DesignError(
+            yield DesignError(
                 f"{place}.block",
                 f"the conditions have {listed(counts, 8)} items, so the least block that shows "
                 f"each equally often has {phase.block:,} trials, and the limit is {MOST_TRIALS:,}. "
                 "Give the conditions the same number of items.",
             )
-        check_criterion(design, phase, place)
-        check_catches(phase, place)
+            continue
+        yield from check_criterion(design, phase, place)
+        yield from check_catches(phase, place)
         for condition in conditions:
             where = f"phase '{phase.name}' ({condition_name(condition)}) in {design.items.file}"
-            _check_items(design, phase, items_for(design, phase, condition), place, where)
+            items = items_for(design, phase, condition)
+            if found := gathered(_check_items(design, phase, items, place, where)):
+                yield from found
+                break  # the other conditions would mostly say the same
 
 
 def _check_items(
     design: Design, phase: Phase, items: Sequence[Item], place: str, where: str
-) -> None:
+) -> Mistakes:
     if not items:
         raise DesignError(place, f"there is no item for {where}. Add its rows.")
     if (phase.feedback or phase.criterion) and not all(item.label for item in items):
@@ -57,16 +67,16 @@ def _check_items(
             "Give it a label, or name its phase.",
         )
     labels = [*(phase.labels or design.labels), ""]
-    require_known(place, (item.label for item in items), labels, f"a label of {where}")
+    yield from unknown(place, (item.label for item in items), labels, f"a label of {where}")
     if phase.criterion and not all(better_answers(design, items)):
-        raise DesignError(
+        yield DesignError(
             f"{place}.criterion",
             f"an item of {where} has two labels equally often, so no answer to it can be scored. "
             "Remove the criterion, or change the frequencies.",
         )
     if phase.block and phase.block % len(items):
         sizes = listed(len(items) * times for times in (1, 2, 3))
-        raise DesignError(
+        yield DesignError(
             f"{place}.block",
             f"{phase.block} trials cannot show the {len(items)} items of {where} equally "
             f"often. Use {sizes}, ..., or remove the line.",

@@ -20,6 +20,9 @@ RESERVED_NAMES = frozenset(
 )
 
 
+# These are columns of results about people, which no item column ever stands beside.
+ONLY_ABOUT_PEOPLE = frozenset(["status", "ttc", "censored", "efficiency", "observer", "note"])
+
 POSITION, VISIT, PLACES, OPTIONS = "position", "visit", "places", "options"
 HIDDEN = "hidden"  # the item column that says what an inference asks
 SEPARATOR = " | "  # within a cell that lists several things

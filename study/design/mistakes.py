@@ -20,20 +20,70 @@ _EXPECTED_TYPES = {
     "float_type": "should be a number, without quotes",
     "string_type": "should be text in quotes",
 }
+_MOST_LISTED = 20
 _TYPO_SIMILARITY = 0.75  # an unknown name this similar to a known one is taken for a typing error
 
 
 class DesignError(Exception):
-    """A fault in a setting. The caller turns it into a `SortalError` that names the file."""
+    """Faults in settings. The caller turns it into a `SortalError` that names the file."""
 
     def __init__(self, setting: str, problem: str) -> None:
-        super().__init__(f"{setting}: {problem}")
+        super().__init__(setting, problem)
+        self.mistakes = [(setting, problem)]
+
+    def __str__(self) -> str:
+        lines = [f"{setting}: {problem}" for setting, problem in self.mistakes]
+        if len(lines) == 1:
+            return lines[0]
+        rest = [f"And {len(lines) - _MOST_LISTED} more."] if len(lines) > _MOST_LISTED else []
+        return "\n  ".join([f"{len(lines)} mistakes:", *lines[:_MOST_LISTED], *rest])
+
+
+Mistakes = Iterator[DesignError]
+"""What a check finds. It yields a mistake and goes on, or raises one that it cannot see past."""
+
+
+def gathered(*checks: Iterable[DesignError]) -> list[DesignError]:
+    found: list[DesignError] = []
+    for check in checks:
+        try:
+            found.extend(check)
+        except DesignError as error:
+            found.append(error)
+    return found
+
+
+def as_one(errors: Iterable[DesignError]) -> DesignError:
+    mistakes = list(dict.fromkeys(mistake for error in errors for mistake in error.mistakes))
+    combined = DesignError(*mistakes[0])
+    combined.mistakes = mistakes
+    return combined
+
+
+def require_none(errors: Iterable[DesignError]) -> None:
+    if found := list(errors):
+        raise as_one(found)
+
+
+def unknown(setting: str, names: Iterable[str], known: Collection[str], what: str) -> Mistakes:
+    for name in names:
+        if name not in known:
+            yield DesignError(setting, f"'{name}' is not {what}. {choose_from(name, known)}")
+
+
+def unknown_levels(
+    setting: str,
+    pattern: Mapping[str, str | tuple[str, ...]],
+    factors: Mapping[str, Collection[str]],
+) -> Mistakes:
+    yield from unknown(setting, pattern, factors, "a factor")
+    for factor, levels in pattern.items():
+        named = [levels] if isinstance(levels, str) else levels
+        yield from unknown(setting, named, factors.get(factor, named), f"a level of {factor}")
 
 
 def require_known(setting: str, names: Iterable[str], known: Collection[str], what: str) -> None:
-    for name in names:
-        if name not in known:
-            raise DesignError(setting, f"'{name}' is not {what}. {choose_from(name, known)}")
+    require_none(unknown(setting, names, known, what))
 
 
 def require_levels(
@@ -41,10 +91,7 @@ def require_levels(
     pattern: Mapping[str, str | tuple[str, ...]],
     factors: Mapping[str, Collection[str]],
 ) -> None:
-    for factor, levels in pattern.items():
-        require_known(setting, [factor], factors, "a factor")
-        named = [levels] if isinstance(levels, str) else levels
-        require_known(setting, named, factors[factor], f"a level of {factor}")
+    require_none(unknown_levels(setting, pattern, factors))
 
 
 def read_settings(kind: type[SettingsT], given: Mapping[str, Any], place: str) -> SettingsT:
@@ -52,10 +99,17 @@ def read_settings(kind: type[SettingsT], given: Mapping[str, Any], place: str) -
     try:
         return kind.model_validate(given)
     except ValidationError as error:
-        # A mistyped key also leaves the right one missing; the typo is the cause.
-        problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-        where = ".".join(filter(None, [place, _place(problem["loc"], given)]))
-        raise DesignError(where, _explained(problem, kind)) from None
+        problems = error.errors()
+    # A mistyped key also leaves the right one missing, and a bad entry leaves its list short.
+    mistyped = {found["loc"][:-1] for found in problems if found["type"] == "extra_forbidden"}
+    outer = {found["loc"][:n] for found in problems for n in range(len(found["loc"]))}
+    by_place: dict[str, str] = {}  # a setting that may take several forms fails once for each
+    for found in problems:
+        follows = found["type"] == "missing" and found["loc"][:-1] in mistyped
+        if not (follows or found["loc"] in outer):
+            where = ".".join(filter(None, [place, _place(found, given)]))
+            by_place.setdefault(where, _explained(found, kind))
+    raise as_one(DesignError(*mistake) for mistake in by_place.items())
 
 
 def unknown_setting(name: str, allowed: Collection[str]) -> str:
@@ -114,14 +168,16 @@ def _explained(problem: ErrorDetails, root: type[Settings]) -> str:
     return f"the value {expected}, but is {problem['input']!r}. Change it."
 
 
-def _place(location: tuple[int | str, ...], settings: Any) -> str:
+def _place(problem: ErrorDetails, settings: Any) -> str:
     """A path such as phases[1].criterion.accuracy, counting from 1."""
     place = ""
-    for step in location:
+    for step in problem["loc"]:
         if isinstance(step, int) and isinstance(settings, list):
             place += f"[{step + 1}]"
             settings = settings[step] if step < len(settings) else None
         elif isinstance(step, str) and isinstance(settings, dict):
+            if step not in settings and problem["type"] != "missing":
+                continue  # the name of one of the forms that the setting may take
             place += f".{step}"
             settings = settings.get(step)
     return place.lstrip(".")

@@ -1,3 +1,5 @@
+import itertools
+import random
 import re
 import tomllib
 
@@ -5,6 +7,8 @@ import pytest
 from helpers import edit, snapshot, study_from
 from hypothesis import given
 from hypothesis import strategies as st
+from sortal.analysis import simulate_dataset
+from sortal.study import SortalError
 from sortal.study.design.criterion import passing_score, trials_to_criterion
 from sortal.study.design.phases import Criterion, Phase
 from sortal.study.storage.creation import TEMPLATES
@@ -44,6 +48,8 @@ def test_every_value_is_marked_published_or_assumed(tmp_path, template):
         ("chips", {"keys": ["f", "escape"]}, "not a key"),
         ("chips", {"labels": ["math"]}, "at least 2"),
         ("chips", {"format": 2}, "Upgrade sortal"),
+        ("chips", {"format": "1"}, "Write format = 1, without quotes"),
+        ("chips", {"phases.0.trial": "selection"}, "supports. Choose from"),
         ("chips", {"display.background": "gray"}, "not a colour"),
         ("chips", {"display.units": "degrees"}, "distance_cm"),
         ("chips", {"texts.correct": "Yes, {lable}"}, "Did you mean 'label'"),
@@ -137,3 +143,57 @@ def test_a_last_item_named_average_is_an_item_and_a_real_footer_is_not(tmp_path,
         assert names[0] == "ideal"
         assert ("footer" in caplog.text) == bool(footer)
         assert footer or names == ["ideal", "average"]
+
+
+def mistakes_in(folder, template, changes):
+    try:
+        Study(study_from(template, folder, changes)).design  # noqa: B018
+    except SortalError as error:
+        lines = str(error).splitlines()
+        return [
+            line.strip().partition(": ")[0].rpartition(", ")[2]
+            for line in lines[-len(lines) + 1 :] or lines
+        ]
+    return []
+
+
+def test_the_mistakes_of_a_design_come_together(tmp_path):
+    changes = {
+        "timing.fixaton": 1,
+        "display.background": "gray",
+        "keys": ["f", "escape"],
+        "texts.correct": "Yes, {lable}",
+        "phases.0.block": 7,
+        "analysis.transfer_by": ["aera"],
+    }
+    found = mistakes_in(tmp_path, "partitioning", changes)
+    assert sorted(found) == sorted(name.replace(".0.", "[1].") for name in changes)
+
+
+def test_a_mistake_is_reported_once_and_two_never_crash(tmp_path):
+    def settings_in(value, place=()):
+        if isinstance(value, dict) or (isinstance(value, list) and place == ("phases",)):
+            pairs = value.items() if isinstance(value, dict) else enumerate(value)
+            return [
+                found for key, inner in pairs for found in settings_in(inner, (*place, str(key)))
+            ]
+        return [".".join(place)]
+
+    rng, folders = random.Random(0), (tmp_path / str(n) for n in itertools.count())
+    for template in TEMPLATES:
+        text = (study_from(template, next(folders)) / "study.toml").read_text(encoding="utf-8")
+        names = settings_in(tomllib.loads(text))
+        for _ in range(2):
+            first, second = rng.sample(names, 2)
+            assert len(mistakes_in(next(folders), template, {first: {"a": [[]]}})) <= 1, first
+            values = rng.choices([0, 3, True, "x", ["x", "y"], []], k=2)
+            mistakes_in(next(folders), template, dict(zip((first, second), values, strict=True)))
+
+
+def test_an_item_column_may_be_called_status(tmp_path):
+    study_from("partitioning", tmp_path)
+    for path in (tmp_path / "study.toml", tmp_path / "items.csv"):
+        text = re.sub(r"\barea\b", "status", path.read_text(encoding="utf-8"))
+        path.write_text(text, encoding="utf-8")
+    dataset = simulate_dataset(tmp_path, 2, model="guess", jobs=1)
+    assert dataset.trials["status"].nunique() > 1 and set(dataset.people["status"]) == {"complete"}
