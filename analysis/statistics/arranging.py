@@ -48,11 +48,7 @@ def arrange(
     person_group = np.zeros(len(names), dtype=np.int64)
     person_group[person] = group
     if (person_group[person] != group).any():
-        raise SortalError(
-            f"'{names[person[person_group[person] != group][0]]}' is in two cells of "
-            f"{listed(between)}. Give that factor to --within, or give different people different "
-            "IDs."
-        )
+        raise _in_two_groups(table[list(between)], people.to_numpy())
     within_cells = combinations(within_levels)
     totals, counts = np.zeros((2, len(names), len(within_cells)))
     present = ~np.isnan(values)
@@ -202,3 +198,17 @@ def _check_testable(cells: Cells, dv: str) -> None:
             "It does not vary within any condition, so no test is possible.",
             f"'{dv}' does not vary within any cell, so F is undefined. Use another measure.",
         )
+
+
+def _in_two_groups(groups: pd.DataFrame, people: NDArray[np.object_]) -> SortalError:
+    """If most people keep to one level, the cause is a slip and not a within-subjects factor."""
+    n_levels = groups.groupby(people, sort=False).nunique()
+    factor = str((n_levels > 1).sum().idxmax())
+    divided = n_levels.index[n_levels[factor] > 1]
+    levels = listed(map(repr, groups[factor][people == divided[0]].unique()), 5)
+    is_usual = 2 * len(divided) > len(n_levels)
+    cure = "Give that factor to --within" if is_usual else "Correct the one that is a slip"
+    return SortalError(
+        f"'{divided[0]}' is in two cells of {factor} ({levels}). {cure}, or give different "
+        "people different IDs."
+    )

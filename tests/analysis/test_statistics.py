@@ -195,3 +195,13 @@ def test_what_cannot_be_tested_is_refused(sortal, tmp_path, rows, flags, message
         tmp_path / "scores.csv", index=False
     )
     assert message in sortal("anova", tmp_path / "scores.csv", "--dv", "y", *flags, status=2).err
+
+
+def test_a_slip_in_one_persons_group_is_not_taken_for_a_within_factor(sortal, tmp_path):
+    groups = ["control.", *["control"] * 5, *["treated"] * 6]
+    table = pd.DataFrame({"id": np.arange(12) // 2, "group": groups, "time": [1, 2] * 6})
+    table.assign(y=np.arange(12) % 5).to_csv(tmp_path / "scores.csv", index=False)
+    flags = ["--dv", "y", "--subject", "id", "--between"]
+    said = sortal("anova", tmp_path / "scores.csv", *flags, "group", "--within", "time", status=2)
+    assert "('control.', 'control'). Correct the one" in said.err and "--within" not in said.err
+    assert "--within" in sortal("anova", tmp_path / "scores.csv", *flags, "time", status=2).err
