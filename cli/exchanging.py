@@ -42,6 +42,9 @@ def import_(
         Text, option("1 if right: checked, or used for a missing column.", "COL")
     ] = None,
     error: Annotated[Text, option("As --correct, but 1 if wrong.", "COL")] = None,
+    correct_codes: Annotated[
+        Several, option("The values of --correct for right, wrong and time-out.", "CODE,...")
+    ] = None,
     keep: Annotated[
         Several, option("Keep rows that pass COL, COL=A,B or COL!=A,B. Repeatable.", "TEST")
     ] = None,
@@ -70,7 +73,7 @@ def import_(
     split: Annotated[
         Several, option("Split a code such as 011 into columns. Repeatable.", "COL=NEW,...")
     ] = None,
-    items: Annotated[Path | None, option("A table of items to take columns from.", "FILE")] = None,
+    items: Annotated[Path | None, option("A table of items, or one for each file.", "FILE")] = None,
     item: Annotated[Text, option("The column that the trials share with --items.", "COL")] = None,
     name_pattern: Annotated[
         Text, option("Columns from file names, as {group}_{id}.", "PATTERN")
@@ -146,6 +149,9 @@ def export(
     free_text: Annotated[
         bool, switch("--free-text", "Keep what people wrote in questionnaires.")
     ] = False,
+    keep: Annotated[
+        Several, option("Keep carried columns that could single someone out.", "COL,...")
+    ] = None,
     places: Annotated[int | None, option("For jatos: sessions to plan; 100.", "N")] = None,
     jobs: Jobs = None,
 ) -> None:
@@ -153,6 +159,13 @@ def export(
     from ..analysis.commands.export import export
 
     path = export(
-        folder, target, format=format, key=key, jobs=jobs, free_text=free_text, places=places
+        folder,
+        target,
+        format=format,
+        key=key,
+        jobs=jobs,
+        free_text=free_text,
+        keep=split_names(keep),
+        places=places,
     )
     print(f"Exported to {path}")

@@ -1,13 +1,14 @@
 """Reading text as lab software saves it, and writing files that survive a crash."""
 
 import hashlib
+import logging
 import os
 import re
 import secrets
 import sys
 import time
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -16,13 +17,9 @@ import chardet
 
 from .errors import SortalError, listed
 
+logger = logging.getLogger("sortal")
+
 MOST_BYTES = 500_000_000
-# Given every encoding to choose from, chardet reads a Western log's one "ë" as the Baltic "ė". A
-# study's own files get the fewest, since nothing would tell the user of a wrong choice.
-STUDY_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-LAB_ENCODINGS = (*STUDY_ENCODINGS, "mac-roman", "cp1251")
-# A few accents often score alike in several, and Windows-1252 is by far the commonest.
-_PRIOR_ODDS = {"Windows-1252": 1.1}
 
 
 def read_bytes(path: Path) -> bytes:
@@ -35,46 +32,40 @@ def read_bytes(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def decoded(
-    data: bytes, path: Path, among: Sequence[str], encoding: str | None = None
-) -> tuple[str, list[str]]:
-    """Decode a file's bytes, as `encoding` or else the likeliest of `among`.
-
-    Returns the text, and a notice if an encoding other than UTF-8 had to be guessed.
-    """
-    found = encoding or _likeliest_encoding(data, among)
-    with suppress(UnicodeError, LookupError):
-        # \x1a ends some old Windows files. Accents are composed, as macOS may not.
-        text = unicodedata.normalize(
-            "NFC", data.decode(found).removeprefix("\ufeff").rstrip("\x1a")
+def decoded(data: bytes, path: Path, encoding: str | None = None) -> tuple[str, list[str]]:
+    """A file's text, and a notice if it had to be guessed and is not UTF-8."""
+    found = encoding or chardet.detect(data, max_bytes=MOST_BYTES)["encoding"]
+    try:
+        text = data.decode(found or "utf-8")
+    except (UnicodeError, LookupError):
+        raise SortalError(
+            f"{path} is not text in {encoding or 'a known encoding'}. Save it as UTF-8 "
+            "(in Excel: 'CSV UTF-8')."
+        ) from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise SortalError(
+            f"{path}, line {line} has a zero byte, so the file is damaged or is not text. A crash "
+            "or a failed copy leaves these: use another copy, or mend that line."
         )
-        if "\0" not in text:
-            is_expected = encoding or found.lower().startswith(("utf-8", "ascii"))
-            is_ascii = data.isascii() and len(text) >= len(data) - 1
-            return text, [] if is_expected or is_ascii else [_encoding_notice(text, path, found)]
-    raise SortalError(
-        f"{path} is not text in {encoding or 'a known encoding'}. Save it as UTF-8 "
-        "(in Excel: 'CSV UTF-8')."
-    )
+    is_utf8 = (found or "utf-8").lower().startswith(("utf-8", "ascii"))
+    # \x1a ends some old Windows files. Accents are composed, as macOS may not.
+    text = unicodedata.normalize("NFC", text.removeprefix("\ufeff").rstrip("\x1a"))
+    return text, [] if encoding or is_utf8 else [_encoding_notice(text, path, str(found))]
 
 
 def decode(data: bytes, path: Path) -> str:
-    return decoded(data, path, STUDY_ENCODINGS)[0]
-
-
-def _likeliest_encoding(data: bytes, among: Sequence[str]) -> str:
-    guesses = chardet.detect_all(
-        data, ignore_threshold=True, include_encodings=among, max_bytes=MOST_BYTES
-    )
-    best = max(guesses, key=lambda g: g["confidence"] * _PRIOR_ODDS.get(str(g["encoding"]), 1))
-    return best["encoding"] or "utf-8"
+    text, notices = decoded(data, path)
+    for notice in notices:
+        logger.warning(notice)
+    return text
 
 
 def _encoding_notice(text: str, path: Path, encoding: str) -> str:
     found = re.finditer(r"[a-zA-Z]{0,20}[^\0-\x7f][^\0-@\[-`{-\x7f]{0,20}", text[:1_000_000])
     words = list(dict.fromkeys(match[0] for match in found))[:4]
     check = f", with words such as {listed(words)}. If they look wrong, save it as UTF-8"
-    return f"{path} was read as {encoding}{f'{check} or give --encoding' if words else ''}."
+    return f"{path} was read as {encoding}{check if words else ''}."
 
 
 def read_text(path: Path) -> str:

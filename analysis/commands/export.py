@@ -19,7 +19,9 @@ from ...study.design.schema import Design
 from ...study.errors import SortalError, choose_from, listed
 from ...study.exporting.anonymous import anonymised, copy_study
 from ...study.exporting.bids import write_bids
+from ...study.exporting.disclosure import SMALLEST_GROUP, carried_columns, identifying_columns
 from ...study.files import write_new
+from ...study.importing.mapping import names_in
 from ...study.storage.columns import log_columns
 from ...study.storage.folder import Folder, Study
 from ...study.storage.loading import load_study
@@ -46,14 +48,16 @@ def export(
     key: Folder | None = None,
     jobs: int | None = None,
     free_text: bool = False,
+    keep: str | Sequence[str] = (),
     places: int | None = None,
 ) -> Path:
     """Write an anonymous copy of a study to `target`, which must be new, and return that path.
 
     `format` is "psych-ds" (a folder with the data, a codebook and the report), "bids" (a folder,
     checked against the BIDS validator) or "long" (one CSV file). `key` names a file, outside the
-    export, that will link the old IDs to the new. `free_text` keeps what people wrote. The format
-    "jatos" exports no data, but the study itself, to run online for `places` participants.
+    export, that will link the old IDs to the new. `free_text` keeps what people wrote, and `keep`
+    names imported columns to keep though they could single someone out. The format "jatos" exports
+    no data, but the study itself, to run online for `places` participants.
 
     >>> from sortal.analysis import simulate
     >>> from sortal.study import new_study
@@ -75,18 +79,15 @@ def export(
         )
     if format == "long" and target.is_dir():
         raise already_there(target)
-    dataset = load_study(study)
-    by_old_id = anonymised(dataset, free_text=free_text)
+    dataset, keep = load_study(study), names_in(keep) if isinstance(keep, str) else keep
+    everyone = [*dataset.sessions, *(session for session, _ in dataset.excluded)]
+    questions = questions_of([*(session.design for session in everyone), study.design])
+    private = _free_text(questions, keep, is_wanted=free_text)
+    analysed = _analysed_columns(study) if format == "psych-ds" else set()
+    private += _identifying(study.design, everyone, keep, analysed)
+    by_old_id = anonymised(dataset, private)
     sessions = list(by_old_id.values())
-    questions = questions_of([*(session.design for session in sessions), study.design])
-    if written := [q.name for q in questions if q.kind == "text"]:
-        logger.warning(
-            f"The export has the free text of {listed(written)}. Read it for anything that "
-            f"could identify someone."
-            if free_text
-            else f"The export leaves out the free text of {listed(written)}. --free-text keeps it."
-        )
-    questions = [q for q in questions if free_text or q.kind != "text"]
+    questions = [question for question in questions if question.name not in private]
     for session, _ in dataset.excluded:
         if session.record.n_trials and not session.trials:
             logger.warning(f"{session.path} cannot be read, so the export lacks its trials.")
@@ -103,6 +104,53 @@ def export(
                 _write_bundle(study, dataset, by_old_id, draft, jobs)
             until_in_place.enter_context(study.unless_someone_withdrew())
     return target
+
+
+def _free_text(questions: Sequence[Question], keep: Sequence[str], *, is_wanted: bool) -> list[str]:
+    """The free text to leave out. Warns of that, and of any that stays in."""
+    written = [question.name for question in questions if question.kind == "text"]
+    if kept := [name for name in written if is_wanted or name in keep]:
+        logger.warning(
+            f"The export has the free text of {listed(kept)}. Read it for anything that could "
+            "identify someone."
+        )
+    if left_out := [name for name in written if name not in kept]:
+        logger.warning(
+            f"The export leaves out the free text of {listed(left_out)}. --free-text keeps it."
+        )
+    return left_out
+
+
+def _analysed_columns(study: Study) -> set[str]:
+    """The names without which a bundle could not rebuild its results."""
+    settings = study.design.analysis
+    tested = (
+        name for test in settings.tests for name in (*test.where, *test.effect, *test.contrast)
+    )
+    by = FitOptions.load(study.results_folder / OPTIONS_FILE).by
+    return {*by, *settings.covariates, *settings.transfer_by, *tested}
+
+
+def _identifying(
+    design: Design, sessions: Sequence[Session], keep: Sequence[str], analysed: set[str]
+) -> list[str]:
+    """The carried columns to leave out. Warns of those, and of any that the analysis brings in."""
+    for name in keep:
+        if name not in (carried := carried_columns(design)):
+            raise SortalError(f"--keep {name}: no import carried it. {choose_from(name, carried)}")
+    written = [question.name for question in design.questions if question.kind == "text"]
+    unsafe = identifying_columns(design, sessions, [*keep, *written])
+    if needed := [name for name in unsafe if name in analysed]:
+        logger.warning(
+            f"The export includes {listed(needed)}, which the analysis uses, and which could "
+            "single someone out."
+        )
+    if left_out := [name for name in unsafe if name not in analysed]:
+        logger.warning(
+            f"The export leaves out {listed(left_out)}, since fewer than {SMALLEST_GROUP} people "
+            f"share some values, and could be recognised. --keep {','.join(left_out)} keeps them."
+        )
+    return left_out
 
 
 @contextmanager

@@ -8,7 +8,6 @@ from pathlib import Path
 import pandas as pd
 
 from ...study.errors import SortalError, listed
-from ...study.files import LAB_ENCODINGS
 from ...study.tables.reader import Reading, read_table
 from ...study.tables.table import (
     code_notices,
@@ -93,10 +92,10 @@ def anova_of_file(
     people = [subject] if subject else []
     scores, factors = ([dv], [*between, *within]) if isinstance(dv, str) else (dv, [*between])
     wanted = [*scores, *factors, *covariates, *people]
-    table = read_table(path, Reading(wanted, sheet=sheet, encodings=LAB_ENCODINGS))
+    table = read_table(path, Reading(wanted, sheet=sheet))
     columns: dict[str, Sequence[object]] = {name: table.filled_text(name) for name in people}
     columns |= {name: table.text(name) for name in _id_columns(table.columns) if not people}
-    notices = [*table.notices, *table.omissions()]
+    notices = table.omissions()
     for factor in factors:
         cells = table.filled_text(factor)
         spelling = one_spelling(cells)

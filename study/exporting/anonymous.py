@@ -2,6 +2,7 @@
 
 import hashlib
 import tomllib
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,36 +21,39 @@ from ..storage.record import SessionRecord, Slot
 from ..storage.session import Session
 
 
-def anonymised(dataset: Dataset, *, free_text: bool = False) -> dict[str, Session]:
+def anonymised(dataset: Dataset, private: Collection[str]) -> dict[str, Session]:
     """Everyone's session under a new ID, keyed by their old ID.
 
-    The new IDs are in the order of a hash of the trials, so they reveal neither the old IDs nor who
-    came first.
+    The `private` questions and item columns are left empty. The new IDs are in the order of a hash
+    of the trials, so they reveal neither the old IDs nor who came first.
     """
 
     def content(session: Session) -> str:
         text = repr((session.condition, session.trials, session.responses))
         return hashlib.sha256(text.encode()).hexdigest()
 
-    sessions = sorted(
-        [*dataset.sessions, *(session for session, _ in dataset.excluded)], key=content
-    )
+    everyone = [*dataset.sessions, *(session for session, _ in dataset.excluded)]
+    sessions = sorted((_without_tags(session, private) for session in everyone), key=content)
     width = max(3, len(str(len(sessions))))
     prefix = "p"
     while any(session.participant.casefold().startswith(prefix) for session in sessions):
         prefix += "x"  # a new ID must not be mistaken for an old one
     return {
         session.participant: replace(
-            session, record=_scrubbed(session, f"{prefix}{number:0{width}}", free_text)
+            session, record=_scrubbed(session, f"{prefix}{number:0{width}}", private)
         )
         for number, session in enumerate(sessions, 1)
     }
 
 
-def _scrubbed(session: Session, participant: str, free_text: bool) -> SessionRecord:
+def _without_tags(session: Session, private: Collection[str]) -> Session:
+    if not (blank := {name: "" for name in session.design.tags if name in private}):
+        return session
+    return replace(session, trials=[replace(t, tags=t.tags | blank) for t in session.trials])
+
+
+def _scrubbed(session: Session, participant: str, private: Collection[str]) -> SessionRecord:
     record, blank = session.record, {"cause": "", "resumed": "", "torn_row": ""}
-    written = [question.name for question in session.design.questions if question.kind == "text"]
-    private = [] if free_text else written
     return record.model_copy(
         update={
             "participant": participant,

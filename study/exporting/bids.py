@@ -57,6 +57,7 @@ def write_bids(
         bids_names.get(name, name): {"Description": column.description}
         for name, column in columns.items()
     }
+    described["response_time"] |= {"Format": "number", "Units": "s"}
     people = [["participant_id", *names.values(), "excluded"]]
     for session in sessions:
         subject = f"sub-{session.participant}"

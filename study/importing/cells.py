@@ -102,8 +102,8 @@ def correctness(
             return None
         if key not in IS_CORRECT:
             raise ValueError(
-                f"'{cell}' is neither right nor wrong. Use 1 and 0, 1 and -1, true and false, or "
-                "Correct and Incorrect."
+                f"'{cell}' is neither right nor wrong. List the codes for right, wrong and any "
+                "time-out, as in --correct-codes 1,2,3."
             )
         if key == "-1" and (inverted or (is_relied_on and "0" in keys)):
             raise ValueError(
@@ -113,6 +113,14 @@ def correctness(
         return IS_CORRECT[key] != (inverted and key not in _VERDICTS)
 
     return table.converted(column, is_right)
+
+
+def coded_verdict(codes: Sequence[str], cell: str) -> bool | None:
+    """The codes stand for right, for wrong and then for time-outs."""
+    keys = list(map(verdict_key, codes))
+    if verdict_key(cell) not in keys and not is_missing(cell):
+        raise ValueError(f"'{cell}' is not one of the --correct-codes. Add it if it is a time-out.")
+    return {keys[0]: True, keys[1]: False}.get(verdict_key(cell))
 
 
 def visit_number(cell: str) -> int:

@@ -10,6 +10,7 @@ from typing import Any
 from ..design.logged import VISIT
 from ..design.reading import parse_design
 from ..design.schema import Design
+from ..design.values import MOST_TRIALS
 from ..errors import SortalError, listed
 from ..files import read_text
 from ..storage.columns import LogValues
@@ -116,6 +117,19 @@ class Conversion:
                 values[name].append(cell)
         return values
 
+    def require_phases_within_limit(self) -> None:
+        for who in (who for who, rows in self.pool.rows_of.items() if len(rows) > MOST_TRIALS):
+            values = self.values_of(who)
+            counts = Counter(
+                zip(values["phase"], values[self.design.problem or "phase"], strict=True)
+            )
+            (phase, _), count = counts.most_common()[0]
+            if count > MOST_TRIALS:
+                raise SortalError(
+                    f"Participant '{who}' has {count:,} trials of {phase}, and a phase takes "
+                    f"{MOST_TRIALS:,}. Check that --participant tells the people apart."
+                )
+
     def cells_of(self, participant: str) -> dict[str, list[str]]:
         return log_cells(self.record_of(participant), self.values_of(participant))
 
@@ -146,7 +160,9 @@ def convert(
     design = parse_design(text, folder / "study.toml")
     pool.warnings += [*warning_signs(pool, files), *carried.notices]
     pool.warnings += widening_notices(study.design, design) if study else []
-    return Conversion(pool, carried, text, design)
+    conversion = Conversion(pool, carried, text, design)
+    conversion.require_phases_within_limit()
+    return conversion
 
 
 def _refuse_if_empty(files: list[FileTrials]) -> None:

@@ -1,22 +1,30 @@
 """One file's rows, made into trials."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from ..design.items import spread
 from ..design.schema import ABSENT
 from ..errors import SortalError, counted, listed
-from ..storage.naming import checked_id
+from ..storage.naming import LONGEST_ID, checked_id, id_digest
 from ..tables.reader import read_table
-from ..tables.table import Table, code_notices, column_key, is_gap, is_missing
-from .cells import correctness, cues_in, one_line, or_empty, single_value, visit_number
+from ..tables.table import Table, code_notices, column_key, is_gap, is_missing, number_in
+from .cells import (
+    coded_verdict,
+    correctness,
+    cues_in,
+    one_line,
+    or_empty,
+    single_value,
+    visit_number,
+)
 from .file_rows import Read, kept_rows
 from .identity import identity_notices
 from .keys import as_labels
-from .mapping import ImportMapping, parse_test
+from .mapping import FILE_NAME_COLUMN, ImportMapping, parse_test
 
 _MOST_PEOPLE = 50_000
 _MISSING_ADVICE = "add --missing {code}"
@@ -95,8 +103,10 @@ def _read_facts(trials: FileTrials, table: Table, mapping: ImportMapping) -> Non
     for column in mapping.continuous:
         numbers, texts = main.numbers(column), dict[float, str]()
         trials.notices += code_notices(numbers, f"'{column}'", "skip its rows with --keep")
-        cells = [texts.get(x) or texts.setdefault(x, repr(x)) for x in numbers]
-        trials.facts[column] = spread(cells, rows, len(table)) if trials.practice else cells
+        numbers = table.converted(column, number_in) if trials.practice else numbers
+        trials.facts[column] = [
+            texts.get(x) or ("" if math.isnan(x) else texts.setdefault(x, repr(x))) for x in numbers
+        ]
     for column in (*mapping.transfer_by, *mapping.carry):
         trials.facts.setdefault(column, table.converted(column, or_empty))
     lists = zip(*(table.converted(column, cues_in) for column in mapping.cues), strict=True)
@@ -120,7 +130,15 @@ def _read_outcomes(trials: FileTrials, table: Table, mapping: ImportMapping) -> 
         trials.label = as_labels(table, mapping.label, mapping.key_maps, is_label=True)
     if mapping.response:
         trials.response = as_labels(table, mapping.response, mapping.key_maps, is_label=False)
-    if column := mapping.correct or mapping.error or "":
+    if mapping.correct and mapping.correct_codes:
+        verdict = partial(coded_verdict, mapping.correct_codes)
+        trials.correct = table.converted(mapping.correct, verdict)
+        if trials.response:  # a time-out may be logged with a key that nobody pressed
+            rows = zip(trials.response, trials.correct, table.text(mapping.correct), strict=True)
+            trials.response = [
+                "" if right is None and not is_missing(code) else said for said, right, code in rows
+            ]
+    elif column := mapping.correct or mapping.error or "":
         is_relied_on = not (mapping.label and mapping.response)
         trials.correct = correctness(
             table, column, inverted=bool(mapping.error), is_relied_on=is_relied_on
@@ -176,10 +194,15 @@ def _participants(table: Table, mapping: ImportMapping) -> list[str]:
             f"{table.path}: joined with '-', {listed(mapping.participant)} give two people one "
             "ID, as a-b and c do with a and b-c. Name them in another order."
         )
-    ids = {}
+    ids, is_a_file_name = {}, FILE_NAME_COLUMN in mapping.participant
     for text in distinct:
         try:
-            ids[text] = checked_id(text)
+            ids[text] = checked_id(_shortened(text) if is_a_file_name else text)
         except SortalError as error:
             raise table.error(joined.index(text), mapping.participant[0], str(error)) from None
     return list(map(ids.__getitem__, joined))
+
+
+def _shortened(name: str) -> str:
+    """A name as long as PsyToolkit's keeps its end, which is the person's code, and a digest."""
+    return name if len(name) <= LONGEST_ID else f"{id_digest(name)[:6]}-{name[7 - LONGEST_ID :]}"

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..dataset import Dataset
 from ..errors import SortalError, counted
-from ..files import LAB_ENCODINGS
 from ..frames import FRAME, frame_as_table
 from ..progress import progress
 from ..screening import screened
@@ -23,12 +22,13 @@ from ..storage.naming import free_log_paths
 from ..storage.rows import responses_of, trials_of
 from ..storage.session import Session
 from ..storage.transaction import changing, reading
-from ..tables.reader import EmptyFile, Reading, read_table
-from ..tables.table import Table, format_columns, natural_order
+from ..tables.reader import EmptyFile
+from ..tables.table import format_columns, natural_order
 from .account import Account, account_of
 from .conversion import Conversion, convert
 from .file_trials import FileTrials, file_trials
 from .inferred_design import Scoring, require_same_roles
+from .item_tables import ItemTables
 from .mapping import (
     ITEMS_FILE,
     MAPPING_FILE,
@@ -135,23 +135,24 @@ def _prepared(
     if not any(mapping.roles.values()):
         raise SortalError(proposal(folder, sources, mapping))
     mapping.check()
-    item_table = _item_table(folder, items, mapping)
+    item_tables = ItemTables(folder, items, mapping)
+    sources = item_tables.apart_from(sources)
     if study:
         require_same_roles(study.design, mapping)
     with progress("Reading files", len(sources.paths)) as advance:
-        trials, empty = _read_all(sources, mapping, item_table, advance)
+        trials, empty = _read_all(sources, mapping, item_tables, advance)
         converted = convert(trials, mapping, scoring, folder, study)
         new, earlier = newcomers(study, converted)
     account = account_of(trials, converted, new, earlier)
     passed_over = sources.passed_over | ({"empty": empty} if empty else {})
-    account.warnings.extend(item_table.notices if item_table else ())
+    account.warnings.extend(item_tables.notices)
     account.warnings.extend(replace(sources, passed_over=passed_over).notices)
 
     def files() -> Generator[tuple[Path, str | bytes], None, None]:
         yield folder / "study.toml", converted.design_text
         yield folder / MAPPING_FILE, mapping.as_toml()
-        if item_table and items:
-            yield folder / ITEMS_FILE, format_columns(item_table.columns)
+        if items and item_tables.shared:
+            yield folder / ITEMS_FILE, format_columns(item_tables.shared.columns)
         path, simulated = folder / DESCRIPTION_FILE, converted.pool.simulated
         yield path, description_of(path, [converted.design], simulated=simulated)
         with progress("Writing logs", len(new)) as advance:
@@ -165,31 +166,19 @@ def _prepared(
 
 
 def _read_all(
-    sources: Sources, mapping: ImportMapping, items: Table | None, advance: Callable[[], None]
+    sources: Sources, mapping: ImportMapping, items: ItemTables, advance: Callable[[], None]
 ) -> tuple[list[FileTrials], list[Path]]:
     """Each file's trials, and the paths of empty files, such as an aborted session leaves."""
     files, empty = [], []
     for path in sources.paths:
         try:
-            files.append(file_trials(path, mapping, items))
+            files.append(file_trials(path, mapping, items.of(path)))
         except EmptyFile:
             empty.append(path)
         advance()
     if not files:
         raise EmptyFile(empty[0])
     return files, empty
-
-
-def _item_table(folder: Path, items: Folder | None, mapping: ImportMapping) -> Table | None:
-    path = Path(items) if items else folder / ITEMS_FILE
-    if mapping.item and path.exists():
-        table = read_table(path, Reading([mapping.item], encodings=LAB_ENCODINGS))
-        if not len(table):
-            raise SortalError(f"{path} lists no items. Give it a row for each.")
-        return table
-    if items or mapping.item:
-        raise SortalError("--items needs a file that exists, and --item the column that it shares.")
-    return None
 
 
 def from_frame(

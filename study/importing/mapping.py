@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from ..design.logged import RESERVED_NAMES
 from ..design.values import Settings, later
 from ..errors import SortalError, listed
-from ..files import LAB_ENCODINGS, read_text
+from ..files import read_text
 from ..tables.reader import Reading
 from ..tables.table import is_missing, spelling_key
 from .keys import KeyMap, parse_keys
@@ -35,7 +35,7 @@ _SEVERAL_COLUMNS = (
     *("participant", "nominal", "continuous", "between", "transfer_by", "order"),
     *("given", "absent", "cues", "carry"),
 )
-COMMA_LISTS = (*_SEVERAL_COLUMNS, "labels", "columns", "missing")
+COMMA_LISTS = (*_SEVERAL_COLUMNS, "labels", "columns", "missing", "correct_codes")
 _MAY_SHARE_A_COLUMN = {
     ("nominal", "transfer_by"),
     ("nominal", "absent"),
@@ -83,11 +83,15 @@ class ImportMapping(Settings):
     cues: tuple[str, ...] = later(())
     carry: tuple[str, ...] = later(())
     missing: tuple[str, ...] = later(())
+    correct_codes: tuple[str, ...] = later(())
 
     @property
     def reading(self) -> Reading:
         return Reading(
-            header=self.columns, sheet=self.sheet, encoding=self.encoding, encodings=LAB_ENCODINGS
+            header=expanded(self.columns),
+            sheet=self.sheet,
+            encoding=self.encoding,
+            is_imported=True,
         )
 
     @property
@@ -136,6 +140,11 @@ class ImportMapping(Settings):
             )
         if self.correct and self.error:
             raise SortalError("--correct and --error say the same thing. Give one of them.")
+        if self.correct_codes and not (self.correct and len(set(self.correct_codes)) > 1):
+            raise SortalError(
+                "--correct-codes lists the values of --correct for right, wrong and any time-out. "
+                "Give both flags, as in --correct status --correct-codes 1,2,3."
+            )
         if not self.participant:
             raise SortalError(
                 f"Name the participant's column with --participant, or use --participant "
@@ -199,6 +208,18 @@ def saved_settings(folder: Path) -> dict[str, object]:
 
 def names_in(text: str) -> tuple[str, ...]:
     return tuple(name.strip() for name in text.split(",") if name.strip())
+
+
+def expanded(names: Iterable[str]) -> list[str]:
+    """'key1..3' stands for key1, key2, key3, and 'cat/key1..2' for cat1, key1, cat2, key2."""
+    every = []
+    for name in names:
+        if found := re.fullmatch(r"(.*\D)([0-9]{1,4})\.\.([0-9]{1,4})", name):
+            numbers = range(int(found[2]), int(found[3]) + 1)
+            every += [f"{stem}{number}" for number in numbers for stem in found[1].split("/")]
+        else:
+            every.append(name)
+    return every
 
 
 def parse_test(text: str) -> tuple[str, Callable[[str], bool]]:

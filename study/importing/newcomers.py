@@ -75,6 +75,9 @@ def _difference(log: Path, columns: dict[str, list[str]]) -> str:
         old = list(map(escaped, stored.optional_text(name)))
         if len(old) != len(cells):
             return f"{len(old)} there, {len(cells)} here"
+        if "" in old and "role" in columns:  # earlier releases left practice's amounts empty
+            rows = zip(old, cells, columns["role"], strict=True)
+            cells = ["" if role and not was else now for was, now, role in rows]
         if (
             name not in ("participant", "phase", "block")
             and old != cells

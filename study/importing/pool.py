@@ -43,6 +43,7 @@ class Pool:
         outcomes = self._outcomes(list(mapping.labels) or known.get(LABELS, []))
         self.labels, self.practice_labels = outcomes.labels, outcomes.practice_labels
         self.label, self.response = outcomes.label, outcomes.response
+        self.strays = outcomes.strays
         self.asked = self._what_was_asked()
         withheld = self._joined(lambda file: file.withheld, False)
         self.any_withheld = any(withheld)
@@ -244,11 +245,13 @@ def _from_one_file(pool: Pool, rows: list[int]) -> list[int]:
     )
     for other in others:
         if list(map(pool.content, other)) != list(map(pool.content, first)):
+            what, cure = "is", "For one person's sessions, add --visit or --order"
+            if visit := pool.mapping.visit:
+                what, cure = f"has {visit} {pool.visit[rows[0]]}", "Correct one, or leave it out"
             raise SortalError(
-                f"Participant '{pool.participant[rows[0]]}' is in two files, at "
-                f"{pool.place(first[0])} and {pool.place(other[0])}. For one person's sessions, "
-                "add --visit or --order; for two people, add a column (or filename, or folder) "
-                "to --participant."
+                f"Participant '{pool.participant[rows[0]]}' {what} in two files, at "
+                f"{pool.place(first[0])} and {pool.place(other[0])}. {cure}; for two people, add "
+                "a column (or filename, or folder) to --participant."
             )
         pool.file_of(other[0]).skipped["duplicate of another file's"] += len(other)
     return first

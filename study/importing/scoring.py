@@ -26,6 +26,7 @@ class Outcomes:
     place: Callable[[int], str]
     labels: list[str] = field(default_factory=list)
     practice_labels: list[str] = field(default_factory=list)  # if practice had others
+    strays: set[int] = field(default_factory=set)  # the rows whose response is no label
     warnings: list[str] = field(default_factory=list)
 
     def settle(self, known: Sequence[str]) -> None:
@@ -83,8 +84,11 @@ class Outcomes:
                     f"{listed(self.labels, 8)}. Map keys to labels with --keys, as in f=A,j=B, or "
                     "check --label and --response."
                 )
+            self.strays = {row for row, cell in enumerate(response) if cell in stray}
+            labels = ",".join([*self.labels, *list(stray)[:5]])
             self.warnings.append(
-                f"{counted(stray.total(), 'response')} named no label, and became misses: {about}."
+                f"{counted(stray.total(), 'response')} named no label, and became misses: {about}. "
+                f"If that was a choice that is never right, keep it with --labels {labels}."
             )
         self.response = [spelling[cell] if cell and cell not in stray else "" for cell in response]
         for row, cell in enumerate(self.response if self.practice_labels else ()):

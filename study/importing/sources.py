@@ -34,9 +34,7 @@ class Sources:
 def find_sources(files: Iterable[Folder], study: Path) -> Sources:
     sources = Sources(list(map(Path, files)))
     for given in sources.given:
-        # Windows' shells pass wildcards on as they are.
-        matches = [] if given.exists() else glob.glob(str(given), recursive=True)  # noqa: PTH207
-        for path in _in_order(map(Path, matches)) or [given]:
+        for path in matches_of(given) or [given]:
             for file in _tables_in(path, study, sources) if path.is_dir() else [path]:
                 if file.name.startswith("~$"):
                     sources.pass_over(file, "Excel's mark of an open workbook")
@@ -50,6 +48,12 @@ def find_sources(files: Iterable[Folder], study: Path) -> Sources:
             f"{listed([*_TABLES, *_OTHER_TABLES])}."
         )
     return sources
+
+
+def matches_of(pattern: Path) -> list[Path]:
+    """The paths that a wildcard finds, since Windows' shells pass one on as it is."""
+    found = [] if pattern.exists() else glob.glob(str(pattern), recursive=True)  # noqa: PTH207
+    return _in_order(map(Path, found))
 
 
 def _in_order(paths: Iterable[Path]) -> list[Path]:

@@ -61,6 +61,7 @@ def _time_signs(pool: Pool) -> Iterator[str]:
 
 def _miss_signs(pool: Pool) -> Iterator[str]:
     missed = {r for r, said in enumerate(pool.response) if not said and pool.asked[r] == CATEGORY}
+    missed -= pool.strays  # which have their own warning
     answered = [rt for rt in itertools.compress(pool.rt, pool.response) if rt > 0]
     timed = [pool.rt[row] for row in missed if pool.rt[row] > 0]
     # A time-out has no time, or the deadline's.

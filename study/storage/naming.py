@@ -8,15 +8,15 @@ from pathlib import Path
 
 from ..errors import SortalError
 
-_LONGEST_ID = 64
+LONGEST_ID = 64
 
 
 def checked_id(text: str) -> str:
     """An ID in its stored form: trimmed, with accents composed as Windows and Linux type them."""
     participant = unicodedata.normalize("NFC", text.strip())
-    if not 0 < len(participant) <= _LONGEST_ID or not participant.isprintable():
+    if not 0 < len(participant) <= LONGEST_ID or not participant.isprintable():
         raise SortalError(
-            f"{text!r} cannot be a participant ID. Use 1 to {_LONGEST_ID} printable characters."
+            f"{text!r} cannot be a participant ID. Use 1 to {LONGEST_ID} printable characters."
         )
     return participant
 

@@ -8,7 +8,9 @@ finds the journal and finishes the steps; drafts that have no journal are thrown
 
 import errno
 import logging
+import os
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path, PureWindowsPath
@@ -199,10 +201,11 @@ def creating(target: Path) -> Iterator[Path]:
     The target must be new, or an empty folder. No lock is left behind.
     """
     target = target.resolve()
-    beside = target.with_name(f".{target.name}{PENDING}")
+    # The draft's path does not repeat the target's name, since Windows stops at 260 characters.
+    beside = target.with_name(f".{zlib.crc32(os.fsencode(target.name.casefold())):08x}{PENDING}")
     home = target if target.is_dir() and not beside.exists() else target.parent
     hidden = home / beside.name
-    pending, draft = hidden / PENDING, hidden / PENDING / target.name
+    pending, draft = hidden / PENDING, hidden / PENDING / "new"
     with ExitStack() as stack:
         stack.enter_context(holding(hidden / "lock", f"{target} is being written.", seconds=0.5))
         try:
@@ -214,7 +217,7 @@ def creating(target: Path) -> Iterator[Path]:
             # What makes a folder look whole goes in last.
             parts = sorted(draft.iterdir(), key=Path.is_file) if home == target else [draft]
             for part in parts:
-                transaction.move_in(part, home / part.name)
+                transaction.move_in(part, target if part == draft else home / part.name)
             transaction.commit()
         finally:
             stack.close()  # Windows cannot delete a lock that is held

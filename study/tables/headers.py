@@ -11,6 +11,7 @@ from .table import column_key, is_missing, is_number, number_in
 
 Numbered = list[tuple[int, list[str]]]
 
+_EPRIME_TYPES = {"STRING", "INTEGER", "FLOAT", "DOUBLE", "LONG", ""}
 _SUMMARY = re.compile(r"(grand |sub)?totals?\b|sum$|mean$|average$|end of file", re.IGNORECASE)
 
 
@@ -30,6 +31,10 @@ def n_filled(row: Sequence[str]) -> int:
 
 def width_of(row: Sequence[str]) -> int:
     return max((place + 1 for place, cell in enumerate(row) if cell.strip()), default=0)
+
+
+def _n_words(row: Sequence[str]) -> int:
+    return len({cell for cell in row if not is_number(cell)})
 
 
 def header_fit(
@@ -57,6 +62,8 @@ def header_fit(
         place = next(
             p for p, row in enumerate(rows) if n_filled(row) >= max(0.7 * full, min(full, 2))
         )
+        if {cell.strip() for cell in rows[place]} <= _EPRIME_TYPES:  # the names are a few rows down
+            place = max(range(len(rows))[place : place + 6], key=lambda p: _n_words(rows[p]))
         place = matches.index(max(matches)) if any(matches) else place
         width = width_of(rows[place])
     alike = sum(len(row) >= width >= width_of(row) > 0 for row in rows[place:])

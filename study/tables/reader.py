@@ -8,23 +8,24 @@ import itertools
 import operator
 import unicodedata
 from array import array
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
 from ..errors import SortalError
-from ..files import STUDY_ENCODINGS, decoded, read_bytes
+from ..files import decode, decoded, read_bytes
 from .formats.delimited import SEPARATORS, text_rows
 from .formats.eprime import eprime_rows, is_eprime_log
-from .formats.nested import is_json, json_rows
+from .formats.nested import RESULT_COLUMN, is_json, json_rows
 from .formats.rows import MOST_LINES, Rows, require_within_limits
 from .formats.statistical import program_of, read_grid
 from .formats.workbooks import sheet_rows
 from .headers import NoHeader, Numbered, footer_start, header_fit, is_data, n_filled, width_of
-from .table import SPACE, Table, column_key, unescaped
+from .table import SPACE, Table, column_key, is_number, unescaped
 
 _SAMPLE_ROWS = 40
 _BATCH_ROWS = 250  # few enough to stay in the processor's cache while each column is taken
@@ -45,7 +46,8 @@ class Reading:
     also: if given, only these and the wanted ones are kept, and any that `watches` chooses by its
         name and first cells.
     header: stands in for a missing one.
-    encodings: those to choose from, unless an `encoding` is given.
+    is_imported: a notice of the encoding goes with the table, and not to the log. In a file with
+        several headers, the column `result` numbers the parts if it is wanted, or all columns are.
     keyed: columns in which a lone space is the space bar. Unless `expects_spaces`, it needs quotes.
     strict: no row is taken for a footer.
     """
@@ -55,7 +57,7 @@ class Reading:
     header: Sequence[str] = ()
     sheet: str | None = None
     encoding: str | None = None
-    encodings: Sequence[str] = STUDY_ENCODINGS
+    is_imported: bool = False
     strict: bool = False
     watches: Callable[[str, list[str]], bool] | None = None
     keyed: Collection[str] = ()
@@ -73,8 +75,11 @@ def read_table(path: Path, reading: Reading | None = None) -> Table:
         rows = enumerate(map(list, zip(*columns, strict=True)), 1)
         named = itertools.chain([(0, names)] if names else [], rows)
         return replace(_assemble(named, path, reading, is_bare=bool(names)), unit="row")
-    text, notices = decoded(data, path, reading.encodings, reading.encoding)
+    if not reading.is_imported:
+        return parse_table(decode(data, path), path, reading)
+    text, notices = decoded(data, path, reading.encoding)
     del data
+    notices = [notice.replace("as UTF-8.", "as UTF-8 or give --encoding.") for notice in notices]
     return replace(parse_table(text, path, reading), notices=notices)
 
 
@@ -139,13 +144,15 @@ def _assemble(rows: Rows, path: Path, reading: Reading, *, is_bare: bool = False
     builder.add(held[:end])
     for line, row in held[end:]:
         left_out[f"footer (line {line})" if n_filled(row) else "empty"] += 1
+    is_numbered = reading.is_imported and (reading.also is None or RESULT_COLUMN in reading.wanted)
+    results = builder.results() if is_numbered else {}
     return Table(
         path,
-        builder.columns(),
+        builder.columns() | results,
         builder.lines,
         left_out,
         builder.fingerprints,
-        names=tuple(filter(None, header)),
+        names=(*filter(None, header), *results),
     )
 
 
@@ -164,13 +171,26 @@ class _Cleaned(dict[str, str]):
         return cleaned
 
 
+class _Keys(dict[str, str]):
+    def __missing__(self, cell: str) -> str:
+        if cell.replace(".", "").isdecimal():  # too many to keep
+            return cell
+        self[cell] = key = column_key(_cleaned(cell).strip('"'))
+        return key
+
+
 class _Builder:
     def __init__(
         self, path: Path, header: list[str], reading: Reading, left_out: Counter[str]
     ) -> None:
         self._path, self._header, self._left_out = path, header, left_out
         self._is_given, self._watches = bool(reading.header), reading.watches
-        wanted = set(map(column_key, reading.wanted))
+        self._keys, self._width = _Keys(), width_of(header)
+        self._names = {self._keys[name] for name in header if name and not is_number(name)}
+        self._header_lines: list[int] = []
+        self._places: list[int | None] = []  # of our columns under the latest header, if it differs
+        self._wanted = set(map(column_key, reading.wanted))
+        wanted = set(self._wanted)
         # If one is missing, all are kept: it may be made of others, or a message will list them.
         every = reading.also is None or not wanted <= set(map(column_key, header))
         wanted |= set(map(column_key, reading.also or ()))
@@ -189,7 +209,7 @@ class _Builder:
 
     def add(self, numbered: Numbered) -> None:
         lines, rows = zip(*numbered, strict=True) if numbered else ((), ())
-        if not self._are_all_data(rows):
+        if self._places or not self._are_all_data(rows):
             kept = list(self._data_among(numbered))
             lines, rows = zip(*kept, strict=True) if kept else ((), ())
         if not rows:
@@ -205,32 +225,69 @@ class _Builder:
             cells += map(cleaned.__getitem__, columns[place])
 
     def _are_all_data(self, rows: Sequence[list[str]]) -> bool:
-        """A quick test that no row is empty, ragged or a repeat of the header."""
+        """A quick test that no row is empty, ragged or another header."""
         if set(map(len, rows)) != {width_of(self._header)}:
             return False
-        firsts = set(map(operator.itemgetter(0), rows))
-        return all(cell.strip() and cell.lstrip("\ufeff") != self._header[0] for cell in firsts)
+        firsts, seconds = (set(map(operator.itemgetter(p), rows)) for p in (0, self._width > 1))
+        return all(map(str.strip, firsts)) and not self._names_among(firsts | seconds)
+
+    def _names_among(self, cells: Iterable[str]) -> set[str]:
+        return self._names.intersection(map(self._keys.__getitem__, cells))
 
     def _data_among(self, numbered: Numbered) -> Iterator[tuple[int, list[str]]]:
-        width, header = width_of(self._header), self._header
-        first_name = header[0]
-        for line, row in numbered:
-            if not (row and row[0].strip()) and not n_filled(row):
-                self._left_out["empty"] += 1
-            elif len(row) != width and (len(row) < width or width_of(row) > width):
-                whose = "--columns names" if self._is_given else "the header has"
-                raise SortalError(
-                    f"{self._path}, line {line}: the row has {len(row)} cells, but {whose} "
-                    f"{width}. Mend or remove the line; a cell that contains the separator needs "
-                    "quotes."
-                )
-            elif (
-                row[0].lstrip("\ufeff") == first_name
-                and [c.strip() for c in row[1:width]] == header[1:width]
-            ):
-                self._left_out["repeated header"] += 1
-            else:
-                yield line, row
+        for line, whole in numbered:
+            for row in self._unglued(whole):
+                if not (row and row[0].strip()) and not n_filled(row):
+                    self._left_out["empty"] += 1
+                elif self._is_header(row):
+                    self._follow(row, line)
+                elif len(row) != self._width and not len(row) > self._width >= width_of(row):
+                    whose = "--columns names" if self._is_given else "the header has"
+                    raise SortalError(
+                        f"{self._path}, line {line}: the row has {len(row)} cells, but {whose} "
+                        f"{self._width}. Mend or remove the line; a cell that contains the "
+                        "separator needs quotes."
+                    )
+                elif self._places:
+                    yield line, ["" if place is None else row[place] for place in self._places]
+                else:
+                    yield line, row
+
+    def _is_header(self, row: list[str]) -> bool:
+        """Whether a row has the columns' names or, with no number, mostly such names."""
+        names = self._names_among(row) if self._names_among(row[:2]) else set()
+        if len(names) > max(2, 2 / 3 * n_filled(row)) and not any(map(is_number, row)):
+            return True
+        return bool(names) and names == self._names
+
+    def _unglued(self, row: list[str]) -> list[list[str]]:
+        """Files that are joined without a line end, as by JATOS, put a header on the row before."""
+        last = self._width - 1
+        if len(row) > self._width and self._names_among(row[last + 1 : last + 2]):
+            for name in sorted(filter(None, self._header), key=len, reverse=True):
+                if row[last].endswith(name) and self._is_header(header := [name, *row[last + 1 :]]):
+                    return [[*row[:last], row[last].removesuffix(name).removesuffix('"')], header]
+        return [row]
+
+    def _follow(self, header: list[str], line: int) -> None:
+        """Read the rows below another header by its names, which may be in another order."""
+        ours, theirs = ([self._keys[name] for name in row] for row in (self._header, header))
+        if lacking := sorted(self._wanted.intersection(ours).difference(theirs)):
+            raise SortalError(
+                f"{self._path}, line {line}: another header begins here, and has no column "
+                f"'{lacking[0]}'. Remove that part, or save it as a file of its own."
+            )
+        self._left_out["repeated header"] += 1
+        self._header_lines.append(line)
+        self._width = width_of(header)
+        places = [theirs.index(name) if name and name in theirs else None for name in ours]
+        self._places = [] if theirs[: self._width] == ours[: width_of(self._header)] else places
 
     def columns(self) -> dict[str, list[str]]:
         return {self._header[place]: cells for place, cells in sorted(self._kept.items())}
+
+    def results(self) -> dict[str, list[str]]:
+        """A column that says which header each row is under, if there are several."""
+        if not self._header_lines or RESULT_COLUMN in self._names:
+            return {}
+        return {RESULT_COLUMN: [str(1 + bisect_left(self._header_lines, n)) for n in self.lines]}

@@ -154,8 +154,10 @@ class Table:
         """The column's name as this file spells it."""
         if column in self.columns:
             return column
-        alike = [name for name in self.columns if column_key(name) == column_key(column)]
-        return alike[0] if len(alike) == 1 else None
+        for key in (column_key(column), column_key(f"{column}[Trial]")):  # as E-DataAid names it
+            if alike := [name for name in self.columns if column_key(name) == key]:
+                return alike[0] if len(alike) == 1 else None
+        return None
 
     def text(self, column: str) -> list[str]:
         name = self.find(column)

@@ -12,6 +12,8 @@ from helpers import ROOT, rows_of, sit, snapshot, stop_at, study_from
 from sortal.analysis import export, fit
 from sortal.analysis.figures.chart import draw
 from sortal.cli import main
+from sortal.study import import_files
+from sortal.study.storage.transaction import creating
 
 
 @pytest.fixture(scope="module")
@@ -123,6 +125,7 @@ def test_bids_passes_the_validator(study, tmp_path):
     )
     found = json.loads(ran.stdout)
     assert [issue for issue in found["issues"]["issues"] if issue["severity"] == "error"] == []
+    assert "response_time" not in json.dumps(found["issues"]["issues"])
     assert (ran.returncode, len(found["summary"]["subjects"])) == (0, 5)
 
 
@@ -135,3 +138,49 @@ def test_the_long_table_holds_every_trial(study, tmp_path):
     pd.testing.assert_frame_equal(
         *(trials[shared].sort_values(shared, ignore_index=True) for trials in (table, logs))
     )
+
+
+def carrying(folder, n_people):
+    """Made-up people. Of twelve, six are female and six left-handed, but only three are both."""
+    rows = [
+        {"id": who, "size": trial % 2, "cat": trial % 2, "key": (trial + who) % 3 % 2}
+        | {"mail": f"secret{who}@example.org", "number": 7_654_300 + who, "sex": "fm"[who % 2]}
+        | {"hand": "LR"[who >= 6], "set": ["old", "new"][trial % 2], "at": f"secret-{who}-{trial}"}
+        for who in range(n_people)
+        for trial in range(8)
+    ]
+    pd.DataFrame(rows).to_csv(folder / "in.csv", index=False)
+    flags = {"participant": "id", "label": "cat", "response": "key", "nominal": "size"}
+    import_files(
+        folder / "study", [folder / "in.csv"], carry="mail,number,sex,hand,set,at", **flags
+    )
+    return folder / "study"
+
+
+@pytest.mark.parametrize(("n_people", "safe"), [(1, []), (4, []), (12, ["sex", "set"])])
+def test_a_carried_column_is_exported_only_if_it_singles_nobody_out(
+    tmp_path, sortal, n_people, safe
+):
+    study, names = carrying(tmp_path, n_people), ["mail", "number", "sex", "hand", "set", "at"]
+    said = sortal("export", study, tmp_path / "long.csv", "--format", "long").err
+    table = pd.read_csv(tmp_path / "long.csv").dropna(axis=1, how="all")
+    assert [name for name in names if name in table] == safe
+    assert f"--keep {','.join(name for name in names if name not in safe)} " in said
+    sortal("export", study, tmp_path / "asked.csv", "--format", "long", "--keep", "number,at")
+    table = pd.read_csv(tmp_path / "asked.csv")
+    assert (table["number"].nunique(), table["at"].nunique()) == (n_people, 8 * n_people)
+    assert "mail" not in table
+    assert "'mail'" in sortal("export", study, tmp_path / "x", "--keep", "mial", status=2).err
+
+
+@pytest.mark.parametrize("format", ["bids", "psych-ds"])
+def test_no_file_of_an_export_has_what_was_left_out(tmp_path, blank_figures, format):
+    files = snapshot(export(carrying(tmp_path, 4), tmp_path / "out", format=format, jobs=1))
+    check_anonymous(files)
+    assert not any(b"76543" in content for content in files.values())
+
+
+def test_a_drafts_path_does_not_grow_with_the_targets_name(tmp_path):
+    with creating(tmp_path / ("x" * 100)) as draft:
+        draft.mkdir(parents=True)
+        assert len(str(draft.relative_to(tmp_path.resolve()))) < 35

@@ -92,11 +92,8 @@ RIGHT = (
     .where(TABLE["category"] != "", "")
 )
 FORMS = {
-    **{
-        name: (CSV.encode(name), {})
-        for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-    },
-    "named encoding": (CSV.encode("mac-roman"), {"encoding": "mac-roman"}),
+    **{name: (CSV.encode(name), {}) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")},
+    **{name: (CSV.encode(name), {"encoding": name}) for name in ("cp1252", "mac-roman")},
     "crlf": (CSV.replace("\n", "\r\n"), {}),
     "cr": (CSV.replace("\n", "\r"), {}),
     "tabs": (TABLE.to_csv(index=False, sep="\t"), {}),
@@ -109,6 +106,23 @@ FORMS = {
     "trailing commas": (CSV.replace("\n", ",\n"), {}),
     "footer": (CSV + "Total,,,,,,,,25.1\n\nextraInfo\nsession,1\n", {}),
     "repeated header": ("".join([*LINES[:13], LINES[0], *LINES[13:]]), {}),
+    "another header's order": (
+        "".join(LINES[:13]) + TABLE[12:].iloc[:, ::-1].to_csv(index=False),
+        {},
+    ),
+    "another header's case": ("".join([*LINES[:13], LINES[0].upper(), *LINES[13:]]), {}),
+    "another header's extra column": (
+        "".join(LINES[:13]) + TABLE[12:].to_csv(index_label="row"),
+        {},
+    ),
+    "no line end before a header": (
+        "".join(LINES[:13]).rstrip() + "".join([LINES[0], *LINES[13:]]),
+        {},
+    ),
+    "E-DataAid's rows of types": (
+        "STRING," * 8 + "INTEGER\n" + "VARIABLE," * 8 + "VARIABLE\n" + "1," * 8 + "2\n" + CSV,
+        {},
+    ),
     "spaces and case": (LINES[0].upper() + "".join(LINES[1:]).replace(",", " , "), {}),
     "stray case": (CSV.replace(",A,A,", ",a,a,", 2).replace("blue", "Blue", 1), {}),
     **{
@@ -283,6 +297,12 @@ def test_what_looks_wrong_is_warned_of(tmp_path, content, flags, message):
         (TABLE, {"accuracy": 88, "block": 8}, "--accuracy"),
         (TABLE.assign(source="simulated"), {}, "simulated ones cannot be added"),
         (LINES[0], {}, "only a header"),
+        (
+            CSV + TABLE.drop(columns="rt").to_csv(index=False),
+            {},
+            "line 26: another header.*no column 'rt'",
+        ),
+        (CSV.replace("Zoë", "Z\0ë", 1), {}, "line 14 has a zero byte"),
         ("a\n" * 5_000_001, {}, "over 5,000,000 lines"),
         (b"\x89PNG\0\0\x81", {}, "not text"),
         (",".join(map(str, range(6000))), {}, "columns"),

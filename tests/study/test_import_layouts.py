@@ -13,7 +13,7 @@ import scipy.io
 from helpers import REFERENCE
 from lab_layouts import FLAGS, LAYOUTS, folders, generated
 from sortal.study import SortalError, import_files, load
-from sortal.study.files import LAB_ENCODINGS, decoded
+from sortal.study.files import decoded
 from sortal.study.tables.reader import Reading, read_table
 
 FILES = REFERENCE / "imports"
@@ -161,14 +161,15 @@ def test_another_encoding_is_read_and_named(tmp_path, name, encoding, word):
     assert word in load(tmp_path / "study").trials.to_numpy()
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
-def test_what_the_first_release_read_rightly_reads_the_same(encoding):
-    for word in ("Zoë", "año", "naïve", "früh", "weiß", "blå", "café", "não", "Åsa", "45°", "£5"):
+@pytest.mark.parametrize("encoding", ["cp1252", "cp1250", "utf-8", "utf-8-sig", "utf-16"])
+def test_unicode_is_read_rightly_and_a_guess_is_never_silent(encoding):
+    for word in ("Zoë", "früh", "weiß", "café", "45°", "It’s", "plain"):
         table = pd.DataFrame({"id": range(30), "shape": [word, "plain"] * 15})
         for text in (table.to_csv(), table[:3].to_csv()):
-            found, notices = decoded(text.encode(encoding), FILES, LAB_ENCODINGS)
-            assert found == text
-            assert bool(notices) != encoding.startswith("utf-8")
+            found, notices = decoded(data := text.encode(encoding), FILES)
+            assert found == text or encoding.startswith("cp")
+            assert bool(notices) == (data.decode("utf-8-sig", "replace") != text)
+            assert decoded(data, FILES, encoding) == (text, [])
 
 
 def test_two_spellings_of_an_accent_in_a_workbook_are_one_value():

@@ -187,7 +187,7 @@ def test_such_a_study_reaches_a_report_and_an_export(tmp_path, blank_figures):
     fit(tmp_path / "study", ["gcm"], jobs=1)
     text = text_of(report(tmp_path / "study", jobs=1))
     assert "was not assigned" in text and "each item in rating are given in" in text
-    shared = load(export(tmp_path / "study", tmp_path / "shared", jobs=1))
+    shared = load(export(tmp_path / "study", tmp_path / "shared", keep="age", jobs=1))
     assert sorted(shared.people["age"]) == [20, 21, 24, 29, 36, 45]
 
 

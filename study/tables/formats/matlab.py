@@ -4,11 +4,12 @@ import io
 import math
 import struct
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ...errors import SortalError
 from .rows import (
     MOST_CELLS,
     MOST_UNPACKED_BYTES,
@@ -28,28 +29,37 @@ def matlab_tables(data: bytes, path: Path) -> Tables:
 
     if data.startswith(b"MATLAB 7.3"):
         raise ValueError("it has version 7.3")
-    _require_unpacks_within_limits(data, path)
-    file: Any = io.BytesIO(data)
-    for _, shape, _ in scipy.io.whosmat(file):
-        if math.prod(shape) > MOST_CELLS:
-            raise unpacks_too_far(path)
-    found = scipy.io.loadmat(file, simplify_cells=True)
+    found: dict[str, Any] = {}
+    for variable in _variables_in(data, path):
+        file: Any = io.BytesIO(variable)
+        try:
+            if math.prod(scipy.io.whosmat(file)[0][1]) > MOST_CELLS:
+                raise unpacks_too_far(path)
+            found |= scipy.io.loadmat(file, simplify_cells=True)
+        except SortalError:
+            raise
+        except Exception:  # an object, such as a RandStream or a table, spoils no other variable
+            continue
     return _tables_among({k: v for k, v in found.items() if not k.startswith("__")}, "", {}, path)
 
 
-def _require_unpacks_within_limits(data: bytes, path: Path) -> None:
-    """SciPy unpacks without a limit, so the variables are measured first."""
+def _variables_in(data: bytes, path: Path) -> Iterator[bytes]:
+    """Each variable as a file of its own. SciPy unpacks without a limit, so each is measured."""
     order, place, size = "<" if data[126:128] == b"IM" else ">", 128, 0
     while place + 8 <= len(data):
         kind, length = struct.unpack_from(f"{order}II", data, place)
-        packed = data[place + 8 : place + 8 + length] if kind == _COMPRESSED_ELEMENT else b""
+        element = data[place : place + 8 + length]
+        packed = element[8:] if kind == _COMPRESSED_ELEMENT else b""
         unpacker = zlib.decompressobj()
         while packed and not unpacker.eof:
             size += len(unpacker.decompress(packed, _PIECE))
             packed = unpacker.unconsumed_tail
             if size > MOST_UNPACKED_BYTES:
                 raise unpacks_too_far(path)
-        place += 8 + length
+        if len(element) < 8 + length:
+            raise ValueError("it is cut short")
+        yield data[:128] + element
+        place += len(element)
 
 
 def _tables_among(
