@@ -31,11 +31,16 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def did_you_mean(name: str, choices: Iterable[str], similarity: float = 0.7) -> str:
+def did_you_mean(name: str, choices: Iterable[str], similarity: float = 0.6) -> str:
     """A sentence that offers the nearest choice, or nothing if none is near."""
     by_folded = {choice.casefold(): choice for choice in choices}
     nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=similarity)
-    return f"Did you mean '{by_folded[nearest[0]]}'? " if nearest else ""
+    if not nearest:
+        return ""
+    # A slip leaves most of what was typed. Two words that only end alike do not.
+    blocks = difflib.SequenceMatcher(None, nearest[0], name.casefold()).get_matching_blocks()
+    is_a_slip = sum(block.size for block in blocks) >= len(name) - max(2, 0.3 * len(name))
+    return f"Did you mean '{by_folded[nearest[0]]}'? " if is_a_slip else ""
 
 
 def choose_from(name: str, choices: Iterable[str]) -> str:

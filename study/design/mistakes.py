@@ -1,5 +1,6 @@
 """Saying what is wrong with a setting, where it is, and how to mend it."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, TypeVar, get_args
 
@@ -103,13 +104,14 @@ def read_settings(kind: type[SettingsT], given: Mapping[str, Any], place: str) -
     # A mistyped key also leaves the right one missing, and a bad entry leaves its list short.
     mistyped = {found["loc"][:-1] for found in problems if found["type"] == "extra_forbidden"}
     outer = {found["loc"][:n] for found in problems for n in range(len(found["loc"]))}
-    by_place: dict[str, str] = {}  # a setting that may take several forms fails once for each
+    by_setting: dict[str, DesignError] = {}  # it may fail once for each of its entries or forms
     for found in problems:
         follows = found["type"] == "missing" and found["loc"][:-1] in mistyped
         if not (follows or found["loc"] in outer):
             where = ".".join(filter(None, [place, _place(found, given)]))
-            by_place.setdefault(where, _explained(found, kind))
-    raise as_one(DesignError(*mistake) for mistake in by_place.items())
+            setting = re.sub(r"\[\d+\]$", "", where)
+            by_setting.setdefault(setting, DesignError(where, _explained(found, kind)))
+    raise as_one(by_setting.values())
 
 
 def unknown_setting(name: str, allowed: Collection[str]) -> str:
