@@ -1,6 +1,5 @@
 """Commands that bring data in and send it out."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -99,39 +98,36 @@ def import_(
         bool, switch("--dry-run", "Say what would happen, and write nothing.")
     ] = False,
 ) -> None:
-    """Bring in trials that other software saved."""
-    from ..study.errors import counted, listed
+    """Bring in trials that other software saved. With no flags, it asks what the columns mean."""
     from ..study.importing.importer import import_files
     from ..study.importing.mapping import COMMA_LISTS
     from ..study.storage.folder import Study, has_study
+    from .importing.conversation import converse, has_questions
+    from .importing.summary import details, print_warnings, trials_added
 
     flags = {name: value for name, value in call.params.items() if name not in ("folder", "files")}
     flags |= {name: split_names(flags[name]) for name in COMMA_LISTS} | {"depends": depends or ()}
     has_roles = any(flags[name] for name in ("participant", "label", "response"))
-    if not has_roles and has_study(folder) and (study := Study(folder)).design.runnable:
+    study = Study(folder) if has_study(folder) else None
+    if study and study.design.runnable and not has_roles:
         from ..experiment.frontends.web.jatos_results import import_results
 
         account = import_results(study, files, dry_run=dry_run)
+    elif not (study and study.design.runnable) and has_questions(folder, flags):
+        if (agreed := converse(folder, files, flags)) is None:
+            print("Nothing was written.")
+        else:
+            print(f"Added {trials_added(import_files(folder, files, **agreed))} to {folder}.")
+            print("The answers are saved there, so later files need no questions.")
+        return
     else:
         account = import_files(folder, files, **flags)
-    for warning in account.warnings:
-        print(f"Warning: {warning}", file=sys.stderr)
-    print(*account.files, sep="\n")
-    scored = "" if account.accuracy is None else f" (accuracy {account.accuracy:.3f})"
-    added = (
-        f"{counted(account.n_trials, 'trial')} of "
-        f"{counted(len(account.added), 'participant')}{scored}"
+    print_warnings(account)
+    added = trials_added(account)
+    outcome = (
+        f"Would add {added}. Nothing was written." if dry_run else f"Added {added} to {folder}."
     )
-    print(f"Would add {added}. Nothing was written." if dry_run else f"Added {added} to {folder}.")
-    if account.n_trials:
-        with_feedback = account.n_trials - account.n_without_feedback
-        print(f"With feedback: {with_feedback:,}. Without: {account.n_without_feedback:,}.")
-    for why, count in account.skipped.items():
-        print(f"Skipped {counted(count, 'row')}: {why}.")
-    for note in account.notes:
-        print(note)
-    if account.columns_left_out:
-        print(f"Columns left out: {listed(account.columns_left_out)}. --carry keeps one.")
+    print(*account.files, outcome, *details(account), sep="\n")
 
 
 @commands.command()

@@ -14,11 +14,10 @@ from ..errors import listed
 from ..tables.table import Table, column_key, is_missing, number_in
 from .column_names import is_named_as
 from .mapping import ImportMapping
+from .patterns import Codes, codes_of, crossed
 
 _SHORTEST_SESSION = 4  # rows
 _SHORTEST_UNNAMED_COUNT = 10  # a shorter count may be the numbers of items in a fixed order
-
-Codes = NDArray[np.int64]
 
 
 class CounterDrop(NamedTuple):
@@ -81,17 +80,6 @@ def identity_notices(table: Table, people: Sequence[str], mapping: ImportMapping
     return notices
 
 
-def _codes(cells: Sequence[object]) -> Codes:
-    """Number the distinct values from 0, in order of appearance."""
-    places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
-    return np.fromiter(map(places.__getitem__, cells), np.int64, len(cells))
-
-
-def _crossed(first: Codes, second: Codes) -> Codes:
-    """A code for each combination of two columns' codes."""
-    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
-
-
 def counter_drop(
     table: Table, people: Sequence[str], columns: Sequence[str], stages: Sequence[str] = ()
 ) -> CounterDrop | None:
@@ -100,10 +88,10 @@ def counter_drop(
     A counter may start again with each block, phase or other of the `stages`. If a column that is
     named like a trial counter never goes down, the order is trusted and the others are ignored.
     """
-    person = group = _codes(people)
+    person = group = codes_of(people)
     named_stages = [name for name in table.columns if is_named_as("stage", name)]
     for name in dict.fromkeys([*stages, *named_stages]):
-        group = _crossed(group, _codes(table.text(name)))
+        group = crossed(group, codes_of(table.text(name)))
     is_one_run = _is_one_psychopy_run(table, person)
     drops = []
     for name in columns:
@@ -124,7 +112,7 @@ def _is_one_psychopy_run(table: Table, person: Codes) -> bool:
     """Whether each person has a single start time in PsychoPy's `date` column."""
     starts = table.columns.get("date", [""])
     has_times = bool(re.search(r"_[0-9]{2}h?[0-9]{2}", starts[0]))
-    return has_times and _crossed(person, _codes(starts)).max() == person.max()
+    return has_times and crossed(person, codes_of(starts)).max() == person.max()
 
 
 def _whole_numbers(cells: list[str]) -> NDArray[np.float64] | None:
@@ -156,11 +144,6 @@ def _rises_by_one(numbers: NDArray[np.float64], person: Codes) -> bool:
     steps = _steps(numbers, person)[1]
     is_long = np.nanmax(numbers) - np.nanmin(numbers) + 1 >= _SHORTEST_UNNAMED_COUNT
     return bool(len(steps) and is_long and (steps == 1).mean() > 0.85)
-
-
-def is_a_count(cells: list[str], people: Sequence[str]) -> bool:
-    numbers = _whole_numbers(cells)
-    return numbers is not None and _rises_by_one(numbers, _codes(people))
 
 
 def _first_drop(name: str, numbers: NDArray[np.float64], group: Codes) -> CounterDrop | None:

@@ -5,7 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -38,13 +38,15 @@ from .mapping import (
     settings_in,
 )
 from .newcomers import newcomers
-from .proposing.message import proposal
+from .proposing.proposal import proposal
 from .sources import Sources, find_sources
 
 if TYPE_CHECKING:
     import pandas as pd
 
 logger = logging.getLogger("sortal")
+
+SCORING_FLAGS = tuple(asdict(Scoring()))
 
 
 @contextmanager
@@ -123,6 +125,26 @@ def import_files(
 class _Prepared(NamedTuple):
     account: Account
     files: Generator[tuple[Path, str | bytes], None, None]
+    converted: Conversion
+
+
+@_collector_paused()
+def rehearse(
+    folder: Path, files: Iterable[Folder], flags: dict[str, Any]
+) -> tuple[Account, Conversion]:
+    """A dry run that also gives the trials."""
+    scoring = Scoring(**{name: value for name, value in flags.items() if name in SCORING_FLAGS})
+    scoring.check()
+    given = settings_in(mapping_flags(flags))
+    with reading(folder):
+        prepared = _prepared(
+            folder, find_sources(files, folder), flags.get("items"), scoring, given
+        )
+    return prepared.account, prepared.converted
+
+
+def mapping_flags(flags: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if name in ImportMapping.model_fields}
 
 
 def _prepared(
@@ -131,12 +153,14 @@ def _prepared(
     study = Study(folder) if has_study(folder) else None
     if study and study.design.runnable:
         raise SortalError(f"{folder} is a study that sortal runs itself. Import into a new folder.")
-    mapping = mapping_from(saved_settings(folder) | given)
-    if not any(mapping.roles.values()):
-        raise SortalError(proposal(folder, sources, mapping))
-    mapping.check()
+    settings = saved_settings(folder) | given
+    mapping = mapping_from(settings)
     item_tables = ItemTables(folder, items, mapping)
     sources = item_tables.apart_from(sources)
+    if not any(mapping.roles.values()):
+        others = {"items": items, **asdict(scoring)}
+        raise SortalError(proposal(folder, sources, settings, item_tables, others))
+    mapping.check()
     if study:
         require_same_roles(study.design, mapping)
     with progress("Reading files", len(sources.paths)) as advance:
@@ -162,7 +186,7 @@ def _prepared(
                 ).items()
                 advance()
 
-    return _Prepared(account, files())
+    return _Prepared(account, files(), converted)
 
 
 def _read_all(

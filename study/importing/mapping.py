@@ -95,6 +95,16 @@ class ImportMapping(Settings):
         )
 
     @property
+    def makes_columns(self) -> bool:
+        return bool(self.name_pattern or self.split or self.item)
+
+    @property
+    def is_complete(self) -> bool:
+        outcomes = [self.label, self.response, self.correct or self.error]
+        features = self.nominal_columns or self.continuous or self.cues
+        return bool(self.participant and features) and sum(map(bool, outcomes)) > 1
+
+    @property
     def key_maps(self) -> list[KeyMap]:
         return list(map(parse_keys, self.keys))
 

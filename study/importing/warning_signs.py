@@ -12,9 +12,11 @@ from ..tables.table import are_numbers
 from ..trial import CATEGORY
 from .file_trials import FileTrials
 from .mapping import flag
+from .patterns import Column, Trials
 from .pool import Pool
 
 _LONG_RUN = 8  # misses
+_SAMPLE = 5_000  # trials
 
 
 def warning_signs(pool: Pool, files: Sequence[FileTrials]) -> list[str]:
@@ -23,6 +25,7 @@ def warning_signs(pool: Pool, files: Sequence[FileTrials]) -> list[str]:
         *_time_signs(pool),
         *_miss_signs(pool),
         *_selection_signs(pool, files),
+        *_label_signs(pool),
         *_feature_signs(pool),
         *_cue_signs(pool),
     ]
@@ -112,11 +115,28 @@ def _selection_signs(pool: Pool, files: Sequence[FileTrials]) -> Iterator[str]:
         )
 
 
+def _label_signs(pool: Pool) -> Iterator[str]:
+    counts, given = Counter(filter(None, pool.label)), set(pool.response)
+    for label, count in counts.items():
+        if label not in given and 4 * count < counts.total() / len(counts):
+            yield (
+                f"'{label}' is the label of only {counted(count, 'trial')}, first at "
+                f"{pool.place(pool.label.index(label))}, and nobody ever gives it. If it is a slip "
+                "or a header, correct the file or skip those rows with --keep."
+            )
+
+
 def _feature_signs(pool: Pool) -> Iterator[str]:
-    sample = [
-        row for row in range(min(len(pool.label), 5000)) if pool.label[row] and pool.response[row]
-    ]
-    outcomes = [pool.label[row] == pool.response[row] for row in sample]
+    in_order = itertools.chain.from_iterable(pool.rows_of.values())
+    scored = (r for r in in_order if pool.label[r] and pool.response[r] and not pool.practice[r])
+    sample = list(itertools.islice(scored, _SAMPLE))
+
+    def sampled(cells: list[str]) -> list[str]:
+        return [cells[row] for row in sample]
+
+    problems = pool.facts.get(pool.mapping.problem or "", pool.participant)
+    runs = list(zip(sampled(pool.participant), sampled(problems), strict=True))
+    trials = Trials.of(runs, sampled(pool.label), sampled(pool.response))
     for name in (*pool.mapping.nominal_columns, *pool.mapping.continuous):
         cells = pool.facts[name]
         if len(pool.rows_of) > 1 and all(
@@ -126,13 +146,10 @@ def _feature_signs(pool: Pool) -> Iterator[str]:
                 f"'{name}' never varies within a person. If it describes people and not stimuli, "
                 "give it to --carry instead."
             )
-        pairs = Counter(zip(outcomes, map(cells.__getitem__, sample), strict=True))
-        is_the_outcome = len(pairs) == len(set(outcomes)) == len({cell for _, cell in pairs}) == 2
-        # Someone who always gives one answer is right just when a deciding feature has one value.
-        if is_the_outcome and len({pool.response[row] for row in sample}) > 1 and len(sample) > 9:
+        elif len(sample) > 9 and (doubt := trials.why_no_feature(Column.of(name, sampled(cells)))):
             yield (
-                f"'{name}' only says whether the response was right, so models would see the "
-                "answer. If it is the feedback, give it to --correct instead."
+                f"'{name}' {doubt[0]}, yet models would take it for a feature of the stimulus. If "
+                f"it is none, leave it out, or give it to {doubt[1]}."
             )
 
 

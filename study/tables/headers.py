@@ -12,6 +12,7 @@ from .table import column_key, is_missing, is_number, number_in
 Numbered = list[tuple[int, list[str]]]
 
 _EPRIME_TYPES = {"STRING", "INTEGER", "FLOAT", "DOUBLE", "LONG", ""}
+_RANGES = " If each trial has a column, write id,cat1..200,key1..200 or id,cat/key1..200."
 _SUMMARY = re.compile(r"(grand |sub)?totals?\b|sum$|mean$|average$|end of file", re.IGNORECASE)
 
 
@@ -22,6 +23,7 @@ class NoHeader(SortalError):
         super().__init__(
             f"{path} has no header: its first row ({shown}) is data, like the rest. Add a row of "
             f"names or, to import it, name its {len(self.first_row)} columns with --columns."
+            + (_RANGES if len(self.first_row) > 30 else "")
         )
 
 

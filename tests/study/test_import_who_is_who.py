@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from helpers import REFERENCE, real_data
 from sortal.study import SortalError, import_files, load
-from sortal.study.importing.proposing.message import command_line
+from sortal.study.importing.command_line import command_line
 
 FILES = REFERENCE / "imports"
 ROLES = {"participant": "id", "label": "cat", "response": "resp", "nominal": "pat", "rt": "rt"}

@@ -1,69 +1,105 @@
 """A proposal while it is worked out. Where the evidence is thin, a flag is left blank."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from ...tables.table import Table, number_in, spelling_key
+from ...tables.table import spelling_key
 from ..cells import single_value
 from ..column_names import Kind, is_named_as
-
-BLANK = "COLUMN"  # in a proposed command, for the user to replace
+from ..keys import as_labels
+from ..mapping import ImportMapping, mapping_from, names_in, parse_test, settings_in
+from ..patterns import Codes, Column, codes_of, crossed
+from .sample import Sample
 
 
 class Draft:
     """The flags proposed so far, and the evidence for the rest.
 
-    `table` has the rows of a few files, and `files` says which file each row is from. Each step of
-    the proposal adds flags, and adds the columns that it has explained to `taken`.
+    `settled` has what the user has said, which no guess replaces. An empty value there means none.
     """
 
-    def __init__(self, table: Table, files: Sequence[int]) -> None:
-        self.table, self.files = table, files
-        self.names = [name for name in table.names if name in table.columns]
-        self.flags: dict[str, str] = {}
-        self.doubts: list[str] = []
-        self.taken: set[str] = set()
-        self.rows: Sequence[int] = range(len(table))  # those that are trials
-        # For each of those rows. Labels and responses stay empty if their columns are not found.
+    def __init__(
+        self, sample: Sample, settled: Mapping[str, Any], parts: Mapping[str, str]
+    ) -> None:
+        self.sample, self.settled, self.settled_parts = sample, settled, parts
+        self.flags: dict[str, Any] = {"columns": sample.columns} | dict(settled)
+        self.blanks: dict[str, str] = {}  # why, by flag
+        self.notes: list[str] = []
+        self.parts: dict[str, str] = {}  # the columns that divide a session, and their meaning
+        self.levels: dict[str, list[str]] = {}  # of those columns
+        self.explained: set[str] = set()  # columns that no flag names, and that are no features
+        self.table, self.files = sample.table, sample.files  # of the trials, once they are known
         self.people: list[str] = []
-        self.labels: list[str] = []
-        self.responses: list[str] = []
+        self.features: list[str] = []  # the likeliest, even if too unsure to propose
+        self.times: list[str] = []  # the columns that behave as response times do
+        self._columns: dict[str, Column] = {}
+
+    def propose(self, **flags: Any) -> None:
+        self.flags |= {name: value for name, value in flags.items() if name not in self.settled}
 
     def leave_blank(self, flag: str, why: str) -> None:
-        self.flags[flag] = BLANK
-        self.doubts.append(f"--{flag}: {why}")
+        if flag not in self.settled:
+            self.blanks.setdefault(flag, why)
 
-    def propose(self, flag: str, columns: Sequence[str]) -> None:
-        self.taken.update(columns)
-        if unnameable := [name for name in columns if "," in name]:
-            self.leave_blank(flag, f"'{unnameable[0]}' has a comma in its name. Rename it.")
-        elif columns:
-            self.flags[flag] = ",".join(columns)
+    def keep_rows(self, tests: Sequence[str]) -> None:
+        """Narrow the evidence to the rows that pass, unless none does."""
+        for column, test in map(parse_test, tests):
+            passes = self.table.converted(column, test) if self.table.find(column) else []
+            if any(passes) and not all(passes):
+                rows = [row for row, is_kept in enumerate(passes) if is_kept]
+                self.table, self.files = self.table.subset(rows), [self.files[r] for r in rows]
+                self.people, self._columns = self.people and [self.people[r] for r in rows], {}
+
+    @property
+    def mapping(self) -> ImportMapping:
+        return mapping_from(settings_in(self.flags))
 
     @property
     def spare(self) -> list[str]:
-        """The columns that no flag has taken yet."""
-        return [name for name in self.names if name not in self.taken]
+        """The columns that have no meaning yet."""
+        used = {
+            self.table.find(part) for name in self.mapping.needed_columns for part in names_in(name)
+        }
+        return [name for name in self.table.names if name not in {*used, *self.explained}]
 
     def named(self, *kinds: Kind) -> list[str]:
         return [name for name in self.spare if any(is_named_as(kind, name) for kind in kinds)]
 
-    def of_trials(self, cells: Sequence[str]) -> list[str]:
-        return [cells[row] for row in self.rows]
+    def column(self, name: str) -> Column:
+        if name not in self._columns:
+            self._columns[name] = Column.of(name, self.table.optional_text(name))
+        return self._columns[name]
 
-    def cells(self, name: str) -> list[str]:
-        return self.of_trials(self.table.columns[name])
+    def answers(self, names: str | None) -> list[str]:
+        """One column or several joined, spelled as labels and responses are."""
+        answer = partial(single_value, "first", self.mapping.labels)
+        columns = [
+            self.table.converted(name, lambda cell: spelling_key(answer(cell)))
+            for name in names_in(names or "")
+            if self.table.find(name)
+        ]
+        if len(columns) == 1:
+            return columns[0]
+        return [max(cells) for cells in zip(*columns, strict=True)] or [""] * len(self.table)
 
-    def as_answers(self, name: str) -> list[str]:
-        """A column's cells on every row, normalised as labels and responses are."""
-        answer = partial(single_value, "first", ())
-        return self.table.converted(name, lambda cell: spelling_key(answer(cell)))
+    @property
+    def labels(self) -> list[str]:
+        return self._with_keys(self.mapping.label, is_label=True)
 
-    def numbers(self, name: str) -> list[float]:
-        """A column's number on each trial, or 0 where it has none."""
-        numbers = map(number_in, self.of_trials(self.as_answers(name)))
-        return [0 if math.isnan(number) else number for number in numbers]
+    @property
+    def responses(self) -> list[str]:
+        return self._with_keys(self.mapping.response, is_label=False)
 
-    def n_values_a_person(self, cells: Sequence[object]) -> float:
-        return len(set(zip(self.people, cells, strict=True))) / len(set(self.people))
+    def _with_keys(self, names: str | None, *, is_label: bool) -> list[str]:
+        cells, maps = self.answers(names), self.mapping.key_maps
+        if not maps:
+            return cells
+        table = replace(self.table, columns=self.table.columns | {"": cells})
+        return list(map(spelling_key, as_labels(table, "", maps, is_label=is_label)))
+
+    @property
+    def runs(self) -> Codes:
+        """Which person and problem each trial belongs to."""
+        return crossed(codes_of(self.people), self.column(self.mapping.problem or "").codes)

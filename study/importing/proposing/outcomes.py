@@ -1,82 +1,73 @@
-"""Proposing the columns of the label, response, time and accuracy, and which rows are trials."""
+"""Proposing the columns of the label, the response and the accuracy."""
 
 import itertools
-import re
-import statistics
-from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ...tables.table import SPACE, is_missing
 from ..cells import IS_CORRECT, verdict_key
 from ..column_names import is_named_as
-from .draft import BLANK, Draft
+from ..keys import key_name
+from ..patterns import Codes, codes_of, fixes, n_runs, n_values
+from .draft import Draft
 
-_MOST_LABELS = 12
+_MOST_LABELS, _MOST_CANDIDATES, _MOST_ROWS = 12, 40, 20_000
+
+Answers = dict[str, Codes]
+"""Columns whose values are coded alike, with 0 for an empty cell."""
+
+
+class Verdict(NamedTuple):
+    """A column that could say whether each response was right."""
+
+    name: str
+    is_right: NDArray[np.float64]  # NaN where it does not say
+
+    def agreement(self, label: Codes, response: Codes) -> float:
+        rows = (label > 0) & (response > 0) & np.isfinite(self.is_right)
+        matches, said = (label == response)[rows], self.is_right[rows]
+        return float(np.mean(matches == said)) if 0 < said.sum() < len(said) else np.nan
 
 
 def propose_outcomes(draft: Draft) -> None:
-    answers = {name: draft.as_answers(name) for name in draft.named("label", "response")}
-    label, responses = _label_and_responses(draft, answers)
-    draft.flags |= {"label": BLANK, "response": BLANK}
-    draft.propose("label", [label] if label else [])
-    draft.propose("response", responses)
-    if label and responses:
-        _check_label_none(draft, label, responses[0])
-        _propose_rows(draft, answers, label, responses)
-        draft.labels = draft.of_trials(answers[label])
-        columns = (draft.of_trials(answers[name]) for name in responses)
-        draft.responses = list(map("".join, zip(*columns, strict=True)))
-        _propose_times(draft, responses)
-        _propose_verdict(draft)
-        _check_unanswered(draft, responses)
-
-
-def _answered(answers: dict[str, list[str]], label: str, column: str) -> set[int]:
-    labels = set(answers[label]) - {""}
-    return {row for row, cell in enumerate(answers[column]) if cell in labels}
-
-
-def _label_and_responses(draft: Draft, answers: dict[str, list[str]]) -> tuple[str, list[str]]:
-    """Find the label's column and the responses' columns.
-
-    They share their values, so only their names tell which is which.
-    """
-    labels = [n for n in draft.named("label") if 2 <= len({*answers[n]} - {""}) <= _MOST_LABELS]
-    candidates = [
-        name
-        for name in draft.named("response")
-        if any(answers[name]) and not (is_named_as("practice", name) or is_named_as("label", name))
+    answers = _candidates(draft)
+    verdicts = _verdicts(draft)
+    given = draft.mapping.label, draft.mapping.response
+    pairs = [
+        pair
+        for pair in itertools.permutations(answers, 2)
+        if all(name == known for name, known in zip(pair, given, strict=True) if known)
+        and 2 <= len(set(np.unique(answers[pair[0]])) - {0}) <= _MOST_LABELS
+        and not is_named_as("practice", pair[1])
     ]
-
-    def share_values(label: str, response: str) -> bool:
-        given = [b for a, b in zip(answers[label], answers[response], strict=True) if a and b]
-        return sum(map(set(answers[label]).__contains__, given)) > 0.8 * len(given) > 0
-
-    pairs = [pair for pair in itertools.product(labels, candidates) if share_values(*pair)]
-    if not pairs:
-        draft.doubts.append(
-            "--label: no two columns are named as label and response and share their values. If "
-            "the responses are keys, add --keys, as in f=A,j=B."
-        )
-        return "", candidates if len(candidates) == 1 else []
-    label, response = max(pairs, key=lambda pair: len(_answered(answers, *pair)))
-    if rivals := [a for a, b in pairs if b == response and answers[a] != answers[label]]:
-        draft.doubts.append(f"--label: it could be '{label}' or '{rivals[0]}'.")
-        return "", [response]
-    responses, covered = [response], _answered(answers, label, response)
-    for name in (b for a, b in pairs if a == label):
-        rows = _answered(answers, label, name)
-        if not rows & covered:  # a second loop's keyboard answers other trials
-            responses.append(name)
-            covered |= rows
-        elif all(answers[name] != answers[other] for other in responses):
-            draft.doubts.append(f"--response: it could be '{response}' or '{name}'.")
-            return label, []
-    return label, responses
-
-
-def _check_label_none(draft: Draft, label: str, response: str) -> None:
-    pairs = zip(draft.table.columns[label], draft.table.columns[response], strict=True)
-    if any(a == b and a.casefold() == "none" for a, b in pairs):
+    best = _likeliest(pairs, answers, verdicts)
+    if len({label for label, _ in best}) == 1:
+        draft.propose(label=best[0][0], response=_response_among(best, answers))
+    elif len({response for _, response in best}) == 1:
+        draft.propose(response=best[0][1])
+    elif not best:  # they share no values, as when one holds keys
+        for kind in ("label", "response"):
+            named = [name for name in answers if _name_says(name) == (1 if kind == "label" else -1)]
+            is_plausible = len(named) == 1 and (
+                kind != "label" or n_values(answers[named[0]]) <= _MOST_LABELS
+            )
+            draft.propose(**{kind: named[0]} if is_plausible else {})
+    mapping = draft.mapping
+    if mapping.response and "keys" not in draft.settled:
+        _propose_keys(draft, verdicts, list(answers))
+    _propose_verdict(draft, verdicts)
+    for kind in ("label", "response"):
+        if not draft.flags.get(kind):
+            rivals = dict.fromkeys(pair[kind == "response"] for pair in best)
+            why = f"it could be {' or '.join(map(repr, rivals))}." if rivals else ""
+            draft.leave_blank(kind, why or f"no column is clearly the {kind}.")
+    pairs_seen = zip(
+        *(draft.table.optional_text(n or "") for n in (mapping.label, mapping.response)),
+        strict=True,
+    )
+    if any(a == b and a.casefold() == "none" for a, b in set(pairs_seen)):
         draft.leave_blank(
             "labels",
             "'None' is read as a missing value. If it is a category, list all the labels, and "
@@ -84,91 +75,165 @@ def _check_label_none(draft: Draft, label: str, response: str) -> None:
         )
 
 
-def _propose_rows(
-    draft: Draft, answers: dict[str, list[str]], label: str, responses: list[str]
-) -> None:
-    """Propose the narrowest `--keep` that keeps every answer and every known time-out."""
-    everything, columns = list(draft.rows), {n: draft.table.columns[n] for n in draft.names}
-    trials = {row for name in responses for row in _answered(answers, label, name)}
-    for name, cells in columns.items():
-        if is_named_as("ending", name):
-            trials |= {row for row in everything if IS_CORRECT.get(verdict_key(cells[row]))}
-        elif name in responses and name.endswith(".keys"):  # PsychoPy's time-out is None
-            trials |= {row for row in everything if cells[row]}
-    tests = {"": everything}
-    for name, cells in columns.items():
-        values = {cells[row] for row in trials}
-        # A column that is filled, or has some value, only after a response would drop the misses.
-        of_answers = any(is_named_as(kind, name) for kind in ("response", "rt", "ending"))
-        if (
-            any(map(is_missing, values))
-            or re.search("[=!,]", name)
-            or (of_answers and name != label)
+def _name_says(name: str) -> int:
+    """1 for a label, -1 for a response."""
+    return 1 if is_named_as("label", name) else -is_named_as("response", name)
+
+
+def _candidates(draft: Draft) -> Answers:
+    few = [n for n in draft.spare if 1 < len(draft.column(n).values) <= 3 * _MOST_LABELS]
+    given = filter(None, [draft.mapping.label, draft.mapping.response])
+    names = list(dict.fromkeys([*given, *draft.named("label", "response"), *few]))
+    cells = {name: draft.answers(name)[:_MOST_ROWS] for name in names[:_MOST_CANDIDATES]}
+    every = ["", *itertools.chain.from_iterable(cells.values())]
+    codes = codes_of(every)[1:].reshape(len(cells), min(len(draft.table), _MOST_ROWS))
+    return {name: column for name, column in zip(cells, codes, strict=True) if column.any()}
+
+
+def _verdicts(draft: Draft) -> list[Verdict]:
+    """Those with the name of one come first. An error is the opposite of being right."""
+    given = filter(None, [draft.mapping.correct or draft.mapping.error])
+    verdicts = []
+    for name in dict.fromkeys([*given, *draft.named("verdict"), *draft.spare]):
+        column = draft.column(name)
+        if len(column.values) <= 6:
+            said = [IS_CORRECT.get(verdict_key(cell), np.nan) for cell in column.values]
+            is_right = np.array(said, dtype=float)[column.codes[:_MOST_ROWS]]
+            if {0, 1} <= set(said):
+                verdicts.append(Verdict(name, 1 - is_right if _is_error(name) else is_right))
+    return verdicts
+
+
+def _is_error(name: str) -> bool:
+    return is_named_as("verdict", name) and "err" in name.lower()
+
+
+def _likeliest(
+    pairs: list[tuple[str, str]], answers: Answers, verdicts: list[Verdict]
+) -> list[tuple[str, str]]:
+    """The pairs of a label and a response with the most evidence, if any has enough."""
+
+    def evidence(pair: tuple[str, str]) -> tuple[int, ...]:
+        label, response = answers[pair[0]], answers[pair[1]]
+        both = (label > 0) & (response > 0)
+        named = _name_says(pair[0]) - _name_says(pair[1])
+        if named < 0 or not both.any() or np.isin(response[both], label).mean() <= 0.8:
+            return ()
+        if any(v.name in pair and is_named_as("verdict", v.name) for v in verdicts):
+            return ()
+        # Two features of an XOR problem agree with its label too, but only half match.
+        is_learnt = np.mean((label == response)[both]) > 0.55
+        is_confirmed = any(
+            verdict.agreement(label, response) > 0.98
+            for verdict in verdicts
+            if verdict.name not in pair and (is_learnt or is_named_as("verdict", verdict.name))
+        )
+        others = (codes[both] for name, codes in answers.items() if name not in pair)
+        if named < 2 and not (
+            is_confirmed and (named or _is_planned(label[both], response[both], list(others)))
         ):
-            continue
-        filled = [row for row in everything if not is_missing(cells[row])]
-        if len(values) > 1 or is_named_as("verdict", name) or "," in min(values):
-            tests[name] = filled
-        else:
-            tests[f"{name}={min(values)}"] = [row for row in filled if cells[row] in values]
+            return ()
+        # Where keys and categories are both logged, keys may be counterbalanced.
+        return (
+            is_confirmed,
+            named,
+            any(word in pair[0].lower() for word in ("cat", "label", "class")),
+        )
 
-    def rank(test: str) -> tuple[int, ...]:
-        return len(tests[test]), bool(test), "=" in test, not is_named_as("verdict", test)
+    scores = {pair: evidence(pair) for pair in pairs}
+    best = [pair for pair in pairs if scores[pair] and scores[pair] == max(scores.values())]
+    distinct: dict[bytes, tuple[str, str]] = {}  # PsychoPy saves each column twice
+    for pair in best:
+        distinct.setdefault(answers[pair[0]].tobytes() + answers[pair[1]].tobytes(), pair)
+    return list(distinct.values())
 
-    keep = min(tests, key=rank)
-    draft.rows = tests[keep]
-    if keep:
-        draft.flags["keep"] = keep
+
+def _is_planned(label: Codes, response: Codes, others: list[Codes]) -> bool:
+    """Whether the first is fixed by an item, or exactly balanced, and the second is not."""
+
+    def signs(codes: Codes) -> tuple[bool, bool]:
+        is_fixed = any(n_values(item) > n_values(codes) and fixes(item, codes) for item in others)
+        return is_fixed, len(set(np.unique(codes, return_counts=True)[1])) == 1
+
+    return signs(label) > signs(response)
 
 
-def _propose_times(draft: Draft, responses: list[str]) -> None:
-    timed = [name for name in draft.named("rt") if any(draft.numbers(name))]
-    draft.taken.update(timed)
-    paired = [draft.table.find(re.sub(r"\.\w+$", ".rt", name)) for name in responses if "." in name]
-    names = (
-        [name for name in paired if name] if paired and all(paired) else timed[: len(timed) == 1]
+def _response_among(pairs: list[tuple[str, str]], answers: Answers) -> str | None:
+    """Several columns are one response if they answer different trials, as two loops' keys do."""
+    answered = sum(
+        np.isin(answers[name], answers[label]) & (answers[name] > 0) for label, name in pairs
     )
-    if not names:
+    return ",".join(name for _, name in pairs) if np.max(answered) == 1 else None
+
+
+def _propose_keys(draft: Draft, verdicts: list[Verdict], candidates: list[str]) -> None:
+    """Where responses are keys, the right trials show the label's column and each key's meaning."""
+    labels, responses, named = draft.labels, draft.responses, draft.mapping.label
+    known = set(labels)
+    given = [said for label, said in zip(labels, responses, strict=True) if label and said]
+    if (
+        named
+        and SPACE not in set(given) - known
+        and sum(s in known for s in given) >= 0.8 * len(given)
+    ):
         return
-    draft.propose("rt", names)
-    times = list(map(max, zip(*map(draft.numbers, names), strict=True)))
-    if any(times) and statistics.median(filter(None, times)) > 50:
-        draft.flags["rt-unit"] = "ms"
-    n_untimed = sum(not rt for rt in itertools.compress(times, draft.responses))
-    if n_untimed > 0.02 * len(times):
+    few = (column for column in map(draft.column, draft.spare) if 1 < len(column.values) <= 4)
+    groups = [
+        "",
+        *(c.name for c in few if n_runs(c.codes) < len(labels) / 8 and "" not in c.values),
+    ]
+    verdicts = [verdict for verdict in verdicts[:1] if is_named_as("verdict", verdict.name)]
+    others = [] if "label" in draft.settled else [n for n in candidates if _name_says(n) >= 0]
+    for verdict, label, group in itertools.product(
+        verdicts, filter(None, [named, *others]), groups
+    ):
+        columns = (draft.table.optional_text(name) for name in (group, label))
+        rows = {
+            row
+            for row in zip(responses, *columns, verdict.is_right == 1, strict=False)
+            if row[0] and not is_missing(row[2])
+        }
+        right, wrong = ({row[:3] for row in rows if row[3] == outcome} for outcome in (True, False))
+        is_one_to_one = len(right) == len({m[:2] for m in right}) == len({m[1:] for m in right})
+        if len({m[2] for m in right}) > 1 and is_one_to_one and wrong and not right & wrong:
+            levels = sorted({level for _, level, _ in right})
+            maps = [
+                ",".join(
+                    f"{key_name(key)}={name}" for key, of, name in sorted(right) if of == level
+                )
+                for level in levels
+            ]
+            draft.propose(
+                label=label,
+                keys=[f"{group}={level}:{keys}" for level, keys in zip(levels, maps, strict=True)]
+                if group
+                else maps,
+            )
+            return
+    if named:
         draft.leave_blank(
-            "keep",
-            f"{n_untimed:,} rows have a response and no time. If they only pad the file, name "
-            f"'{names[0]}'; if they are trials, drop the flag.",
+            "keys", "the responses are not the labels. Say which is which, as in f=A,j=B."
         )
 
 
-def _propose_verdict(draft: Draft) -> None:
-    """Find columns that say whether the response was right, so that none is taken for a feature."""
-    pairs = zip(draft.labels, draft.responses, strict=True)
-    outcomes = [label == said if label and said else None for label, said in pairs]
-    for name in dict.fromkeys([*draft.named("verdict"), *draft.spare]):
-        counts = Counter(zip(outcomes, map(verdict_key, draft.cells(name)), strict=True))
-        right, wrong = ({key for was, key in counts if was is outcome} for outcome in (True, False))
-        if not (len(right) == len(wrong) == 1 and right != wrong):
-            continue
-        draft.taken.add(name)
-        is_readable = all(key in IS_CORRECT or is_missing(key) for _, key in counts)
-        if is_readable and not {"correct", "error"} & set(draft.flags):
-            if IS_CORRECT.get(min(right)):
-                draft.propose("correct", [name])
-            elif (right, wrong) == ({"0"}, {"1"}):
-                draft.propose("error", [name])
-
-
-def _check_unanswered(draft: Draft, responses: list[str]) -> None:
-    n_unanswered = draft.responses.count("")
-    if SPACE in draft.responses:
-        draft.leave_blank("keys", "some responses are the space bar. Write, say, space=A,j=B.")
-    elif n_unanswered > 0.2 * len(draft.rows) and not responses[0].endswith(".keys"):
-        draft.leave_blank(
-            "keep",
-            f"{n_unanswered:,} of {len(draft.rows):,} rows have no response. Say which rows are "
-            "trials. If all are, drop the flag; then study trials need --observed, and the "
-            "space bar --keys.",
-        )
+def _propose_verdict(draft: Draft, verdicts: list[Verdict]) -> None:
+    mapping = draft.mapping
+    named = [verdict for verdict in verdicts if is_named_as("verdict", verdict.name)]
+    if mapping.label and mapping.response and "keys" not in draft.blanks:
+        both = codes_of(["", *draft.labels[:_MOST_ROWS], *draft.responses[:_MOST_ROWS]])[1:]
+        agreements = [verdict.agreement(*both.reshape(2, -1)) for verdict in verdicts]
+        agreeing = [v for v, share in zip(verdicts, agreements, strict=True) if share > 0.98]
+        if named and not agreeing and agreements[0] <= 0.98:
+            draft.flags["label"] = draft.settled.get("label")
+            draft.leave_blank(
+                "label",
+                f"'{mapping.label}' and '{mapping.response}' disagree with '{named[0].name}'.",
+            )
+        named = agreeing
+    elif "label" not in draft.settled and "response" not in draft.settled:
+        return
+    for verdict in named[:1] if not {"correct", "error"} & set(draft.settled) else ():
+        if all(
+            is_missing(c) or verdict_key(c) in IS_CORRECT for c in draft.column(verdict.name).values
+        ):
+            draft.propose(**{"error" if _is_error(verdict.name) else "correct": verdict.name})

@@ -1,18 +1,20 @@
 """The rows that a proposal rests on: those of a few files, as one table."""
 
-import itertools
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from ...errors import SortalError, counted
 from ...tables.formats.nested import json_in
 from ...tables.headers import NoHeader
 from ...tables.reader import EmptyFile, read_table
 from ...tables.table import Table
 from ..cells import list_in
 from ..column_names import is_named_as
+from ..file_rows import kept_rows
+from ..item_tables import ItemTables
 from ..layouts import families_in, unpacked, wide_to_long
+from ..made_columns import filled_ids
 from ..mapping import ImportMapping, path_fields
 
 _MOST_FILES, _MOST_ROWS = 200, 100_000
@@ -23,36 +25,50 @@ class Sample(NamedTuple):
     table: Table
     files: list[int]  # of each row
     columns: tuple[str, ...]  # for --columns
+    extent: str  # a phrase such as "The first 200 of 230 files have"
 
 
-def sample_of(paths: list[Path], mapping: ImportMapping) -> Sample:
-    try:
-        return _joined(list(_tables(paths, mapping)), mapping.columns)
-    except NoHeader as error:
-        row = error.first_row
-        if len(row) != len(_PSITURK_COLUMNS) or ":" not in row[0] or json_in(row[-1]) is None:
-            raise
-    return sample_of(paths, mapping.model_copy(update={"columns": _PSITURK_COLUMNS}))
-
-
-def _tables(paths: list[Path], mapping: ImportMapping) -> Iterator[Table]:
-    n_rows, empty = 0, None
+def sample_of(paths: list[Path], mapping: ImportMapping, items: ItemTables) -> Sample:
+    tables: list[Table] = []
+    n_rows = n_read = 0
     for path in paths[:_MOST_FILES]:
+        n_read += 1
         try:
-            table = _as_long(read_table(path, mapping.reading))
-        except EmptyFile as error:
-            empty = error
+            tables.append(_table_in(path, mapping, items.of(path)))
+        except EmptyFile:
             continue
-        if len(table) > _MOST_ROWS:
-            table = table.subset(range(_MOST_ROWS))
-        path_values = path_fields(path)
-        yield replace(
-            table, columns={k: [v] * len(table) for k, v in path_values.items()} | table.columns
-        )
-        if (n_rows := n_rows + len(table)) >= _MOST_ROWS:
+        except NoHeader as error:
+            row = error.first_row
+            if len(row) != len(_PSITURK_COLUMNS) or ":" not in row[0] or not json_in(row[-1]):
+                raise
+            return sample_of(paths, mapping.model_copy(update={"columns": _PSITURK_COLUMNS}), items)
+        if (n_rows := n_rows + len(tables[-1])) >= _MOST_ROWS:
             break
-    if empty and not n_rows:
-        raise empty
+    if not tables:
+        raise EmptyFile(paths[0])
+    if not n_rows:
+        raise SortalError(f"{tables[0].path} has only a header. Name a file that has trials.")
+    whose = f"{paths[0]} has" if len(paths) == 1 else f"{len(paths):,} files have"
+    if n_read < len(paths):
+        whose = f"The first {n_read:,} of {whose}"
+    tables = [t.subset(range(_MOST_ROWS)) if len(t) > _MOST_ROWS else t for t in tables if len(t)]
+    files = [number for number, table in enumerate(tables) for _ in range(len(table))]
+    return Sample(_joined(tables), files, mapping.columns, f"{whose} {counted(n_rows, 'row')}")
+
+
+def _table_in(path: Path, mapping: ImportMapping, items: Table | None) -> Table:
+    """A file's rows, with the columns that the flags given so far make."""
+    whole = _as_long(read_table(path, mapping.reading))
+    before = set(whole.columns)
+    joining = mapping.model_copy(update={"carry": tuple(items.columns) if items else ()})
+    table = (
+        kept_rows(path, joining, items, lambda *_: whole).table if mapping.makes_columns else whole
+    )
+    for name in (name for name in table.columns if is_named_as("id", name)):
+        table.columns[name] = filled_ids(table, name)
+    made = [name for name in table.columns if name not in before]
+    of_path = {name: [value] * len(table) for name, value in path_fields(path).items()}
+    return replace(table, columns=of_path | table.columns, names=[*table.names, *made])
 
 
 def _as_long(table: Table) -> Table:
@@ -80,18 +96,13 @@ def _holds_fields(name: str, cells: list[str]) -> bool:
     return 0 not in lengths and (len(lengths) == 1 or all(c[:2] == "[{" for c in cells))
 
 
-def _joined(tables: list[Table], given: tuple[str, ...]) -> Sample:
-    tables = [table for table in tables if len(table)] or tables[:1]
+def _joined(tables: list[Table]) -> Table:
     kept = dict.fromkeys(name for table in tables for name in table.columns)
     columns = {
         name: [cell for table in tables for cell in table.columns.get(name) or [""] * len(table)]
         for name in kept
     }
-    joined = replace(
-        tables[0],
-        columns=columns,
-        lines=list(itertools.chain.from_iterable(table.lines for table in tables)),
-        fingerprints=(),
-        names=list(dict.fromkeys(name for table in tables for name in table.names)),
-    )
-    return Sample(joined, [n for n, table in enumerate(tables) for _ in range(len(table))], given)
+    names = dict.fromkeys(name for table in tables for name in table.names if name in columns)
+    lines = [line for table in tables for line in table.lines]
+    notices = [notice for table in tables for notice in table.notices][:1]
+    return Table(tables[0].path, columns, lines, names=list(names), notices=notices)

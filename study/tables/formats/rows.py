@@ -16,6 +16,10 @@ MOST_CELLS = 100_000_000
 MOST_UNPACKED_BYTES = 500_000_000
 
 
+class SeveralTables(SortalError):
+    """A workbook or workspace from which one table has to be chosen."""
+
+
 def require_within_limits(n_rows: int, n_columns: int, path: Path) -> None:
     if n_columns > MOST_COLUMNS:
         raise SortalError(f"{path} has over {MOST_COLUMNS:,} columns. Give it one row a trial.")

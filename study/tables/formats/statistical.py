@@ -9,7 +9,7 @@ from pathlib import Path
 from ...errors import SortalError, choose_from, listed
 from .data_frames import r_tables, spss_tables
 from .matlab import matlab_tables
-from .rows import Grid
+from .rows import Grid, SeveralTables
 
 _IDLE_SECONDS = 5
 
@@ -57,7 +57,7 @@ def _chosen_grid(data: bytes, path: Path, wanted: str | None) -> Grid:
             if not tables:
                 raise ValueError("it holds no table that can be read")
             if len(tables) > 1 and wanted is None:
-                raise SortalError(
+                raise SeveralTables(
                     f"{path} holds several tables ({listed(tables)}). Name one with --sheet."
                 )
             if wanted is not None and wanted not in tables:

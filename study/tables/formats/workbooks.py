@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import SortalError, choose_from, listed
-from .rows import Rows, require_within_limits, unpacks_too_far
+from .rows import Rows, SeveralTables, require_within_limits, unpacks_too_far
 
 _MOST_XML_BYTES = 1_000_000_000
 
@@ -70,7 +70,7 @@ def _choose_sheet(book: Any, wanted: str | None, path: Path) -> Any:
         name for name, sheet in sheets.items() if any(map(any, sheet.iter_rows(values_only=True)))
     ]
     if len(used) > 1:
-        raise SortalError(
+        raise SeveralTables(
             f"{path} has data on several sheets ({listed(used)}). Name one with --sheet, or save "
             "it as a file of its own."
         )

@@ -1,0 +1,1 @@
+"""What `sortal import` says and asks at the terminal."""
