@@ -70,11 +70,16 @@ class Interview:
         """Ask which columns a flag takes. The guess is the default."""
         guessed = self.draft.flags.get(flag) or ()
         default = guessed if isinstance(guessed, str) else ",".join(guessed)
-        is_blank = flag in self.draft.blanks or not may_be_none
+        is_doubted = flag in self.draft.blanks
+        if is_doubted and (default or "could be" in self.draft.blanks[flag]):
+            question += f" ({self.draft.blanks[flag].removesuffix('.')})"
 
         def understand(answer: str) -> None:
             if not (names := self.columns_in(answer)) and not may_be_none:
                 raise SortalError("This one is needed. Give a column's name or number.")
-            self.settle({}, **{flag: ",".join(names)})
+            if names and answer == default and not is_doubted:
+                self.settled |= {flag: answer}  # guessing anew would take time, and give the same
+            else:
+                self.settle({}, **{flag: ",".join(names)})
 
-        ask(question, default or ("" if is_blank else NONE), understand)
+        ask(question, default or ("" if is_doubted or not may_be_none else NONE), understand)

@@ -295,8 +295,7 @@ def is_yes(answer: str) -> bool:
 
 
 def ask_time(interview: Interview) -> None:
-    doubt = interview.draft.blanks.get("rt", "").replace("it could", " It could")
-    interview.ask_for_columns(f"Which column has the response time, if any?{doubt}", "rt")
+    interview.ask_for_columns("Which column has the response time, if any?", "rt")
     if "keep" in interview.draft.blanks:  # the times may show rows that only pad the file
         ask_rows(interview)
 

@@ -38,17 +38,8 @@ def first_trials(converted: Conversion) -> list[str]:
     design, rows_of = converted.design, converted.pool.rows_of
     who, lengths = next(iter(rows_of)), sorted(map(len, rows_of.values()))
     cells = converted.cells_of(who)
-    features = list(design.dimensions)[:_MOST_FEATURES]
-    names = [
-        "trial",
-        "phase",
-        *design.repeated,
-        *["context"] * bool(design.contexts),
-        *features,
-        "label",
-        "response",
-        "correct",
-    ]
+    features = [*["context"] * bool(design.contexts), *design.dimensions][:_MOST_FEATURES]
+    names = ["trial", "phase", *design.repeated, *features, "label", "response", "correct"]
     titles = {name: name for name in names} | ({"rt": "rt (s)"} if any(cells["rt"]) else {})
     columns = [
         [title, *(c[:18] for c in cells[name][:_FIRST_TRIALS])] for name, title in titles.items()

@@ -1,5 +1,6 @@
 """What an import did with every file, column and row."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -68,7 +69,8 @@ def _notices_of(files: list[FileTrials]) -> list[str]:
     alike: dict[str, list[str]] = {}
     for file in files:
         for notice in file.notices:
-            alike.setdefault(notice.removeprefix(str(file.table.path)), []).append(notice)
+            rest = notice.removeprefix(str(file.table.path))
+            alike.setdefault(re.sub(r"^, \w+ \d+|participant '.*?'", "", rest), []).append(notice)
     return [
         notices[0]
         + (f" So too for {counted(len(notices) - 1, 'more file')}." if len(notices) > 1 else "")

@@ -12,7 +12,7 @@ Kind = Literal[
 
 _NUMBER = r"( ?(p?id|n[or]?|num|number|code|name|type))?"
 _USUAL_NAMES: dict[Kind, str] = {
-    "id": r"(participant|sub(j(ect)?)?|p|ppt?|person|user|worker|prolific|unique|run|vpn?|ss?)"
+    "id": r"(participant|sub(j(ect)?)?|sbj|p|ppt?|person|user|worker|prolific|unique|run|vpn?|ss?)"
     r"( ?(private|public))?( ?(p?id|n[or]?|num|number|code|name))?|[sp]?id|who|result",
     "counter": r"(.* |this|cur|current|total)?(trial|response|event)s?"
     r" ?(n[or]?|num|number|index|idx|count|counter)|(.* |this)?trials?|this ?n|n|index|order",
@@ -26,7 +26,7 @@ _USUAL_NAMES: dict[Kind, str] = {
     "duration": r"secs|duration",
     "verdict": r"(is ?)?corr(ect)?|acc(uracy)?|err(or)?|fb|feedback|reward|outcome|score|right|hit",
     "context": r"context|background",
-    "factor": r"cond(ition)?|group|type|problem",
+    "factor": rf"cond(it(ion)?)?|group|type|prob(lem)?{_NUMBER}",
     "item": rf"(log)?(stim(ulus|uli)?|item|image|img|picture|exemplar)( ?file)?{_NUMBER}",
     "practice": r".*(prac|warm|example).*",
     "test": r".*(test|transfer|generali).*",

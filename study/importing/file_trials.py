@@ -102,7 +102,6 @@ def _read_facts(trials: FileTrials, table: Table, mapping: ImportMapping) -> Non
         trials.facts[column] = table.converted(column, _blank_if_gap)
     for column in mapping.continuous:
         numbers, texts = main.numbers(column), dict[float, str]()
-        trials.notices += code_notices(numbers, f"'{column}'", "skip its rows with --keep")
         numbers = table.converted(column, number_in) if trials.practice else numbers
         trials.facts[column] = [
             texts.get(x) or ("" if math.isnan(x) else texts.setdefault(x, repr(x))) for x in numbers

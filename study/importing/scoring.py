@@ -85,10 +85,11 @@ class Outcomes:
                     "check --label and --response."
                 )
             self.strays = {row for row, cell in enumerate(response) if cell in stray}
-            labels = ",".join([*self.labels, *list(stray)[:5]])
+            labels = ",".join([*self.labels, *stray])
+            cure = f" If that was a choice that is never right, keep it with --labels {labels}."
             self.warnings.append(
-                f"{counted(stray.total(), 'response')} named no label, and became misses: {about}. "
-                f"If that was a choice that is never right, keep it with --labels {labels}."
+                f"{counted(stray.total(), 'response')} named no label, and became misses: {about}."
+                + (cure if len(stray) <= len(self.labels) else "")
             )
         self.response = [spelling[cell] if cell and cell not in stray else "" for cell in response]
         for row, cell in enumerate(self.response if self.practice_labels else ()):

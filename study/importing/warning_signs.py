@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from ..design.schema import ABSENT
 from ..errors import counted, listed
-from ..tables.table import are_numbers
+from ..tables.table import are_numbers, code_notices
 from ..trial import CATEGORY
 from .file_trials import FileTrials
 from .mapping import flag
@@ -139,6 +139,9 @@ def _feature_signs(pool: Pool) -> Iterator[str]:
     trials = Trials.of(runs, sampled(pool.label), sampled(pool.response))
     for name in (*pool.mapping.nominal_columns, *pool.mapping.continuous):
         cells = pool.facts[name]
+        if name in pool.mapping.continuous:
+            numbers = map(float, filter(None, cells))
+            yield from code_notices(numbers, f"'{name}'", "skip its rows with --keep")
         if len(pool.rows_of) > 1 and all(
             cells[row] == cells[rows[0]] for rows in pool.rows_of.values() for row in rows
         ):

@@ -1,12 +1,13 @@
 """A proposal while it is worked out. Where the evidence is thin, a flag is left blank."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from ...tables.table import spelling_key
-from ..cells import single_value
+from ..cells import IS_CORRECT, single_value
 from ..column_names import Kind, is_named_as
 from ..keys import as_labels
 from ..mapping import ImportMapping, mapping_from, names_in, parse_test, settings_in
@@ -86,7 +87,21 @@ class Draft:
 
     @property
     def labels(self) -> list[str]:
-        return self._with_keys(self.mapping.label, is_label=True)
+        """With no column of its own, the label follows from the response and its accuracy."""
+        mapping = self.mapping
+        if mapping.label or not (column := mapping.correct or mapping.error):
+            return self._with_keys(mapping.label, is_label=True)
+        right = mapping.correct_codes[:1] or [
+            k for k in IS_CORRECT if IS_CORRECT[k] != bool(mapping.error)
+        ]
+        responses = self.responses
+        two = [said for said, _ in Counter(filter(None, responses)).most_common(2)]
+        other = dict(zip(two, reversed(two), strict=True))
+        verdicts = zip(responses, self.answers(column), strict=True)
+        return [
+            verdict and (said if verdict in right else other.get(said, ""))
+            for said, verdict in verdicts
+        ]
 
     @property
     def responses(self) -> list[str]:

@@ -224,7 +224,6 @@ def _propose_verdict(draft: Draft, verdicts: list[Verdict]) -> None:
         agreements = [verdict.agreement(*both.reshape(2, -1)) for verdict in verdicts]
         agreeing = [v for v, share in zip(verdicts, agreements, strict=True) if share > 0.98]
         if named and not agreeing and agreements[0] <= 0.98:
-            draft.flags["label"] = draft.settled.get("label")
             draft.leave_blank(
                 "label",
                 f"'{mapping.label}' and '{mapping.response}' disagree with '{named[0].name}'.",

@@ -8,7 +8,7 @@ import numpy as np
 from ...tables.table import is_gap
 from ..column_names import is_named_as
 from ..mapping import names_in, parse_test
-from ..patterns import Column, are_alike, codes_of, fixes, n_runs, n_values
+from ..patterns import Column, are_alike, codes_of, crossed, fixes, n_runs, n_values
 from .draft import Draft
 
 FOR_EACH_PART = {
@@ -60,12 +60,11 @@ def _divides_sessions(draft: Draft, column: Column) -> bool:
     if re.search("(?i)block|rep|cycle|epoch|round", name):
         return False
     is_named = any(is_named_as(kind, name) for kind in ("stage", "factor", "practice", "test"))
-    n_stretches = n_runs(person, column.codes)
     if not is_named and fixes(column.codes, codes_of(draft.labels)):
         return False  # a feature, in a file that is sorted by it
-    return n_stretches <= len(person) / 4 and (
-        is_named or n_stretches == n_parts <= 3 * n_values(person)
-    )
+    starts = column.codes[np.flatnonzero(np.diff(crossed(person, column.codes), prepend=-1))]
+    is_long = np.median(np.bincount(column.codes) / np.bincount(starts)) >= 4
+    return bool(is_long) and (is_named or len(starts) == n_parts)
 
 
 def _guess(draft: Draft, column: Column) -> str:

@@ -13,11 +13,17 @@ from ..mapping import names_in
 from ..patterns import Column, Floats
 from .draft import Draft
 
+_LONG_RUN = 8
+
 
 def propose_rows(draft: Draft) -> None:
     """Propose the narrowest `--keep` that keeps every answer and every known time-out."""
     mapping = draft.mapping
-    if "keep" not in draft.settled and mapping.response and (trials := _surely_trials(draft)).any():
+    if (
+        "keep" not in draft.settled
+        and any(draft.responses)
+        and (trials := _surely_trials(draft)).any()
+    ):
         sizes = {"": len(trials)}
         for column in map(draft.column, draft.table.names):
             # A column that is filled only after a response would drop the misses.
@@ -44,9 +50,14 @@ def propose_rows(draft: Draft) -> None:
 
 def _surely_trials(draft: Draft) -> NDArray[np.bool_]:
     mapping, responses = draft.mapping, draft.responses
-    scored = draft.answers(mapping.correct or mapping.error)
-    labels = set(draft.labels if mapping.label else itertools.compress(responses, scored)) - {""}
+    labels = set(draft.labels) - {""}
     trials = np.array([said in labels for said in responses])
+    # Unlike a fixation or feedback screen, study trials come many in a row.
+    is_unanswered = (
+        bool(label and not said) for label, said in zip(draft.labels, responses, strict=True)
+    )
+    stretches = (list(rows) for _, rows in itertools.groupby(is_unanswered))
+    trials |= np.array([row and len(rows) >= _LONG_RUN for rows in stretches for row in rows])
     for column in map(draft.column, draft.table.names):
         if is_named_as("ending", column.name):
             trials |= np.array([IS_CORRECT.get(verdict_key(c), False) for c in column.values])[
