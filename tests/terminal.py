@@ -8,6 +8,9 @@ import signal
 import subprocess
 import sys
 
+import psutil
+from helpers import wait_for
+
 PATIENCE = 120  # seconds; only a hang takes this long
 CTRL_C, CTRL_D = "\x03", "\x04"
 
@@ -16,7 +19,7 @@ CTRL_C, CTRL_D = "\x03", "\x04"
 _SHELL = """
 import fcntl, json, os, signal, sys, termios
 fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-import sortal.cli, sortal.cli.importing.conversation
+import chardet, openpyxl, numpy.random, sortal.cli.importing.conversation
 signal.signal(signal.SIGINT, signal.SIG_IGN)
 for line in os.fdopen(int(sys.argv[1])):
     if not (child := os.fork()):
@@ -54,6 +57,9 @@ class Terminal:
         return self._read()
 
     def type(self, answer):
+        if answer == CTRL_C:  # Python misses one that comes between a prompt and the wait for a key
+            (command,) = psutil.Process(self._shell.pid).children()
+            wait_for(lambda: command.status() == psutil.STATUS_SLEEPING, every=0.002)
         os.write(self._screen, (answer if answer in (CTRL_C, CTRL_D) else f"{answer}\n").encode())
         return self._read()
 

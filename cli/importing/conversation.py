@@ -13,19 +13,36 @@ from ...study.errors import SortalError, choose_from, series
 from ...study.importing.command_line import import_command
 from ...study.importing.importer import SCORING_FLAGS, mapping_flags, rehearse
 from ...study.importing.mapping import ImportMapping, mapping_from, saved_settings, settings_in
+from ...study.importing.proposing.features import FEATURE_FLAGS
 from . import questions
+from .feature_questions import ask_features
 from .interview import Interview
+from .part_questions import ask_parts, ask_practice
 from .prompts import ask, say
 from .summary import details, first_trials, print_warnings, trials_added
 
-_CHANGES: dict[str, list[Callable[[Interview], None]]] = {
+Question = Callable[[Interview], None]
+
+# Each question, with the flags that make it needless if they come with the command.
+_QUESTIONS: dict[Question, tuple[str, ...]] = {
+    questions.ask_person: ("participant",),
+    questions.ask_label: ("label",),
+    questions.ask_response: ("response",),
+    questions.ask_scoring: ("keys", "correct", "error"),
+    questions.ask_rows: ("keep",),
+    ask_parts: ("practice", "no_feedback", "observed", "visit", "problem"),
+    questions.ask_groups: ("between", "given"),
+    ask_features: FEATURE_FLAGS,
+    questions.ask_time: ("rt",),
+}
+_CHANGES: dict[str, list[Question]] = {
     "person": [questions.ask_person],
     "answers": [questions.ask_label, questions.ask_response, questions.ask_scoring],
     "rows": [partial(questions.ask_rows, always=True)],
-    "parts": [questions.ask_parts],
-    "practice": [questions.ask_practice],
+    "parts": [ask_parts],
+    "practice": [ask_practice],
     "conditions": [partial(questions.ask_groups, always=True)],
-    "features": [questions.ask_features],
+    "features": [ask_features],
     "time": [questions.ask_time],
 }
 _REPEATABLE = ("keep", "keys", "split", "depends")
@@ -53,9 +70,9 @@ def converse(folder: Path, files: list[Path], flags: dict[str, Any]) -> dict[str
             "Answer with a column's name or number, and put commas between several. Enter takes "
             "the guess in brackets. Ctrl-C stops, and nothing is written until you agree."
         )
-        for question, needless_with in questions.QUESTIONS:
+        for question, needless_with in _QUESTIONS.items():
             if not any(flag in given for flag in needless_with):
-                question(interview)
+                _put(question, interview)
         while (is_agreed := _review(interview, is_dry=is_dry)) is None:
             pass
     except (KeyboardInterrupt, EOFError):
@@ -64,6 +81,15 @@ def converse(folder: Path, files: list[Path], flags: dict[str, Any]) -> dict[str
     print("\nThis command imports the same, with no questions:")
     print(f"  {import_command(folder, files, interview.flags)}")
     return interview.flags if is_agreed else None
+
+
+def _put(question: Question, interview: Interview) -> None:
+    """A question starts again if its answers turn out not to fit the files."""
+    try:
+        question(interview)
+    except SortalError as error:
+        say(str(error))
+        _put(question, interview)
 
 
 def _review(interview: Interview, *, is_dry: bool) -> bool | None:
@@ -75,6 +101,8 @@ def _review(interview: Interview, *, is_dry: bool) -> bool | None:
         say(f"This cannot be imported yet. {error}")
         words, default, question = ["no"], "", "Answer no to stop."
     else:
+        if doubt := interview.draft.blanks.get("order"):
+            account.warnings.append(f"{doubt[0].upper()}{doubt[1:]} --order COLUMN sorts them.")
         print_warnings(account)
         for line in (f"That makes {trials_added(account)}.", *details(account)):
             say(line)
@@ -96,7 +124,7 @@ def _review(interview: Interview, *, is_dry: bool) -> bool | None:
     )
     word = ask(f"{question} {changes}", default, understand)
     for change in _CHANGES.get(word, ()):
-        change(interview)
+        _put(change, interview)
     return word == "yes" and not is_dry if word in words else None
 
 

@@ -18,11 +18,11 @@ _READING_FLAGS = {"columns", "sheet", "encoding", "name_pattern", "split", "item
 
 
 class Interview:
-    """`settled` has flags, where an empty value means none, and `parts` the meaning of parts."""
+    """`settled` has the flags that the user has given. An empty value there means none."""
 
     def __init__(self, folder: Path, files: list[Path], settled: dict[str, Any]) -> None:
         self.folder, self.files, self.settled = folder, files, settled
-        self.parts: dict[str, str] = {}
+        self.divisions: dict[str, tuple[list[str], str]] = {}  # each one's parts, and their meaning
         self._sample: Sample | None = None
         self._draft: Draft | None = None
 
@@ -38,22 +38,27 @@ class Interview:
     @property
     def draft(self) -> Draft:
         if self._draft is None:
-            self._draft = guess(self.sample, mapping_flags(self.settled), self.parts)
+            self._draft = guess(self.sample, mapping_flags(self.settled))
         return self._draft
 
     @property
     def flags(self) -> dict[str, Any]:
         return {name: value for name, value in (self.settled | self.draft.flags).items() if value}
 
-    def settle(self, parts: dict[str, str] | None = None, **flags: Any) -> None:
+    def settle(self, **flags: Any) -> None:
         """Take an answer, and guess the rest anew. One that cannot be used changes nothing."""
-        before = self.settled, self.parts, self._sample, self._draft
-        self.settled, self.parts = self.settled | flags, self.parts | (parts or {})
-        self._sample, self._draft = None if _READING_FLAGS & set(flags) else self._sample, None
+        if self._draft and {"split", "items"} & set(flags):  # which only a trial's row may fit
+            flags = {"keep": self._draft.mapping.keep} | flags
+        before = self.settled, self._sample, self._draft
+        self.settled = self.settled | flags
+        makes_columns = self.settled.get("split") or self.settled.get("items")
+        if _READING_FLAGS & set(flags) or (makes_columns and "keep" in flags):
+            self._sample = None
+        self._draft = None
         try:
             _ = self.draft
         except SortalError:
-            self.settled, self.parts, self._sample, self._draft = before
+            self.settled, self._sample, self._draft = before
             raise
 
     def show_columns(self) -> None:
@@ -71,7 +76,7 @@ class Interview:
         guessed = self.draft.flags.get(flag) or ()
         default = guessed if isinstance(guessed, str) else ",".join(guessed)
         is_doubted = flag in self.draft.blanks
-        if is_doubted and (default or "could be" in self.draft.blanks[flag]):
+        if is_doubted and (default or self.draft.blanks[flag].startswith("it could be")):
             question += f" ({self.draft.blanks[flag].removesuffix('.')})"
 
         def understand(answer: str) -> None:
@@ -80,6 +85,6 @@ class Interview:
             if names and answer == default and not is_doubted:
                 self.settled |= {flag: answer}  # guessing anew would take time, and give the same
             else:
-                self.settle({}, **{flag: ",".join(names)})
+                self.settle(**{flag: ",".join(names)})
 
         ask(question, default or ("" if is_doubted or not may_be_none else NONE), understand)

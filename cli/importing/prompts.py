@@ -29,7 +29,7 @@ def ask(question: str, default: str, understand: Callable[[str], T]) -> T:
         try:
             if answer:
                 return understand(answer)
-            say("There is no guess for this one. Type an answer, or press Ctrl-C to stop.")
+            say("This one needs a typed answer. Ctrl-C stops.")
         except SortalError as error:
             say(str(error))
 
@@ -60,3 +60,9 @@ def columns_in(answer: str, names: Sequence[str], others: Sequence[str] = ()) ->
     if unnameable := [name for name in chosen if "," in name]:
         raise SortalError(f"'{unnameable[0]}' has a comma in its name. Rename it in the file.")
     return list(dict.fromkeys(chosen))
+
+
+def is_yes(answer: str) -> bool:
+    if answer.casefold() not in ("y", "yes", "n", "no"):
+        raise SortalError("Answer yes or no.")
+    return answer.casefold()[0] == "y"

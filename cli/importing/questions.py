@@ -1,26 +1,18 @@
 """The questions about what the columns mean. Each is skipped if the files leave nothing to ask."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
 
-from ...study.errors import SortalError, choose_from, counted, listed, series
-from ...study.importing.cells import IS_CORRECT, parts_of, verdict_key
+from ...study.errors import SortalError, counted, listed
+from ...study.importing.cells import IS_CORRECT, verdict_key
 from ...study.importing.mapping import expanded, names_in, parse_test
-from ...study.importing.proposing.features import FEATURE_FLAGS, kind_of
-from ...study.importing.proposing.parts import FOR_ALL_PARTS, FOR_EACH_PART
-from ...study.importing.proposing.people import facts_about_people
-from ...study.importing.sources import matches_of
+from ...study.importing.proposing.people import share_constant
 from ...study.tables.formats.rows import SeveralTables
 from ...study.tables.headers import NoHeader
-from ...study.tables.reader import Reading, read_table
-from ...study.tables.table import are_numbers, is_gap, is_missing
+from ...study.tables.table import is_missing
 from .interview import Interview
 from .prompts import NONE, ask, say
 
-_MOST_DIVISIONS = 3
 _ALL = "all"
 
 
@@ -99,7 +91,7 @@ def ask_scoring(interview: Interview) -> None:
             )
     elif mapping.keys or "keys" in interview.draft.blanks:
         given, labels = (
-            listed(sorted(set(interview.draft.answers(name)) - {""}), 8)
+            listed(sorted(set(interview.draft.table.optional_text(name)) - {""}), 8)
             for name in (mapping.response, mapping.label)
         )
         ask(
@@ -118,7 +110,7 @@ def _several(answer: str) -> list[str]:
     )
 
 
-def _tests_in(interview: Interview, answer: str) -> list[str]:
+def tests_in(interview: Interview, answer: str) -> list[str]:
     """Tests of rows, with each column's number replaced by its name."""
     tests = []
     for text in _several(answer):
@@ -142,173 +134,25 @@ def ask_rows(interview: Interview, *, always: bool = False) -> None:
         f"{finding}. Which rows are trials? Answer all; or a column that is filled only on trials; "
         "or a column and its values, as in screen=choice,test.",
         "" if "keep" in draft.blanks else "; ".join(draft.mapping.keep) or _ALL,
-        lambda answer: interview.settle(keep=_tests_in(interview, answer)),
-    )
-
-
-def ask_parts(interview: Interview) -> None:
-    asked: list[str] = []
-    while len(asked) < _MOST_DIVISIONS and (
-        names := [name for name in interview.draft.parts if name not in asked]
-    ):
-        _ask_about_division(interview, names[0], is_first=not asked)
-        asked.append(names[0])
-    stages = map(interview.draft.column, interview.draft.named("stage"))
-    if not asked and any(len(stage.values) > 1 for stage in stages):
-        ask_practice(interview)
-
-
-def _ask_about_division(interview: Interview, name: str, *, is_first: bool) -> None:
-    values = interview.draft.levels[name]
-
-    def understand(answer: str) -> None:
-        words = answer.casefold().replace(",", " ").split()
-        for word in words:
-            if word not in (known := [*FOR_EACH_PART, *FOR_ALL_PARTS]):
-                raise SortalError(f"'{word}' is not one of the words. {choose_from(word, known)}")
-        is_for_all = len(words) == 1 and words[0] in (*FOR_ALL_PARTS, "learning")
-        if not is_for_all and (len(words) != len(values) or set(words) & set(FOR_ALL_PARTS)):
-            raise SortalError(f"Give {len(values)} words, one for each of {listed(values, 8)}.")
-        interview.settle({name: ",".join(words)})
-
-    words = (
-        " Give a word for each, in that order: learning, test (no feedback), practice, study (no "
-        "answer asked) or skip. Or give one word for all: blocks (of one task), days, problems "
-        "(each learnt afresh) or people (if IDs restart)."
-    )
-    question = f"'{name}' divides a person's trials into {series(values[:12])}. What were these?"
-    ask(question + words * is_first, interview.draft.parts[name], understand)
-
-
-def ask_practice(interview: Interview) -> None:
-    ask(
-        "Which rows were practice, if any? Give a column and its values, as in block=0.",
-        interview.draft.mapping.practice or NONE,
-        lambda answer: interview.settle(practice="".join(_tests_in(interview, answer)[:1])),
+        lambda answer: interview.settle(keep=tests_in(interview, answer)),
     )
 
 
 def ask_groups(interview: Interview, *, always: bool = False) -> None:
-    if (facts := facts_about_people(interview.draft)) or always:
+    draft = interview.draft
+    facts = [name for name in draft.table.names if share_constant(draft, name) > 0.8]
+    facts = [
+        name
+        for name in facts
+        if name not in draft.mapping.participant or draft.mapping.participant[1:]
+    ]
+    if facts or always:
         known = f" People differ in {listed(facts, 8)}." if facts else ""
         question = f"Which columns say what condition a person was in?{known}"
         interview.ask_for_columns(question, "between")
-
-
-def ask_features(interview: Interview) -> None:
-    def understand(answer: str) -> list[str]:
-        if re.search(r"\.[a-z]+$", answer) and (paths := _tables_named(answer, interview)):
-            _join_items(interview, Path(answer.strip("\"'")), paths[0])
-            return []
-        if not (names := interview.columns_in(answer)):
-            raise SortalError("At least one is needed. A column with the item's name will do.")
-        return names
-
-    draft = interview.draft
-    given = [name for flag in FEATURE_FLAGS for name in getattr(draft.mapping, flag)]
-    names = ask(
-        "Which columns say what the stimulus was like, such as its size or shape? If they are in a "
-        "table of items, name that file.",
-        ",".join(given or draft.features),
-        understand,
-    )
-    if not names:
-        return ask_features(interview)
-    interview.settle({}, **dict.fromkeys(FEATURE_FLAGS, ()) | _kinds_of(interview, names))
-
-
-def _tables_named(answer: str, interview: Interview) -> list[Path]:
-    path = Path(answer.strip("\"'"))
-    if interview.sample.table.find(answer):
-        return []
-    return [path] if path.is_file() else matches_of(path)
-
-
-def _join_items(interview: Interview, given: Path, first: Path) -> None:
-    table = read_table(first, Reading(is_imported=True))
-    shared = [name for name in table.columns if interview.sample.table.find(name)]
-    keys = [name for name in shared if len(set(table.text(name))) == len(table)]
-    if not keys:
-        raise SortalError(
-            f"{first} needs a column that the trials have too, and that names each row."
-        )
-    interview.settle(items=given, item=keys[0])
-    say(f"Each trial's item is looked up by '{keys[0]}'.")
-    interview.show_columns()
-
-
-def _kinds_of(interview: Interview, names: list[str]) -> dict[str, Any]:
-    """The flags for these features. What the values cannot settle is asked."""
-    columns = {name: interview.draft.column(name) for name in names}
-    values = {n: [v for v in column.values if not is_gap(v)] for n, column in columns.items()}
-    kinds = {name: kind_of(column) for name, column in columns.items()}
-    if len(names) == 1 and kinds[names[0]] == "nominal":
-        return _as_code(names[0], values[names[0]])
-    words = [set(found) for found in values.values() if not are_numbers(found)]
-    if len(words) == len(names) > 1 and len(words[0]) > 2 and words[0] & words[1]:
-        question = "Do these columns list the cues that were shown, in no special place? yes or no."
-        if ask(question, "", is_yes):
-            return {"cues": names}
-    amounts = [name for name in names if kinds[name] == "continuous"]
-    if unclear := [
-        n for n in names if not kinds[n] and are_numbers(values[n]) and len(values[n]) > 2
-    ]:
-        amounts += ask(
-            f"Which of {series(unclear)} are amounts, such as a length, where 2 lies between 1 and "
-            "3? In the others, a number is only a name.",
-            ",".join(unclear),
-            lambda answer: unclear if answer.casefold() == _ALL else interview.columns_in(answer),
-        )
-    named = [name for name in names if name not in amounts]
-    absent = [name for name in named if len(values[name]) < len(columns[name].values)]
-    return {"nominal": named, "continuous": [n for n in names if n in amounts], "absent": absent}
-
-
-def _as_code(name: str, values: list[str]) -> dict[str, Any]:
-    """One column may spell several features, as 011 or big-red-circle does."""
-    for count in range(2, 13) if len(values) > 3 else ():
-        names = [f"{name}{place}" for place in range(1, count + 1)]
-        with suppress(ValueError):
-            parts = zip(*(parts_of(value, names) for value in values), strict=True)
-            if all(1 < len(set(part)) <= 4 for part in parts):
-                question = f"Does '{values[0]}' spell {count} features? Name them, or answer none."
-                names = ask(question, ",".join(names), lambda a: _names_for(count, a))  # noqa: B023
-                return (
-                    {"split": [f"{name}={','.join(names)}"], "nominal": names}
-                    if names
-                    else {"nominal": [name]}
-                )
-    return {"nominal": [name]}
-
-
-def _names_for(count: int, answer: str) -> list[str]:
-    names = [] if answer.casefold() in (NONE, "no") else answer.replace(",", " ").split()
-    if names and len(set(names)) != count:
-        raise SortalError(f"Give {count} different names, or none.")
-    return names
-
-
-def is_yes(answer: str) -> bool:
-    if answer.casefold() not in ("y", "yes", "n", "no"):
-        raise SortalError("Answer yes or no.")
-    return answer.casefold()[0] == "y"
 
 
 def ask_time(interview: Interview) -> None:
     interview.ask_for_columns("Which column has the response time, if any?", "rt")
     if "keep" in interview.draft.blanks:  # the times may show rows that only pad the file
         ask_rows(interview)
-
-
-# Each question, with the flags that make it needless if they were given with the command.
-QUESTIONS: list[tuple[Callable[[Interview], None], tuple[str, ...]]] = [
-    (ask_person, ("participant",)),
-    (ask_label, ("label",)),
-    (ask_response, ("response",)),
-    (ask_scoring, ("keys", "correct", "error")),
-    (ask_rows, ("keep",)),
-    (ask_parts, ("practice", "no_feedback", "observed", "visit", "problem")),
-    (ask_groups, ("between", "given")),
-    (ask_features, FEATURE_FLAGS),
-    (ask_time, ("rt",)),
-]

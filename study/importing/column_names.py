@@ -7,7 +7,7 @@ from ..tables.table import column_key
 
 Kind = Literal[
     "id", "counter", "stage", "visit", "label", "response", "rt", "duration", "verdict", "context",
-    "factor", "item", "practice", "test", "ending", "other",
+    "factor", "item", "practice", "test", "ending", "error", "other",
 ]  # fmt: skip
 
 _NUMBER = r"( ?(p?id|n[or]?|num|number|code|name|type))?"
@@ -25,6 +25,7 @@ _USUAL_NAMES: dict[Kind, str] = {
     "rt": r"(.* )?(rt|latency|(reaction|response) ?time)( ?(ms|s|sec))?",
     "duration": r"secs|duration",
     "verdict": r"(is ?)?corr(ect)?|acc(uracy)?|err(or)?|fb|feedback|reward|outcome|score|right|hit",
+    "error": r"err(or)?",
     "context": r"context|background",
     "factor": rf"cond(it(ion)?)?|group|type|prob(lem)?{_NUMBER}",
     "item": rf"(log)?(stim(ulus|uli)?|item|image|img|picture|exemplar)( ?file)?{_NUMBER}",

@@ -124,5 +124,6 @@ class Trials(NamedTuple):
         if not column.is_graded or len(column.values) < min(200, len(numbers) / 3):
             return False
         low, middle, high = np.quantile(numbers, [0.1, 0.5, 0.9])
-        is_skewed = high - middle > (1.15 + 4 / len(numbers) ** 0.5) * (middle - low)
+        skew = np.mean(((numbers - numbers.mean()) / numbers.std()) ** 3)
+        is_skewed = high - middle > 1.2 * (middle - low) and skew > 0.5 + 4 / len(numbers) ** 0.5
         return bool(low > 0 and is_skewed) and not self.predict_label(column)

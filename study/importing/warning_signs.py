@@ -118,7 +118,7 @@ def _selection_signs(pool: Pool, files: Sequence[FileTrials]) -> Iterator[str]:
 def _label_signs(pool: Pool) -> Iterator[str]:
     counts, given = Counter(filter(None, pool.label)), set(pool.response)
     for label, count in counts.items():
-        if label not in given and 4 * count < counts.total() / len(counts):
+        if label in pool.labels and label not in given and 4 * count < counts.total() / len(counts):
             yield (
                 f"'{label}' is the label of only {counted(count, 'trial')}, first at "
                 f"{pool.place(pool.label.index(label))}, and nobody ever gives it. If it is a slip "

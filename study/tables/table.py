@@ -302,8 +302,8 @@ def code_notices(values: Iterable[float], what: str, cure: str) -> list[str]:
         return []
     low, high = min(others), max(others)
     return [
-        f"{what} has {counted(counts[code], 'value')} of {code:g}, and the rest lie from {low:g} to "
-        f"{high:g}. If that is a code for a missing value, {cure.format(code=f'{code:g}')}."
+        f"{what} has {counted(counts[code], 'value')} of {code:g}, and the rest lie from {low:g} "
+        f"to {high:g}. If that is a code for a missing value, {cure.format(code=int(code))}."
         for code in sorted(MISSING_CODES.intersection(counts))
         if max(low - code, code - high) > high - low or (code < 0 < low and len(others) > 5)
     ]

@@ -352,9 +352,8 @@ def test_the_proposal_keeps_transfer_trials_and_takes_no_fact_about_people_as_a_
     trials = TABLE.rename(columns={"answer": "response"}).assign(
         kind="stimulus", years=np.repeat([19, 23], 12)
     )
-    pd.concat([trials, trials.assign(kind="fixation", response="")]).to_csv(
-        tmp_path / "data.csv", index=False
-    )
+    screens = pd.concat([trials.assign(kind="fixation", response=""), trials])
+    screens.sort_index(kind="stable").to_csv(tmp_path / "data.csv", index=False)
     command = sortal(
         "import", tmp_path / "study", tmp_path / "data.csv", status=2
     ).err.splitlines()[-1]

@@ -121,12 +121,6 @@ def proposed(folder, path, sortal):
 
 
 RIGHT = {  # people, trials, and the flags that matter
-    "correct-plus-minus-one.csv": (
-        2,
-        64,
-        "--problem condition --label correct_choice --correct reward "
-        "--nominal all_features.1,all_features.2,all_features.3",
-    ),
     "eprime-log.txt": (1, 6, "--participant Subject --label Probe.CRESP --nominal Size"),
     "factor-named-time.csv": (8, 224, "--participant who --nominal shape"),
     "feedback-guessed-as-feature.csv": (1, 30, "--correct fb --continuous x,y --rt-unit ms"),
@@ -137,12 +131,13 @@ RIGHT = {  # people, trials, and the flags that matter
 }
 BLANK = {
     "absent-cue.csv": "--nominal",
+    "correct-plus-minus-one.csv": "--problem",
     "headerless.txt": "--columns",
     "labelNone.csv": "--labels",
     "matrix.mat": "--columns",
-    "observational-training.csv": "--label",
+    "observational-training.csv": "--keep",
     "psiturk.csv": "--label",
-    "space-key-becomes-miss.csv": "--label",
+    "space-key-becomes-miss.csv": "--keys",
     "twice-trial.csv": "--participant",
 }
 
@@ -186,7 +181,9 @@ def test_what_no_content_can_settle_is_left_to_the_user(tmp_path, sortal, parts,
         ("rehder2005.csv", {"--nominal": "d1,d2,d3", "--between": "type", "--rt": "rt"}),
         ("conaway2017.csv", {"--label": "correctresponse", "--nominal": "COLUMN"}),
         pytest.param(
-            "lewandowsky2011.csv", {"--problem": "type", "--keep": "COLUMN"}, marks=pytest.mark.slow
+            "lewandowsky2011.csv",
+            {"--problem": "COLUMN", "--keep": "COLUMN"},
+            marks=pytest.mark.slow,
         ),
         ("crossley_context", {"--columns": ",".join(["COLUMN"] * 6)}),
     ],

@@ -134,6 +134,7 @@ def test_the_proposed_command_keeps_every_trial(tmp_path, sortal, pattern, count
     (path,) = real_data("lab_files").glob(pattern)
     command = sortal("import", tmp_path / "study", path, status=2).err.splitlines()[-1]
     command = command.replace("--nominal COLUMN", "--nominal cuedCharacter")
+    command = command.replace("--no-feedback COLUMN", "")
     assert f"add {count} trials" in sortal(*command.split()[1:], "--dry-run").out
 
 

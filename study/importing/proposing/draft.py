@@ -11,7 +11,7 @@ from ..cells import IS_CORRECT, single_value
 from ..column_names import Kind, is_named_as
 from ..keys import as_labels
 from ..mapping import ImportMapping, mapping_from, names_in, parse_test, settings_in
-from ..patterns import Codes, Column, codes_of, crossed
+from ..patterns import Column
 from .sample import Sample
 
 
@@ -21,21 +21,16 @@ class Draft:
     `settled` has what the user has said, which no guess replaces. An empty value there means none.
     """
 
-    def __init__(
-        self, sample: Sample, settled: Mapping[str, Any], parts: Mapping[str, str]
-    ) -> None:
-        self.sample, self.settled, self.settled_parts = sample, settled, parts
+    def __init__(self, sample: Sample, settled: Mapping[str, Any]) -> None:
+        self.sample, self.settled = sample, settled
         self.flags: dict[str, Any] = {"columns": sample.columns} | dict(settled)
         self.blanks: dict[str, str] = {}  # why, by flag
-        self.notes: list[str] = []
-        self.parts: dict[str, str] = {}  # the columns that divide a session, and their meaning
-        self.levels: dict[str, list[str]] = {}  # of those columns
-        self.explained: set[str] = set()  # columns that no flag names, and that are no features
+        self.divisions: list[Column] = []  # the columns that divide a session into parts
         self.table, self.files = sample.table, sample.files  # of the trials, once they are known
         self.people: list[str] = []
         self.features: list[str] = []  # the likeliest, even if too unsure to propose
         self.times: list[str] = []  # the columns that behave as response times do
-        self._columns: dict[str, Column] = {}
+        self._columns = sample.coded
 
     def propose(self, **flags: Any) -> None:
         self.flags |= {name: value for name, value in flags.items() if name not in self.settled}
@@ -63,7 +58,7 @@ class Draft:
         used = {
             self.table.find(part) for name in self.mapping.needed_columns for part in names_in(name)
         }
-        return [name for name in self.table.names if name not in {*used, *self.explained}]
+        return [name for name in self.table.names if name not in used]
 
     def named(self, *kinds: Kind) -> list[str]:
         return [name for name in self.spare if any(is_named_as(kind, name) for kind in kinds)]
@@ -113,8 +108,3 @@ class Draft:
             return cells
         table = replace(self.table, columns=self.table.columns | {"": cells})
         return list(map(spelling_key, as_labels(table, "", maps, is_label=is_label)))
-
-    @property
-    def runs(self) -> Codes:
-        """Which person and problem each trial belongs to."""
-        return crossed(codes_of(self.people), self.column(self.mapping.problem or "").codes)

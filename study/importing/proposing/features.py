@@ -2,13 +2,13 @@
 
 import itertools
 import re
+from collections import Counter
 
 import numpy as np
 
 from ...errors import listed
 from ...tables.table import is_gap
 from ..column_names import is_named_as
-from ..mapping import parse_test
 from ..patterns import Column, Trials, are_alike, crossed, exceptions, fixes, n_runs, n_values
 from .draft import Draft
 
@@ -25,7 +25,7 @@ def propose_features(draft: Draft) -> None:
     trials, candidates = _candidates(draft)
     if any(draft.settled.get(flag) for flag in FEATURE_FLAGS):
         return
-    chosen, is_sure = _features_among(candidates, trials) if trials else ([], False)
+    chosen, is_sure = _features_among(candidates, trials)
     draft.features = [column.name for column in chosen]
     kinds = {name: kind_of(draft.column(name)) for name in draft.features}
     # Files with no trial may be tables of the items' features.
@@ -40,8 +40,6 @@ def propose_features(draft: Draft) -> None:
         return
     for kind in ("nominal", "continuous"):
         draft.propose(**{kind: [name for name in kinds if kinds[name] == kind]})
-    if others := [column.name for column in candidates if column.name not in kinds]:
-        draft.notes.append(f"Not taken for features, though they vary: {listed(others, 8)}.")
 
 
 def kind_of(column: Column) -> str | None:
@@ -56,71 +54,67 @@ def kind_of(column: Column) -> str | None:
     return None if is_unclear else "continuous"
 
 
-def _candidates(draft: Draft) -> tuple[Trials | None, list[Column]]:
+def _candidates(draft: Draft) -> tuple[Trials, list[Column]]:
     """The columns that change from trial to trial, and are no times, counts or outcomes."""
-    labels, responses, mapping = draft.labels, draft.responses, draft.mapping
-    is_main = [bool(label and said) for label, said in zip(labels, responses, strict=True)]
-    if mapping.practice and draft.table.find((test := parse_test(mapping.practice))[0]):
-        is_main = (np.array(is_main) & ~np.array(draft.table.converted(*test))).tolist()
-    rows = np.flatnonzero(is_main)[:_MOST_ROWS].tolist()
-    if len(rows) < 2:
-        return None, []
-    trials = Trials.of(
-        draft.runs[rows].tolist(), *([c[r] for r in rows] for c in (labels, responses))
-    )
-    others = draft.named(
-        "id", "counter", "stage", "label", "response", "verdict", "other", "duration"
-    )
-    tested = [parse_test(test)[0] for test in mapping.keep if "=" not in test]
-    names = [n for n in draft.table.names if n not in others and (n in draft.spare or n in tested)]
-    roles = {name for columns in mapping.roles.values() for name in columns}
-    columns = (
-        Column.of(n, [draft.table.columns[n][r] for r in rows]) for n in names if n not in roles
-    )
+    mapping, labels, responses = draft.mapping, draft.labels, draft.responses
+    rows = [row for row, pair in enumerate(zip(labels, responses, strict=True)) if all(pair)]
+
+    def scored(cells: list[str]) -> list[str]:
+        return [cells[row] for row in rows[:_MOST_ROWS]]
+
+    trials = Trials.of(scored(draft.people), scored(labels), scored(responses))
+    for division in draft.divisions:  # each part may be a problem of its own
+        trials = trials._replace(run=crossed(trials.run, division.codes[rows[:_MOST_ROWS]]))
+    others = draft.named("id", "counter", "stage", "label", "response", "verdict", "other")
+    kept_by = [test for test in mapping.keep if test in draft.table.names]
+    names = [name for name in (*draft.spare, *kept_by) if name not in (*others, mapping.label)]
     varying = [
         column
-        for column in columns
+        for column in (Column.of(name, scored(draft.table.columns[name])) for name in names)
         if n_values(trials.run, column.codes) > n_values(trials.run)
-        and 4 * n_runs(column.codes) >= n_runs(trials.label)
         and max(map(len, column.values)) <= _LONGEST_VALUE
     ]
     doubts = {column.name: trials.why_no_feature(column) for column in varying}
     draft.times = [name for name, doubt in doubts.items() if doubt and doubt[1] == "--rt"]
-    return trials, [column for column in varying if not doubts[column.name]]
+    lively = [
+        c for c in varying if not doubts[c.name] and 4 * n_runs(c.codes) >= n_runs(trials.label)
+    ]
+    stems = {_stem(column) for column in lively if not is_named_as("duration", column.name)}
+    # A file may be sorted by one of a family, which then rises as a count does.
+    plausible = (c for c in varying if (doubts[c.name] or ("", "--carry"))[1] == "--carry")
+    return trials, [column for column in plausible if _stem(column) in stems]
 
 
 def _features_among(candidates: list[Column], trials: Trials) -> tuple[list[Column], bool]:
     """The likely features, and whether that is sure. The item fixes them, and they its label."""
     items = [column for column in candidates if is_named_as("item", column.name)]
     columns = [column for column in candidates if not is_named_as("item", column.name)]
-    for item in (crossed(trials.run, item.codes) for item in items[:1]):
-        if fixes(item, trials.label):
-            columns = [column for column in columns if not exceptions(item, column.codes) > 0.1]
-    if not columns:
-        return items[:1], len(items) == 1
-    families = [
-        [c for c in columns if _stem(c) == stem] for stem in dict.fromkeys(map(_stem, columns))
-    ]
-    if len(families) == 1:
+    if items and fixes(item := crossed(trials.run, items[0].codes), trials.label):
+        columns = [column for column in columns if not exceptions(item, column.codes) > 0.1]
+    if not columns or (items and not _tell_label(columns, trials)):
+        return items[:1], len(items) == 1 and not columns
+    stems = Counter(map(_stem, columns))
+    family = [column for column in columns if _stem(column) == stems.most_common()[0][0]]
+    if len(stems) == 1:
         return columns, len(columns) > 1 or len(trials.run) < 50 or _tell_label(columns, trials)
-    if telling := [
-        family for family in families if len(family) > 1 and _tell_label(family, trials)
-    ]:
-        whole = crossed(trials.run, *(column.codes for column in telling[0]))
-        rest = (column for column in columns if _stem(column) != _stem(telling[0][0]))
-        adds = any(trials.predict_label(c) and exceptions(whole, c.codes) > 0.1 for c in rest)
-        return telling[0], len(telling) == 1 and not adds
-    has_twins = any(are_alike(trials.run, *pair) for pair in itertools.combinations(columns, 2))
+    if len(family) > 1 and _tell_label(family, trials):
+        whole = crossed(trials.run, *(column.codes for column in family))
+        rest = (c for c in columns if _stem(c) != _stem(family[0]) and not fixes(whole, c.codes))
+        return family, not any(items or _is_even(c) or trials.predict_label(c) for c in rest)
+    has_twins = any(are_alike(trials.run, *pair) for pair in itertools.combinations(columns[:7], 2))
     if len(columns) > _MOST_UNNUMBERED or has_twins or not _tell_label(columns, trials):
         return [], False
+    # One that says nothing of the label may be a feature, or the side that the item was shown on.
+    return columns, all(
+        trials.predict_label(column)
+        or any(fixes(other.codes, column.codes) for other in candidates if other is not column)
+        for column in columns
+    )
 
-    def is_believed(column: Column) -> bool:
-        others = (crossed(trials.run, c.codes) for c in candidates if c is not column)
-        is_fixed = any(fixes(other, column.codes) for other in others)
-        return is_fixed or column.is_graded or trials.predict_label(column)
 
-    is_evenly_crossed = len(set(np.bincount(crossed(*(c.codes for c in columns))))) == 1
-    return columns, is_evenly_crossed or all(map(is_believed, columns))
+def _is_even(column: Column) -> bool:
+    """Whether each value comes more nearly equally often than chance would have it."""
+    return bool(np.ptp(np.bincount(column.codes)) < 0.2 * len(column.codes) ** 0.5)
 
 
 def _stem(column: Column) -> str:

@@ -1,5 +1,6 @@
 """Proposing the columns of the ID, the conditions and the order."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from ...tables.table import is_gap
@@ -72,31 +73,34 @@ def _drop(draft: Draft, people: Sequence[str], stages: Sequence[str] = ()) -> Co
     return counter_drop(draft.table, people, draft.spare, stages)
 
 
-def facts_about_people(draft: Draft) -> list[str]:
-    """The columns with one value for each person, and few enough values to be groups."""
-    found, n_people = [], len(set(draft.people))
-    for name in draft.table.names:
-        if (
-            1 < len(draft.column(name).values) <= _MOST_LEVELS
-            and name not in draft.mapping.participant
-        ):
-            cells = filled_by_person(draft.people, draft.table.columns[name])
-            is_constant = len(set(zip(draft.people, cells, strict=True))) == n_people
-            if is_constant and len(set(cells)) > 1 and not any(map(is_gap, set(cells))):
-                found.append(name)
-    return found
+def share_constant(draft: Draft, name: str) -> float:
+    """The share of people with one value of a column. It is 0 unless that could name groups."""
+    if not 1 < len(draft.column(name).values) <= _MOST_LEVELS:
+        return 0
+    pairs = set(
+        zip(draft.people, filled_by_person(draft.people, draft.table.columns[name]), strict=True)
+    )
+    counts, values = Counter(who for who, _ in pairs), {cell for _, cell in pairs}
+    is_usable = len(values) > 1 and not any(map(is_gap, values))
+    return is_usable * list(counts.values()).count(1) / len(counts)
 
 
 def propose_groups(draft: Draft) -> None:
-    groups = [name for name in facts_about_people(draft) if name in draft.named("factor")]
-    draft.propose(between=list(dict.fromkeys([*draft.mapping.between, *groups])))
+    shares = {name: share_constant(draft, name) for name in draft.named("factor")}
+    draft.propose(between=[name for name, share in shares.items() if share > 0.8])
+    if split := [name for name, share in shares.items() if 0.8 < share < 1]:
+        draft.propose(participant=[split[0], *draft.mapping.participant])
+        draft.leave_blank("participant", f"an ID has two values of '{split[0]}', as if used twice.")
 
 
 def propose_order(draft: Draft) -> None:
-    drop = _drop(draft, draft.people, [*draft.parts])
-    if drop is None or drop.restarts:
-        return
-    if n_values(codes_of(draft.people), draft.column(drop.column).codes) == len(draft.table):
-        draft.propose(order=[drop.column])
-    else:
+    drop = _drop(draft, draft.people, [column.name for column in draft.divisions])
+    person = codes_of(draft.people)
+    if drop and not drop.restarts:
+        if n_values(person, draft.column(drop.column).codes) == len(person):
+            return draft.propose(order=[drop.column])
         draft.leave_blank("order", f"the rows are not in the order of '{drop.column}'.")
+    elif n_runs(person) > len(person) / 2 and not draft.named("counter"):
+        draft.leave_blank(
+            "order", "people's rows are mixed, so they may not be in the order shown."
+        )

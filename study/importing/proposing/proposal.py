@@ -26,8 +26,8 @@ _STEPS = (
 )
 
 
-def guess(sample: Sample, settled: Mapping[str, Any], parts: Mapping[str, str]) -> Draft:
-    draft = Draft(sample, settled, parts)
+def guess(sample: Sample, settled: Mapping[str, Any]) -> Draft:
+    draft = Draft(sample, settled)
     for step in _STEPS:
         step(draft)
     return draft
@@ -43,7 +43,7 @@ def proposal(
         n_blanks = len(error.first_row) if len(error.first_row) <= _MOST_BLANKS else 1
         flags = given | others | {"columns": [BLANK] * n_blanks}
         return f"{error}\n\n  {import_command(folder, sources.given, flags)}"
-    draft = guess(sample, given, {})
+    draft = guess(sample, given)
     flags = draft.flags | dict.fromkeys(draft.blanks, BLANK) | others
     command = import_command(folder, sources.given, flags)
     doubts = [f"{flag(name)}: {why}" for name, why in draft.blanks.items()]
@@ -53,7 +53,7 @@ def proposal(
     paragraphs = [
         [f"Say what the columns mean. {sample.extent} of:"],
         [f"  {line}" for line in examples(sample.table)],
-        [*sample.table.notices, *sources.notices, *draft.notes, *doubts],
+        [*sample.table.notices, *sources.notices, *doubts],
         [f"{advice}, and then try it with --dry-run:"],
         [f"  {command}"],
     ]

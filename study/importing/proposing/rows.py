@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...tables.table import is_missing
-from ..cells import IS_CORRECT, verdict_key
 from ..column_names import is_named_as
 from ..mapping import names_in
 from ..patterns import Column, Floats
@@ -17,27 +16,27 @@ _LONG_RUN = 8
 
 
 def propose_rows(draft: Draft) -> None:
-    """Propose the narrowest `--keep` that keeps every answer and every known time-out."""
+    """Propose the narrowest `--keep` that keeps every answer, and whatever may be a time-out."""
     mapping = draft.mapping
-    if (
-        "keep" not in draft.settled
-        and any(draft.responses)
-        and (trials := _surely_trials(draft)).any()
-    ):
-        sizes = {"": len(trials)}
-        for column in map(draft.column, draft.table.names):
-            # A column that is filled only after a response would drop the misses.
-            of_answers = any(
-                is_named_as(k, column.name) for k in ("response", "rt", "duration", "ending")
-            )
-            if column.name == mapping.label or not (
-                of_answers or column.name in names_in(mapping.response)
-            ):
-                sizes |= _test_for(column, np.unique(column.codes[trials]).tolist())
-        keep = min(
-            sizes, key=lambda t: (sizes[t], bool(t), "=" in t, not is_named_as("verdict", t))
-        )
-        draft.propose(keep=[keep] if keep else [])
+    if "keep" not in draft.settled and set(draft.responses) & set(draft.labels) - {""}:
+        labelled = np.array(draft.labels, dtype=bool)
+        for name in set(draft.named("practice")).intersection(draft.named("response")):
+            labelled &= ~np.array(draft.table.text(name), dtype=bool)  # another keyboard's trials
+        trials = _surely_trials(draft, labelled)
+        tests = {"": np.ones_like(trials)}
+        # A column that is filled only after a response would drop the misses.
+        of_answers = {*draft.named("response", "rt", "duration", "ending"), mapping.rt}
+        for name in draft.table.names:
+            if name not in (*of_answers, *names_in(mapping.response or "")):
+                tests |= _test_for(draft.column(name), trials)
+
+        def rank(test: str) -> tuple[int, ...]:
+            others = tests[test] & ~trials
+            may_be_misses = labelled[others].all() and 5 * others.sum() <= trials.sum()
+            size = -others.sum() if may_be_misses else others.sum()
+            return size, bool(test), "=" not in test, test != mapping.correct
+
+        draft.propose(keep=list(filter(None, [min(tests, key=rank)])))
     draft.keep_rows(draft.mapping.keep)
     n_unanswered, n_rows = draft.responses.count(""), len(draft.table)
     if mapping.response and n_unanswered > 0.2 * n_rows and not mapping.response.endswith(".keys"):
@@ -48,35 +47,31 @@ def propose_rows(draft: Draft) -> None:
         )
 
 
-def _surely_trials(draft: Draft) -> NDArray[np.bool_]:
-    mapping, responses = draft.mapping, draft.responses
-    labels = set(draft.labels) - {""}
-    trials = np.array([said in labels for said in responses])
+def _surely_trials(draft: Draft, labelled: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    known, responses = set(draft.labels) - {""}, draft.responses
+    trials = np.array([said in known for said in responses])
     # Unlike a fixation or feedback screen, study trials come many in a row.
-    is_unanswered = (
-        bool(label and not said) for label, said in zip(draft.labels, responses, strict=True)
-    )
-    stretches = (list(rows) for _, rows in itertools.groupby(is_unanswered))
+    unanswered = labelled & ~np.array(responses, dtype=bool)
+    stretches = (list(rows) for _, rows in itertools.groupby(unanswered))
     trials |= np.array([row and len(rows) >= _LONG_RUN for rows in stretches for row in rows])
-    for column in map(draft.column, draft.table.names):
-        if is_named_as("ending", column.name):
-            trials |= np.array([IS_CORRECT.get(verdict_key(c), False) for c in column.values])[
-                column.codes
-            ]
-        elif column.name in names_in(mapping.response or "") and column.name.endswith(".keys"):
-            trials |= np.array(list(map(bool, column.values)))[column.codes]  # a time-out is None
+    for name in draft.named("ending"):
+        trials |= np.isin(draft.answers(name), ["1", "true", "yes"])
+    for name in names_in(draft.mapping.response or ""):
+        if name.endswith(".keys"):  # PsychoPy's time-out is None
+            trials |= np.array(draft.table.optional_text(name), dtype=bool)
     return trials
 
 
-def _test_for(column: Column, seen: list[int]) -> dict[str, int]:
-    """A test that passes the values seen on trials, and the number of rows that pass it."""
-    values, counts = [column.values[code] for code in seen], np.bincount(column.codes)
+def _test_for(column: Column, trials: NDArray[np.bool_]) -> dict[str, NDArray[np.bool_]]:
+    """A test that passes the values seen on trials, and the rows that pass it."""
+    seen = np.unique(column.codes[trials])
+    values = [column.values[code] for code in seen]
     if any(map(is_missing, values)) or re.search("[=!,]", column.name):
         return {}
     names_a_screen = len(values) == 1 or (len(values) < 5 and is_named_as("stage", column.name))
     if names_a_screen and not is_named_as("verdict", column.name) and "," not in "".join(values):
-        return {f"{column.name}={','.join(values)}": int(counts[seen].sum())}
-    return {column.name: int(counts[[not is_missing(cell) for cell in column.values]].sum())}
+        return {f"{column.name}={','.join(values)}": np.isin(column.codes, seen)}
+    return {column.name: ~np.array(list(map(is_missing, column.values)))[column.codes]}
 
 
 def propose_times(draft: Draft) -> None:

@@ -16,6 +16,7 @@ from ..item_tables import ItemTables
 from ..layouts import families_in, unpacked, wide_to_long
 from ..made_columns import filled_ids
 from ..mapping import ImportMapping, path_fields
+from ..patterns import Column
 
 _MOST_FILES, _MOST_ROWS = 200, 100_000
 _PSITURK_COLUMNS = ("uniqueid", "trial", "time", "data")
@@ -25,7 +26,8 @@ class Sample(NamedTuple):
     table: Table
     files: list[int]  # of each row
     columns: tuple[str, ...]  # for --columns
-    extent: str  # a phrase such as "The first 200 of 230 files have"
+    extent: str  # a phrase such as "The first 200 of 230 files have 9,000 rows"
+    coded: dict[str, Column]  # the columns that any guess has looked at
 
 
 def sample_of(paths: list[Path], mapping: ImportMapping, items: ItemTables) -> Sample:
@@ -53,12 +55,12 @@ def sample_of(paths: list[Path], mapping: ImportMapping, items: ItemTables) -> S
         whose = f"The first {n_read:,} of {whose}"
     tables = [t.subset(range(_MOST_ROWS)) if len(t) > _MOST_ROWS else t for t in tables if len(t)]
     files = [number for number, table in enumerate(tables) for _ in range(len(table))]
-    return Sample(_joined(tables), files, mapping.columns, f"{whose} {counted(n_rows, 'row')}")
+    return Sample(_joined(tables), files, mapping.columns, f"{whose} {counted(n_rows, 'row')}", {})
 
 
 def _table_in(path: Path, mapping: ImportMapping, items: Table | None) -> Table:
     """A file's rows, with the columns that the flags given so far make."""
-    whole = _as_long(read_table(path, mapping.reading))
+    whole = _as_long(read_table(path, replace(mapping.reading, keyed=("response", "key"))))
     before = set(whole.columns)
     joining = mapping.model_copy(update={"carry": tuple(items.columns) if items else ()})
     table = (
@@ -92,6 +94,8 @@ def _holds_fields(name: str, cells: list[str]) -> bool:
         return any(cell[:2] == '{"' for cell in cells)
     if any(cell[:1] == "{" and json_in(cell) for cell in cells):
         return True
+    if not (cells and list_in(cells[0])):
+        return False
     lengths = {len(list_in(cell) or ()) for cell in set(cells)}
     return 0 not in lengths and (len(lengths) == 1 or all(c[:2] == "[{" for c in cells))
 
