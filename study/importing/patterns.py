@@ -114,7 +114,11 @@ class Trials(NamedTuple):
         if is_named_as("rt", column.name) or self._is_spread_like_times(column):
             return "seems to be a response time", "--rt"
         steps = np.diff(column.numbers)[np.diff(self.run) == 0]
-        if len(column.values) > 7 and (steps >= 0).mean() > 0.9 and (steps > 0).mean() > 0.4:
+        if (
+            min(len(column.values), len(steps)) > 7
+            and (steps >= 0).mean() > 0.9
+            and (steps > 0).mean() > 0.4
+        ):
             return "rises through the session, as a clock or a count does", "--carry"
         return None
 

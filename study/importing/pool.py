@@ -3,6 +3,7 @@
 import bisect
 import itertools
 import math
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -204,8 +205,9 @@ def _rows_by_person(pool: Pool) -> dict[str, list[int]]:
     rows_of: dict[str, list[int]] = {}
     for row, participant in enumerate(pool.participant):
         rows_of.setdefault(participant, []).append(row)
-    alike = Counter(spelling_key(participant).lstrip("0") for participant in rows_of)
-    if similar := [who for who in rows_of if alike[spelling_key(who).lstrip("0")] > 1]:
+    plain = {who: spelling_key(unicodedata.normalize("NFKC", who)).lstrip("0") for who in rows_of}
+    alike = Counter(plain.values())
+    if similar := [who for who in rows_of if alike[plain[who]] > 1]:
         pool.warnings.append(
             f"These IDs look alike, and count as different people: {listed(similar, 8)}."
         )

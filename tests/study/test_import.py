@@ -271,6 +271,7 @@ def test_with_no_mapping_it_proposes_a_command_that_works(tmp_path, sortal):
         (TABLE.assign(age=TABLE["id"]), {"nominal": "code,age"}, "never varies"),
         (TABLE.assign(answer=["A", ""] * 12), {}, "12 of 24 trials have no response"),
         (CSV.replace("Zoë", "7"), {}, "look alike"),
+        (CSV.replace("007", "００７", 1), {}, "look alike"),
     ],
 )
 def test_what_looks_wrong_is_warned_of(tmp_path, content, flags, message):

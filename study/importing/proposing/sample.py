@@ -62,7 +62,8 @@ def _table_in(path: Path, mapping: ImportMapping, items: Table | None) -> Table:
     """A file's rows, with the columns that the flags given so far make."""
     whole = _as_long(read_table(path, replace(mapping.reading, keyed=("response", "key"))))
     before = set(whole.columns)
-    joining = mapping.model_copy(update={"carry": tuple(items.columns) if items else ()})
+    of_items = tuple(name for name in (items.columns if items else ()) if not whole.find(name))
+    joining = mapping.model_copy(update={"carry": of_items})
     table = (
         kept_rows(path, joining, items, lambda *_: whole).table if mapping.makes_columns else whole
     )
