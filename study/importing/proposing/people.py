@@ -86,7 +86,8 @@ def share_constant(draft: Draft, name: str) -> float:
 
 
 def propose_groups(draft: Draft) -> None:
-    shares = {name: share_constant(draft, name) for name in draft.named("factor")}
+    in_the_id = (name for name in draft.mapping.participant if is_named_as("factor", name))
+    shares = {name: share_constant(draft, name) for name in (*in_the_id, *draft.named("factor"))}
     draft.propose(between=[name for name, share in shares.items() if share > 0.8])
     if split := [name for name, share in shares.items() if 0.8 < share < 1]:
         draft.propose(participant=[split[0], *draft.mapping.participant])
