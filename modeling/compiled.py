@@ -59,8 +59,8 @@ def _ingredients(module: dict[str, Any], visited: set[str]) -> Iterator[bytes]:
         if isinstance(value, ModuleType):
             if value.__name__.split(".")[0] == module["__name__"].split(".")[0]:
                 yield from _ingredients(vars(value), visited)
-        elif hasattr(value, "py_func"):
-            yield from _ingredients(value.py_func.__globals__, visited)
+        elif type(value).__module__.startswith("numba.") and hasattr(value, "__wrapped__"):
+            yield from _ingredients(value.__wrapped__.__globals__, visited)
         elif isinstance(value, type) and issubclass(value, tuple):
             yield repr((value, getattr(value, "_fields", ()))).encode()
         elif np.isscalar(value) or isinstance(value, tuple | np.ndarray):
@@ -82,7 +82,12 @@ def _cache_folder(users_choice: str) -> str:
 def step(function: F, **more: Any) -> F:
     """Compile a function that only kernels call."""
     options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(F, numba.njit(**options, **more)(function))
+    return cast(F, numba.njit(**options | more)(function))
+
+
+def rare_step(function: F) -> F:
+    """A long step that is not copied into each of its callers, which would slow compiling."""
+    return step(function, forceinline=False)
 
 
 def any_order(function: F) -> F:

@@ -5,11 +5,12 @@
 p_k is the model's own probability of label k, its belief. `beliefs` is always (trials, labels).
 """
 
-import math
-
 import numpy as np
 
 from .compiled import Floats, Ints, kernel
+from .lanes.functions import power, quick_log
+from .lanes.layout import beliefs_in_blocks, in_blocks
+from .lanes.vectors import WIDTH, all_lanes, as_lanes, maximum, where
 from .model import FROM_ZERO, PROPORTION, Parameter
 
 RESPONSE_RULES = (
@@ -22,6 +23,8 @@ RESPONSE_RULES = (
 
 # One response that a model calls impossible must not make its likelihood zero.
 LEAST_PROBABILITY = 1e-12
+# A logarithm every trial would cost as much as a fast model. This many cannot underflow together.
+_TRIALS_PER_LOG = 24
 
 
 def response_probabilities(beliefs: Floats, determinism: float, lapse: float) -> Floats:
@@ -33,27 +36,6 @@ def response_probabilities(beliefs: Floats, determinism: float, lapse: float) ->
     return mixed
 
 
-@kernel
-def log_likelihood(
-    beliefs: Floats, rows: Ints, responses: Ints, determinism: float, lapse: float
-) -> float:
-    """The log probability of the responses on the given rows."""
-    total, product = 0.0, 1.0
-    for row in rows:
-        chosen = beliefs[row, responses[row]]
-        if determinism != 1:
-            odds_against = 0.0
-            for label in range(beliefs.shape[1]):
-                if label != responses[row]:
-                    odds_against += (beliefs[row, label] / chosen) ** determinism
-            chosen = 1 / (1 + odds_against) if chosen > 0 or determinism == 0 else 0.0
-        probability = (1 - lapse) * chosen + lapse / beliefs.shape[1]
-        product *= probability if probability > LEAST_PROBABILITY else LEAST_PROBABILITY
-        if product < 1e-250:  # a logarithm every trial would cost as much as a fast model
-            total, product = total + math.log(product), 1.0
-    return total + math.log(product)
-
-
 def best_guess_scores(beliefs: Floats, answers: Ints) -> Floats:
     """Credit for answering with the most probable label: 1/k for being among k that tie."""
     best = beliefs >= beliefs.max(axis=1, keepdims=True) - 1e-12
@@ -61,12 +43,39 @@ def best_guess_scores(beliefs: Floats, answers: Ints) -> Floats:
     return scores
 
 
+def log_likelihood(
+    beliefs: Floats, rows: Ints, responses: Ints, determinism: float, lapse: float
+) -> float:
+    """The log probability of the responses on the given rows."""
+    rules = np.array([[determinism, lapse]])
+    return float(log_likelihoods(beliefs[None], rows, responses, rules)[0])
+
+
+def log_likelihoods(beliefs: Floats, rows: Ints, responses: Ints, rules: Floats) -> Floats:
+    """For each set of `beliefs` (sets, trials, labels), under its row (determinism, lapse)."""
+    blocks = in_blocks(rules)
+    results = np.empty((len(blocks), WIDTH))
+    _score(beliefs_in_blocks(beliefs), rows, responses, blocks, results)
+    return results.ravel()[: len(rules)]
+
+
 @kernel
-def log_likelihoods(
-    beliefs: Floats, rows: Ints, responses: Ints, rules: Floats, results: Floats
-) -> None:
-    """Fill `results` with the log likelihood under each row (determinism, lapse) of `rules`.
-    `beliefs` is (sets, trials, labels), with one set for each rule or a single set for all."""
-    for number, (determinism, lapse) in enumerate(rules):
-        one_set = beliefs[min(number, len(beliefs) - 1)]
-        results[number] = log_likelihood(one_set, rows, responses, determinism, lapse)
+def _score(by_trial: Floats, rows: Ints, responses: Ints, blocks: Floats, results: Floats) -> None:
+    beliefs, rules, totals = as_lanes((by_trial, blocks, results))
+    n_labels = beliefs.shape[1]
+    for block in range(len(rules)):
+        determinism, lapse, total, product = rules[block, 0], rules[block, 1], 0.0, 1.0
+        matches = determinism == 1
+        for count, row in enumerate(rows):
+            chosen = beliefs[row, responses[row], block]
+            if not all_lanes(matches):
+                odds_against = 0.0
+                for label in range(n_labels):
+                    if label != responses[row]:
+                        odds_against += power(beliefs[row, label, block] / chosen, determinism)
+                sharpened = where((chosen > 0) | (determinism == 0), 1 / (1 + odds_against), 0.0)
+                chosen = where(matches, chosen, sharpened)
+            product *= maximum(LEAST_PROBABILITY, (1 - lapse) * chosen + lapse / n_labels)
+            if (count + 1) % _TRIALS_PER_LOG == 0 or count + 1 == len(rows):
+                total, product = total + quick_log(product), 1.0
+        totals[block] = total

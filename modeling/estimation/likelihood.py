@@ -79,8 +79,8 @@ class Likelihood:
             else:
                 beliefs = setup.model.predict_many(self._trials, setup.values, varied, self._seed)
             rules = set_table(setup.values, varied, ["determinism", "lapse"])
-            beliefs = np.ascontiguousarray(beliefs, dtype=float)
-            log_likelihoods(beliefs, rows, self._responses, rules, results[first : first + size])
+            beliefs = np.broadcast_to(beliefs, (len(rules), *beliefs.shape[1:]))
+            results[first : first + size] = log_likelihoods(beliefs, rows, self._responses, rules)
         return results
 
     def sampler_error(self, point: Sequence[float], rows: Ints) -> float:

@@ -1,10 +1,8 @@
-"""Parameters and equations that several models share, and the equations' compiled forms."""
-
-import math
+"""Parameters and equations that several models share."""
 
 import numpy as np
 
-from ..compiled import Floats, step
+from ..compiled import Floats
 from ..model import Parameter
 
 DECISIVENESS = "Decisiveness: how strongly the category with more evidence is preferred."
@@ -26,28 +24,3 @@ def humble_error(output: Floats, label: int, absent: float = -1) -> Floats:
     the others, but an output beyond its target is no error."""
     is_label = np.arange(len(output)) == label
     return np.where(is_label, np.maximum(output, 1), np.minimum(output, absent)) - output
-
-
-@step
-def softmax_into(scores: Floats, scale: float, result: Floats) -> None:
-    highest, total = -math.inf, 0.0
-    for score in scores:
-        highest = max(highest, score)
-    for index in range(len(scores)):
-        result[index] = math.exp(scale * (scores[index] - highest))
-        total += result[index]
-    for index in range(len(scores)):
-        result[index] /= total
-
-
-@step
-def dot(first: Floats, second: Floats) -> float:
-    total = 0.0
-    for index in range(len(first)):
-        total += first[index] * second[index]
-    return total
-
-
-@step
-def one_humble_error(output: float, is_target: bool) -> float:
-    return max(0.0, 1 - output) if is_target else min(0.0, -1 - output)

@@ -1,93 +1,120 @@
-"""ALCOVE's equations, compiled."""
+"""ALCOVE's equations, compiled across sets."""
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ...compiled import Floats, Ints, kernel, step
+from ...lanes.functions import exp, power
+from ...lanes.layout import beliefs_by_set, in_blocks, lane_arrays
+from ...lanes.vectors import (
+    LaneArray,
+    Lanes,
+    all_lanes,
+    as_lanes,
+    clear,
+    maximum,
+    multiply_add,
+    where,
+)
 from ...trials import Exemplars, Trials, exemplars
-from ..networks import dot, one_humble_error, softmax_into
+from ..network_steps import dot, measure_gaps, one_humble_error, softmax_into
 
 
 def run(trials: Trials, sets: Floats) -> Floats:
     """Beliefs shaped (sets, trials, labels), for each row (c, phi, lambda_w, lambda_a, r)."""
-    items, n_labels = trials.derived(exemplars), trials.n_labels
-    (n_cues, n_nodes), beliefs = items.nodes.shape, np.empty((len(sets), len(trials), n_labels))
-    state = np.empty(n_cues), np.empty((n_labels, n_nodes)), np.empty((3, n_nodes))
-    _run(items, trials.label, sets, *state, np.empty(n_labels), beliefs)
-    return beliefs
+    items, n_labels, blocks = trials.derived(exemplars), trials.n_labels, in_blocks(sets)
+    n_cues, n_nodes = items.nodes.shape
+    shapes = (n_cues,), (n_labels, n_nodes), (n_cues, n_nodes), *[(n_nodes,)] * 3, (n_labels,)
+    beliefs, *state = lane_arrays((len(trials), n_labels, len(blocks)), *shapes)
+    _run(items, trials.label, np.empty((n_cues, n_nodes)), (blocks, State(*state), beliefs))
+    return beliefs_by_set(beliefs, len(sets))
+
+
+class State(NamedTuple):
+    attention: LaneArray  # (cues,)
+    weights: LaneArray  # (labels, nodes)
+    powers: LaneArray  # (cues, nodes) |x_i − node_ji|^r
+    hidden: LaneArray  # (nodes,)
+    factors: LaneArray  # (nodes,) by which r scales ∂d_j/∂α_i
+    blame: LaneArray  # (nodes,)
+    output: LaneArray  # (labels,)
 
 
 @step
-def _power(gap: float, r: float) -> float:
-    return gap * gap if r == 2 else gap**r
-
-
-@step
-def _activate(
-    items: Exemplars, trial: int, c: float, r: float, attention: Floats, by_node: Floats
-) -> None:
-    """Sets the rows of `by_node`: h_j, a blame of 0, and the factor by which r scales ∂d_j/∂α_i."""
-    hidden, blame, factors = by_node[0], by_node[1], by_node[2]
+def activate(gaps: Floats, c: Lanes, attention: LaneArray, hidden: LaneArray) -> None:
+    """Eq. 1 with city-block distance."""
     for node in range(len(hidden)):
-        hidden[node], blame[node], factors[node] = 0.0, 0.0, 1.0
-    for cue in range(len(attention)):
-        x, cap, nodes = items.points[trial, cue], items.caps[cue], items.nodes[cue]
-        if r == 1:
-            for node in range(len(hidden)):
-                hidden[node] += attention[cue] * min(abs(x - nodes[node]), cap)
-        else:
-            for node in range(len(hidden)):
-                hidden[node] += attention[cue] * _power(min(abs(x - nodes[node]), cap), r)
-    for node in range(len(hidden) if r != 1 else 0):
-        total = hidden[node]
-        hidden[node] = math.sqrt(total) if r == 2 else total ** (1 / r)
-        factors[node] = hidden[node] / (r * total) if total > 0 else 0.0
+        hidden[node] = -c * dot(attention, gaps[:, node])
     for node in range(len(hidden)):
-        hidden[node] = math.exp(-c * hidden[node])
+        hidden[node] = exp(hidden[node])
 
 
 @step
-def _attend(
-    items: Exemplars, trial: int, rate: float, r: float, attention: Floats, by_node: Floats
+def _activate_with_metric(gaps: Floats, c: Lanes, r: Lanes, state: State) -> None:
+    for node in range(len(state.hidden)):
+        total = 0.0
+        for cue in range(len(gaps)):
+            state.powers[cue, node] = gaps[cue, node]
+            state.powers[cue, node] = power(state.powers[cue, node], r)
+            total = multiply_add(state.attention[cue], state.powers[cue, node], total)
+        distance = power(total, 1 / r)
+        state.factors[node] = where(r == 1, 1.0, where(total > 0, distance / (r * total), 0.0))
+        state.hidden[node] = exp(-c * distance)
+
+
+@step
+def associate(
+    error: Lanes, change: Lanes, hidden: LaneArray, weights: LaneArray, blame: LaneArray
 ) -> None:
-    blame, factors = by_node[1], by_node[2]
+    """Add one output's part to each node's blame, and then change its weights by Eq. 5."""
+    for node in range(len(hidden)):
+        blame[node] = multiply_add(error, weights[node], blame[node])
+        weights[node] = multiply_add(change, hidden[node], weights[node])
+
+
+@step
+def attend(
+    gaps: LaneArray | Floats, rate: Lanes, hidden: LaneArray, blame: LaneArray, attention: LaneArray
+) -> None:
+    """Eq. 6. It leaves the blame at 0 for the next trial."""
+    for node in range(len(hidden)):
+        hidden[node] *= blame[node]
+        blame[node] = 0.0
     for cue in range(len(attention)):
-        x, cap, nodes, slope = items.points[trial, cue], items.caps[cue], items.nodes[cue], 0.0
-        if r == 1:
-            for node in range(len(blame)):
-                slope += blame[node] * min(abs(x - nodes[node]), cap)
-        else:
-            for node in range(len(blame)):
-                slope += blame[node] * factors[node] * _power(min(abs(x - nodes[node]), cap), r)
-        attention[cue] = max(0.0, attention[cue] - rate * slope)
+        attention[cue] = maximum(0.0, attention[cue] - rate * dot(hidden, gaps[cue]))
 
 
 @kernel
 def _run(
-    items: Exemplars,
-    labels: Ints,
-    sets: Floats,
-    attention: Floats,
-    weights: Floats,
-    by_node: Floats,
-    output: Floats,
-    beliefs: Floats,
+    items: Exemplars, labels: Ints, gaps: Floats, arrays: tuple[Floats, State, Floats]
 ) -> None:
-    hidden, blame = by_node[0], by_node[1]
-    for number, (c, phi, lambda_w, lambda_a, r) in enumerate(sets):
-        attention.fill(1 / len(attention))
-        weights.fill(0.0)
+    blocks, state, beliefs = as_lanes(arrays)
+    attention, weights, powers, hidden, factors, blame, output = state
+    for block in range(len(blocks)):
+        c, phi, lambda_w, lambda_a, r = blocks[block]
+        is_city_block = all_lanes(r == 1)
+        clear(weights)
+        clear(blame)
+        for cue in range(len(attention)):
+            attention[cue] = 1 / len(attention)
         for trial, target in enumerate(labels):
-            _activate(items, trial, c, r, attention, by_node)
+            measure_gaps(items, trial, len(hidden), gaps)
+            if is_city_block:
+                activate(gaps, c, attention, hidden)
+            else:
+                _activate_with_metric(gaps, c, r, state)
             for label in range(len(output)):
                 output[label] = dot(weights[label], hidden)
-            softmax_into(output, phi, beliefs[number, trial])
+            softmax_into(output, phi, beliefs[trial, :, block])
             if target < 0:
                 continue
             for label in range(len(output)):
                 error = one_humble_error(output[label], label == target)
+                associate(error, lambda_w * error, hidden, weights[label], blame)
+            if is_city_block:
+                attend(gaps, lambda_a * c, hidden, blame, attention)
+            else:
                 for node in range(len(hidden)):
-                    blame[node] += error * weights[label, node] * hidden[node]
-                    weights[label, node] += lambda_w * error * hidden[node]
-            _attend(items, trial, lambda_a * c, r, attention, by_node)
+                    blame[node] *= factors[node]
+                attend(powers, lambda_a * c, hidden, blame, attention)

@@ -88,7 +88,7 @@ class Atrium(CompiledModel):
         items, net = exemplars(trials), _untrained(trials, values)
         params = Constants(*_constants(values, {})[0])
         beliefs = np.empty((len(trials), trials.n_labels))
-        for trial, rules in enumerate(_rule_activations(trials, values, {})[0]):
+        for trial, rules in enumerate(_rule_activations(trials, values)):
             distances, label = items.distances(trial), trials.label[trial]
             hidden = hidden_activation(distances, net.attention, params.c)
             rule_nodes = np.column_stack([rules, 1 - rules])
@@ -100,9 +100,9 @@ class Atrium(CompiledModel):
         return beliefs
 
     def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
-        items, net = trials.derived(exemplars), _untrained(trials, values)
-        rules = _rule_activations(trials, values, varied)
-        return kernel.run(items, rules, trials.label, _constants(values, varied), net)
+        boundaries = _boundaries(trials.space, values, varied)
+        boundaries *= set_table(values, varied, ["gamma_r"])[:, None]
+        return kernel.run(trials, _constants(values, varied), boundaries, _n_gated(values))
 
 
 def _constants(values: Values, varied: Varied) -> Floats:
@@ -113,28 +113,43 @@ def _constants(values: Values, varied: Varied) -> Floats:
     return set_table({**values, "through_gate": through_gate}, varied, Constants._fields)
 
 
-def _rule_activations(trials: Trials, values: Values, varied: Varied) -> Floats:
-    """Shaped (sets, trials, rules)."""
-    features = trials.derived(unit_features)
-
-    def table(*names: str) -> Floats:
-        return set_table(values, varied, names)[:, None, :]
-
+def _rule_activations(trials: Trials, values: Values) -> Floats:
+    """Shaped (trials, rules)."""
+    features = unit_features(trials)
     if values["rules"] == "single":
-        chosen = table("rule_dimension").ravel().astype(int) - 1
-        inputs = features.T[chosen, :, None] + table("beta_r")
+        inputs = features[:, [int(values["rule_dimension"]) - 1]] + values["beta_r"]
     else:
-        angles, (x, y) = np.radians(table("angle_1", "angle_2")), features.T[:2, :, None] - 0.5
-        inputs = x * np.cos(angles) + y * np.sin(angles) + table("beta_r_1", "beta_r_2")
-    return np.ascontiguousarray(equations.rule_activation(inputs, table("gamma_r")))
+        angles = np.radians([values["angle_1"], values["angle_2"]])
+        inputs = (features[:, :2] - 0.5) @ [np.cos(angles), np.sin(angles)]
+        inputs += [values["beta_r_1"], values["beta_r_2"]]
+    return equations.rule_activation(inputs, values["gamma_r"])
+
+
+def _boundaries(space: Space, values: Values, varied: Varied) -> Floats:
+    """x + β_r as a weight for each dimension and then a constant: (sets, rules, dimensions + 1)."""
+    if values["rules"] == "single":
+        chosen, bias = set_table(values, varied, ["rule_dimension", "beta_r"]).T
+        is_chosen = chosen[:, None] == np.arange(1, len(space.dimensions) + 1)
+        return np.column_stack([is_chosen, bias])[:, None]
+    angles = np.radians(set_table(values, varied, ["angle_1", "angle_2"]))
+    boundaries = np.zeros((*angles.shape, len(space.dimensions) + 1))
+    boundaries[:, :, 0], boundaries[:, :, 1] = np.cos(angles), np.sin(angles)
+    centres = boundaries.sum(axis=2) / 2
+    boundaries[:, :, -1] = set_table(values, varied, ["beta_r_1", "beta_r_2"]) - centres
+    return boundaries
+
+
+def _n_gated(values: Values) -> int:
+    """The modules whose gate weights are learnt."""
+    return 1 if values["rules"] == "single" else 3
 
 
 def _untrained(trials: Trials, values: Values) -> Network:
     n_cues, n_nodes = trials.derived(exemplars).nodes.shape
-    n_rules, n_gated = (1, 1) if values["rules"] == "single" else (2, 3)
+    n_rules = 1 if values["rules"] == "single" else 2
     return Network(
         attention=np.full(n_cues, 1 / n_cues),
         weights=np.zeros((trials.n_labels, n_nodes)),
         rule_weights=np.zeros((n_rules, trials.n_labels, 2)),
-        gate_weights=np.zeros((n_gated, n_nodes)),
+        gate_weights=np.zeros((_n_gated(values), n_nodes)),
     )

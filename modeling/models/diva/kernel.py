@@ -1,109 +1,118 @@
-"""DIVA's equations, compiled."""
+"""DIVA's equations, compiled across sets."""
 
-import math
 from typing import NamedTuple
 
-import numpy as np
-
 from ...compiled import Floats, Ints, Mask, kernel, step
-from ..networks import softmax_into
+from ...lanes.functions import exp
+from ...lanes.layout import beliefs_by_set, in_blocks, lane_arrays
+from ...lanes.vectors import LaneArray, Lanes, as_lanes, clear, maximum, minimum, multiply_add
+from ..network_steps import dot, logistic, softmax_into
 from .equations import LEAST_ERROR, MOST_FOCUS, Inputs, Network
 
 
 def run(inputs: Inputs, labels: Ints, sets: Floats, networks: Network) -> Floats:
     """The networks' mean beliefs, for each row (learning_rate, beta_val, phi) of `sets`."""
-    n_labels, n_hidden, n_features = networks.decoders.shape[1:]
-    net = Network(networks.encoder[0].copy(), networks.decoders[0].copy())
-    shapes = (n_hidden, (n_labels, n_features), n_features, n_features, n_labels, n_labels)
-    beliefs = np.zeros((len(sets), len(labels), n_labels))
-    _run(inputs, labels, sets, networks, net, Activity(*map(np.empty, shapes)), beliefs)
-    return beliefs
+    (n_labels, n_hidden, n_features), blocks = networks.decoders.shape[1:], in_blocks(sets)
+    net = Network(*lane_arrays(networks.encoder.shape[1:], networks.decoders.shape[1:]))
+    shapes = (n_hidden,), (n_labels, n_features), (n_features,), (n_labels,)
+    beliefs, *state = lane_arrays((len(labels), n_labels, len(blocks)), *shapes)
+    _run(inputs, labels, networks, (blocks, net, Activity(*state), beliefs))
+    return beliefs_by_set(beliefs, len(sets))
 
 
 class Activity(NamedTuple):
-    hidden: Floats
-    outputs: Floats  # (labels, features)
-    target: Floats
-    focus: Floats
-    closeness: Floats  # 1 / each category's error
-    choice: Floats
+    hidden: LaneArray
+    errors: LaneArray  # (labels, features) each reconstruction minus its target
+    focus: LaneArray
+    choice: LaneArray
 
 
 @step
 def _reconstruct(x: Floats, is_binary: Mask, net: Network, state: Activity) -> None:
-    state.hidden[0] = 1.0
-    for unit in range(1, len(state.hidden)):
-        total = net.encoder[0, unit - 1]
+    hidden, errors = state.hidden, state.errors
+    hidden[0] = 1.0
+    for unit in range(len(hidden) - 1):
+        total = net.encoder[0, unit]
         for feature in range(len(x)):
-            total += (2 * x[feature] - 1) * net.encoder[1 + feature, unit - 1]
-        state.hidden[unit] = 1 / (1 + math.exp(-total))
-    for feature in range(len(x)):
-        state.target[feature] = x[feature] if is_binary[feature] else 2 * x[feature] - 1
-        for label in range(len(state.outputs)):
-            total = 0.0
-            for unit in range(len(state.hidden)):
-                total += state.hidden[unit] * net.decoders[label, unit, feature]
-            state.outputs[label, feature] = (
-                1 / (1 + math.exp(-total)) if is_binary[feature] else total
-            )
+            total = multiply_add(2 * x[feature] - 1, net.encoder[1 + feature, unit], total)
+        hidden[1 + unit] = logistic(total)
+    for label in range(len(errors)):
+        for feature in range(len(x)):
+            errors[label, feature] = dot(hidden, net.decoders[label, :, feature])
+    for label in range(len(errors)):
+        for feature in range(len(x)):
+            if is_binary[feature]:
+                errors[label, feature] = logistic(errors[label, feature]) - x[feature]
+            else:
+                errors[label, feature] -= 2 * x[feature] - 1
 
 
 @step
-def _choose(beta: float, phi: float, state: Activity) -> None:
-    (n_labels, n_features), total = state.outputs.shape, 0.0
+def _choose(beta: Lanes, phi: Lanes, state: Activity) -> None:
+    (n_labels, n_features), total = state.errors.shape, 0.0
+    per_pair = beta * (2 / (n_labels * (n_labels - 1)))
     for feature in range(n_features):
         gaps = 0.0
         for label in range(n_labels):
             for other in range(label):
-                gaps += abs(state.outputs[label, feature] - state.outputs[other, feature])
-        diversity = gaps * 2 / (n_labels * (n_labels - 1))
-        state.focus[feature] = min(math.exp(beta * diversity), MOST_FOCUS)
+                gaps += abs(state.errors[label, feature] - state.errors[other, feature])
+        state.focus[feature] = minimum(exp(per_pair * gaps), MOST_FOCUS)
         total += state.focus[feature]
     for label in range(n_labels):
         error = 0.0
         for feature in range(n_features):
-            squared = (state.outputs[label, feature] - state.target[feature]) ** 2
-            error += state.focus[feature] * max(squared, LEAST_ERROR)
-        state.closeness[label] = total / error
-    softmax_into(state.closeness, phi, state.choice)
+            squared = state.errors[label, feature] * state.errors[label, feature]
+            error = multiply_add(state.focus[feature], maximum(squared, LEAST_ERROR), error)
+        state.choice[label] = total / error
+    softmax_into(state.choice, phi, state.choice)
 
 
 @step
-def _learn(x: Floats, label: int, rate: float, net: Network, state: Activity) -> None:
+def _learn(x: Floats, label: int, rate: Lanes, net: Network, state: Activity) -> None:
+    errors = state.errors[label]
     for unit in range(len(state.hidden)):
-        activation, blame = state.hidden[unit], 0.0
+        activation, weights = state.hidden[unit], net.decoders[label, unit]
+        pace, blame = -2 * rate * activation, dot(weights, errors)
         for feature in range(len(x)):
-            delta = 2 * (state.outputs[label, feature] - state.target[feature])
-            blame += net.decoders[label, unit, feature] * delta
-            net.decoders[label, unit, feature] -= rate * activation * delta
+            weights[feature] = multiply_add(pace, errors[feature], weights[feature])
         if unit:
-            change = rate * blame * activation * (1 - activation)
-            net.encoder[0, unit - 1] -= change
+            change, encoder = pace * blame * (1 - activation), net.encoder[:, unit - 1]
+            encoder[0] += change
             for feature in range(len(x)):
-                net.encoder[1 + feature, unit - 1] -= change * (2 * x[feature] - 1)
+                encoder[1 + feature] = multiply_add(
+                    change, 2 * x[feature] - 1, encoder[1 + feature]
+                )
+
+
+@step
+def _start(networks: Network, run: int, net: Network) -> None:
+    for row in range(net.encoder.shape[0]):
+        for unit in range(net.encoder.shape[1]):
+            net.encoder[row, unit] = networks.encoder[run, row, unit]
+    for label in range(net.decoders.shape[0]):
+        for unit in range(net.decoders.shape[1]):
+            for feature in range(net.decoders.shape[2]):
+                net.decoders[label, unit, feature] = networks.decoders[run, label, unit, feature]
 
 
 @kernel
 def _run(
     inputs: Inputs,
     labels: Ints,
-    sets: Floats,
     networks: Network,
-    net: Network,
-    state: Activity,
-    beliefs: Floats,
+    arrays: tuple[Floats, Network, Activity, Floats],
 ) -> None:
+    blocks, net, state, beliefs = as_lanes(arrays)
     n_runs = len(networks.encoder)
-    for number, (rate, beta, phi) in enumerate(sets):
-        for start in range(n_runs):
-            for index in range(net.encoder.size):
-                net.encoder.flat[index] = networks.encoder[start].flat[index]
-            for index in range(net.decoders.size):
-                net.decoders.flat[index] = networks.decoders[start].flat[index]
+    clear(beliefs)
+    for block in range(len(blocks)):
+        rate, beta, phi = blocks[block]
+        for run in range(n_runs):
+            _start(networks, run, net)
             for trial, label in enumerate(labels):
                 _reconstruct(inputs.values[trial], inputs.is_binary, net, state)
-                _choose(beta, phi, state)
-                for response in range(len(state.choice)):
-                    beliefs[number, trial, response] += state.choice[response] / n_runs
                 if label >= 0:
                     _learn(inputs.values[trial], label, rate, net, state)
+                _choose(beta, phi, state)  # from the errors of before learning
+                for response in range(len(state.choice)):
+                    beliefs[trial, response, block] += state.choice[response] * (1 / n_runs)

@@ -32,11 +32,10 @@ def memory_strength(lags: Ints, decay: float) -> Floats:
     return np.asarray(np.exp(-decay * lags))
 
 
-def choice_probabilities(evidence: Floats, bias: Floats, gamma: Floats | float) -> Floats:
+def choice_probabilities(evidence: Floats, bias: Floats, gamma: float) -> Floats:
     """P(k) ∝ bias_k evidence_k^γ, where evidence_k = Σ m_j s_j over category k's exemplars"""
-    ones = np.ones((bias.shape[-1], 1))  # a product sums short rows faster than sum() does
-    strength = (evidence / (evidence @ ones)) ** gamma * bias
-    return np.asarray(strength / (strength @ ones))
+    strength = (evidence / evidence.max(axis=1, keepdims=True)) ** gamma * bias
+    return np.asarray(strength / strength.sum(axis=1, keepdims=True))
 
 
 WEIGHTS_SETTING = Setting(
@@ -107,7 +106,6 @@ class Gcm(CompiledModel):
         return choice_probabilities(evidence, biases(trials.space, values, {}), values["gamma"])
 
     def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
-        space, sets = trials.space, set_table(values, varied, ["c", "r", "p", "decay"])
-        evidence = kernel.run(trials, sets, attention_weights(space, values, varied))
-        gamma = set_table(values, varied, ["gamma"])[:, None]
-        return choice_probabilities(evidence, biases(space, values, varied)[:, None], gamma)
+        space, sets = trials.space, set_table(values, varied, ["c", "r", "p", "decay", "gamma"])
+        weights = attention_weights(space, values, varied)
+        return kernel.run(trials, sets, weights, biases(space, values, varied))

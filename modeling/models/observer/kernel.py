@@ -1,22 +1,24 @@
-"""The observer's equations, compiled."""
+"""The observer's equations, compiled across sets."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from ...compiled import Floats, Ints, kernel, step
+from ...lanes.functions import quick_log
+from ...lanes.layout import beliefs_by_set, in_blocks, lane_arrays
+from ...lanes.vectors import LaneArray, LaneMask, Lanes, any_lane, as_lanes, clear, where
 from ...trials import Trials, first_informed_trial, nominal_cues
 
 
 def run(trials: Trials, is_printed: bool, sets: Floats) -> Floats:
     """Beliefs shaped (sets, trials, labels), for each row (retention, encoding, capacity)."""
     tables, first_informed = trials.derived(_tables), trials.derived(first_informed_trial)
-    counts = np.empty((trials.n_labels, tables.first[-1] + 1))
-    information = np.empty(len(tables.n_values))
-    beliefs = np.ones((len(sets), len(trials), trials.n_labels))
-    _run(tables, trials.label, first_informed, is_printed, sets, counts, information, beliefs)
-    return beliefs
+    n_labels, blocks = trials.n_labels, in_blocks(sets)
+    shapes = (n_labels, tables.first[-1] + 1), (len(tables.n_values),), (n_labels,)
+    beliefs, *state = lane_arrays((len(trials), n_labels, len(blocks)), *shapes)
+    _run(tables, trials.label, first_informed, is_printed, (blocks, *state, beliefs))
+    return beliefs_by_set(beliefs, len(sets))
 
 
 class Tables(NamedTuple):
@@ -45,7 +47,7 @@ def _tables(trials: Trials) -> Tables:
 
 
 @step
-def _diagnosticity(counts: Floats, tables: Tables, cue: int) -> float:
+def _diagnosticity(counts: LaneArray, tables: Tables, cue: int) -> Lanes:
     """The information that a cue gives about the category, given its parents, so far."""
     n_labels, n_values = len(counts), tables.n_values[cue]
     information = 0.0
@@ -58,60 +60,62 @@ def _diagnosticity(counts: Floats, tables: Tables, cue: int) -> float:
             for label in range(n_labels):
                 p = (counts[label, value] + 1) / (counts[label, group] + n_values)
                 mean += p / n_labels
-                mean_p_log_p += p * math.log(p) / n_labels
-            information += weight * (mean_p_log_p - mean * math.log(mean))
+                mean_p_log_p += p * quick_log(p) / n_labels
+            information += weight * (mean_p_log_p - mean * quick_log(mean))
     return information
 
 
 @step
-def _within_capacity(information: Floats, cue: int, capacity: float) -> bool:
-    better = 0
+def _within_capacity(information: LaneArray, cue: int, capacity: Lanes) -> LaneMask:
+    better = 0.0
     for other in range(len(information)):
         gap = information[other] - information[cue]
-        better += gap > 1e-12 or (gap >= -1e-12 and other < cue)  # a tie goes to the earlier cue
-    return better < capacity
+        # A tie goes to the earlier cue.
+        better += where(gap >= -1e-12 if other < cue else gap > 1e-12, 1.0, 0.0)
+    return (better < capacity) | (capacity >= len(information))
+
+
+@step
+def _total(numbers: LaneArray) -> Lanes:
+    total = 0.0
+    for index in range(len(numbers)):
+        total += numbers[index]
+    return total
 
 
 @kernel
 def _run(
-    tables: Tables,
-    labels: Ints,
-    first_informed: int,
-    is_printed: bool,
-    sets: Floats,
-    counts: Floats,
-    information: Floats,
-    all_beliefs: Floats,
+    tables: Tables, labels: Ints, first_informed: int, is_printed: bool, arrays: tuple[Floats, ...]
 ) -> None:
+    blocks, counts, information, joint, beliefs = as_lanes(arrays)
     n_labels, n_cues, category_total = len(counts), len(information), tables.first[-1]
-    for number, (retention, encoding, capacity) in enumerate(sets):
-        beliefs = all_beliefs[number]
-        counts.fill(0.0)
+    for block in range(len(blocks)):
+        retention, encoding, capacity = blocks[block]
+        is_limited, forgets = any_lane(capacity < n_cues), any_lane(retention < 1)
+        clear(counts)
         for trial in range(len(labels)):
-            if trial >= first_informed:
-                if capacity < n_cues:
-                    for cue in range(n_cues):
-                        information[cue] = _diagnosticity(counts, tables, cue)
-                for cue in range(n_cues):
-                    if capacity < n_cues and not _within_capacity(information, cue, capacity):
-                        continue
-                    given = category_total if is_printed else tables.group[trial, cue]
-                    total, n_values = 0.0, tables.n_values[cue]
+            for label in range(n_labels):
+                joint[label] = 1.0
+            for cue in range(n_cues if is_limited else 0):
+                information[cue] = _diagnosticity(counts, tables, cue)
+            for cue in range(n_cues if trial >= first_informed else 0):
+                given = category_total if is_printed else tables.group[trial, cue]
+                is_used = (
+                    _within_capacity(information, cue, capacity) if is_limited else capacity > 0
+                )
+                for label in range(n_labels):
+                    seen = counts[label, tables.value[trial, cue]]
+                    likelihood = (seen + 1) / (counts[label, given] + tables.n_values[cue])
+                    joint[label] *= where(is_used, likelihood, 1.0)
+                total = _total(joint)
+                if any_lane(total < 1e-100):  # or a product over many cues would underflow
                     for label in range(n_labels):
-                        seen = counts[label, tables.value[trial, cue]]
-                        beliefs[trial, label] *= (seen + 1) / (counts[label, given] + n_values)
-                        total += beliefs[trial, label]
-                    if total < 1e-100:  # or a product over many cues would underflow
-                        for label in range(n_labels):
-                            beliefs[trial, label] /= total
-            total = 0.0
+                        joint[label] /= where(total < 1e-100, total, 1.0)
+            total = _total(joint)
             for label in range(n_labels):
-                total += beliefs[trial, label]
-            for label in range(n_labels):
-                beliefs[trial, label] /= total
-                if retention != 1:
-                    for place in range(counts.shape[1]):
-                        counts[label, place] *= retention
+                beliefs[trial, label, block] = joint[label] / total
+                for place in range(counts.shape[1] if forgets else 0):
+                    counts[label, place] *= retention
             if labels[trial] >= 0:
                 counts[labels[trial], category_total] += encoding
                 for cue in range(n_cues):
