@@ -17,6 +17,7 @@ from scipy.optimize import minimize
 from scipy.special import chdtri, logsumexp, ndtri, softmax
 
 from ...compiled import Floats, Mask
+from ...lanes.rows import exponentiate_rows
 from ..uncertainty import effective_count, even_units, tempered
 from .draws import Draws, Guide
 
@@ -76,9 +77,7 @@ class Integrator:
         for x, terms in zip(self._hierarchy.design, self._terms, strict=True):
             mean = x @ b
             weights = np.hstack([-precision / 2, mean * precision, ones]) @ terms
-            highest = weights.max(axis=1)
-            weights -= highest[:, None]
-            totals = np.exp(weights, out=weights).sum(axis=1)
+            highest, totals = exponentiate_rows(weights)
             constant = highest - 0.5 * (mean**2 * precision).sum(axis=1) - log_scale
             yield weights, totals, np.log(totals) + constant
 
