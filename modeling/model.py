@@ -18,6 +18,8 @@ Varied = Mapping[str, NDArray[np.float64]]
 # The usual `limits` of a parameter.
 ANY_NUMBER, FROM_ZERO, PROPORTION = (-math.inf, math.inf), (0, math.inf), (0, 1)
 
+_SHORT_SESSION = 300  # trials
+
 
 @dataclass(frozen=True)
 class Parameter:
@@ -177,7 +179,10 @@ class Model(ABC):
     learns_from_observation: bool = True
     needs_nominal_dimensions: bool = False
     waits_for_every_label: bool = False  # it guesses until each has been taught
-    has_many_peaks: bool = False  # in its likelihood, which is then searched globally
+    has_many_peaks: bool = False  # in its likelihood, which then gets a wider search
+    # If so: the parameters at whose high values the peaks crowd, as they do where fast learning is
+    # erratic. At 2 or more, that search tries such values more often.
+    crowding: Mapping[str, float] = {}
     is_fitted_by_spline: bool = True  # if it is sampled: see `estimation.surrogate`
     doubt_about_intervals: str = ""  # a warning, for the note of each fit
 
@@ -216,6 +221,10 @@ class Model(ABC):
         """False if predictions jump as parameters change, which calls for a wider search."""
         return True
 
+    def n_scouts(self, n_trials: int) -> int:
+        """How many local searches a fit begins for each of its starts: see `estimation.search`."""
+        return 24 if self.has_many_peaks else 1
+
     def bound(self, trials: Trials, values: Values) -> Bound | None:
         """The model as a decision bound, if it is one."""
         return None
@@ -238,6 +247,10 @@ class CompiledModel(Model):
     def predict(self, trials: Trials, values: Values, seed: int) -> NDArray[np.float64]:
         beliefs: NDArray[np.float64] = self.predict_many(trials, values, {}, seed)[0]
         return beliefs
+
+    def n_scouts(self, n_trials: int) -> int:
+        """In a short session, a batch of sets takes little longer than one."""
+        return max(super().n_scouts(n_trials), 4 if n_trials <= _SHORT_SESSION else 1)
 
 
 class SimulatedModel(Model):

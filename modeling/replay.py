@@ -11,7 +11,7 @@ from ..study.design.phases import Phase
 from ..study.seeds import derive_seed
 from ..study.storage.creation import template_design
 from .compiled import Floats, Ints
-from .response import best_guess_scores
+from .response import best_guess_scores, log_likelihood
 from .setups import Setup, set_up
 from .trials import Space, Trials
 
@@ -52,12 +52,13 @@ def learn_transfer(setup: Setup, trials: Trials, seed: int) -> Transfer:
     return Transfer(predictions=predictions, posterior=batch_summary(trials, setup.values, seed))
 
 
-def compile_rmc(inference: str) -> None:
-    """Run a toy case, which leaves the kernels of one inference method in the disk cache."""
-    design = template_design("shj")
-    (setup,) = set_up(design, ["rmc"], {"inference": inference, "samples": 4, "burn_in": 1})
-    codes = np.array([0, 1, -1])
-    setup.beliefs(Trials(Space.of(design), np.eye(3), np.zeros_like(codes), codes), 0)
+def compile_model(name: str) -> None:
+    """Run and score a toy case, which leaves the kernels in the disk cache."""
+    design, codes = template_design("shj"), np.array([0, 1, -1])
+    (setup,) = set_up(design, [name])
+    beliefs = setup.beliefs(Trials(Space.of(design), np.eye(3), np.zeros_like(codes), codes), 0)
+    if not setup.is_sampled:  # so that of several at once, only one compiles the scoring
+        log_likelihood(beliefs, np.arange(2), codes, 1, 0)
 
 
 def model_errors(setup: Setup, trials: Trials, rows: Ints, answers: Ints, seed: int) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .compiled import Floats, Ints, kernel
 from .lanes.functions import power, quick_log
-from .lanes.layout import beliefs_in_blocks, in_blocks
+from .lanes.layout import in_blocks, lane_arrays
 from .lanes.vectors import WIDTH, all_lanes, as_lanes, maximum, where
 from .model import FROM_ZERO, PROPORTION, Parameter
 
@@ -47,35 +47,47 @@ def log_likelihood(
     beliefs: Floats, rows: Ints, responses: Ints, determinism: float, lapse: float
 ) -> float:
     """The log probability of the responses on the given rows."""
-    rules = np.array([[determinism, lapse]])
-    return float(log_likelihoods(beliefs[None], rows, responses, rules)[0])
+    rules, first = np.array([[determinism, lapse]]), np.zeros(1, dtype=np.int64)
+    return float(log_likelihoods(beliefs[None], first, rows, responses, rules)[0])
 
 
-def log_likelihoods(beliefs: Floats, rows: Ints, responses: Ints, rules: Floats) -> Floats:
-    """For each set of `beliefs` (sets, trials, labels), under its row (determinism, lapse)."""
+def log_likelihoods(
+    beliefs: Floats, sets: Ints, rows: Ints, responses: Ints, rules: Floats
+) -> Floats:
+    """Under each row (determinism, lapse) of `rules`. `beliefs` is (sets, trials, labels), and
+    `sets` says which of them goes with each rule."""
     blocks = in_blocks(rules)
-    results = np.empty((len(blocks), WIDTH))
-    _score(beliefs_in_blocks(beliefs), rows, responses, blocks, results)
+    room, results = lane_arrays((len(rows), beliefs.shape[2]), (len(blocks),))
+    # With an axis that repeats, numba takes any layout as irregular, and so compiles only once.
+    twice = np.broadcast_to(np.asarray(beliefs, dtype=float), (2, *beliefs.shape))
+    _score(twice, sets, rows, responses, room, (blocks, results))
     return results.ravel()[: len(rules)]
 
 
 @kernel
-def _score(by_trial: Floats, rows: Ints, responses: Ints, blocks: Floats, results: Floats) -> None:
-    beliefs, rules, totals = as_lanes((by_trial, blocks, results))
-    n_labels = beliefs.shape[1]
+def _score(
+    twice: Floats, sets: Ints, rows: Ints, responses: Ints, room: Floats, arrays: tuple[Floats, ...]
+) -> None:
+    """`room` takes a block's beliefs on the scored rows, with the chosen label's first."""
+    (rules, totals), beliefs, n_labels = as_lanes(arrays), as_lanes(room), room.shape[1]
     for block in range(len(rules)):
         determinism, lapse, total, product = rules[block, 0], rules[block, 1], 0.0, 1.0
         matches = determinism == 1
-        for count, row in enumerate(rows):
-            chosen = beliefs[row, responses[row], block]
+        for lane in range(WIDTH):
+            one_set = twice[0, sets[min(block * WIDTH + lane, len(sets) - 1)]]
+            for place, row in enumerate(rows):
+                room[place, 0, lane] = one_set[row, responses[row]]
+                for other in range(1, 1 if all_lanes(matches) else n_labels):
+                    room[place, other, lane] = one_set[row, other - (other <= responses[row])]
+        for place in range(len(rows)):
+            chosen = beliefs[place, 0]
             if not all_lanes(matches):
                 odds_against = 0.0
-                for label in range(n_labels):
-                    if label != responses[row]:
-                        odds_against += power(beliefs[row, label, block] / chosen, determinism)
+                for other in range(1, n_labels):
+                    odds_against += power(beliefs[place, other] / chosen, determinism)
                 sharpened = where((chosen > 0) | (determinism == 0), 1 / (1 + odds_against), 0.0)
                 chosen = where(matches, chosen, sharpened)
             product *= maximum(LEAST_PROBABILITY, (1 - lapse) * chosen + lapse / n_labels)
-            if (count + 1) % _TRIALS_PER_LOG == 0 or count + 1 == len(rows):
+            if (place + 1) % _TRIALS_PER_LOG == 0 or place + 1 == len(rows):
                 total, product = total + quick_log(product), 1.0
         totals[block] = total

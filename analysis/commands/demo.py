@@ -7,7 +7,7 @@ import joblib
 
 from ...modeling.parallel.tasks import Task
 from ...modeling.parallel.workers import Workers
-from ...modeling.replay import compile_rmc
+from ...modeling.replay import compile_model
 from ...study.errors import SortalError
 from ...study.storage.creation import new_study
 from ...study.storage.folder import Folder, Study, has_study
@@ -17,6 +17,7 @@ from .simulate import simulate
 logger = logging.getLogger("sortal")
 
 _SIZES = {"chips": 96, "partitioning": 48}
+_MODELS = ("rmc:inference=gibbs:samples=4:burn_in=1", "rmc", "limited-observer")
 
 
 def demo(folder: Folder, *, jobs: int | None = None) -> list[Path]:
@@ -30,15 +31,16 @@ def demo(folder: Folder, *, jobs: int | None = None) -> list[Path]:
                     f"{Path(folder) / template} holds real participants. Name a new folder."
                 )
             present[template] = len(records)
+    n_steps = 1 + len(_SIZES)
+    logger.info(f"Step 1 of {n_steps}: compiling three models, which is slow only the first time")
     # Left alone, every worker would compile every kernel. This way each compiles its share.
     with Workers(jobs or joblib.cpu_count()) as workers:
-        workers.run(
-            [Task(compile_rmc, kind) for kind in ("particles", "gibbs")], "Compiling", cached=False
-        )
+        workers.run([Task(compile_model, name) for name in _MODELS], "Compiling", cached=False)
     reports = []
-    for template, size in _SIZES.items():
+    for step, (template, size) in enumerate(_SIZES.items(), 2):
         logger.info(
-            f"{template}: simulating {size} participants, fitting them and writing the report"
+            f"Step {step} of {n_steps}, {template}: simulating {size} participants, fitting them "
+            "and writing the report"
         )
         if template not in present:
             new_study(template, Path(folder) / template)

@@ -1,19 +1,20 @@
 """One person's likelihood, as a function on the unit cube of the free parameters."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ...study.seeds import derive_seed
 from ..compiled import Floats, Ints
-from ..model import Values, set_table
+from ..lanes.vectors import WIDTH
+from ..model import CompiledModel, Parameter, Values, Varied, set_table
 from ..response import RESPONSE_RULES, log_likelihood, log_likelihoods
 from ..setups import Setup
-from ..trials import Trials
+from ..trials import Trials, training_items
 from .bound_search import bound_peaks
-from .search import Peak, evolve_peaks, find_peaks, local_search
+from .search import Peak, find_peaks, nearest_peak
 from .surrogate import Surrogate
 
 _RULE_NAMES = {rule.name for rule in RESPONSE_RULES}
@@ -31,7 +32,6 @@ class Likelihood:
     def __init__(self, setup: Setup, trials: Trials, responses: Ints, seed: int) -> None:
         self._setup, self._trials, self._responses, self._seed = setup, trials, responses, seed
         self._model_parameters = [p for p in setup.free if p.name not in _RULE_NAMES]
-        self._latest: tuple[list[float], Floats] | None = None
         self._surrogate: Surrogate | None = None
         if not setup.is_sampled:
             setup.beliefs(trials, seed)  # checks a user's model before a kernel indexes its output
@@ -49,39 +49,37 @@ class Likelihood:
         return {parameter.name: float(parameter.from_unit(unit)) for parameter, unit in free}
 
     def __call__(self, point: Sequence[float], rows: Ints) -> float:
-        values = self._setup.values | self.values_at(point)
-        return self._score(self._beliefs(values), values, rows)
-
-    def _beliefs(self, values: Values) -> Floats:
-        model_values = [values[parameter.name] for parameter in self._model_parameters]
-        # A change to a response rule alone needs no new run of the model.
-        if self._latest is None or self._latest[0] != model_values:
-            if self._surrogate:
-                beliefs = self._surrogate(values)
-            else:
-                beliefs = self._setup.model.predict(self._trials, values, self._seed)
-            self._latest = model_values, np.ascontiguousarray(beliefs, dtype=float)
-        return self._latest[1]
+        return float(self.at_points(np.array([point], dtype=float), rows)[0])
 
     def at_points(self, points: Floats, rows: Ints) -> Floats:
         """The log likelihood at each row of `points`."""
-        setup, results = self._setup, np.empty(len(points))
-        size = max(1, _NUMBERS_AT_ONCE // (len(self._trials) * self._trials.n_labels))
-        for first in range(0, len(points), size):
-            batch = points[first : first + size]
-            varied = {
-                p.name: p.from_units(units) for p, units in zip(setup.free, batch.T, strict=True)
-            }
-            if not self._model_parameters:
-                beliefs = self._beliefs(setup.values)[None]
-            elif self._surrogate:
-                beliefs = self._surrogate.at_points(batch[:, : len(self._model_parameters)])
-            else:
-                beliefs = setup.model.predict_many(self._trials, setup.values, varied, self._seed)
-            rules = set_table(setup.values, varied, ["determinism", "lapse"])
-            beliefs = np.broadcast_to(beliefs, (len(rules), *beliefs.shape[1:]))
-            results[first : first + size] = log_likelihoods(beliefs, rows, self._responses, rules)
+        setup, points = self._setup, np.asarray(points, dtype=float)
+        varied = _varied(setup.free, points)
+        rules, results = _rules(setup, varied), np.empty(len(points))
+        # A point that differs from the one before only in its response rule needs no new run.
+        own, is_new = points[:, : len(self._model_parameters)], np.ones(len(points), dtype=bool)
+        is_new[1:] = (own[1:] != own[:-1]).any(axis=1)
+        firsts, sets = np.flatnonzero(is_new), is_new.cumsum() - 1
+        per_block = WIDTH * len(self._trials) * self._trials.n_labels
+        size = WIDTH * max(1, _NUMBERS_AT_ONCE // per_block)
+        for start in range(0, len(firsts), size):
+            run = firsts[start : start + size]
+            batch = slice(run[0], firsts[start + size] if start + size < len(firsts) else None)
+            beliefs = self._beliefs(own[run], {name: row[run] for name, row in varied.items()})
+            scored = sets[batch] - start, rows, self._responses, rules[batch]
+            results[batch] = log_likelihoods(beliefs, *scored)
         return results
+
+    def _beliefs(self, points: Floats, varied: Varied) -> Floats:
+        if not self._model_parameters:
+            return self._fixed_beliefs[None]
+        if self._surrogate:
+            return self._surrogate.at_points(points)
+        return self._setup.model.predict_many(self._trials, self._setup.values, varied, self._seed)
+
+    @cached_property
+    def _fixed_beliefs(self) -> Floats:
+        return self._setup.beliefs(self._trials, self._seed)
 
     def sampler_error(self, point: Sequence[float], rows: Ints) -> float:
         """How far a fresh run of the sampler lies from this function. It is 0 for other models."""
@@ -91,45 +89,62 @@ class Likelihood:
         fresh = fitted.beliefs(self._trials, derive_seed(self._seed, "check"))
         return self._score(fresh, fitted.values, rows) - self(point, rows)
 
-    def peaks(self, rows: Ints, guess: Sequence[float], starts: int) -> list[Peak]:
+    def peaks(self, rows: Ints, starts: int) -> list[Peak]:
         """The local maxima, highest first. If a coarse spline stands in for a sampler, the sampler
         is run at the spline's peak, and the spline refitted, until the two agree."""
-        setup, objective = self._setup, partial(self, rows=rows)
+        setup = self._setup
         follows_model = setup.values["determinism"] == 1 and setup.values["lapse"] == 0
         bound = setup.model.bound(self._trials, setup.values)
         if bound and follows_model and len(self._model_parameters) == len(setup.free):
             return bound_peaks(setup, bound, self._responses, rows, starts)
-        if setup.model.has_many_peaks:
-            at_points = partial(self.at_points, rows=rows)
-            return evolve_peaks(objective, at_points, setup.free, starts)
-        smooth = setup.model.is_smooth(setup.values)
-        search = partial(find_peaks, objective, setup.free, guess, starts=starts, smooth=smooth)
+        objective = partial(self._up_to(int(rows.max()) + 1).at_points, rows=rows)
+        search = partial(find_peaks, objective, setup, starts, len(self._trials))
         if self._coarse is None:
             return search()
         for _ in range(_CHECKS_PER_PARAMETER * len(self._model_parameters)):
             peaks = search()
             values = setup.values | self.values_at(peaks[0].point)
             sampled = self._score(self._coarse.sample(values), values, rows)
-            self._latest = None  # the spline has moved
             if sampled > peaks[0].log_likelihood - _CLOSE_ENOUGH:
                 return peaks
         runs = zip(self._coarse.points, self._coarse.runs, strict=True)
         peaks = [self._best_rules(*run, rows) for run in runs]
         return [max(peaks, key=lambda peak: peak.log_likelihood)]
 
+    def _up_to(self, n_trials: int) -> "Likelihood":
+        """The same on the first trials, for a model that is known to predict them alike."""
+        trials, setup = self._trials, self._setup
+        items, is_ours = training_items(trials), isinstance(setup.model, CompiledModel)
+        if n_trials == len(trials) or not is_ours or setup.source_digest or not len(items.context):
+            return self
+        first = trials.features[:n_trials], trials.context[:n_trials], trials.label[:n_trials]
+        return Likelihood(setup, Trials(trials.space, *first, items), self._responses, self._seed)
+
     def _best_rules(self, at: Sequence[float], beliefs: Floats, rows: Ints) -> Peak:
         """The best point that one run of the sampler offers. It does not count as converged."""
-        free, beliefs = self._setup.free, np.ascontiguousarray(beliefs, dtype=float)
+        free = self._setup.free[len(at) :]
 
-        def objective(rules: Sequence[float]) -> float:
-            return self._score(beliefs, self._setup.values | self.values_at([*at, *rules]), rows)
+        def objective(points: Floats) -> Floats:
+            rules, sets = (
+                _rules(self._setup, _varied(free, points)),
+                np.zeros(len(points), np.int64),
+            )
+            return log_likelihoods(beliefs[None], sets, rows, self._responses, rules)
 
-        found = local_search(objective, free[len(at) :], [0.5] * (len(free) - len(at)), smooth=True)
+        found = nearest_peak(objective, free, [0.5] * len(free))
         return Peak([*at, *found.point], found.log_likelihood, converged=False)
 
     def _score(self, beliefs: Floats, values: Values, rows: Ints) -> float:
         rules = values["determinism"], values["lapse"]
         return log_likelihood(beliefs, rows, self._responses, *rules)
+
+
+def _varied(parameters: Sequence[Parameter], points: Floats) -> Varied:
+    return {p.name: p.from_units(units) for p, units in zip(parameters, points.T, strict=True)}
+
+
+def _rules(setup: Setup, varied: Varied) -> Floats:
+    return set_table(setup.values, varied, ["determinism", "lapse"])
 
 
 class Answers(NamedTuple):

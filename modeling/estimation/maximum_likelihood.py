@@ -15,7 +15,7 @@ from ..response import log_likelihood, response_probabilities
 from ..setups import Setup
 from ..trials import Trials
 from .likelihood import Answers, Likelihood, SharedLikelihood
-from .search import Peak, evolve_peaks, find_peaks, local_search
+from .search import Peak, find_peaks, nearest_peak
 from .uncertainty import QUANTILE_LEVELS, Posterior, sample_posterior
 
 TRAINING_SHARE = 0.75
@@ -57,13 +57,12 @@ def fit_person(
     """`rows` are the trials to score. The model learns from all trials, scored or not."""
     _check_enough(len(rows), setup)
     likelihood = Likelihood(setup, trials, responses, seed)
-    objective = partial(likelihood, rows=rows)
-    guess = _first_guess(setup)
+    objective = partial(likelihood.at_points, rows=rows)
     peaks, posterior = [Peak([], 0, True)], None
     if setup.free:
-        peaks = likelihood.peaks(rows, guess, starts)
+        peaks = likelihood.peaks(rows, starts)
         posterior = sample_posterior(
-            partial(likelihood.at_points, rows=rows),
+            objective,
             peaks[0].point,
             random_stream(seed, "uncertainty", *responses.tolist()),
         )
@@ -71,9 +70,7 @@ def fit_person(
         is_higher = posterior.log_likelihoods.max() > peaks[0].log_likelihood + 0.01
         if is_higher and not likelihood.is_coarse:
             start = posterior.points[posterior.log_likelihoods.argmax()].tolist()
-            peaks.insert(
-                0, local_search(objective, setup.free, start, smooth=False, simplex_size=0.05)
-            )
+            peaks.insert(0, nearest_peak(objective, setup.free, start))
     best = peaks[0]
     fitted = setup.at(likelihood.values_at(best.point))
     predictions, maximum, mc_error = _evaluate(fitted, trials, responses, rows, seed)
@@ -81,9 +78,10 @@ def fit_person(
     earlier, later = np.split(rows, [math.ceil(TRAINING_SHARE * len(rows))])
     held_out = None
     if hold_out and len(later) and len(earlier) > len(setup.free):
-        point = guess
+        point: list[float] = []
         if setup.free:  # searched afresh: the full fit has seen the later trials
-            point = likelihood.peaks(earlier, guess, -(-starts // 2))[0].point
+            fewer = math.ceil(starts / (4 if setup.model.has_many_peaks else 2))
+            point = likelihood.peaks(earlier, fewer)[0].point
         held_out = likelihood(point, later)
     return Fit(
         n_trials=len(rows),
@@ -107,10 +105,6 @@ def fit_person(
 def _check_enough(n_responses: int, setup: Setup) -> None:
     if n_responses <= len(setup.free):
         raise SortalError(f"{n_responses} responses cannot fit {len(setup.free)} free parameters.")
-
-
-def _first_guess(setup: Setup) -> list[float]:
-    return [parameter.to_unit(setup.values[parameter.name]) for parameter in setup.free]
 
 
 def _estimate(parameter: Parameter, unit: float, posterior: Posterior, axis: int) -> Estimate:
@@ -161,11 +155,9 @@ def fit_pooled(setup: Setup, runs: Sequence[Answers], seed: int, starts: int) ->
     n_trials = sum(len(run.rows) for run in runs)
     _check_enough(n_trials, setup)
     likelihood, peak = SharedLikelihood(setup, runs, seed), Peak([], 0, converged=True)
-    if setup.free and setup.model.has_many_peaks:
-        peak = evolve_peaks(likelihood, likelihood.at_points, setup.free, starts)[0]
-    elif setup.free:
-        guess, smooth = _first_guess(setup), setup.model.is_smooth(setup.values)
-        peak = find_peaks(likelihood, setup.free, guess, starts=starts, smooth=smooth)[0]
+    if setup.free:
+        longest = max(len(run.trials) for run in runs)
+        peak = find_peaks(likelihood.at_points, setup, starts, longest)[0]
     maximum = likelihood(peak.point) + likelihood.sampler_error(peak.point)
     return _as_fit(setup, peak, n_trials, maximum)
 
@@ -180,7 +172,7 @@ def fit_stretches(
     def fitted(rows: Ints) -> PartFit:
         peak = Peak([], 0, converged=True)
         if setup.free:
-            peak = likelihood.peaks(rows, _first_guess(setup), starts)[0]
+            peak = likelihood.peaks(rows, starts)[0]
         maximum = likelihood(peak.point, rows) + likelihood.sampler_error(peak.point, rows)
         return _as_fit(setup, peak, len(rows), maximum)
 

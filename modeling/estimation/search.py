@@ -1,26 +1,26 @@
 """Searching for the maximum of a log likelihood.
 
 Each free parameter is scaled to run from 0 to 1 between its search bounds, so a set of values is a
-point in the unit cube. A peak is a local maximum. `find_peaks` tries many points, and runs a local
-search from the best few. `evolve_peaks` is for likelihoods that have many peaks.
+point in the unit cube. A peak is a local maximum. `find_peaks` tries many points, and sends scouts
+uphill from the best. Those that fall behind are dropped, until one is left for each start.
 """
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
-from scipy.optimize import minimize
 
-from ..compiled import Floats
+from ..compiled import Floats, Mask
 from ..model import Parameter
+from ..setups import Setup
+from .local_search import Cuts, Ends, Objective, nelder_mead, quasi_newton
 
-Objective = Callable[[Sequence[float]], float]
-
-_STEP = 1e-6  # of the finite differences
-_MEMBERS_PER_AXIS, _ROUNDS = 6, (12, 18, 30)
-_LEADING_SHARE, _CROSSOVER = 0.2, 0.9
+_POINTS_PER_AXIS, _POINTS_WITH_JUMPS = 16, 60
+_POINTS_PER_SCOUT, _MOST_SCOUTS = 4, 10_000  # the first is for each axis
+_WANDERERS_PER_SCOUT, _WANDERING_STEPS = 12, (4, 8, 16)
+_LEAST_STEP, _GREATEST_STEP, _SHARE_MOVED = 0.008, 0.27, 0.6  # the last is of the axes
+_SHARES_KEPT = {8: 1 / 3, 16: 1 / 8, 32: 0}  # of the scouts, after so many steps
 
 
 @dataclass(frozen=True)
@@ -49,135 +49,91 @@ def integer_combinations(parameters: Sequence[Parameter]) -> list[tuple[float, .
     return list(itertools.product(*choices))
 
 
-def find_peaks(
-    objective: Objective,
-    parameters: Sequence[Parameter],
-    first_guess: Sequence[float],
-    *,
-    starts: int,
-    smooth: bool,
-) -> list[Peak]:
-    """One peak for each start, highest first. `smooth` is False if the likelihood has jumps."""
-    screen = spread_points((16 if smooth else 60) * len(parameters), len(parameters)).tolist()
-    ranked = sorted([list(first_guess), *screen], key=objective, reverse=True)
-    chosen = ranked[:starts]
+def find_peaks(objective: Objective, setup: Setup, starts: int, n_trials: int) -> list[Peak]:
+    """At least one peak for each start, highest first."""
+    smooth, n_scouts = setup.model.is_smooth(setup.values), setup.model.n_scouts(n_trials)
+    moves = _moves(setup.free)
+    if n_scouts > 1:
+        count = min(starts * n_scouts, max(starts, _MOST_SCOUTS))
+        if setup.model.has_many_peaks:
+            scouts = _wandered(objective, setup, count)
+        else:
+            spread = _spread(setup, _POINTS_PER_SCOUT * count)
+            scouts, _ = _screened(objective, setup, count, spread)
+        cuts = {n: max(starts, int(share * len(scouts))) for n, share in _SHARES_KEPT.items()}
+        return _climbed(objective, scouts, moves, cuts, smooth=smooth)
+    spread = _spread(setup, _POINTS_PER_AXIS if smooth else _POINTS_WITH_JUMPS)
+    points, _ = _screened(objective, setup, starts, spread)
+    if smooth or not moves.any():
+        return _climbed(objective, points, moves, {}, smooth=smooth)
+    return _as_peaks(nelder_mead(objective, points, moves, 0.15, eager=False))
+
+
+def nearest_peak(objective: Objective, parameters: Sequence[Parameter], start: list[float]) -> Peak:
+    return _climbed(objective, np.array([start]), _moves(parameters), {}, smooth=False)[0]
+
+
+def _moves(parameters: Sequence[Parameter]) -> Mask:
+    return np.array([not parameter.integer for parameter in parameters], dtype=bool)
+
+
+def _spread(setup: Setup, per_axis: int) -> Floats:
+    return spread_points(per_axis * len(setup.free), len(setup.free))
+
+
+def _screened(
+    objective: Objective, setup: Setup, count: int, points: Floats
+) -> tuple[Floats, Floats]:
+    """The best of these points and the setup's own values, with their log likelihoods."""
+    guess = [parameter.to_unit(setup.values[parameter.name]) for parameter in setup.free]
+    points = np.vstack([guess, points])
+    values = objective(points)
+    order = np.argsort(-values, kind="stable")
+    chosen = set(range(min(count, len(order))))
     # No local search changes a whole-number parameter, so each of its values needs a start.
-    for axis, parameter in enumerate(parameters):
+    for parameter, units in zip(setup.free, points[order].T, strict=True):
         if parameter.integer:
-            best = {parameter.from_unit(point[axis]): point for point in reversed(ranked)}
-            chosen += [point for point in best.values() if point not in chosen]
-    return _peaks_from(chosen, objective, parameters, smooth=smooth)
+            chosen.update(np.unique(parameter.from_units(units), return_index=True)[1].tolist())
+    best = order[sorted(chosen)]
+    return points[best], values[best]
 
 
-def _peaks_from(
-    starts: list[list[float]], objective: Objective, parameters: Sequence[Parameter], smooth: bool
+def _wandered(objective: Objective, setup: Setup, count: int) -> Floats:
+    """Where peaks are many and narrow, a slope says little. So many points take random steps of
+    all sizes, keep those that lead up, and are thinned in rounds. Gives the best `count`."""
+    rng, moves = np.random.default_rng(0), _moves(setup.free)
+    points = _spread(setup, 2 * _POINTS_PER_SCOUT * count)
+    for parameter, units in zip(setup.free, points.T, strict=True):
+        if parameter.name == "lapse":  # which is seldom large
+            units[:] = units**4
+        elif crowding := setup.model.crowding.get(parameter.name):
+            units[:] = 1 - (1 - units) ** crowding
+        elif not parameter.integer:  # peaks often lie near a bound
+            units[:] = np.sin(np.pi / 2 * units) ** 2
+    points, values = _screened(objective, setup, _WANDERERS_PER_SCOUT * count, points)
+    for n_steps in _WANDERING_STEPS:
+        for _ in range(n_steps):
+            sizes = _LEAST_STEP * (_GREATEST_STEP / _LEAST_STEP) ** rng.random((len(points), 1))
+            is_moved = moves & (rng.random(points.shape) < _SHARE_MOVED)
+            tried = (points + is_moved * sizes * rng.standard_normal(points.shape)).clip(0, 1)
+            found = objective(tried)
+            points = np.where((found > values)[:, None], tried, points)
+            values = np.maximum(values, found)
+        best = np.argsort(-values, kind="stable")[: len(points) // 2]
+        points, values = points[best], values[best]
+    return points[:count]
+
+
+def _climbed(
+    objective: Objective, starts: Floats, moves: Mask, cuts: Cuts, *, smooth: bool
 ) -> list[Peak]:
-    search = partial(local_search, objective, parameters)
-    peaks = [search(start, smooth=smooth) for start in starts]
-    peaks.sort(key=lambda peak: -peak.log_likelihood)
-    if not peaks[0].converged:  # gradients fail at a kink, but a simplex does not
-        peaks[0] = search(peaks[0].point, smooth=False, simplex_size=0.02)
-    return peaks
+    if not moves.any():
+        return _as_peaks(Ends(starts, objective(starts), np.ones(len(starts), dtype=bool)))
+    best, *others = _as_peaks(quasi_newton(objective, starts, moves, cuts))
+    if not (smooth and best.converged):  # a simplex gets past kinks and jumps
+        (best,) = _as_peaks(nelder_mead(objective, np.array([best.point]), moves, 0.02, eager=True))
+    return [best, *others]
 
 
-def local_search(
-    objective: Objective,
-    parameters: Sequence[Parameter],
-    start: list[float],
-    *,
-    smooth: bool,
-    simplex_size: float = 0.15,
-) -> Peak:
-    """Go uphill from `start`, by L-BFGS-B if the likelihood is smooth and else by Nelder-Mead."""
-    axes = [axis for axis, parameter in enumerate(parameters) if not parameter.integer]
-    if not axes:
-        return Peak(start, objective(start), True)
-
-    def completed(moving: Floats) -> list[float]:
-        point = list(start)
-        for axis, unit in zip(axes, moving.tolist(), strict=True):
-            point[axis] = unit
-        return point
-
-    def loss(moving: Floats) -> float:
-        return -objective(completed(moving))
-
-    def loss_and_gradient(moving: Floats) -> tuple[float, Floats]:
-        point = completed(moving)
-        at_point, slopes = objective(point), np.empty(len(axes))
-        for place, axis in reversed(list(enumerate(axes))):  # response rules first: they are cheap
-            step = _STEP if point[axis] < 0.5 else -_STEP
-            moved = [*point[:axis], point[axis] + step, *point[axis + 1 :]]
-            slopes[place] = (objective(moved) - at_point) / step
-        return -at_point, -slopes
-
-    origin, bounds = np.array(start)[axes], [(0.0, 1.0)] * len(axes)
-    if smooth:
-        result = minimize(
-            loss_and_gradient,
-            origin,
-            jac=True,
-            method="L-BFGS-B",
-            bounds=bounds,
-            options={"maxiter": 150, "ftol": 1e-7, "gtol": 1e-3},
-        )
-    else:
-        steps = np.diag(np.where(origin < 0.5, simplex_size, -simplex_size))
-        simplex, calls = np.vstack([origin, origin + steps]), 300 * len(axes)
-        result = minimize(
-            loss,
-            origin,
-            method="Nelder-Mead",
-            bounds=bounds,
-            options={"initial_simplex": simplex, "xatol": 5e-3, "fatol": 5e-3, "maxfev": calls},
-        )
-    point = completed(result.x)
-    return Peak(point, objective(point), bool(result.success))
-
-
-def evolve_peaks(
-    objective: Objective,
-    at_points: Callable[[Floats], Floats],
-    parameters: Sequence[Parameter],
-    starts: int,
-) -> list[Peak]:
-    """Peaks found by differential evolution, highest first.
-
-    Several populations evolve separately, some for each combination of the whole-number parameters.
-    After each round the better half go on, and the last ones each start a local search. SciPy's
-    routine can neither be paused to compare populations, nor advance them all in one call.
-    """
-    rng, is_integer = np.random.default_rng(0), [parameter.integer for parameter in parameters]
-    combinations = integer_combinations(parameters)
-    n_copies = max(2, -(-3 * starts // len(combinations)))
-    size = _MEMBERS_PER_AXIS * max(1, is_integer.count(False))
-    points = spread_points(n_copies * len(combinations) * size, len(is_integer))
-    members = points.reshape(-1, size, len(is_integer))
-    members[:, :, is_integer] = np.repeat(combinations, n_copies, axis=0)[:, None]
-
-    def fitness_of(points: Floats) -> Floats:
-        return at_points(points.reshape(-1, len(is_integer))).reshape(points.shape[:2])
-
-    fitness = fitness_of(members)
-    for n_generations in _ROUNDS:
-        for _ in range(n_generations):
-            children = _children(members, fitness, rng)
-            child_fitness = fitness_of(children)
-            members = np.where((child_fitness >= fitness)[:, :, None], children, members)
-            fitness = np.maximum(fitness, child_fitness)
-        best = np.argsort(-fitness.max(axis=1), kind="stable")[: max(starts, len(members) // 2)]
-        members, fitness = members[best], fitness[best]
-    leaders = members[np.arange(len(members)), fitness.argmax(axis=1)][:starts].tolist()
-    return _peaks_from(leaders, objective, parameters, smooth=True)
-
-
-def _children(members: Floats, fitness: Floats, rng: np.random.Generator) -> Floats:
-    """Each member moves towards one of its population's leaders, and by the difference of two
-    others. Whole numbers are alike within a population, and so never move."""
-    n_populations, size, _ = members.shape
-    population = np.arange(n_populations)[:, None]
-    ranks = rng.integers(max(1, int(_LEADING_SHARE * size)), size=fitness.shape)
-    leaders = members[population, np.argsort(-fitness, axis=1, kind="stable")[population, ranks]]
-    first, second = members[population, rng.integers(size, size=(2, *fitness.shape))]
-    moves = rng.uniform(0.4, 0.9, (*fitness.shape, 1)) * (leaders - members + first - second)
-    return np.asarray((members + moves * (rng.random(members.shape) < _CROSSOVER)).clip(0, 1))
+def _as_peaks(ends: Ends) -> list[Peak]:
+    return list(map(Peak, *(column.tolist() for column in ends.best(len(ends.points)))))

@@ -6,17 +6,21 @@ it is run on a grid, and a smoothing spline through the runs is searched instead
 
 import itertools
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from ...study.seeds import derive_seed
 from ..compiled import Floats
 from ..model import Parameter, Values
+from ..parallel.tasks import Task
+from ..recent import Recent
 from ..response import LEAST_PROBABILITY
 from ..setups import Setup
 from ..trials import Trials
 
 _GRID_SIDE = {1: 16, 2: 6, 3: 4}
+_RECENT = Recent(5_000_000)  # numbers: 40 MB
 
 
 class Surrogate:
@@ -32,12 +36,20 @@ class Surrogate:
         self.points: list[Sequence[float]] = [
             point[::-1] for point in itertools.product(side, repeat=len(parameters))
         ]
-        if len(parameters) == 1 and not setup.is_batch:
-            self.runs = self._averaged_runs(side)
-        else:
-            self.runs = self._grid_runs(side)
+        self.runs = list(self._first_runs(side))
         self._smoothing = [0.2 * side[1] ** 3] * len(self.runs)
         self._fit()
+
+    def _first_runs(self, side: Sequence[float]) -> list[Floats]:
+        """A population fit needs the runs that each person's own fit did, so the latest are kept.
+        Gibbs keeps its own, and a user's model may read files that have since changed."""
+        setup, trials = self._setup, self._trials
+        is_line = len(self._parameters) == 1 and not setup.is_batch
+        run = partial(self._averaged_runs if is_line else self._grid_runs, side)
+        if setup.is_batch or setup.source_digest:
+            return run()
+        key = Task(Surrogate, setup, self._parameters, trials, self._seed).key()
+        return _RECENT.get(key, run, len(self.points) * len(trials) * trials.n_labels)
 
     def _grid_runs(self, side: Sequence[float]) -> list[Floats]:
         setup, (first, *others), runs = self._setup, self._parameters, list[Floats]()
@@ -63,10 +75,6 @@ class Surrogate:
                 self._setup.model.predict(self._trials, values, derive_seed(self._seed, number))
             )
         return list(gaussian_filter1d(np.array(runs, dtype=float), sigma=1, axis=0, mode="nearest"))
-
-    def __call__(self, values: Values) -> Floats:
-        beliefs: Floats = self.at_points(np.array([self._point(values)]))[0]
-        return beliefs
 
     def at_points(self, points: Floats) -> Floats:
         """Beliefs shaped (points, trials, labels)."""

@@ -7,10 +7,9 @@ mixture of the rounds' proposals. If their effective number is then small, as wh
 sharp to be hit, further rounds start from a proposal that has the peak's curvature.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import numpy as np
 from scipy.special import expit, log_expit, logit, ndtr, softmax
@@ -107,18 +106,15 @@ def _curvature_proposal(
 
 
 def _log_densities(draws: Floats, proposals: Sequence[tuple[Floats, Floats]]) -> Floats:
-    """Under each proposal, shaped (proposals, draws)."""
+    """Under each proposal's t, shaped (proposals, draws). Its root is triangular."""
     centres, roots = map(np.array, zip(*proposals, strict=True))
     scores = (draws - centres[:, None]) @ np.linalg.inv(roots).transpose(0, 2, 1)
-    standard = _standard_t(draws.shape[1]).logpdf(scores.reshape(-1, draws.shape[1]))
-    return np.asarray(standard.reshape(len(roots), -1) - np.linalg.slogdet(roots)[1][:, None])
-
-
-@cache
-def _standard_t(n_axes: int) -> Any:
-    from scipy.stats import multivariate_t
-
-    return multivariate_t(np.zeros(n_axes), df=_T_DF)
+    k = draws.shape[1]
+    log_peak = math.lgamma((_T_DF + k) / 2) - math.lgamma(_T_DF / 2)
+    log_peak -= k / 2 * math.log(_T_DF * math.pi)
+    log_peaks = log_peak - np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1, keepdims=True)
+    squares = np.einsum("pdk,pdk->pd", scores, scores)
+    return np.asarray(log_peaks - (_T_DF + k) / 2 * np.log1p(squares / _T_DF))
 
 
 def _fitted_proposal(draws: Floats, log_weights: Floats) -> tuple[Floats, Floats]:

@@ -8,6 +8,7 @@ from .vectors import (
     Lanes,
     all_lanes,
     exponent_as_last_bits,
+    in_lanes,
     last_bits_as_exponent,
     maximum,
     minimum,
@@ -87,4 +88,4 @@ def power(base: Lanes, exponent: Lanes) -> Lanes:
         return base * base
     if all_lanes(exponent == 0.5):
         return sqrt(base)
-    return _any_power(base, exponent)
+    return _any_power(in_lanes(base), exponent)

@@ -13,7 +13,7 @@ import numba.extending
 from llvmlite import ir
 from numba.core import cgutils
 from numba.core import types as numba_types
-from numba.core.typeconv import Conversion
+from numba.core.typeconv.castgraph import Conversion
 
 WIDTH = 8
 
@@ -108,6 +108,12 @@ def _intrinsic(typer: Callable[..., Any]) -> Any:
 
 def _emitting(signature: Any, emit: Callable[..., Any]) -> Any:
     return signature, lambda context, builder, signature, operands: emit(builder, *operands)
+
+
+@_intrinsic
+def in_lanes(context: Any, number: Any) -> Any:
+    """A plain number as `Lanes`, so that a step which takes either is compiled only once."""
+    return _emitting(_LANES(_LANES), lambda builder, lanes: lanes)
 
 
 @_intrinsic

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from ..compiled import Floats
+from ..compiled import Floats, Ints
 from ..model import (
     ANY_NUMBER,
     Bound,
@@ -48,6 +48,13 @@ def _centred(trials: Trials) -> tuple[Floats, dict[str, tuple[int, ...]]]:
     singles = {name: (place,) for place, name in enumerate(trials.space.dimensions)}
     singles.pop("best", None)  # the setting's own word, whatever a dimension is called
     return unit_features(trials) - 0.5, {**singles, **_pairs(trials.space)}
+
+
+def _distinct_items(trials: Trials) -> tuple[Floats, Ints, Ints]:
+    """Their centred features and their contexts, and which of them each trial shows."""
+    rows = np.column_stack([trials.derived(_centred)[0], trials.context])
+    items, item_of_trial = np.unique(rows, axis=0, return_inverse=True)
+    return items[:, :-1], items[:, -1].astype(np.int64), item_of_trial.ravel()
 
 
 class Rule(Model):
@@ -120,14 +127,14 @@ class Rule(Model):
         return beliefs
 
     def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
-        features, places = trials.derived(_centred)
+        places = trials.derived(_centred)[1]
+        features, contexts, item_of_trial = trials.derived(_distinct_items)
         terms = [set_table(values, varied, names) for names in _terms(trials.space, values)]
-        by_trial = trials.context if len(terms) > 1 else [0]
-        intercept, *slopes = np.stack(terms, axis=2)[:, :, by_trial].transpose(1, 0, 2)
-        used: Any = places.get(values["dimensions"])
+        intercept, *slopes = np.stack(terms, axis=1).T[:, contexts if len(terms) > 1 else [0]]
+        used: Any = [[place] for place in places.get(values["dimensions"], ())]
         used = used or [set_table(values, varied, ["dimension"])[:, 0].astype(int) - 1]
         evidence = intercept + sum(
-            slope * features.T[column] for slope, column in zip(slopes, used, strict=True)
+            slope * features[:, column] for slope, column in zip(slopes, used, strict=True)
         )
-        second = ndtr(evidence)
-        return np.stack([1 - second, second], axis=2)
+        second = ndtr(evidence)  # (items, sets)
+        return np.stack([1 - second, second], axis=1)[item_of_trial].transpose(2, 0, 1)

@@ -12,6 +12,7 @@ def test_the_demo_reports_both_tasks_and_adds_nobody_when_run_again(tmp_path, so
     monkeypatch.setattr("sortal.analysis.commands.demo._SIZES", SIZES)
     said = sortal("demo", tmp_path, "--jobs", 1)
     assert "failed" not in said.err
+    assert all(f"Step {step} of 3" in said.err for step in (1, 2, 3))
     for task, size in SIZES.items():
         results = tmp_path / task / "results"
         assert str(results / "report.html") in said.out

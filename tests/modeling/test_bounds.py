@@ -91,7 +91,7 @@ def test_the_compiled_search_is_as_good_as_a_global_one(model):
     responses = (rng.random(200) < second("striatal", tilt=30, tilt2=-30)).astype(np.int64)
     (setup,) = set_up(design, [model])
     likelihood = Likelihood(setup, trials, responses, 0)
-    best = likelihood.peaks(rows, [], 4)[0]
+    best = likelihood.peaks(rows, 4)[0]
     assert likelihood(best.point, rows) == pytest.approx(best.log_likelihood)
     theirs = differential_evolution(
         lambda points: -likelihood.at_points(points.T, rows),

@@ -8,6 +8,7 @@ from scipy.stats import multivariate_normal
 from sortal.modeling.estimation.group import random_effects_selection, shrink
 from sortal.modeling.estimation.likelihood import Likelihood
 from sortal.modeling.estimation.maximum_likelihood import fit_person
+from sortal.modeling.estimation.search import find_peaks
 from sortal.modeling.estimation.uncertainty import QUANTILE_LEVELS, sample_posterior
 from sortal.modeling.setups import set_up
 from sortal.study import SortalError
@@ -79,6 +80,47 @@ def test_the_search_is_as_good_as_a_global_one(model, truth):
     assert fit["log_likelihood"] == pytest.approx(
         np.log(np.array(fit["predictions"])[np.arange(150), responses]).sum()
     )
+
+
+def test_the_wider_search_finds_the_highest_of_many_peaks_and_the_usual_one_does_not(monkeypatch):
+    (setup,) = set_up(type_two(8, 0)[0], ["atrium"])
+    top = np.array([0.3, 0.8, 0.6, 0.9, 0.7, 0.95, 0.5, 0.05])
+
+    def ripples(points):
+        gaps = np.delete(points - top, 6, axis=1)
+        is_second_rule = setup.free[6].from_units(points[:, 6]) == 2
+        return (np.cos(8 * np.pi * gaps) - 1 - 8 * gaps**2).sum(axis=1) + is_second_rule
+
+    assert find_peaks(ripples, setup, 4, 100)[0].log_likelihood == pytest.approx(1, abs=1e-3)
+    monkeypatch.setattr(type(setup.model), "has_many_peaks", False)
+    assert find_peaks(ripples, setup, 4, 1000)[0].log_likelihood < 0.9
+
+
+@pytest.mark.parametrize("model", ["alcove", "gcm", "diva"])
+def test_a_search_on_early_trials_finds_a_peak_of_the_whole_sessions_likelihood(model):
+    """It runs the model no further than it must. Later items widen the scale, and add nodes."""
+    rng = np.random.default_rng(0)
+    x = rng.random((60, 2)) * np.linspace(1, 5, 60)[:, None]
+    design, trials = make_trials(x, (x[:, 0] > x[:, 1]).astype(int))
+    responses, rows = trials.label ^ (rng.random(60) < 0.2), np.arange(5, 30)
+    likelihood = Likelihood(set_up(design, [model])[0], trials, responses, 0)
+    best = likelihood.peaks(rows, 2)[0]
+    assert best.log_likelihood == likelihood(best.point, rows)
+
+
+def test_a_step_in_a_response_rule_does_not_run_a_users_model_again(tmp_path, monkeypatch):
+    source = ONLY_ON_THE_GRID.replace('"particles"', '"exact"')
+    (tmp_path / "mine.py").write_text(source, encoding="utf-8")
+    design, trials = type_two(20, 0)
+    (setup,) = set_up(design, [str(tmp_path / "mine.py")])
+    likelihood, predict, runs = Likelihood(setup, trials, trials.label, 0), setup.model.predict, []
+    monkeypatch.setattr(setup.model, "predict", lambda *given: runs.append(1) or predict(*given))
+    points = np.array([[0.4, 0.6, 0], [0.4, 0.6, 0.5], [0.4, 0.4, 0.5], [0.2, 0.4, 0.5]])
+    found = likelihood.at_points(points, np.arange(20))
+    assert len(runs) == 3
+    first = np.array([0.7, 0.6, 0.6, 0.5])
+    counts = np.bincount(trials.label)
+    assert found == pytest.approx(counts[0] * np.log(first) + counts[1] * np.log(1 - first))
 
 
 def test_an_estimate_on_a_bound_is_flagged():

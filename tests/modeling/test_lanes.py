@@ -2,12 +2,19 @@
 
 import numpy as np
 import pytest
+from helpers import make_trials
 from random_cases import random_case
 from sortal.modeling.compiled import kernel
 from sortal.modeling.lanes.functions import exp, log, power
 from sortal.modeling.lanes.layout import in_blocks
 from sortal.modeling.lanes.vectors import WIDTH, as_lanes
-from sortal.modeling.response import LEAST_PROBABILITY, log_likelihoods, response_probabilities
+from sortal.modeling.response import (
+    LEAST_PROBABILITY,
+    log_likelihood,
+    log_likelihoods,
+    response_probabilities,
+)
+from sortal.modeling.setups import set_up
 
 ACROSS_SETS = [
     *("alcove", "atrium", "atrium:rules=gated", "exit", "gcm", "diva", "sustain", "configural"),
@@ -49,14 +56,39 @@ def test_zero_infinity_and_nan_come_out_as_in_numpy():
     np.testing.assert_array_equal(found, (bases**exponents).ravel())
 
 
-@pytest.mark.parametrize("model", ACROSS_SETS)
+def continuous_case(model):
+    """Over 128 items, so that the GCM cannot keep all their similarities. Some come again, with
+    another label, and a late test item lies far outside the rest."""
+    rng = np.random.default_rng(0)
+    items = rng.random((150, 2))[np.append(np.arange(150), rng.integers(150, size=30))]
+    labels = np.where(rng.random(180) < 0.1, -1, rng.integers(3, size=180))
+    items[170], labels[170] = (9, -4), -1
+    design, trials = make_trials(items, labels, n_labels=3)
+    return set_up(design, [model])[0], trials, rng
+
+
+@pytest.mark.parametrize(
+    "model",
+    ["gcm:c=0.01", "gcm:c=100:gamma=0.05:decay=0.1", "gcm:c=101:w_d1=0", "gcm:r=3:p=0.4:gamma=900",
+     "alcove:c=900:phi=900", "alcove:r=1.5:c=30:lambda_a=0.1", "atrium:gamma_r=1e6:c=40"],
+)  # fmt: skip
+def test_extreme_values_on_many_items_give_what_the_equations_give(model):
+    setup, trials, _ = continuous_case(model)
+    with np.errstate(invalid="ignore"):
+        expected = setup.model.predict_plainly(trials, setup.values)
+    rows = np.isfinite(expected).all(axis=1)  # the plain GCM underflows on the far item
+    assert rows.sum() >= len(trials) - 1
+    np.testing.assert_allclose(setup.beliefs(trials, 0)[rows], expected[rows], atol=1e-9)
+
+
+@pytest.mark.parametrize("model", [*ACROSS_SETS, "gcm:recency=yes"])
 def test_a_sets_result_is_the_same_to_the_last_bit_in_any_lane_and_any_company(model):
     """Some values are the defaults or the ends of the search, for which kernels have shortcuts."""
-    setup, trials, rng = random_case(model, 1, 40)
+    setup, trials, rng = continuous_case(model) if "yes" in model else random_case(model, 1, 40)
     n_sets, varied = 2 * WIDTH + 3, {}
     for parameter in setup.model.parameters_for(trials.space, setup.values):
         drawn = parameter.from_units(rng.uniform(-0.2, 1.2, n_sets).clip(0, 1))
-        varied[parameter.name] = np.where(rng.random(n_sets) < 0.3, parameter.default, drawn)
+        varied[parameter.name] = np.where(rng.random(n_sets) < 0.5, parameter.default, drawn)
 
     def beliefs_of(sets):
         chosen = {name: values[sets] for name, values in varied.items()}
@@ -76,7 +108,7 @@ def test_each_set_is_scored_under_its_own_response_rule():
     rows = np.arange(3, 100)
     chances = np.array(list(map(response_probabilities, beliefs, *rules.T)))
     expected = np.log(chances[:, rows, responses[rows]].clip(LEAST_PROBABILITY)).sum(axis=1)
-    found = log_likelihoods(beliefs, rows, responses, rules)
+    found = log_likelihoods(beliefs, np.arange(11), rows, responses, rules)
     np.testing.assert_allclose(found, expected, rtol=1e-12)
-    alone = [log_likelihoods(beliefs[[n]], rows, responses, rules[[n]])[0] for n in range(11)]
+    alone = [log_likelihood(beliefs[n], rows, responses, *rules[n]) for n in range(11)]
     assert alone == found.tolist()

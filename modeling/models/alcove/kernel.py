@@ -55,8 +55,7 @@ def _activate_with_metric(gaps: Floats, c: Lanes, r: Lanes, state: State) -> Non
     for node in range(len(state.hidden)):
         total = 0.0
         for cue in range(len(gaps)):
-            state.powers[cue, node] = gaps[cue, node]
-            state.powers[cue, node] = power(state.powers[cue, node], r)
+            state.powers[cue, node] = power(gaps[cue, node], r)
             total = multiply_add(state.attention[cue], state.powers[cue, node], total)
         distance = power(total, 1 / r)
         state.factors[node] = where(r == 1, 1.0, where(total > 0, distance / (r * total), 0.0))

@@ -30,6 +30,7 @@ class Atrium(CompiledModel):
 
     name = "atrium"
     has_many_peaks = True
+    crowding = dict.fromkeys(["phi", "lambda_w", "lambda_a", "lambda_r", "lambda_g"], 2.5)
     settings = (
         Setting("rules", "single", ("single", "gated"),
                 description="single is the published model, with one rule on one dimension. gated "

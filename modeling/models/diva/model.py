@@ -48,6 +48,9 @@ class Diva(SimulatedModel, CompiledModel):
                       description=DECISIVENESS),
         )  # fmt: skip
 
+    def n_scouts(self, n_trials: int) -> int:
+        return 1  # its peaks differ by less than its Monte Carlo error
+
     def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
         networks = random_networks(trials, values["n_hidden"], self.n_runs(values), seed)
         sets = set_table(values, varied, ["learning_rate", "beta_val", "phi"])

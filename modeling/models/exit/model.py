@@ -64,6 +64,8 @@ class Exit(CompiledModel):
     shift, and the associations from cues to categories are learnt under it."""
 
     name = "exit"
+    has_many_peaks = True
+    crowding = {"phi": 2, "l_gain": 2.5, "l_weight": 2, "l_ex": 5}
     needs_nominal_dimensions = True
     settings = (
         CODING,
@@ -88,6 +90,9 @@ class Exit(CompiledModel):
                   description="The salience of a cue that is always present, and so learns the "
                   "base rates. Every other cue has a salience of 1."),
     )  # fmt: skip
+
+    def n_scouts(self, n_trials: int) -> int:
+        return 8  # a run costs six of ATRIUM's
 
     def predict_plainly(self, trials: Trials, values: Values) -> Floats:
         cues, power = cues_of(trials, values), values["P"]

@@ -5,16 +5,16 @@ Each is predicted from the distinct items that had feedback before it. Training 
 
 import json
 import logging
-from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import TypeVar
 
 import numpy as np
 
 from ....study.errors import SortalError
 from ...compiled import Floats, Ints
 from ...model import Values
+from ...recent import Recent
 from ...trials import Space, Trials
 from .clusters import Items
 from .diagnostics import GOOD_R_HAT, LEAST_EFFECTIVE_SIZE, adjusted_rand_index
@@ -25,7 +25,7 @@ from .priors import ClusterPrior, can_set_scale, gamma_rate, training_stimuli, t
 logger = logging.getLogger("sortal.task")
 
 T = TypeVar("T")
-_RECENT: OrderedDict[Any, Any] = OrderedDict()
+_RECENT = Recent(128)
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,7 @@ class ProbeSet:
             repr(self.space),
             *(array.tobytes() for array in arrays),
         )
-        if key not in _RECENT:
-            _RECENT[key] = compute()
-        _RECENT.move_to_end(key)
-        if len(_RECENT) > 128:
-            _RECENT.popitem(last=False)
-        return cast(T, _RECENT[key])
+        return _RECENT.get(key, compute)
 
 
 def probe_sets(trials: Trials) -> Iterator[ProbeSet]:

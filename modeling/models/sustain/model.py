@@ -132,6 +132,9 @@ class Sustain(CompiledModel):
     def is_smooth(self, settings: Values) -> bool:
         return False
 
+    def n_scouts(self, n_trials: int) -> int:
+        return 8  # its likelihood has a peak between each two jumps
+
     def predict_plainly(self, trials: Trials, values: Values) -> Floats:
         codes, sizes = nominal_cues(trials)
         network = _PlainNetwork(sizes, trials.n_labels, values)
