@@ -48,6 +48,7 @@ bench: .venv/dev.done
 	$(BIN)/uv pip install --quiet --python .venv/bench/bin/python -r locks/bench.txt --editable .
 	.venv/bench/bin/python benchmarks/sampler.py
 	$(BIN)/python benchmarks/learners.py
+	$(BIN)/python benchmarks/batches.py
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/session.py
 	$(BIN)/python benchmarks/durations.py

@@ -1,5 +1,5 @@
-"""Time and memory of whole commands. Parts can be named: help demo rehder scaling factors
-imports."""
+"""Time and memory of whole commands. Parts can be named: help demo rehder learning
+population long scaling factors imports."""
 
 import os
 import shutil
@@ -12,7 +12,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measuring import SORTAL, Cost, cost_of, imported_rehder, median_cost
+from measuring import DATA, SORTAL, Cost, cost_of, imported_rehder, median_cost
+from sortal.analysis import fit
+from sortal.study import load
 
 
 def afresh(folder: Path, *arguments: object, repeats: int = 1) -> Cost:
@@ -46,6 +48,46 @@ def rehder(work: Path) -> None:
         f"every model on 72 people: two jobs {two}; one job {one}; "
         f"{one.seconds / two.seconds:.2f} times as fast"
     )
+
+
+def learning(work: Path) -> None:
+    """The six learning models that take longest to fit."""
+    if not imported_rehder(study := work / "rehder"):
+        return
+    models = [f"--model={name}" for name in ("alcove", "atrium", "exit", "gcm", "sustain", "diva")]
+    print("six models on 72 people:", _compiled_fit(study, *models))
+    _print_comparison(study, "log_likelihood")
+
+
+def population(work: Path) -> None:
+    if imported_rehder(study := work / "rehder"):
+        print("15 populations:", _compiled_fit(study, "--model=all", "--hierarchical"))
+        _print_comparison(study, "log_likelihood", "log_evidence", "log_evidence_error", "note")
+
+
+def long(work: Path) -> None:
+    """Two people with 2,000 trials each, in which no item comes twice."""
+    if not (trials := DATA.with_name("faults") / "long-continuous" / "trials.csv").exists():
+        print("The long sessions are not part of the project, and were not found.")
+        return
+    flags = "--participant id --label cat --response resp --continuous d1,d2"
+    cost_of("import", study := work / "long", trials, *flags.split())
+    print("default fit of two long sessions:", _compiled_fit(study))
+    _print_comparison(study, "log_likelihood")
+
+
+def _compiled_fit(study: Path, *flags: str) -> Cost:
+    """On one job, after a fit to the first trials of one person has compiled the models."""
+    models = [flag.removeprefix("--model=") for flag in flags if flag.startswith("--model=")]
+    dataset = load(study)
+    first = f"participant == '{dataset.people['participant'].iloc[0]}'"
+    fit(dataset.filter(people=first, trials="trial <= 32"), models, jobs=1)
+    return cost_of("fit", study, *flags, "--jobs", 1)
+
+
+def _print_comparison(study: Path, *columns: str) -> None:
+    table = pd.read_csv(study / "results" / "comparison.csv")
+    print(table[["model", *columns]].round(2).to_csv(index=False))
 
 
 def scaling(work: Path) -> None:
@@ -117,7 +159,7 @@ def imports(work: Path) -> None:
 
 if __name__ == "__main__":
     parts = {"help": help_, "demo": demo, "rehder": rehder, "scaling": scaling, "imports": imports}
-    parts["factors"] = factors
+    parts |= {"factors": factors, "learning": learning, "population": population, "long": long}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder))

@@ -1,4 +1,5 @@
-"""Today's code and a release's, timed in turn. Name parts as for commands.py, or `learners`."""
+"""Today's code and a release's, timed in turn. Name parts as for commands.py, or `learners` or
+`batches`."""
 
 import io
 import os
@@ -11,7 +12,17 @@ from pathlib import Path
 from measuring import ROOT
 
 RELEASE = "fe74c00"
-PARTS = ("learners", "help", "demo", "rehder", "scaling", "imports")
+PARTS = (
+    "learners",
+    "batches",
+    "help",
+    "demo",
+    "learning",
+    "population",
+    "long",
+    "scaling",
+    "imports",
+)
 
 
 def unpacked(into: Path) -> Path:
@@ -33,6 +44,8 @@ def main() -> None:
                 print(f"-- {name}", flush=True)
                 if part == "learners":  # it calls modules that have moved, so each runs its own
                     script = [(release if name == RELEASE else ROOT) / "benchmarks" / "learners.py"]
+                elif part == "batches":
+                    script = [ROOT / "benchmarks" / "batches.py"]
                 else:
                     script = [ROOT / "benchmarks" / "commands.py", part]
                 subprocess.run([sys.executable, *script], env=environment, check=True)
