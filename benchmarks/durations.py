@@ -19,6 +19,7 @@ from measuring import ROOT
 sys.path.insert(0, str(ROOT / "tests"))
 from helpers import study_from
 from lab import HEIGHT, WIDTH, virtual_screen
+from sortal.experiment.screen import Input
 
 TIMING = {
     "stimulus": 0.15,
@@ -70,6 +71,9 @@ def measure(folder: Path) -> None:
                 threading.Timer(rng.uniform(0.35, 0.45), press, (key, bool(screen.trial))).start()
             return super().show(screen)
 
+        def read(self, page):
+            return Input(page.key)
+
     keyboard = display.Display()
     with window_for(design, folder, windowed=False, screen=None) as window:
         flip = window.flip
@@ -79,7 +83,7 @@ def measure(folder: Path) -> None:
             return flipped
 
         window.flip = watched_flip
-        run_sitting(sitting, design, Watched(window, design), {})
+        run_sitting(sitting, design, Watched(window, design, folder), {})
         time.sleep(0.5)
     changes = [next(run) for _, run in itertools.groupby(frames, lambda frame: frame[1])]
     spans = [(what, start, end) for (start, what), (end, _) in itertools.pairwise(changes)]

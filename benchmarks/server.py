@@ -87,7 +87,7 @@ def records(folder: Path) -> list[Path]:
 def enrolments(folder: Path, sizes: tuple[int, ...] = (20, 2000)) -> None:
     """What the server does for a newcomer, without the limit on one address's enrolments."""
     study = Study(study_from("shj", folder))
-    service, costs = SessionService(study, landing_of(study.design, folder, "", "")), []
+    service, costs = SessionService(study, landing_of(study.design, folder, "")), []
     for number in range(max(sizes) + 10):
         caller = Caller({"participant": f"p{number}"}, secrets.token_hex(32))
         start = time.process_time()

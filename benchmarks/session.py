@@ -57,7 +57,7 @@ def measure(folder: Path) -> None:
         presser = threading.Thread(target=press_keys, args=(done, log, presses, memory))
         presser.start()
         try:
-            run_sitting(sitting, design, WindowFrontEnd(window, design), {})
+            run_sitting(sitting, design, WindowFrontEnd(window, design, sitting.study.folder), {})
         finally:
             done.set()
             presser.join()

@@ -3,14 +3,11 @@
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from .options import Jobs, Participant, Pilot, Screen, StudyFolder, Windowed, option, switch
-
-if TYPE_CHECKING:
-    from ..study.storage.folder import Study
 
 commands = typer.Typer()
 
@@ -187,18 +184,13 @@ def serve(
         serving.serve(study, host, port, announce)
 
 
-def _participant_id(study: "Study", who: str | None, participant: str | None) -> str:
-    """The study's ID of the person named. For someone tested online, a recruiter's ID will do."""
+def _typed_id(who: str | None, participant: str | None) -> str:
     from ..study.errors import SortalError
-    from ..study.storage.naming import checked_id, file_stems
-    from ..study.storage.recruits import Recruits
+    from ..study.storage.naming import checked_id
 
     if (who is None) == (participant is None):
         raise SortalError("Name one participant, with --participant ID.")
-    name = checked_id(who or participant or "")
-    if any((study.data_folder / f"{stem}.json").exists() for stem in file_stems(name)):
-        return name
-    return Recruits(study.root).participant_of(name) or name
+    return checked_id(who or participant or "")
 
 
 @commands.command()
@@ -214,9 +206,10 @@ def exclude(
     from ..study.storage import exclusions
     from ..study.storage.folder import Study
     from ..study.storage.freshness import out_of_date
+    from ..study.storage.recruits import Recruits
 
     study = Study(folder, pilot=pilot)
-    name = _participant_id(study, who, participant)
+    name = Recruits(study).participant_named(_typed_id(who, participant))
     if undo:
         exclusions.undo_exclusion(study, name)
         print(f"Participant {name} is included again.")
@@ -242,9 +235,15 @@ def withdraw(
     from ..study.errors import listed
     from ..study.storage import withdrawal
     from ..study.storage.folder import Study
+    from ..study.storage.recruits import AlreadyWithdrawn, Recruits
 
     study = Study(folder, pilot=pilot)
-    name = _participant_id(study, who, participant)
+    try:
+        name = Recruits(study).participant_named(_typed_id(who, participant))
+    except AlreadyWithdrawn as withdrawn:
+        withdrawal.finish_online_withdrawals(study)
+        print(withdrawn)
+        return
     files = withdrawal.find_traces(study, name).personal
     if not yes:
         typer.confirm(

@@ -10,6 +10,7 @@ from ..stimuli.generators.base import generator_of
 from ..stimuli.looks.base import looks_of
 from ..stimuli.ordering import why_unorderable
 from ..study.design.mistakes import DesignError
+from ..study.design.presentation import Texts
 from ..study.design.schema import Design, PhaseVersion
 from ..study.design.texts import texts_of
 from ..study.design.values import applies, condition_name
@@ -69,5 +70,7 @@ def every_text(design: Design) -> Iterator[str]:
 
 
 def checked_font(design: Design, folder: Path) -> Font:
-    used = {character for text in every_text(design) for character in text if character > " "}
+    # Where the font lacks the letters of a page's own English words, the page uses another.
+    built_in = {text for name, text in Texts() if Texts.model_fields[name].exclude_if}
+    used = {sign for text in set(every_text(design)) - built_in for sign in text if sign > " "}
     return font_of(design, folder, used)

@@ -8,7 +8,7 @@ from ..study.errors import SortalError, choose_from
 from ..study.seeds import derive_seed
 from ..study.storage.exclusions import all_exclusions, exclusion_of
 from ..study.storage.folder import Study
-from ..study.storage.record import ABANDONED, SessionRecord, Slot, Source, software_versions
+from ..study.storage.record import SessionRecord, Slot, Source, software_versions
 from ..study.storage.rows import plan_cells
 from ..study.tables.table import spelling_key
 from .allocation import free_slots
@@ -22,7 +22,7 @@ def slots_to_fill(
     held = [
         record.slot
         for record in records
-        if record.stop_cause != ABANDONED and exclusion_of(study, record.participant) is None
+        if record.holds_its_place and exclusion_of(study, record.participant) is None
     ]
     vacated = [exclusion.slot for exclusion in all_exclusions(study)]
     return free_slots(study.design, allocation_seed(study, seed), station, held, vacated)

@@ -1,10 +1,9 @@
-"""A screen as plain data. The timeline yields them; a front end shows each, and gives an input."""
+"""Screens and pages as plain data. The timeline yields them, and a front end gives an input."""
 
 from collections.abc import Generator, Mapping
-from pathlib import Path
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
-from ..stimuli.scene import Picture, Scene
+from ..stimuli.scene import Scene
 from ..study.design.pages import Question
 from ..study.trial import Trial
 
@@ -12,8 +11,7 @@ QUIT_KEY, CONTINUE_KEY, BACK_KEY, ENTER_KEY = "escape", "space", "left", "return
 MOST_TYPED = 5000  # characters
 
 # Every front end keeps to this layout. Lengths are in window heights, from the centre.
-CAPTION_ROOM = {"middle": 1.0, "lower": 0.5, "upper": 0.72}  # the height that a caption may have
-TYPING_Y = -0.3
+ROW_GAP = " " * 4
 MARK_SIZE = 1.7  # of a tick or a cross, in lines of text
 
 T = TypeVar("T")
@@ -27,12 +25,16 @@ class Band(NamedTuple):
 
 
 class Caption(NamedTuple):
-    """A text on a screen. `above` and `below` are relative to the stimulus, `lower` is under an
-    illustration, and `upper` and `foot` are over and under a typed answer."""
+    """A text on a screen. `above` and `below` are relative to the stimulus.
+
+    The parts of a row lie between `ROW_GAP`s. They run from left to right in any script, as the
+    keys that they name do.
+    """
 
     text: str
-    place: Literal["middle", "above", "below", "lower", "upper", "foot"] = "middle"
+    place: Literal["middle", "above", "below"] = "middle"
     band: Band | None = None
+    is_row: bool = False
 
 
 class Change(NamedTuple):
@@ -43,7 +45,7 @@ class Change(NamedTuple):
 
 
 class Screen(NamedTuple):
-    """A screen stays until one of its inputs is given, or its time is up."""
+    """A timed screen, which stays until one of its inputs is given, or its time is up."""
 
     background: str
     scene: Scene = ()
@@ -54,19 +56,37 @@ class Screen(NamedTuple):
     next_screen: "Screen | None" = None  # prepared with this one, so that it appears without delay
     changes: tuple[Change, ...] = ()
     from_response: bool = False  # whether `seconds` count from the end of the screen before
-    illustration: Path | None = None
-    question: Question | None = None  # its answer is typed, and ends with Enter
-    expected: str = ""  # what to type, if only one answer is right
     is_passive_trial: bool = False  # it is a trial that asks nothing, so its onset is logged
 
     @property
     def is_logged(self) -> bool:
         """Whether anything that is stored comes from its input."""
-        return bool(self.trial or self.question or self.is_passive_trial)
+        return bool(self.trial or self.is_passive_trial)
+
+
+class Page(NamedTuple):
+    """A document to read, or a question to answer. Each front end lays it out in its own way."""
+
+    text: str  # Markdown
+    key: str = CONTINUE_KEY  # that goes on from a document. Any but the space bar must be pressed
+    can_go_back: bool = False
+    number: tuple[int, int] = (1, 1)  # as in "the second of three"
+    seconds: float | None = None  # after which it goes on by itself
+    question: Question | None = None
+    answer: str = ""  # the one that the person gave before they turned back
+    expected: str = ""  # the right answer of a quiz
+    shortcuts: tuple[str, ...] = ()  # for each option, a key that selects it
+
+    @property
+    def is_logged(self) -> bool:
+        return self.question is not None
 
 
 class Input(NamedTuple):
-    """`key` is empty if the time ran out. The quit key is accepted on every screen."""
+    """`key` is empty if the time ran out. The quit key is accepted on every screen.
+
+    A question gives Enter and a `text`: words, a plain number, or the number of an option.
+    """
 
     key: str = ""
     rt: float | None = None
@@ -75,12 +95,14 @@ class Input(NamedTuple):
     text: str = ""
 
 
-Screens = Generator[Screen, Input, T]
-"""Screens in order. Each `yield` gives back the input."""
+Screens = Generator[Screen | Page, Input, T]
+"""Screens and pages in order. Each `yield` gives back the input."""
 
 
 class FrontEnd(Protocol):
     def show(self, screen: Screen) -> Input: ...
+
+    def read(self, page: Page) -> Input: ...
 
 
 class SessionStopped(Exception):
@@ -96,7 +118,7 @@ def play(screens: Screens[T], front_end: FrontEnd) -> T:
     try:
         screen = next(screens)
         while True:
-            given = front_end.show(screen)
+            given = front_end.read(screen) if isinstance(screen, Page) else front_end.show(screen)
             screen = screens.throw(QuitPressed) if given.key == QUIT_KEY else screens.send(given)
     except StopIteration as end:
         result: T = end.value
@@ -105,19 +127,8 @@ def play(screens: Screens[T], front_end: FrontEnd) -> T:
 
 def caption_heights(stimulus_size: float, text_size: float) -> dict[str, float]:
     line = stimulus_size / 2 + 2.5 * text_size
-    return {
-        "middle": 0.0,
-        "lower": -0.24,
-        "upper": 0.12,
-        "foot": -0.42,
-        "above": line,
-        "below": -line,
-    }
+    return {"middle": 0.0, "above": line, "below": -line}
 
 
 def leaves_room_for_texts(stimulus_size: float, text_size: float) -> bool:
     return caption_heights(stimulus_size, text_size)["above"] + text_size <= 0.5
-
-
-def illustration_shape(path: Path) -> Picture:
-    return Picture(path, 0, 0.25, 0.44, 2.7)

@@ -7,17 +7,16 @@ from pathlib import Path
 
 from ..stimuli.appearance import Appearance
 from ..stimuli.scene import Noise, Scene, stroke
-from ..study.design.items import path_in_study
 from ..study.design.logged import gap_column
-from ..study.design.pages import Page
+from ..study.design.markdown import as_plain_text
 from ..study.design.phases import Phase
 from ..study.design.presentation import Timing
 from ..study.design.schema import Design
 from ..study.design.values import Features
 from ..study.storage.record import Assignment
 from ..study.trial import CATCH, RATING, Response, Trial
-from .screen import CONTINUE_KEY, Band, Caption, Change, Screen, Screens
-from .wording import Wording
+from .screen import ROW_GAP, Band, Caption, Change, Page, Screen, Screens
+from .wording import Wording, after_a_miss
 
 _MASK = (Noise(),)
 _TICK = (
@@ -54,21 +53,16 @@ class ScreenBuilder:
     def neutral(self) -> str:
         return self.design.display.background
 
-    def page(self, text: str, key: str = CONTINUE_KEY, seconds: float | None = None) -> Screen:
-        return Screen(self.neutral, (), (Caption(self.wording.page(text)),), {key: ""}, seconds)
+    def page(self, text: str) -> Page:
+        return Page(self.wording.page(text))
 
-    def key_check(self, key: str) -> Screen:
-        wording, text = self.wording, self.design.texts.key_check.replace("{key}", key.upper())
-        return self.page(wording.about(text, wording.labels_by_key.get(key, "")), key)
+    def farewell(self, text: str) -> Page:
+        return self.page(text)._replace(seconds=self.design.timing.thanks)
 
-    def illustrated(self, page: Page) -> Screen:
-        screen = self.page(page.text)
-        if page.image is None or self.appearance is None:
-            return screen
-        return screen._replace(
-            captions=(screen.captions[0]._replace(place="lower"),),
-            illustration=path_in_study(self.appearance.folder, page.image),
-        )
+    def key_check(self, key: str) -> Page:
+        name = self.wording.about("{label}", self.wording.labels_by_key.get(key, ""))
+        text = self.design.texts.key_check.replace("{key}", key.upper())
+        return Page(text.replace("{label}", as_plain_text(name)), key)
 
     def _gap(self, name: str, trial: Trial) -> float:
         length: float | tuple[float, float] = getattr(self.timing, name)
@@ -125,12 +119,13 @@ class ScreenBuilder:
         words = [] if response.value else [self.design.texts.too_slow]
         settings, band = self.design.feedback, None
         if trial.taught:
-            words.append(self.wording.about(text, trial.taught))
+            lesson = text if response.value or not trial.asked else after_a_miss(text)
+            words.append(self.wording.about(lesson, trial.taught))
             if settings.style == "marked":
                 band = Band(settings.right, _TICK) if is_right else Band(settings.wrong, _CROSS)
         if not (any(words) or band):
             return None
-        caption, seconds = Caption(" ".join(words), "middle", band), self.timing.feedback
+        caption, seconds = Caption(" ".join(words).strip(), "middle", band), self.timing.feedback
         if not self.timing.feedback_shows_item:
             return Screen(self.background(trial), (), (caption,), seconds=seconds)
         above = caption._replace(place="above")
@@ -172,7 +167,7 @@ class ScreenBuilder:
         named = [f"{point} = {ends[point]}" if ends.get(point) else point for point in points]
         captions = (
             Caption(self.wording.about(rating.text, label), "above"),
-            Caption(self.wording.in_a_row(named, 4), "below"),
+            Caption(ROW_GAP.join(named), "below", is_row=True),
         )
         return self.item(trial, *captions)._replace(inputs={point: point for point in points})
 

@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -30,7 +29,7 @@ from ..study.storage.session import Session
 from ..study.storage.transaction import changing, locking
 from .checks import checked_appearance
 from .enrolment import given_levels, new_record, slots_to_fill
-from .pages import consent
+from .pages import agreement, consent
 from .screen import FrontEnd, SessionStopped, play
 from .screen_builder import ScreenBuilder
 from .timeline import Timeline
@@ -101,15 +100,14 @@ class Sitting:
                     f"Participant '{self.participant}' began with {factor} = "
                     f"{session.condition[factor]}, not {level}. Check the ID, or leave out --group."
                 )
-        last, least = session.record.last_sitting, self.study.design.hours_between_visits
-        if session.is_between_visits and last and not (self.early or self.study.pilot):
-            hours = (datetime.now(UTC) - last) / timedelta(hours=1)
-            if hours < least:
-                raise SortalError(
-                    f"Participant '{self.participant}' last came {hours:.1f} hours ago, and visit "
-                    f"{session.visit + 1} is due after {least:g}. Check the ID. To run it now all "
-                    "the same, add --early."
-                )
+        hours = session.record.hours_since_last_sitting
+        least = self.study.design.hours_between_visits
+        if session.is_between_visits and hours < least and not (self.early or self.study.pilot):
+            raise SortalError(
+                f"Participant '{self.participant}' last came {hours:.1f} hours ago, and visit "
+                f"{session.visit + 1} is due after {least:g}. Check the ID. To run it now all "
+                "the same, add --early."
+            )
 
     def _earlier_session(self) -> Session | None:
         study, participant = self.study, self.participant
@@ -171,7 +169,7 @@ class Sitting:
         records = study.records().values()
         given, slots = self._given(), slots_to_fill(study, records, design.seed, self.station)
         slot = next(free for free in slots if matches(given, free.condition))
-        facts = {"started": now(), "display": display}
+        facts = {"started": now(), "consent": agreement(design, now()), "display": display}
         record = new_record(design, self.participant, self._source, slot, design.seed)
         record = record.model_copy(update=facts | {"images": checked_images(design, study.folder)})
         (path,) = free_log_paths(study.data_folder, [self.participant])

@@ -14,8 +14,8 @@ from ..study.design.phases import Phase
 from ..study.storage.session import Session
 from ..study.trial import CATCH, Trial
 from .catch import CatchTrial
-from .pages import page_screens
-from .screen import Screen
+from .pages import pages_for
+from .screen import Page
 from .screen_builder import ScreenBuilder
 from .trial_kinds.base import TrialKind, in_block, kinds_of
 
@@ -23,16 +23,22 @@ from .trial_kinds.base import TrialKind, in_block, kinds_of
 class KeyCheck(NamedTuple):
     """A request to press one response key. It is skipped if this visit has checked that key."""
 
-    screen: Screen
+    page: Page
     is_skipped: bool
 
 
 class Instructions(NamedTuple):
     """Pages, and then any quiz. A wrong answer leads back to the first page."""
 
-    pages: Sequence[Screen]
+    pages: Sequence[Page]
     quiz: Sequence[QuizQuestion]
     quiz_name: str
+
+
+class Questionnaire(NamedTuple):
+    """Questions in a row. The person can turn back among them, until the last is answered."""
+
+    questions: Sequence[Question]
 
 
 class TrialStep(NamedTuple):
@@ -40,8 +46,8 @@ class TrialStep(NamedTuple):
     kind: TrialKind | CatchTrial
 
 
-Step = Screen | Question | KeyCheck | Instructions | TrialStep
-"""A plain `Screen`, such as a break, stays until its key is pressed."""
+Step = Page | Questionnaire | KeyCheck | Instructions | TrialStep
+"""A plain `Page` is a break."""
 
 
 class Part(NamedTuple):
@@ -54,8 +60,8 @@ class Part(NamedTuple):
     scores: Sequence[float] = ()  # of the phase's trials that are already logged
 
 
-def welcome(builder: ScreenBuilder) -> Screen:
-    """The first screen of every sitting."""
+def welcome(builder: ScreenBuilder) -> Page:
+    """The first page of every sitting."""
     return builder.page(builder.design.texts.welcome)
 
 
@@ -64,8 +70,8 @@ def remaining_parts(session: Session, builder: ScreenBuilder) -> Iterator[Part]:
     checked, quizzes = set[tuple[int, str]](), set(session.record.quizzes_passed)
 
     def questions(visit: int, listed: Sequence[Question]) -> Part:
-        answers = session.record.answers
-        return Part(visit, builder, [asked for asked in listed if asked.name not in answers])
+        is_open = any(asked.name not in session.record.answers for asked in listed)
+        return Part(visit, builder, [Questionnaire(listed)] if is_open else [])
 
     yield questions(1, opening_questions(session.design))
     for scheduled in session.agenda:
@@ -74,7 +80,7 @@ def remaining_parts(session: Session, builder: ScreenBuilder) -> Iterator[Part]:
             in_phase = builder.during(phase)
             keys = in_phase.wording.keys
             checks = [KeyCheck(in_phase.key_check(key), (visit, key) in checked) for key in keys]
-            pages = page_screens(phase.instructions, run.condition, in_phase)
+            pages = pages_for(phase.instructions, run.condition, in_phase)
             name = _quiz_name(phase)
             instructions = Instructions(pages, () if name in quizzes else phase.quiz, name)
             trials = _trials_and_breaks(run, phase, in_phase, len(scores))
@@ -84,10 +90,10 @@ def remaining_parts(session: Session, builder: ScreenBuilder) -> Iterator[Part]:
         yield questions(visit, scheduled.questions)
 
 
-def closing(session: Session, builder: ScreenBuilder, *, is_last: bool) -> tuple[list[Screen], str]:
+def closing(session: Session, builder: ScreenBuilder, *, is_last: bool) -> tuple[list[Page], str]:
     """The pages that end a visit, and the name in `[texts]` of the farewell that follows them."""
     debrief = session.design.debrief
-    pages = page_screens(debrief.text, session.condition, builder) if is_last and debrief else []
+    pages = pages_for(debrief.text, session.condition, builder) if is_last and debrief else []
     return pages, "thanks" if is_last else "visit_over"
 
 

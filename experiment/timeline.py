@@ -5,14 +5,22 @@ from dataclasses import replace
 from typing import Protocol
 
 from ..study.design.criterion import phase_is_over
-from ..study.design.pages import Question
 from ..study.storage.record import SessionRecord, Unrated
 from ..study.storage.session import Session
 from ..study.trial import CATCH, Response, Trial, is_correct
-from .pages import answer_to, confirm_quit, farewell, passes_quiz, retry, show_pages
-from .screen import QuitPressed, Screen, Screens
+from .pages import answer_to, confirm_quit, farewell, passes_quiz, question_pages, retry, show_pages
+from .screen import Page, QuitPressed, Screens
 from .screen_builder import ScreenBuilder
-from .steps import Instructions, KeyCheck, Part, TrialStep, closing, remaining_parts, welcome
+from .steps import (
+    Instructions,
+    KeyCheck,
+    Part,
+    Questionnaire,
+    TrialStep,
+    closing,
+    remaining_parts,
+    welcome,
+)
 from .trial_kinds.base import TrialKind
 
 
@@ -80,21 +88,32 @@ class Timeline:
                         scores.append(is_correct(trial, response))
                         if phase_is_over(scores, phase):
                             return
-                case Screen():
+                case Page():
                     yield from retry(step, builder)
-                case KeyCheck(screen, is_skipped=False):
-                    yield from retry(screen, builder)
+                case KeyCheck(page, is_skipped=False):
+                    yield from retry(page, builder)
                 case Instructions():
                     yield from self._instructions(step, builder)
-                case Question(name=name):
-                    answer = yield from answer_to(step, builder)
-                    self._recorder.amend(answers=self._recorder.record.answers | {name: answer})
+                case Questionnaire():
+                    yield from self._questionnaire(step, builder)
         assert phase is None, "the planned trials ran out before the phase was over"
+
+    def _questionnaire(self, step: Questionnaire, builder: ScreenBuilder) -> Screens[None]:
+        """Each answer is stored as it is given. After an interruption, it goes on at the first
+        question that has none."""
+        recorder, pages = self._recorder, question_pages(step.questions)
+        place = [asked.name in recorder.record.answers for asked in step.questions].index(False)
+        while place < len(pages):
+            name, answers = step.questions[place].name, recorder.record.answers
+            answer = yield from answer_to(pages[place], builder, earlier=answers.get(name, ""))
+            if answer is not None:
+                recorder.amend(answers=answers | {name: answer})
+            place += -1 if answer is None else 1
 
     def _instructions(self, step: Instructions, builder: ScreenBuilder) -> Screens[None]:
         recorder = self._recorder
         yield from show_pages(step.pages, builder)
-        while not (yield from passes_quiz(step.quiz, builder)):
+        while not (yield from passes_quiz(step.quiz, step.pages, builder)):
             recorder.amend(quiz_failures=recorder.record.quiz_failures + 1)
             yield from retry(builder.page(builder.design.texts.quiz_wrong), builder)
             yield from show_pages(step.pages, builder)

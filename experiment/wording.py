@@ -1,11 +1,14 @@
 """A design's texts, filled in for one participant."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ..study.design.markdown import as_plain_text
 from ..study.design.phases import Phase
 from ..study.design.schema import Design
 from ..study.storage.record import Assignment
+from .screen import ROW_GAP, Caption
 
 
 @dataclass(frozen=True)
@@ -48,13 +51,15 @@ class Wording:
         ]
 
     def page(self, text: str) -> str:
-        return text.replace("{keys}", "\n".join(self.reminders()))
-
-    def in_a_row(self, parts: list[str], gap: int) -> str:
-        # Right-to-left text is laid out from the right, but the keys stay where they are.
-        step = 1 if self.design.display.direction == "LTR" else -1
-        return (" " * gap).join(parts[::step])
+        if "{keys}" not in text:
+            return text
+        return text.replace("{keys}", "\n".join(map(as_plain_text, self.reminders())))
 
     @cached_property
-    def reminder_line(self) -> str:
-        return self.in_a_row(self.reminders(), 8)
+    def reminder_row(self) -> Caption:
+        return Caption((2 * ROW_GAP).join(self.reminders()), "below", is_row=True)
+
+
+def after_a_miss(wrong: str) -> str:
+    """The part of the feedback that teaches. A miss is not a wrong answer."""
+    return re.sub(r"^[^{]*[.!。！]\s*", "", wrong) if "{label}" in wrong else ""

@@ -152,17 +152,20 @@ class Scripted:
 
     def __init__(self, n_done=0, right_from=0, at_trial=None):
         self.right_from, self.at_trial = right_from, at_trial
-        self.count, self.pages, self.screens = n_done, [], []
+        self.count, self.pages, self.questions, self.screens = n_done, [], [], []
+
+    def read(self, page):
+        if question := page.question:
+            self.questions.append(page)
+            typed = "By its shape" if question.kind == "text" else f"{max(question.limits[0], 1):g}"
+            return Input("return", text=page.expected or typed)
+        self.pages.append((self.count, page.text))
+        return Input(page.key)
 
     def show(self, screen):
         self.screens.append(screen)
-        if question := screen.question:
-            typed = "By its shape" if question.kind == "text" else f"{max(question.limits[0], 1):g}"
-            return Input("return", text=screen.expected or typed)
         if screen.trial is None:
-            if screen.inputs:
-                self.pages.append((self.count, screen.captions[0].text))
-            return Input(next(iter(screen.inputs), ""))
+            return Input()
         if self.at_trial:
             self.at_trial(self.count)
         self.count += 1

@@ -32,24 +32,27 @@ class Steady:
         if len(self.points) == self.fatal:
             os.kill(os.getpid(), signal.SIGKILL)
 
-    def show(self, screen):
-        trial = screen.trial
-        if screen.question:
-            self.where = "quiz" if screen.expected else "questionnaire"
-        elif trial:
-            is_after_choice = trial.asked == "rating" and trial.phase == "test"
-            self.where = "between a choice and its rating" if is_after_choice else "trial"
-        elif screen.captions and "for today" in screen.captions[0].text:
+    def read(self, page):
+        if page.question:
+            self.where = "quiz" if page.expected else "questionnaire"
+        elif "for today" in page.text:
             self.where = "between visits"
         self.passing()
-        if screen.expected:
+        if page.expected:
             has_failed = Study(self.folder).find("1")[1].quiz_failures
-            return Input("return", text=screen.expected if has_failed else "1")
-        if screen.question:
-            return Input("return", text="42" if screen.question.kind in ("number", "text") else "2")
-        keys = list(screen.inputs)
+            return Input("return", text=page.expected if has_failed else "1")
+        if page.question:
+            return Input("return", text="1" if page.question.choices else "42")
+        return Input(page.key)
+
+    def show(self, screen):
+        if trial := screen.trial:
+            is_after_choice = trial.asked == "rating" and trial.phase == "test"
+            self.where = "between a choice and its rating" if is_after_choice else "trial"
+        self.passing()
         if trial is None:
-            return Input(keys[0] if keys else "")
+            return Input()
+        keys = list(screen.inputs)
         chance = zlib.crc32(repr(trial).encode())
         return Input(keys[chance % len(keys)], rt=chance % 1000 / 1000)
 
@@ -64,7 +67,7 @@ def data_of(folder):
         "log": [row | {"interrupted": ""} for row in log_of(folder, "1")],
         "visits": [visit.after_trial for visit in record.visits],
         **record.model_dump(
-            mode="json", exclude={"started", "interruptions", "visits", "design", "plan"}
+            mode="json", exclude={"started", "consent", "interruptions", "visits", "design", "plan"}
         ),
     }
 

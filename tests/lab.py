@@ -31,6 +31,8 @@ def kind_of(pixels):
     def has_ink(part):
         return differs(part, pixels[5, 5]).any()
 
+    if has_ink(pixels[28:32]):  # the top of a sheet
+        return "text"
     if has_ink(pixels[685:725]):
         return "question"
     if has_ink(pixels[75:115]):
@@ -83,6 +85,11 @@ class Seat:
         self.skip(after)
         self.send("key", "--delay", 0, key)
         self.step()
+
+    def click(self, x, y):
+        self.skip(1)  # or it would be taken for a double click
+        self.send("mousemove", x, y, "click", 1)
+        self.step(2)  # one frame brings it in, and the next draws what it did
 
     def wait(self, is_wanted):
         """Steps until the pixels are those wanted, and gives them."""

@@ -24,13 +24,14 @@ _ONCE = """new Promise((resolve, reject) => {{
     observer.observe(document, {{ subtree: true, attributes: true, childList: true }});
     look();
 }})"""
-_AWAITED = """() => {
-    const [canvas, field, notice] = ["canvas", "input", "p"].map((n) => document.querySelector(n));
-    const text = canvas?.ariaLabel ?? "", keys = canvas?.dataset.awaits;
-    if (notice?.textContent && !/…|being sent/.test(notice.textContent)) {
-        return { notice: notice.textContent };
-    }
-    return field && !field.hidden ? { text, typed: true } : keys && { text, keys: keys.split(" ") };
+AWAITED = """() => {
+    const [canvas, main] = ["canvas", "main"].map((name) => document.querySelector(name));
+    const awaits = (canvas?.hidden ? main : canvas)?.dataset.awaits;
+    const shown = canvas?.hidden ? main.firstChild?.innerText : canvas?.getAttribute("aria-label");
+    const text = shown?.trim().replace(/\\s+/g, " ");
+    if (awaits === "nothing") return { notice: main.innerText.trim().replace(/\\s+/g, " ") };
+    if (awaits === "answer") return { text, typed: true };
+    return awaits && { text, keys: awaits.split(" ") };
 }"""
 # Frames come at once, 1/60 s apart on the page's clock. While a screen awaits a key they stop,
 # unless `letTimePass` is called, so no deadline depends on the machine's speed.
@@ -128,22 +129,27 @@ class Recording(Scripted):
         super().__init__()
         self.rng, self.right, self.steps, self.has_failed = rng, right, [], False
 
+    def read(self, page):
+        given = super().read(page)
+        if page.expected and not self.has_failed:
+            given, self.has_failed = Input("return", text="21"[page.expected != "1"]), True
+        if page.seconds is None:
+            self.steps.append((" ".join(re.sub(r"!\[\]\(.*\)", "", page.text).split()), given))
+        return given
+
     def show(self, screen):
         given = super().show(screen)
-        if screen.expected and not self.has_failed:
-            given, self.has_failed = Input("return", text="21"[screen.expected != "1"]), True
-        elif screen.trial and self.rng.random() > self.right:
+        if screen.trial and self.rng.random() > self.right:
             given = Input(str(self.rng.choice(list(screen.inputs))), rt=0.5)
-        if screen.question or (screen.inputs and (screen.trial or screen.seconds is None)):
-            self.steps.append(
-                ("\n".join(caption.text for caption in screen.captions), given, screen)
-            )
+        if screen.trial:
+            text = " ".join(caption.text for caption in screen.captions)
+            self.steps.append((" ".join(text.split()), given))
         return given
 
 
 def awaited(page):
     """The next screen that awaits an answer, or the notice that has taken its place."""
-    return page.evaluate(_ONCE.format(read=_AWAITED))
+    return page.evaluate(_ONCE.format(read=AWAITED))
 
 
 def let_time_pass(page, seconds):
@@ -158,22 +164,30 @@ def wait_for_notice(page, words):
 
 
 def give(page, given):
-    if given.key == "return":
-        page.keyboard.insert_text(given.text)
-    page.keyboard.press("Enter" if given.key == "return" else KEYS.get(given.key, given.key))
+    """Presses the key, or gives the answer and goes on."""
+    if given.key == "space":  # which would first scroll a long page
+        page.evaluate("scrollTo(0, 1e6)")
+    if given.key != "return":
+        return page.keyboard.press(KEYS.get(given.key, given.key))
+    if page.get_by_role("radio").count():
+        page.locator(f"[value='{given.text}'][type=radio]").dispatch_event("click")
+    else:
+        page.get_by_role("textbox").fill(given.text)
+    return page.keyboard.press("Control+Enter")
 
 
 def follow(page, steps):
     """Gives the lab's answers, and requires the lab's texts."""
-    for text, given, _ in steps:
+    for text, given in steps:
         assert awaited(page).get("text") == text
         give(page, given)
 
 
 def follow_keys(page, *keys):
+    """Anything that is not a key's name is an answer, after `=`."""
     for key in keys:
         awaited(page)
-        give(page, Input(key))
+        give(page, Input("return", text=key[1:]) if key.startswith("=") else Input(key))
 
 
 def answer(page, rng):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ...experiment.frontends.web.access import farewell_text
+from ...experiment.pages import first_paragraph_if_default
 from ...experiment.trial_kinds.base import kinds_of
 from ...stimuli.appearance import Appearance
 from ...stimuli.generators.base import generator_of
@@ -24,8 +24,19 @@ _MOST_SESSIONS, _MOST_PICTURED, _MOST_TABULATED = 12, 16, 64
 
 _WHEN_ONLINE = {
     "loading": "While the study loads",
+    "slow": "If that takes long",
     "saving": "At the end, until the answers have arrived",
     "saved": "At the end, once they have",
+    "credit": "The same, if there is a link to the recruiter",
+    "return_link": "On that link's button",
+    "code": "Beside it, if the link has a code of Prolific's",
+    "earlier_link": "On the link of an earlier visit",
+    "no_code": "After an ending for which Prolific has no code",
+    "come_back": "Until the next visit",
+    "full_screen": "After the person leaves full screen",
+    "progress": "As the name of the progress bar, for screen readers",
+    "failed_quiz": "After the last attempt at a quiz",
+    "changed": "If the consent form was edited while it was being read",
     "early": "If someone returns before a visit is due",
     "no_keyboard": "On a device without a keyboard",
     "unsupported": "In a browser that cannot run the study",
@@ -132,19 +143,21 @@ def _texts(design: Design) -> ReportTable:
 
 def _online(design: Design) -> Section:
     texts = (design.online or Online()).texts
-    farewells = [("texts.thanks", "The last screen", farewell_text(design.texts, "thanks"))]
+    farewells = [
+        ("texts.thanks", "The last screen", first_paragraph_if_default(design.texts, "thanks"))
+    ]
     if any(phase.new_visit for phase in design.phases):
-        ending = farewell_text(design.texts, "visit_over")
+        ending = first_paragraph_if_default(design.texts, "visit_over")
         farewells.append(("texts.visit_over", "The last screen of an earlier visit", ending))
     if design.consent:
-        declined = farewell_text(design.consent, "declined")
+        declined = first_paragraph_if_default(design.consent, "declined")
         farewells.append(("consent.declined", "If consent is declined", declined))
     rows = [
         *farewells,
         *((f"online.texts.{name}", _WHEN_ONLINE[name], text) for name, text in texts),
     ]
     frame = pd.DataFrame(rows, columns=["setting", "when", "text"])[["when", "text", "setting"]]
-    caption = "What a browser shows besides the screens above. {hours} is the time left to wait."
+    caption = "What a browser shows besides the screens above."
     table = ReportTable("online_messages", caption, frame, is_verbatim=True)
     return Section(
         "Online messages",

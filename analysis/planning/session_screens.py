@@ -11,21 +11,26 @@ from PIL import Image
 
 from ...experiment import steps
 from ...experiment.enrolment import new_record
-from ...experiment.pages import consent_screen, page_screens, question_screen
-from ...experiment.screen import BACK_KEY, Input, Screen, illustration_shape, play
+from ...experiment.pages import consent_pages, question_pages, quiz_pages
+from ...experiment.screen import CONTINUE_KEY, Input, Page, Screen, play
 from ...experiment.screen_builder import ScreenBuilder
 from ...experiment.timeline import MemoryRecorder, Timeline
 from ...stimuli.appearance import Appearance
-from ...stimuli.scene import Picture, Scene, Shape, Word, ink_for, moved
+from ...stimuli.raster import thumbnail_of
+from ...stimuli.scene import Scene, Shape, Word, ink_for, moved
 from ...study.design.agenda import ScheduledPhase
-from ...study.design.pages import Page, Question
+from ...study.design.items import path_in_study
+from ...study.design.markdown import html_of
+from ...study.design.pages import WrittenPage
 from ...study.design.schema import Design
+from ...study.design.texts import scale_ends
 from ...study.design.values import Condition, Pattern, applies, condition_name
 from ...study.errors import counted, series
 from ...study.storage.record import Slot
 from ...study.storage.session import Session
 from ...study.trial import CATCH, CATEGORY
 from ..reporting.document import PicturedScreen, ScreenPart, Storyboard
+from ..reporting.page import png_address
 
 _PIXELS, _WIDE_PIXELS, _MARK_PIXELS = 192, 440, 24
 _WIDE, _KEY_HEIGHT = 2.3, 0.15  # of a row of items and the keys under them, in stimuli
@@ -48,6 +53,9 @@ class _ExamplePerson:
         keys = [key for key, value in screen.inputs.items() if value == self._answer]
         return Input(next(iter([*keys, *screen.inputs]), ""))
 
+    def read(self, page: Page) -> Input:
+        return Input(page.key)
+
 
 class ExampleSessions:
     """Nothing is counterbalanced here, so two groups' screens differ only as the groups do."""
@@ -67,38 +75,36 @@ class ExampleSessions:
             steps.remaining_parts(session, builder), lambda part: part.visit
         ):
             which = f"Visit {visit}" if last_visit > 1 else "The session"
-            yield Storyboard(f"{which} begins", [self._pictured(steps.welcome(builder))])
+            yield Storyboard(f"{which} begins", [self._page(steps.welcome(builder))])
             for part in parts:
                 if part.builder.phase:
                     yield from self._phase(session, part, next(agenda))
-                elif asked := [step for step in part.steps if isinstance(step, Question)]:
-                    screens = (question_screen(question, builder) for question in asked)
-                    yield Storyboard("Questions", [*map(self._pictured, screens)])
+                    continue
+                for step in part.steps:
+                    assert isinstance(step, steps.Questionnaire)
+                    asked = question_pages(step.questions)
+                    yield Storyboard("Questions", [*map(self._page, asked)])
             pages, text_name = steps.closing(session, builder, is_last=visit == last_visit)
-            farewell = builder.page(getattr(design.texts, text_name), seconds=design.timing.thanks)
+            farewell = builder.farewell(getattr(design.texts, text_name))
             debrief = self._pages(
                 pages, design.debrief.text if pages and design.debrief else (), group
             )
             title = f"{which} ends{', with the debrief' * bool(pages)}"
-            yield Storyboard(title, [*debrief, self._pictured(farewell)])
-        stop = self._pictured(builder.page(design.texts.quit), "Only after Escape is pressed.")
+            yield Storyboard(title, [*debrief, self._page(farewell)])
+        stop = self._page(builder.page(design.texts.quit), "Only after Escape is pressed.")
         yield Storyboard("At any time", [stop])
 
     def _consent(self, builder: ScreenBuilder) -> Iterator[Storyboard]:
         if form := self._design.consent:
-            pages = [*page_screens(form.text, {}, builder), consent_screen(form, builder)]
-            declined = builder.page(form.declined, seconds=self._design.timing.thanks)
-            yield Storyboard(
-                "Consent",
-                [*map(self._pictured, pages), self._pictured(declined, "Only if they decline.")],
-            )
+            declined = self._page(builder.farewell(form.declined), "Only if they decline.")
+            yield Storyboard("Consent", [*map(self._page, consent_pages(self._design)), declined])
 
     def _pages(
-        self, screens: Sequence[Screen], pages: Sequence[Page], condition: Condition
+        self, pages: Sequence[Page], written: Sequence[WrittenPage], condition: Condition
     ) -> Iterator[PicturedScreen]:
-        read = (page for page in pages if applies(page.only, condition))
-        for screen, page in zip(screens, read, strict=True):
-            yield self._pictured(screen, f"Only if {in_words(page.only)}." if page.only else "")
+        limits = (source.only for source in written if applies(source.only, condition))
+        for page, only in zip(pages, limits, strict=True):
+            yield self._page(page, f"Only if {in_words(only)}." if only else "")
 
     def _phase(
         self, session: Session, part: steps.Part, scheduled: ScheduledPhase
@@ -112,15 +118,14 @@ class ExampleSessions:
         opening = list[PicturedScreen]()
         for step in part.opening:
             if isinstance(step, steps.KeyCheck):
-                opening += [] if step.is_skipped else [self._pictured(step.screen)]
+                opening += [] if step.is_skipped else [self._page(step.page)]
                 continue
             opening += self._pages(step.pages, phase.instructions, condition | scheduled.problem)
-            for asked in step.quiz:
-                screen = question_screen(asked.as_question(), builder)
-                opening.append(self._pictured(screen, f"Quiz. The answer is {asked.expected}."))
+            for asked, page in zip(step.quiz, quiz_pages(step.quiz, step.pages), strict=True):
+                opening.append(self._page(page, f"Quiz. The answer is “{asked.answer}”."))
             if step.quiz:
                 note = "Only after a wrong answer. The instructions then start again."
-                opening.append(self._pictured(builder.page(self._design.texts.quiz_wrong), note))
+                opening.append(self._page(builder.page(self._design.texts.quiz_wrong), note))
         if opening:
             yield Storyboard(f"{name}: before the trials", opening)
         alike: dict[str, list[steps.Step]] = {}
@@ -142,9 +147,9 @@ class ExampleSessions:
                 count = counted(1 + len(others), f"{noun} trial")
                 screens = [*self._trial(session, first, builder)]
                 yield Storyboard(f"{name}: {limit}{count}, of which this is one", screens)
-            elif isinstance(first, Screen):
+            elif isinstance(first, Page):
                 every = counted((phase.break_every or 0) * (phase.block or 0), "trial")
-                yield Storyboard(f"{name}: a break after every {every}", [self._pictured(first)])
+                yield Storyboard(f"{name}: a break after every {every}", [self._page(first)])
 
     def _trial(
         self, session: Session, step: steps.TrialStep, builder: ScreenBuilder
@@ -177,20 +182,27 @@ class ExampleSessions:
                 if is_new and screen.captions and not screen.inputs:
                     yield self._pictured(screen, note)
 
+    def _page(self, page: Page, note: str = "") -> PicturedScreen:
+        def attributes_of(file: str) -> dict[str, str]:
+            return {"src": png_address(thumbnail_of(path_in_study(self._appearance.folder, file)))}
+
+        parts = [ScreenPart(page.text, html=html_of(page.text, attributes_of))]
+        if question := page.question:
+            options = "\n".join(f"○ {option}" for option in question.options)
+            scale = scale_ends(question, " … ") if question.kind == "scale" else ""
+            parts.append(ScreenPart(options or scale or "[the typed answer]"))
+        return PicturedScreen("#ffffff", "#000000", parts, note, _turning(page))
+
     def _pictured(self, screen: Screen, note: str = "") -> PicturedScreen:
         above, below = list[ScreenPart](), list[ScreenPart]()
-        for text, place, band in screen.captions:
+        for text, place, band, _ in screen.captions:
             part = ScreenPart(text)
             if band:
                 mark = self._picture(band.mark, band.colour, _MARK_PIXELS)
                 part = ScreenPart(text, mark, band.colour, ink_for(band.colour))
-            (above if place in ("above", "upper", "middle") else below).append(part)
-        middle = [ScreenPart("[the typed answer]")] if screen.question else []
-        if screen.illustration:
-            aspect = illustration_shape(screen.illustration).aspect
-            scene = (Picture(screen.illustration, 0, 0, 1 / aspect, aspect),)
-            middle = [ScreenPart("", self._strip(scene, screen.background, 1 / aspect))]
-        elif any(map(_is_key_under_an_item, screen.scene)):
+            (above if place in ("above", "middle") else below).append(part)
+        middle = list[ScreenPart]()
+        if any(map(_is_key_under_an_item, screen.scene)):
             legible = (
                 replace(shape, size=_KEY_HEIGHT) if _is_key_under_an_item(shape) else shape
                 for shape in screen.scene
@@ -215,14 +227,16 @@ def _is_key_under_an_item(shape: Shape) -> TypeGuard[Word]:
     return isinstance(shape, Word) and shape.y < -0.5
 
 
+def _turning(page: Page) -> str:
+    how = "Space or Next" if page.key == CONTINUE_KEY else page.key.capitalize()
+    limit = f", for at most {page.seconds:g} s" if page.seconds else ""
+    back = " They can go back." if page.can_go_back else ""
+    return f"Until {'Enter or Next' if page.question else how}{limit}.{back}"
+
+
 def _duration(screen: Screen) -> str:
-    if screen.question:
-        return "Until Enter."
-    # The left arrow may also be a response key, which a trial or a check of the keys asks for.
-    goes_back = not screen.trial and len(screen.inputs) > 1
-    keys = [key.capitalize() for key in screen.inputs if not (goes_back and key == BACK_KEY)]
+    keys = [key.capitalize() for key in screen.inputs]
     if not keys:
         return f"{screen.seconds:g} s."
     limit = f", for at most {screen.seconds:g} s" if screen.seconds else ""
-    back = " The left arrow goes back." if len(keys) < len(screen.inputs) else ""
-    return f"Until {series(keys, 'or')}{limit}.{back}"
+    return f"Until {series(keys, 'or')}{limit}."

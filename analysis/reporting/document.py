@@ -63,6 +63,7 @@ class ScreenPart:
     picture: Image.Image | None = None
     band: str = ""
     ink: str = ""
+    html: str = ""  # made from the words, if they are a page's Markdown
 
 
 @dataclass(frozen=True)

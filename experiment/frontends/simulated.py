@@ -12,7 +12,7 @@ from ...study.design.values import Condition
 from ...study.seeds import draw_labels
 from ...study.storage.session import Session
 from ...study.trial import CATEGORY, FEATURE, Trial
-from ..screen import ENTER_KEY, Input, Screen
+from ..screen import ENTER_KEY, Input, Page, Screen
 from ..timeline import MemoryRecorder
 
 _DECISIVENESS = 3
@@ -32,9 +32,12 @@ class SimulatedParticipant(MemoryRecorder):
         self._factors, self._predicted_phase = session.design.repeated, tuple[str, ...]()
         self._choices: list[int] = []
 
+    def read(self, page: Page) -> Input:
+        if page.question:
+            return Input(ENTER_KEY, text=page.expected or self._typed(page.question))
+        return Input(page.key)
+
     def show(self, screen: Screen) -> Input:
-        if screen.question:
-            return Input(ENTER_KEY, text=screen.expected or self._typed(screen.question))
         if (trial := screen.trial) is None:
             return Input(next(iter(screen.inputs), ""))
         keys = {value: key for key, value in screen.inputs.items()}

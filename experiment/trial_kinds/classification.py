@@ -7,7 +7,7 @@ from ...study.design.phases import Phase
 from ...study.design.schema import Design
 from ...study.errors import series
 from ...study.trial import CATEGORY, Response, Trial
-from ..screen import Caption, Screens
+from ..screen import Screens
 from ..screen_builder import ScreenBuilder
 from .base import Procedure, TrialKind, until_a_key
 
@@ -19,7 +19,7 @@ class Classification(TrialKind):
         return Procedure(CATEGORY, item.answer, item.label if phase.feedback else "")
 
     def present(self, trial: Trial, builder: ScreenBuilder) -> Screens[Response]:
-        shown = builder.item(trial, Caption(builder.wording.reminder_line, "below"))
+        shown = builder.item(trial, builder.wording.reminder_row)
         return builder.question(trial, shown, builder.wording.labels_by_key)
 
     def conclude(self, trial: Trial, response: Response, builder: ScreenBuilder) -> Screens[None]:

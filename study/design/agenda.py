@@ -39,5 +39,11 @@ def agenda_of(design: Design, group: Condition, order: Sequence[Condition]) -> l
     return agenda
 
 
+def most_visits(design: Design) -> int:
+    """The number of visits of the group that has most."""
+    problems = design.problems if design.within else ()
+    return max(agenda_of(design, group, problems)[-1].visit for group in design.groups)
+
+
 def opening_questions(design: Design) -> list[Question]:
     return [question for question in design.questions if question.at == "start"]

@@ -5,13 +5,18 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, PlainSerializer, StrictBool, StrictInt
 
+from .markdown import as_picture
 from .values import Name, Names, Pattern, Range, Settings, as_list
 
 
-class Page(Settings):
+class WrittenPage(Settings):
     text: str = ""
     image: Name | None = None
     only: Pattern = {}
+
+    @property
+    def markdown(self) -> str:
+        return f"{as_picture(self.image)}\n\n{self.text}" if self.image else self.text
 
 
 def _as_pages(value: object) -> object:
@@ -19,18 +24,18 @@ def _as_pages(value: object) -> object:
     return [{"text": page} if isinstance(page, str) else page for page in pages if page != ""]
 
 
-def _as_stored(pages: tuple[Page, ...]) -> object:
+def _as_stored(pages: tuple[WrittenPage, ...]) -> object:
     """One page of text is stored as that text, as in format 1."""
     if is_one_text(pages):
         return pages[0].text if pages else ""
     return [page.model_dump(mode="json", exclude_defaults=True) for page in pages]
 
 
-def is_one_text(pages: tuple[Page, ...]) -> bool:
+def is_one_text(pages: tuple[WrittenPage, ...]) -> bool:
     return len(pages) < 2 and not any(page.image or page.only for page in pages)
 
 
-Pages = Annotated[tuple[Page, ...], BeforeValidator(_as_pages), PlainSerializer(_as_stored)]
+Pages = Annotated[tuple[WrittenPage, ...], BeforeValidator(_as_pages), PlainSerializer(_as_stored)]
 
 
 class Consent(Settings):
@@ -76,10 +81,16 @@ class Question(Scale):
 
     @property
     def limits(self) -> tuple[float, float]:
-        """The lowest and highest number that may be typed as an answer."""
+        """The lowest and highest answer. An option is given by its number, from 1."""
         if self.kind == "number":
             return self.range or (-math.inf, math.inf)
         return 1, len(self.options) or self.points
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """The options, or the points of the scale. Empty if the answer is typed."""
+        points = range(1, self.points + 1) if self.kind == "scale" else ()
+        return self.options or tuple(map(str, points))
 
 
 class QuizQuestion(Settings):
@@ -89,7 +100,7 @@ class QuizQuestion(Settings):
 
     @property
     def expected(self) -> str:
-        """What is typed for the right answer."""
+        """The number of the right option."""
         return str(self.options.index(self.answer) + 1)
 
     def as_question(self) -> Question:

@@ -124,5 +124,19 @@ class Texts(Settings):
     )
     type_number: str = later("Type a number, then press Enter.")
     type_text: str = later("Type your answer, then press Enter.")
-    may_skip: str = later("To give no answer, just press Enter.")
+    may_skip: str = later("You may leave this unanswered.")
     out_of_range: str = later("Please type a number from {low} to {high}.")
+    title: Name = later("Research study")
+    next: Name = later("Next")
+    back: Name = later("Back")
+    agree: Name = later("I agree to take part")
+    decline: Name = later("I do not agree")
+    go_on: str = later("To go on, press the space bar or click Next.")
+    choose: str = later("Click your answer, or use the arrow keys. Then press Enter.")
+    unanswered: str = later("Please give an answer.")
+    confirm_skip: str = later("You have given no answer. To leave it so, go on once more.")
+    unclear_number: str = later(
+        "Please type a number with no mark between its thousands, such as 45000. If it has three "
+        "decimals, add a 0 at the end."
+    )
+    too_long: str = later("Please shorten your answer to {high} characters.")

@@ -1,10 +1,12 @@
 """Checks of what comes around the trials: consent, pages, questions, and rules of exclusion."""
 
 from .logged import has_quiz, reserved_in
+from .markdown import pictures_in
 from .mistakes import DesignError, require_known, require_levels
 from .pages import Question
 from .phase_checks import require_keys
 from .schema import Design
+from .texts import texts_of
 
 _SETTINGS_OF_KIND = {
     "choice": ("options",),
@@ -29,6 +31,13 @@ def check_around_trials(design: Design) -> None:
 
 
 def _check_pages(design: Design) -> None:
+    for shown in texts_of(design):
+        if remote := [name for name in pictures_in(shown.text) if ":" in name]:
+            raise DesignError(
+                shown.setting,
+                f"the picture {remote[0]} is outside the study. Copy it into the study's folder, "
+                "and give its path from there.",
+            )
     for phase, _, place in design.versions():
         for page in phase.instructions:
             require_levels(f"{place}.instructions", page.only, design.factors)

@@ -5,6 +5,7 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from .logged import has_quiz
+from .markdown import pictures_in
 from .pages import Pages, Question, Scale
 from .schema import Design
 
@@ -15,8 +16,12 @@ _PLACEHOLDERS = {
     "correct": ("label",),
     "wrong": ("label",),
     "out_of_range": ("high", "low"),
-    **dict.fromkeys(("type_number", "type_text", "may_skip"), ()),
+    "too_long": ("high",),
+    **dict.fromkeys(("title", "next", "back", "agree", "decline", "go_on"), ()),
+    **dict.fromkeys(("type_number", "type_text", "may_skip", "choose"), ()),
+    **dict.fromkeys(("unanswered", "confirm_skip", "unclear_number"), ()),
 }
+_ON_TRIALS = ("reminder", "correct", "wrong", "too_slow")
 
 
 class ScreenText(NamedTuple):
@@ -24,7 +29,7 @@ class ScreenText(NamedTuple):
     text: str
     placeholders: tuple[str, ...] = ()
     image: str | None = None
-    is_question: bool = False
+    is_on_trials: bool = False  # and so plain text that must fit, where a page is Markdown
 
 
 def is_picture(level: object) -> bool:
@@ -36,12 +41,9 @@ def scale_ends(scale: Scale, gap: str) -> str:
     return gap.join(f"{point} = {meaning}" if meaning else str(point) for point, meaning in ends)
 
 
-def question_text(question: Question) -> str:
-    """A question's wording, followed by its options or the ends of its scale."""
-    if question.kind == "scale":
-        return f"{question.text}\n\n{scale_ends(question, '   ...   ')}"
-    options = (f"{number}: {option}" for number, option in enumerate(question.options, 1))
-    return "\n\n".join(filter(None, [question.text, "\n".join(options)]))
+def _with_options(question: Question) -> str:
+    ends = [scale_ends(question, " ... ")] if question.kind == "scale" else []
+    return "\n".join([question.text, *question.options, *ends])
 
 
 def _pages(setting: str, pages: Pages, *placeholders: str) -> Iterator[ScreenText]:
@@ -53,10 +55,12 @@ def _pages(setting: str, pages: Pages, *placeholders: str) -> Iterator[ScreenTex
 def _unused_texts(design: Design) -> list[str]:
     """The texts that this design never shows, so that its font need not have their letters."""
     unused = [] if any(phase.new_visit for phase in design.phases) else ["visit_over"]
-    if not has_quiz(design):
-        unused.append("quiz_wrong")
-        if not design.questions:
-            unused += ["type_number", "type_text", "may_skip", "out_of_range"]
+    unused += [] if has_quiz(design) else ["quiz_wrong"]
+    unused += [] if design.consent else ["agree", "decline"]
+    if not design.questions:
+        unused += ["type_number", "type_text", "may_skip", "out_of_range"]
+        unused += ["confirm_skip", "unclear_number", "too_long"]
+        unused += [] if design.consent or has_quiz(design) else ["choose", "unanswered"]
     return unused
 
 
@@ -64,7 +68,8 @@ def texts_of(design: Design) -> Iterator[ScreenText]:
     unused = _unused_texts(design)
     for name, text in design.texts:
         if name not in unused:
-            yield ScreenText(f"texts.{name}", text, _PLACEHOLDERS.get(name, ("keys",)))
+            placeholders = _PLACEHOLDERS.get(name, ("keys",))
+            yield ScreenText(f"texts.{name}", text, placeholders, is_on_trials=name in _ON_TRIALS)
     if consent := design.consent:
         yield from _pages("consent.text", consent.text)
         yield ScreenText("consent.question", consent.question, ("agree", "decline"))
@@ -72,16 +77,14 @@ def texts_of(design: Design) -> Iterator[ScreenText]:
     for phase, _, place in design.versions():
         yield from _pages(f"{place}.instructions", phase.instructions, "keys")
         for number, quiz in enumerate(phase.quiz, 1):
-            yield ScreenText(
-                f"{place}.quiz[{number}]", question_text(quiz.as_question()), is_question=True
-            )
+            yield ScreenText(f"{place}.quiz[{number}]", _with_options(quiz.as_question()))
         if rating := phase.rating:
             text = f"{rating.text}\n{scale_ends(rating, ' ')}"
-            yield ScreenText(f"{place}.rating", text, ("label",))
+            yield ScreenText(f"{place}.rating", text, ("label",), is_on_trials=True)
         if phase.catch:
-            yield ScreenText(f"{place}.catch.text", phase.catch.text, ("key",))
+            yield ScreenText(f"{place}.catch.text", phase.catch.text, ("key",), is_on_trials=True)
     for number, question in enumerate(design.questions, 1):
-        yield ScreenText(f"questions[{number}]", question_text(question), is_question=True)
+        yield ScreenText(f"questions[{number}]", _with_options(question))
     if design.debrief:
         yield from _pages("debrief.text", design.debrief.text)
 
@@ -98,7 +101,9 @@ def images_of(design: Design) -> list[str]:
 
 
 def page_images(design: Design) -> list[str]:
-    return list(dict.fromkeys(filter(None, (shown.image for shown in texts_of(design)))))
+    pages = (shown for shown in texts_of(design) if not shown.is_on_trials)
+    names = (name for page in pages for name in (page.image, *pictures_in(page.text)))
+    return list(dict.fromkeys(filter(None, names)))
 
 
 def materials_of(design: Design) -> list[str]:

@@ -60,6 +60,7 @@ def _scrubbed(session: Session, participant: str, private: Collection[str]) -> S
             "design": session.design,
             "n_trials": len(session.trials),
             "started": None,
+            "consent": record.consent and record.consent.model_copy(update={"time": ""}),
             "stop_cause": "",
             "slot": Slot(condition=record.slot.condition),
             "seed": 0,  # it is a hash of the station and the place

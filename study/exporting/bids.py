@@ -23,7 +23,7 @@ _BIDS_NAMES = {"onset": "stimulus_onset", "rt": "response_time"}
 def _write_tsv(path: Path, rows: Iterable[Sequence[str]]) -> None:
     buffer = io.StringIO()
     csv.writer(buffer, delimiter="\t", lineterminator="\n").writerows(
-        [cell or "n/a" for cell in row] for row in rows
+        [cell.replace("\n", " ") or "n/a" for cell in row] for row in rows
     )
     write_new(path, buffer.getvalue())
 

@@ -10,7 +10,7 @@ from ..covariates import COVARIATES_FILE
 from ..dataset import Dataset
 from ..design.changes import design_changes
 from ..design.schema import Design
-from ..errors import SortalError, listed
+from ..errors import SortalError, counted, listed
 from ..screening import screened
 from ..tables.reader import Reading, read_table
 from .copies import copies_in, left_by_a_withdrawal
@@ -68,6 +68,7 @@ def read_everyone(study: Study) -> tuple[Dataset, list[str]]:
         sessions, excluded = [], []
         notices = change_notices(records.values(), study.design) + image_notices(records.values())
         notices += [copy.explanation for copy in copies]
+        notices += [_two_browsers(record) for record in records.values() if record.set_aside]
         for path, record in records.items():
             exclusion = exclusion_of(study, record.participant)
             if exclusion and exclusion.withdrawn:
@@ -87,6 +88,14 @@ def read_everyone(study: Study) -> tuple[Dataset, list[str]]:
         read = partial(read_table, covariates, Reading(wanted=["participant"]))
         everyone = replace(everyone, read_covariates=read)
     return replace(everyone, excluded=excluded, withdrawn=withdrawn, notices=notices), disputes
+
+
+def _two_browsers(record: SessionRecord) -> str:
+    return (
+        f"{record.participant} went on in a second browser, and may have seen some trials twice. "
+        f"The log leaves out {counted(record.set_aside, 'answer')} from the other browser, kept "
+        f"in online/{record.participant}.jsonl."
+    )
 
 
 def _readable_part(study: Study, path: Path, record: SessionRecord) -> Session:

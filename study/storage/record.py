@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import platform
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -23,7 +24,8 @@ ANALYSIS_PACKAGES = ("scipy", "numba", "pandas", "matplotlib")
 # A session is stored in the oldest format that can hold it: see `Design.session_format`.
 NEWEST_FORMAT = 2
 
-ABANDONED = "it was abandoned online"  # a cause of stopping, after which the place is free again
+# After these causes of stopping, the person's place is free again.
+ABANDONED, FAILED_QUIZ = "it was abandoned online", "the quiz was failed too often"
 TESTED_ONLINE: dict[str, JsonValue] = {"tested": "online"}  # a record's origin
 
 Source = Literal["human", "pilot", "imported", "simulated"]
@@ -79,6 +81,13 @@ class Visit(Stored):
     images: dict[str, str] = {}
 
 
+class Agreement(Stored):
+    """When a person consented, and every word of the form that they agreed to."""
+
+    time: str
+    wording: str
+
+
 class Unrated(Stored):
     """A choice that is not in the log yet, since its rating is still to come."""
 
@@ -94,6 +103,7 @@ class SessionRecord(Stored):
     stop_cause: str = ""
     n_trials: int | None = None
     started: str | None = None
+    consent: Agreement | None = later(None)
     slot: Slot
     assignment: Assignment = Assignment()
     seed: int
@@ -105,6 +115,7 @@ class SessionRecord(Stored):
     quiz_failures: int = later(0)
     quizzes_passed: tuple[str, ...] = later(())
     unrated: Unrated | None = later(None)
+    set_aside: int = later(0)  # answers from one browser, to screens that another showed again
     origin: dict[str, JsonValue] = {}
     images: dict[str, str] = {}
     design: Design
@@ -113,6 +124,14 @@ class SessionRecord(Stored):
     @property
     def is_online(self) -> bool:
         return TESTED_ONLINE.items() <= self.origin.items()
+
+    @property
+    def holds_its_place(self) -> bool:
+        return self.stop_cause not in (ABANDONED, FAILED_QUIZ)
+
+    @property
+    def n_visits_finished(self) -> int:
+        return len(self.visits) + (self.status in ("waiting", "complete"))
 
     def resumes_after(self, n_trials: int) -> bool:
         """Whether the session was interrupted after this many trials, other than between visits."""
@@ -129,6 +148,11 @@ class SessionRecord(Stored):
         """When the session was last started or resumed."""
         starts = [self.started, *(visit.began for visit in self.visits)]
         return max(_times(starts + [pause.resumed for pause in self.interruptions]), default=None)
+
+    @property
+    def hours_since_last_sitting(self) -> float:
+        last = self.last_sitting
+        return (datetime.now(UTC) - last) / timedelta(hours=1) if last else math.inf
 
 
 def _times(texts: list[str | None]) -> list[datetime]:

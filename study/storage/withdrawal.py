@@ -144,13 +144,21 @@ def withdraw(study: Study, participant: str) -> None:
         )
 
 
+def finish_online_withdrawals(study: Study) -> None:
+    """Complete any that left files. Which one a recruiter's ID stands for is no longer known."""
+    for participant in Recruits(study).withdrawn_participants():
+        traces = find_traces(study, participant)
+        if traces.personal or traces.shared:
+            withdraw(study, participant)
+
+
 def _unlink_from_recruiter(study: Study, participant: str) -> list[str]:
     """Remove the link to the recruiter's ID. If that fails, returns a note for the user."""
     path = recruits_path(study.root)
     try:
         if path.exists():
             with holding_recruits(study.root):
-                Recruits(study.root).forget(participant)
+                Recruits(study).forget(participant)
     except (OSError, SortalError):
         return [f"{path} (it links the ID to the recruiter's)"]
     return []

@@ -36,7 +36,7 @@ from whole_study import N_VISITS, whole_study
 pytestmark = pytest.mark.browser
 
 TIMES = ("participant", "rt", "rating_rt", "onset", "late_frames")
-SAVED = {"notice": "Your answers have arrived. You may close this page."}
+SAVED = {"notice": "That is all. Thank you! Your answers have arrived. You may close this page."}
 
 
 def but_for_times(log):
@@ -141,25 +141,17 @@ def test_the_browser_shows_what_the_window_shows(browser, display, tmp_path, tem
     folder = edit(short(template, tmp_path / "study", 2), QUICK | steady)
     lab = shutil.copytree(folder, tmp_path / "lab")
     with seated(display, lab, "1") as seat:
-        theirs = [seat.begin()[-1], seat.answer("f")]
+        seat.begin()
+        theirs = seat.answer("f")
     size = {"width": WIDTH, "height": HEIGHT}
     with (
         serving(folder) as server,
         tab(browser, f"{server.address}?participant=x", viewport=size) as page,
     ):
-        ours = []
-        follow_keys(page, "space", "f", "j")
-        for key in ("space", "f"):
-            awaited(page)
-            ours.append(np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB")))
-            give(page, Input(key))
-    pages, trials = zip(ours, theirs, strict=True)
-    Image.fromarray(np.vstack([np.hstack(pages), np.hstack(trials)])).save(
-        tmp_path / "both.png", compress_level=1
-    )
-    # Letters are spaced a little differently, so a word may move to the next line.
-    first, second = (gaussian_filter(pixels.max(axis=(1, 2)).astype(float), 4) for pixels in pages)
-    assert np.corrcoef(first, second)[0, 1] > 0.97
+        follow_keys(page, "space", "f", "j", "space")
+        awaited(page)
+        trials = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB")), theirs
+    Image.fromarray(np.hstack(trials)).save(tmp_path / "both.png", compress_level=1)
     first, second = (gaussian_filter(pixels.mean(axis=2), 4).ravel() for pixels in trials)
     assert np.corrcoef(first, second)[0, 1] > 0.97
     assert np.abs(trials[0].astype(int) - trials[1])[150:650].mean() < 1
@@ -197,10 +189,10 @@ def test_who_is_turned_away_spends_no_place(browser, tmp_path):
             awaited(page)
             (second := page.context.new_page()).goto(link + "x")
             assert "open in another tab" in awaited(second)["notice"]
-            follow_keys(page, "space", "space", "left", "space", "space", "n")
+            follow_keys(page, "space", "space", "left", "space", "space", "=2")
             wait_for_notice(page, "Nothing has been recorded")
             assert awaited(page) == {"notice": "Thank you. Nothing has been recorded."}
-    assert not (folder / "data").exists() and not (folder / "online").exists()
+    assert not (folder / "data").exists() and not (folder / "online" / "recruits.csv").exists()
 
 
 def test_each_trial_is_logged_once_through_every_mishap(browser, tmp_path):

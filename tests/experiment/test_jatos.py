@@ -42,7 +42,7 @@ def collected(browser, tmp_path_factory):
             follow_keys(page, "space", "f", "j", "space", *KEYS[6:])
             wait_for_notice(page, "being sent")
             page.wait_for_timeout(7000 if jatos.has_real_client else 300)  # until it gives up
-            assert "being sent" in page.inner_text("p")
+            assert "being sent" in page.inner_text("main")
             jatos.fault = None
             wait_for_notice(page, "have arrived")
         with tab(browser, "about:blank") as page:

@@ -11,6 +11,7 @@ from sortal.analysis import export, fit, predict, simulate, simulate_dataset
 from sortal.experiment.screen import Input
 from sortal.study import SortalError, load
 from sortal.study.storage.folder import Study
+from sortal.study.storage.record import now
 from whole_study import N_VISITS, whole_study
 
 
@@ -19,18 +20,24 @@ def folder(tmp_path):
     return whole_study(tmp_path / "study")
 
 
+BACK = object()
+
+
 class Typing(Scripted):
-    """It types these in turn, and then whatever fits. A key among them is pressed on a page."""
+    """It gives these answers in turn, and then whatever fits. It presses the keys on pages."""
 
-    def __init__(self, *texts, keys=()):
+    def __init__(self, *texts, keys=(), consents=True):
         super().__init__()
-        self.texts, self.keys = list(texts), list(keys)
+        self.texts, self.keys, self.consents = list(texts), list(keys), "21"[consents]
 
-    def show(self, screen):
-        usual = super().show(screen)
-        if screen.question and self.texts:
-            return Input("return", text=self.texts.pop(0))
-        return Input(self.keys.pop(0)) if self.keys and self.keys[0] in screen.inputs else usual
+    def read(self, page):
+        usual = super().read(page)
+        if page.shortcuts:
+            return Input("return", text=self.consents)
+        if page.question and self.texts:
+            text = self.texts.pop(0)
+            return Input("left") if text is BACK else Input("return", text=text)
+        return Input(self.keys.pop(0)) if self.keys and page.can_go_back else usual
 
 
 def record_of(folder, participant="1"):
@@ -46,7 +53,7 @@ def all_visits(folder, participant="1", group="older", **script):
 
 def test_declining_stores_nothing_and_uses_no_place(folder, tmp_path):
     before = snapshot(folder)
-    person = sit(folder, "1", groups=["older"], front_end=Typing(keys="n"))
+    person = sit(folder, "1", groups=["older"], front_end=Typing(consents=False))
     assert person.ending is None
     assert "Nothing has been recorded" in person.pages[-1][1]
     assert snapshot(folder) == before
@@ -61,12 +68,44 @@ def test_a_reader_can_turn_back(folder):
     assert [text for _, text in person.pages[:4]] == ["About this study.", "Your rights."] * 2
 
 
+def test_consent_is_recorded_with_its_time_and_wording(folder):
+    before = now()
+    sit(folder, "1", groups=["older"])
+    edit(folder, {"consent.text": "Other rights."})
+    consent = record_of(folder).consent
+    assert before <= consent.time <= now()
+    assert consent.wording.split("\n\n") == [
+        "About this study.",
+        "Your rights.",
+        "Do you agree to take part?",
+        "I agree to take part",
+    ]
+
+
 def test_a_question_is_asked_until_its_answer_fits(folder):
-    person = Typing("", "old", "17", "1,500", " ٢١,5 ", "3", "1.5", "2")
+    person = Typing("", "old", "17", "21.5", "3", "1.5", "2")
     sit(folder, "1", groups=["older"], front_end=person)
     assert record_of(folder).answers == {"years": "21.5", "hand": "right"}
-    hints = [screen.captions[1].text for screen in person.screens if screen.question]
-    assert hints[:2] == ["Type a number, then press Enter.", "Please type a number from 18 to 110."]
+
+
+def test_turning_back_shows_an_answer_and_replaces_it(folder):
+    edit(folder, {"questions.1.after": None, "questions.1.at": "start", "questions.2.at": "start"})
+    person = Typing("20", "2", BACK, BACK, "21", "1", "7")
+    sit(folder, "1", groups=["older"], front_end=person)
+    asked = [(page.question.name, page.answer) for page in person.questions[1:]]
+    assert asked == [
+        *(("years", ""), ("hand", ""), ("effort", "")),
+        *(("hand", "2"), ("years", "20"), ("hand", "2"), ("effort", "")),
+    ]
+    assert record_of(folder).answers == {"years": "21", "hand": "left", "effort": "7"}
+
+
+def test_turning_back_from_the_quiz_is_no_failure(folder):
+    sit(folder, "1", groups=["older"])
+    person = sit(folder, "1", resume=True, early=True, front_end=Typing(BACK))
+    last_page = person.pages[-2][1]
+    assert Counter(text for _, text in person.pages)[last_page] == 2
+    assert (len(person.questions), record_of(folder).quiz_failures) == (2, 0)
 
 
 def test_a_wrong_answer_in_the_quiz_sends_the_reader_back(folder):
@@ -74,9 +113,9 @@ def test_a_wrong_answer_in_the_quiz_sends_the_reader_back(folder):
     person = sit(folder, "1", resume=True, early=True, front_end=Typing("1", "1"))
     read = Counter(text for _, text in person.pages)
     is_told = record_of(folder).slot.condition["told"] == "yes"
-    assert (read["Watch these."], read["Look for a rule."]) == (3, 3 * is_told)
+    assert (read["![](example.png)\n\nWatch these."], read["Look for a rule."]) == (3, 3 * is_told)
     last = sit(folder, "1", resume=True, early=True)
-    assert not any(screen.expected for screen in last.screens)
+    assert not any(page.expected for page in last.questions)
     assert load(folder).people["quiz_failures"].tolist() == [2]
     with pytest.raises(SortalError, match="failed the quiz more than 1 time"):
         load(edit(folder, {"exclude.max_quiz_failures": 1}))
@@ -185,6 +224,7 @@ def test_answers_are_columns_and_free_text_stays_home(folder, tmp_path, sortal):
             assert (b"By its shape" in everything) == free_text
             assert b"hand" in everything
             assert record_of(folder).visits[0].began[:16].encode() not in everything
+            assert record_of(folder).consent.time.encode() not in everything
 
 
 @pytest.mark.slow

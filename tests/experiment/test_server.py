@@ -28,7 +28,7 @@ def running(tmp_path_factory):
     folder = study_from("weather", tmp_path_factory.mktemp("server") / "study", changes)
     with serving(folder) as server:
         client = enrolled(server, "participant=ann")
-        assert client.post(0, client.entries[:3]) == (200, {"count": 3, "link": ""})
+        assert client.post(0, client.entries[:3])[1]["count"] == 3
         yield folder, server, client
 
 

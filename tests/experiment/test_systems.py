@@ -56,14 +56,14 @@ def test_escape_works_when_the_keyboard_is_dead(display, tmp_path):
 
 @pytest.mark.window
 def test_a_text_too_tall_is_refused_on_a_retina_screen(display, tmp_path):
-    folder = study_from("custom", tmp_path, {"texts.rest": "line\n" * 36})
+    folder = study_from("custom", tmp_path, {"texts.too_slow": "line\n" * 36})
     change = (
         "visual.TextStim.boundingBox = property(lambda text, box=visual.TextStim.boundingBox: "
         "[side / 2 for side in box.fget(text)]); "
         "self.winHandle._width //= 2; self.winHandle._height //= 2"
     )
     with imitating(change, display, folder) as seat:
-        assert "texts.rest: the text does not fit" in seat.finish()[1]
+        assert "texts.too_slow: the text does not fit" in seat.finish()[1]
 
 
 def test_later_macs_keep_their_display_link(monkeypatch):

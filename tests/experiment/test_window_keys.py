@@ -237,7 +237,7 @@ def test_without_a_display_nothing_is_used_up(display, folder, name):
     [
         ({"display.screen": 3}, "Screen 3"),
         ({"display.size": 0.95}, "display.size"),
-        ({"texts.rest": "line\n" * 60}, "texts.rest"),
+        ({"texts.correct": "line\n" * 60}, "texts.correct"),
     ],
 )
 def test_a_window_that_cannot_serve_uses_up_nothing(display, folder, changes, message):

@@ -80,21 +80,25 @@ def test_a_whole_session_over_three_visits(display, tmp_path, keep):
     folder = edit(whole_study(tmp_path / "study"), QUICK | shorter)
     before = snapshot(folder)
     with seated(display, folder, "1", "--group", "older") as seat:
-        keep("declined", Reader(seat).press("space", "space", "n", "space"))
+        reader = Reader(seat)
+        reader.press("space", "space")
+        keep("declining", reader.type("n"))
+        keep("declined", reader.press("space"))
         status, said = seat.finish()
     assert (status, snapshot(folder)) == (0, before) and "Nothing was recorded" in said
 
     with seated(display, folder, "1", "--group", "older") as seat:
         reader = Reader(seat)
-        keep("consent", reader.press("space", "space", "j"))
+        reader.press("space", "space")
+        keep("consent", reader.type("j"))
         reader.press("space")
         reader.type("7")
-        keep("number", reader.type("719", "BackSpace"))
+        keep("number", reader.type("19", "BackSpace"))
         keep("practice", reader.press("d", "k", "d"))
         reader.next()
         reader.press("k")
         reader.next()
-        keep("choice", reader.type("2"))
+        keep("choice", reader.type("r"))
         reader.press("space")
         assert "Visit 1 is over" in seat.finish()[1]
 
@@ -106,11 +110,11 @@ def test_a_whole_session_over_three_visits(display, tmp_path, keep):
             reader.press("space", "f", "j")
             if visit == 2:
                 keep("page", page := reader.press("space"))
-                assert mask_of(page, "#00ff00").sum() == pytest.approx(950 * 317, rel=0.02)
+                assert mask_of(page, "#00ff00").sum() == pytest.approx(858 * 286, rel=0.02)
                 reader.press(*pages[1:]) if pages[1:] else None
-                keep("quiz", reader.type("1"))
+                keep("quiz", reader.type("a"))
                 reader.press("space", *pages)
-                reader.type("2")
+                reader.type("w")
             else:
                 reader.press(*pages)
             plan = record.plan

@@ -13,8 +13,10 @@ from ....study.design.schema import Design
 from ....study.errors import SortalError, listed
 from ....study.storage.creation import template_design
 from ....study.storage.folder import Study
+from ....study.storage.recruits import ONLINE_FOLDER
 from ...checks import checked_appearance, checked_font
 from ...sitting import check_disk
+from ..web.launch import launch_warnings
 from .run import window_for
 from .systems import keys_of
 from .window import Window
@@ -47,6 +49,9 @@ def examine(folder: Path | None, *, windowed: bool, screen: int | None) -> Itera
     ]
     yield _attempt("disk", lambda: f"writable, {check_disk(folder / 'data') / 1e9:.1f} GB free")
     yield from before_window
+    if study and (design.online or (folder / ONLINE_FOLDER).exists()):
+        warnings = [Finding("online", "warning", text) for text in launch_warnings(study)]
+        yield from warnings or [Finding("online", "ok", "consent, credit and places are provided")]
     try:
         if any(finding.verdict == "failed" for finding in before_window):
             raise SortalError("Not tried. Mend the fault above, and run this again.")

@@ -1,38 +1,35 @@
 """Showing a screen in the window, and telling which key press counts."""
 
 import math
-import unicodedata
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from ....stimuli.scene import Scene, box, moved
 from ....study.design.schema import Design
 from ....study.design.texts import texts_of
 from ....study.errors import SortalError
 from ...screen import (
-    CAPTION_ROOM,
-    ENTER_KEY,
     MARK_SIZE,
-    MOST_TYPED,
     QUIT_KEY,
-    TYPING_Y,
+    ROW_GAP,
     Caption,
     Input,
+    Page,
     Screen,
     caption_heights,
-    illustration_shape,
     leaves_room_for_texts,
 )
 from ...trial_kinds.base import kinds_of
 from ...wording import Wording
+from .page_reader import PageReader
 from .window import Drawable, Window
 
 _LATE = 1.5  # frame periods
-_TYPED_SHOWN = 110  # characters
 
 
 class WindowFrontEnd:
-    def __init__(self, window: Window, design: Design) -> None:
-        self._window = window
+    def __init__(self, window: Window, design: Design, folder: Path) -> None:
+        self._window, self._page_reader = window, PageReader(window, design, folder)
         self._heights = caption_heights(window.stimulus_size, design.display.text_size)
         self._text_size, self._last_ended = design.display.text_size, window.now()
 
@@ -42,8 +39,6 @@ class WindowFrontEnd:
         draw = self._prepare(screen)
         if screen.seconds == 0:
             return Input()
-        if screen.question:
-            return self._typed(screen, draw)
         draw(0)
         onset = flipped = window.flip()
         start = self._last_ended if screen.from_response else onset
@@ -64,24 +59,8 @@ class WindowFrontEnd:
             previous, flipped = flipped, window.flip()
             late_frames += flipped - previous > _LATE * max(window.frame_period, 1 / 240)
 
-    def _typed(self, screen: Screen, draw: Callable[[int], None]) -> Input:
-        window, text = self._window, ""
-        draw(0)
-        window.flip()  # which also brings in the text of the key that ended the last screen
-        window.typing()
-        while True:
-            draw(0)
-            # Windows cannot draw a combining mark. It is still stored.
-            shown = unicodedata.normalize("NFC", text[-_TYPED_SHOWN:])
-            plain = "".join(sign for sign in shown if unicodedata.category(sign)[0] != "M")
-            window.entry(f"{plain}_", screen.background, TYPING_Y).draw()
-            window.flip()
-            if any(press.key == QUIT_KEY for press in window.presses()):
-                return Input(QUIT_KEY)
-            for character in window.typing():
-                if character == "\n":
-                    return Input(ENTER_KEY, text=text)
-                text = text[:-1] if character == "\b" else (text + character)[:MOST_TYPED]
+    def read(self, page: Page) -> Input:
+        return self._page_reader.read(page)
 
     def _prepare(self, screen: Screen) -> Callable[[int], None]:
         """Do the slow part of drawing, for this screen and those that must follow without delay.
@@ -103,14 +82,15 @@ class WindowFrontEnd:
 
     def _caption(self, caption: Caption, screen: Screen) -> Drawable:
         behind = caption.band.colour if caption.band else screen.background
-        return self._window.text(caption.text, behind, self._heights[caption.place])
+        y = self._heights[caption.place]
+        if caption.is_row:
+            return self._window.row(caption.text.split(ROW_GAP), ROW_GAP, behind, y)
+        return self._window.text(caption.text, behind, y)
 
     def _placed(self, screen: Screen, scene: Scene) -> Scene:
-        """The scene in window heights, with any illustration and feedback band added."""
+        """The scene in window heights, with any feedback band added."""
         placed = moved(scene, 0, 0, self._window.stimulus_size)
-        if screen.illustration:
-            placed += (illustration_shape(screen.illustration),)
-        for text, place, band in screen.captions:
+        for text, place, band, _ in screen.captions:
             if band:
                 y, size = self._heights[place], self._text_size
                 text_width = min(self._window.text_extent(text)[0], self._window.width - 6 * size)
@@ -139,25 +119,18 @@ def check_fit(window: Window, wording: Wording) -> None:
             f"study.toml, display.size: the stimulus would be {window.stimulus_size:.2f} of the "
             "window's height, which leaves no room for the texts. Make it smaller."
         )
-    texts = [
-        (
-            text.setting,
-            text.text,
-            "upper" if text.is_question else "lower" if text.image else "middle",
-        )
-        for text in texts_of(design)
-    ]
+    texts = [(text.setting, text.text) for text in texts_of(design) if text.is_on_trials]
     for phase, _, place in design.versions():
         kinds = kinds_of(phase)
-        texts += [(f"{place}.trial", text, "middle") for kind in kinds for text in kind.texts()]
+        texts += [(f"{place}.trial", text) for kind in kinds for text in kind.texts()]
         if (width := max(kind.width for kind in kinds)) * window.stimulus_size > window.width:
             raise SortalError(
                 f"study.toml, {place}.trial: it is {width:g} stimuli wide, which does not fit "
                 "on the screen. Lower display.size."
             )
-    for setting, text, place in texts:
+    for setting, text in texts:
         width, height = window.text_extent(wording.page(text)) if text else (0, 0)
-        if width > window.width or height > CAPTION_ROOM[place]:
+        if width > window.width or height > 1:
             raise SortalError(
                 f"study.toml, {setting}: the text does not fit on the screen. Shorten it, break "
                 "its lines, or lower display.text_size."

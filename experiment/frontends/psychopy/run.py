@@ -83,4 +83,5 @@ def run_session(
     screen = screen or sitting.study.design.display.screen  # today's, also for a resumed session
     # The window opens first, so a failure to open it uses up no ID and no slot.
     with window_for(design, folder, windowed=windowed, screen=screen) as window:
-        return run_sitting(sitting, design, WindowFrontEnd(window, design), window.facts())
+        front_end = WindowFrontEnd(window, design, folder)
+        return run_sitting(sitting, design, front_end, window.facts())

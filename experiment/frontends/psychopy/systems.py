@@ -61,10 +61,9 @@ def undrawable_on_windows(design: Design) -> str:
 
 
 def keys_of(design: Design) -> list[str]:
-    """The letters and signs that a session asks for."""
+    """The letters and signs that the trials ask for."""
     of_phases = (key for version in design.versions() for key in version.phase.keys)
-    of_consent = (design.consent.agree, design.consent.decline) if design.consent else ()
-    return list(dict.fromkeys([*design.keys, *of_phases, *of_consent]))
+    return list(dict.fromkeys([*design.keys, *of_phases]))
 
 
 def keys_that_move_on_windows(design: Design) -> str:

@@ -11,26 +11,30 @@ from importlib.metadata import version
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from PIL import Image
 from pydantic import JsonValue
 
 from ....stimuli.fonts import Font
 from ....stimuli.scene import Scene, Word, ink_for
 from ....study.design.presentation import Display
 from ....study.errors import SortalError
-from ...screen import SessionStopped
+from ...screen import ENTER_KEY, QUIT_KEY, SessionStopped
 from .shapes import ShapePool
 from .systems import claim_real_pixels, drop_dead_display_link, require_psychopy
+from .typesetting import in_visual_order
 
 _WINDOWED_SIZE = (1024, 720)
 _SHORTEST_FRAME = 1 / 500
-_PYGLET_ESCAPE, _PYGLET_BACKSPACE, _PYGLET_ENTERS = 0xFF1B, 0xFF08, (0xFF0D, 0xFF8D)
+_PYGLET_KEYS = {0xFF1B: QUIT_KEY, 0xFF0D: ENTER_KEY, 0xFF8D: ENTER_KEY}
+_PYGLET_KEYS |= {0xFF51: "left", 0xFF53: "right"}
+_PYGLET_MOTIONS = {0xFF08: "backspace", 0xFF52: "up", 0xFF54: "down"}  # these repeat while held
+_PYGLET_SHIFT = 1
 _KEYBOARD_LAG = 0.25
 
 
 class Drawable(Protocol):
-    """A PsychoPy stimulus. Only a text stimulus has the two attributes."""
+    """A PsychoPy stimulus. Only a text stimulus has the attribute."""
 
-    text: str
     boundingBox: tuple[float, float]
 
     def draw(self) -> None: ...
@@ -39,6 +43,11 @@ class Drawable(Protocol):
 class Press(NamedTuple):
     key: str
     time: float
+
+
+class Click(NamedTuple):
+    x: float
+    y: float
 
 
 def require_psychopy_and_display() -> None:
@@ -62,12 +71,12 @@ class Window:
 
     def __init__(self, display: Display, font: Font, *, windowed: bool) -> None:
         require_psychopy_and_display()
-        self._display, self._font, self._windowed = display, font, windowed
+        self._display, self.font, self._windowed = display, font, windowed
         self._escapes: list[float] = []
-        self._typed: deque[str] = deque(maxlen=1000)
+        self._events: deque[str | Click] = deque(maxlen=1000)
         self._open()
-        self._texts: dict[tuple[Word, str], Drawable] = {}
-        self._entry: Drawable | None = None
+        self._texts: dict[tuple[Word, str, str], Drawable] = {}
+        self._sheet = self._visual.ImageStim(self._window, interpolate=True, autoLog=False)
         self._shapes = ShapePool(self._visual, self._window)
         self._latest_press: dict[str, float] = {}
         self._flipped = self.opened = self.now()
@@ -122,9 +131,9 @@ class Window:
             self._keyboard.device.muteOutsidePsychopy = False
         handle = self._window.winHandle
         handle.on_key_press, handle.on_text = self._note_window_key, self._note_text
-        handle.on_text_motion = self._note_motion
+        handle.on_text_motion, handle.on_mouse_press = self._note_motion, self._note_click
         handle.activate()  # on Windows and macOS, only the active window hears keys
-        self.width = handle.width / handle.height
+        self.width, self.pixel_height = handle.width / handle.height, int(self._window.size[1])
         self._height_on_screen = handle.height / screen.width  # in screen widths
         # The window's own colour would change a frame after the stimulus.
         self._backdrop = visual.Rect(
@@ -132,24 +141,32 @@ class Window:
         )
 
     def _note_window_key(self, symbol: int, modifiers: int) -> None:
-        if symbol == _PYGLET_ESCAPE:
+        name = _PYGLET_KEYS.get(symbol)
+        if name == QUIT_KEY:
             self._escapes.append(self.now())
-        elif symbol in _PYGLET_ENTERS:  # unlike text, a press does not repeat while it is held
-            self._typed.append("\n")
+        elif name:  # unlike text, a press does not repeat while it is held
+            is_new_line = name == ENTER_KEY and modifiers & _PYGLET_SHIFT
+            self._events.append("\n" if is_new_line else name)
 
     def _note_text(self, text: str) -> None:
-        self._typed.extend(sign for sign in text if unicodedata.category(sign) != "Cc")
+        self._events.extend(sign for sign in text if unicodedata.category(sign) != "Cc")
 
     def _note_motion(self, motion: int) -> None:
-        if motion == _PYGLET_BACKSPACE:
-            self._typed.append("\b")
+        if motion in _PYGLET_MOTIONS:
+            self._events.append(_PYGLET_MOTIONS[motion])
 
-    def typing(self) -> str:
-        r"""What was typed since the last call, by the keyboard's layout. Enter is \n, and
-        Backspace \b."""
-        typed = "".join(self._typed)
-        self._typed.clear()
-        return typed
+    def _note_click(self, x: int, y: int, button: int, modifiers: int) -> None:
+        handle = self._window.winHandle
+        self._events.append(Click((x - handle.width / 2) / handle.height, y / handle.height - 0.5))
+
+    def events(self) -> list[str | Click]:
+        """The clicks, characters and editing keys since the last call, by the keyboard's layout."""
+        events = list(self._events)
+        self._events.clear()
+        return events
+
+    def show_pointer(self, is_shown: bool) -> None:
+        self._window.mouseVisible = is_shown or self._windowed
 
     def close(self) -> None:
         self._keyboard.stop()
@@ -176,7 +193,7 @@ class Window:
             "full_screen": not self._windowed,
             "refresh_hz": round(1 / self.frame_period, 1),
             "stimulus_heights": round(self.stimulus_size, 4),
-            "font": self._font.family,
+            "font": self.font.family,
         }
 
     def _measure_frame_period(self) -> float:
@@ -206,33 +223,36 @@ class Window:
         """A text stimulus, ready to draw."""
         return self._word(Word(text, 0, y, self._display.text_size), background)
 
-    def _word(self, word: Word, background: str) -> Drawable:
+    def row(self, parts: Sequence[str], gap: str, background: str, y: float) -> Drawable:
+        """Texts from left to right, whichever way each of them is written."""
+        text = gap.join(in_visual_order(part, self._display.direction) for part in parts)
+        return self._word(Word(text, 0, y, self._display.text_size), background, "LTR")
+
+    def _word(self, word: Word, background: str, direction: str = "") -> Drawable:
         """Text stimuli are slow to make, so each is kept."""
-        key = (word, ink_for(background))
+        key = (word, ink_for(background), direction or self._display.direction)
         if key not in self._texts:
             self._texts[key] = self._new_text(*key)
         return self._texts[key]
 
-    def entry(self, text: str, background: str, y: float) -> Drawable:
-        """The stimulus for a typed answer, which is reused as the text changes."""
-        if self._entry is None:
-            word = Word(text, 0, y, self._display.text_size)
-            self._entry = self._new_text(word, ink_for(background))
-        self._entry.text = text  # PsychoPy does nothing if it is the same
-        return self._entry
+    def sheet(self, pixels: Image.Image, size: tuple[float, float]) -> Drawable:
+        """The stimulus for a page, which is reused."""
+        self._sheet.image, self._sheet.size = pixels, size
+        stimulus: Drawable = self._sheet
+        return stimulus
 
-    def _new_text(self, word: Word, ink: str) -> Drawable:
+    def _new_text(self, word: Word, ink: str, direction: str) -> Drawable:
         stimulus: Drawable = self._visual.TextStim(
             self._window,
             text=word.text,
-            font=self._font.family,
-            fontFiles=[str(self._font.path)],
+            font=self.font.family,
+            fontFiles=[str(self.font.path)],
             color=ink,
             colorSpace="hex",
             pos=(word.x, word.y),
             height=word.size,
             wrapWidth=min(0.92 * self.width, 1.3),
-            languageStyle=self._display.direction,
+            languageStyle=direction,
             autoLog=False,
         )
         return stimulus

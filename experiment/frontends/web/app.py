@@ -1,9 +1,12 @@
 """The web application. No path comes from a request: every file is listed beforehand."""
 
+import hashlib
 import logging
+import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from typing import TypeVar
 
 import anyio
 from anyio.to_thread import run_sync
@@ -16,16 +19,17 @@ from starlette.routing import Route
 from ....study.errors import SortalError
 from .access import PLAYER, PLAYER_FILES
 from .drawings import Source, picture_file
-from .entries import Post, Refusal
+from .entries import Enrolment, Post, Refusal, Sent
 from .service import Caller, SessionService
 
 logger = logging.getLogger("sortal")
 
 Endpoint = Callable[[Request], Awaitable[Response]]
+SentT = TypeVar("SentT", bound=Sent)
 
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
+        "default-src 'self'; img-src data: blob:; base-uri 'none'; form-action 'none'; "
         "frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
@@ -37,6 +41,7 @@ _TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
 _SECONDS_BETWEEN_SWEEPS = 2
 _MOST_BODY_BYTES = 1_000_000
 _MOST_BUCKETS = 100_000
+_COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers allow
 
 
 class RateLimit:
@@ -74,13 +79,16 @@ def _spend(limit: RateLimit, key: str) -> None:
         raise _TooMany
 
 
-async def _body(request: Request) -> bytes:
+async def _body(request: Request, kind: type[SentT]) -> SentT:
     content = bytearray()
     async for piece in request.stream():
         content += piece
         if len(content) > _MOST_BODY_BYTES:
             raise Refusal(413, "failed", f"a body may have {_MOST_BODY_BYTES:,} bytes")
-    return bytes(content)
+    try:
+        return kind.model_validate_json(content)
+    except ValidationError as error:
+        raise Refusal(400, "failed", error.errors()[0]["msg"][:200]) from None
 
 
 def _fixed(content: bytes, media_type: str) -> Endpoint:
@@ -90,10 +98,10 @@ def _fixed(content: bytes, media_type: str) -> Endpoint:
     return endpoint
 
 
-def _picture(sources: list[Source], number: int) -> Response:
-    if number >= len(sources):
+def _picture(sources: list[Source], number: str) -> Response:
+    if not re.fullmatch("[0-9]{1,9}", number) or int(number) >= len(sources):
         raise Refusal(404, "failed", "there is no such picture")
-    content = picture_file(sources[number])
+    content = picture_file(sources[int(number)])
     return Response(content, media_type="image/png" if content[1:4] == b"PNG" else "image/jpeg")
 
 
@@ -115,9 +123,10 @@ class _Api:
                     _spend(self._by_token, token)
                 response = await endpoint(request)
             except Refusal as refusal:
-                response = JSONResponse(
-                    {"refusal": refusal.text, "cause": str(refusal)}, refusal.status
-                )
+                told = {"refusal": refusal.text, "cause": str(refusal), "receipt": refusal.receipt}
+                response = JSONResponse(told, refusal.status)
+                if refusal.text == "withdrawn":
+                    self._set_cookie(request, response, "")
             except (_TooMany, ClientDisconnect):
                 response = JSONResponse({"cause": "too many requests"}, 429, {"Retry-After": "10"})
             except (SortalError, OSError) as error:  # the browser keeps its answers, and retries
@@ -128,13 +137,35 @@ class _Api:
 
         return answer
 
+    def _cookie_name(self, request: Request) -> str:
+        landing = self._service.landing.content
+        owner = f"{landing['names'][0]} {request.query_params.get(landing['id_parameter'])}"
+        return f"sortal_{hashlib.sha256(owner.encode()).hexdigest()[:16]}"
+
+    def _set_cookie(self, request: Request, response: Response, token: str) -> None:
+        """Safari deletes a page's own storage after a week, but keeps a server's cookie."""
+        response.set_cookie(
+            self._cookie_name(request),
+            token,
+            max_age=_COOKIE_SECONDS if token else 0,
+            path=None,  # which leaves it to the browser, since a proxy may add a prefix
+            secure=request.url.scheme == "https",
+            httponly=True,
+        )
+
     async def session(self, request: Request) -> Response:
-        caller = _caller(request)
-        if request.method != "POST":
-            return JSONResponse(await run_sync(self._service.progress, caller))
-        _spend(self._enrolments, _address(request))
-        await run_sync(self._service.enrol, caller, limiter=self._slow_lane)
-        return JSONResponse({})
+        caller, progress = _caller(request), {}
+        if request.method == "POST":
+            _spend(self._enrolments, _address(request))
+            consent = (await _body(request, Enrolment)).consent
+            await run_sync(self._service.enrol, caller, consent, limiter=self._slow_lane)
+        else:
+            cookie = request.cookies.get(self._cookie_name(request), "")[:100]
+            progress = await run_sync(self._service.progress, caller, cookie)
+        response = JSONResponse(progress)
+        if not progress.get("is_new"):
+            self._set_cookie(request, response, progress.get("token", caller.token))
+        return response
 
     async def plan(self, request: Request) -> Response:
         caller = _caller(request)
@@ -152,17 +183,17 @@ class _Api:
         return await run_sync(_picture, pictures, request.path_params["number"])
 
     async def entries(self, request: Request) -> Response:
-        try:
-            post = Post.model_validate_json(await _body(request))
-        except ValidationError as error:
-            raise Refusal(400, "failed", error.errors()[0]["msg"][:200]) from None
-        receipt = await run_sync(self._service.receive, _caller(request), post)
-        return JSONResponse(receipt)
+        post = await _body(request, Post)
+        return JSONResponse(await run_sync(self._service.receive, _caller(request), post))
+
+    async def set_aside(self, request: Request) -> Response:
+        await run_sync(self._service.set_aside, _caller(request), await _body(request, Post))
+        return JSONResponse({})
 
     async def sweep_for_ever(self) -> None:
         while True:
             await anyio.sleep(_SECONDS_BETWEEN_SWEEPS)
-            await run_sync(self._service.free_abandoned_places)
+            await run_sync(self._service.sweep)
 
 
 def application(service: SessionService) -> Starlette:
@@ -174,13 +205,14 @@ def application(service: SessionService) -> Starlette:
     } | {
         "/font": _fixed(landing.font, "font/ttf"),
         "/api/door": _fixed(bytes(JSONResponse(landing.content).body), "application/json"),
-        "/api/door/{number:int}": api.landing_picture,
+        "/api/door/{number}": api.landing_picture,
         "/api/plan": api.plan,
-        "/api/pictures/{number:int}": api.picture,
+        "/api/pictures/{number}": api.picture,
     }
     routes = [Route(path, api.guarded(endpoint)) for path, endpoint in readable.items()]
     routes.append(Route("/api/session", api.guarded(api.session), methods=["GET", "POST"]))
     routes.append(Route("/api/entries", api.guarded(api.entries), methods=["POST"]))
+    routes.append(Route("/api/set-aside", api.guarded(api.set_aside), methods=["POST"]))
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:

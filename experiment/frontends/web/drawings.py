@@ -1,23 +1,25 @@
-"""Screens as JSON for the player. Each shape, picture and screen is sent once."""
+"""Screens and pages as JSON for the player. Each shape, picture and screen is sent once."""
 
 import io
 import json
-import math
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from ....stimuli.raster import pixels_of
 from ....stimuli.scene import Gabor, Noise, Picture, Polygon, Scene, Shape, Word, ink_for, moved
+from ....study.design.items import path_in_study
+from ....study.design.markdown import html_of
 from ....study.design.presentation import Timing
-from ...pages import hint_for
-from ...screen import CAPTION_ROOM, MARK_SIZE, Caption, Screen, caption_heights, illustration_shape
+from ...answers import objections_to
+from ...screen import MARK_SIZE, MOST_TYPED, ROW_GAP, Caption, Page, Screen, caption_heights
 from ...screen_builder import ScreenBuilder
 
 Json = dict[str, Any]
 Source = Picture | Noise
 
 _LARGEST_PICTURE = 1600  # pixels
+_LEFT_TO_RIGHT, _RIGHT_TO_LEFT, _END_OF_RUN = "\u2066", "\u2067", "\u2069"  # Unicode's isolates
 
 
 class Numbered:
@@ -40,19 +42,18 @@ class Drawings:
     def __init__(self, builder: ScreenBuilder) -> None:
         self._builder, self._display = builder, builder.design.display
         self._heights = caption_heights(self._display.size, self._display.text_size)
-        self._shapes, self._screens = Numbered(), Numbered()
+        self._shapes, self._screens, self._pages = Numbered(), Numbered(), Numbered()
         self._scenes: dict[tuple[Scene, str, float], list[int]] = {}
         self.pictures: dict[Source, int] = {}
 
     def as_json(self) -> Json:
-        return {"shapes": self._shapes.values, "screens": self._screens.values}
+        lists = {"shapes": self._shapes, "screens": self._screens, "pages": self._pages}
+        return {name: numbered.values for name, numbered in lists.items()}
 
     def screen(self, screen: Screen, timing: Timing | None = None) -> int:
         """Give `timing` if it follows a key press, since a late press shortens a mask."""
         ink, size = ink_for(screen.background), self._display.size
         scene = self._scene(screen.scene, ink, size)
-        if screen.illustration:
-            scene = [*scene, self._shape(illustration_shape(screen.illustration), ink)]
         found: Json = {"background": screen.background, "scene": scene}
         found["captions"] = [self._caption(text, ink) for text in screen.captions]
         if screen.seconds is not None:
@@ -61,22 +62,42 @@ class Drawings:
             found["changes"] = [[at, self._scene(later, ink, size)] for at, later in screen.changes]
         if timing and timing.stimulus and screen.scene == (Noise(),):
             found["mask"] = {"stimulus": timing.stimulus, "seconds": timing.mask}
-        if question := screen.question:
-            foot = hint_for(question, self._builder, is_repeat=True)
-            found["question"] = {
-                "is_text": question.kind == "text",
-                "is_whole": question.kind != "number",
-                "optional": question.optional,
-                "limits": question.limits if math.isfinite(question.limits[0]) else None,
-                "captions_after_a_slip": [found["captions"][0], self._caption(foot, ink)],
-                "expected": screen.expected,
-            }
         return self._screens.place_of(found)
 
+    def page(self, page: Page) -> int:
+        found: Json = {"html": self.html(page.text), "key": page.key, "number": page.number}
+        if question := page.question:
+            texts, is_number = self._builder.design.texts, question.kind == "number"
+            hints = [texts.type_number] * is_number + [texts.may_skip] * question.optional
+            found["question"] = {
+                "kind": question.kind,
+                "choices": question.choices,
+                "ends": [question.low, question.high],
+                "optional": question.optional,
+                "limits": question.range,
+                "most_typed": MOST_TYPED,
+                "hint": " ".join(hints),
+                "objections": objections_to(question, texts),
+                "expected": page.expected,
+                "shortcuts": page.shortcuts,
+            }
+        return self._pages.place_of(found)
+
+    def html(self, markdown: str) -> str:
+        def attributes_of(file: str) -> dict[str, str]:
+            assert self._builder.appearance is not None
+            picture = Picture(path_in_study(self._builder.appearance.folder, file))
+            return {"data-picture": str(self.pictures.setdefault(picture, len(self.pictures)))}
+
+        return html_of(markdown, attributes_of)
+
     def _caption(self, caption: Caption, ink: str) -> Json:
-        text, place, band = caption
+        text, place, band, is_row = caption
+        if is_row and self._display.direction != "LTR":
+            parts = (f"{_RIGHT_TO_LEFT}{part}{_END_OF_RUN}" for part in text.split(ROW_GAP))
+            text = _LEFT_TO_RIGHT + ROW_GAP.join(parts) + _END_OF_RUN
         found: Json = {"text": text, "ink": ink_for(band.colour) if band else ink}
-        found |= {"y": self._heights[place], "room": CAPTION_ROOM.get(place, 0.2)}
+        found |= {"y": self._heights[place], "room": 1 if place == "middle" else 0.2}
         if band:
             mark = self._scene(band.mark, ink, MARK_SIZE * self._display.text_size)
             found["band"] = {"colour": band.colour, "mark": mark}

@@ -44,7 +44,19 @@ class Key(Sent):
 
 class Text(Sent):
     kind: Literal["text"]
-    text: Annotated[str, Field(max_length=MOST_TYPED, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
+    text: Annotated[str, Field(max_length=MOST_TYPED, pattern=r"^[^\x00-\x09\x0b-\x1f\x7f-\x9f]*$")]
+
+
+class Back(Sent):
+    """The person turned back from a question to the one before it."""
+
+    kind: Literal["back"]
+
+
+class Stop(Sent):
+    """The quiz has been failed too often, which ends the session."""
+
+    kind: Literal["stop"]
 
 
 class Note(Sent):
@@ -53,7 +65,7 @@ class Note(Sent):
     window_pixels: tuple[_Pixels, _Pixels]
 
 
-Entry = Annotated[Sitting | Key | Text | Note, Field(discriminator="kind")]
+Entry = Annotated[Sitting | Key | Text | Back | Stop | Note, Field(discriminator="kind")]
 
 
 class Post(Sent):
@@ -63,9 +75,15 @@ class Post(Sent):
     entries: Annotated[list[Entry], Field(max_length=MOST_IN_A_POST)]
 
 
+class Enrolment(Sent):
+    """`consent` is the digest of the form that was shown."""
+
+    consent: Annotated[str, Field(max_length=64)] | None = None
+
+
 class Refusal(Exception):
     """`text` names what the participant is told, among the design's `online.texts`."""
 
-    def __init__(self, status: int, text: str, cause: str) -> None:
+    def __init__(self, status: int, text: str, cause: str, receipt: object = None) -> None:
         super().__init__(cause)
-        self.status, self.text = status, text
+        self.status, self.text, self.receipt = status, text, receipt

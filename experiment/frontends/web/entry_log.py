@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
+from ....study.design.values import later
 from ....study.errors import SortalError
 from ....study.files import sync_to_disk, write_atomically
 from ....study.storage.folder import Study
@@ -20,7 +21,7 @@ from ....study.storage.record import SessionRecord, now
 from ....study.storage.recruits import ONLINE_FOLDER
 from ....study.storage.rows import log_cells, values_of
 from ....study.tables.table import format_rows
-from .entries import Entry, Refusal, Sent, Sitting
+from .entries import Entry, Post, Refusal, Sent, Sitting
 from .replay import Replay
 
 SentT = TypeVar("SentT", bound=Sent)
@@ -46,11 +47,13 @@ class Ticket(Sent):
 
 
 class Line(Sent):
-    """An entry and the time of its arrival. With no entry, the session was abandoned then."""
+    """An entry and the time of its arrival. With no entry, the session was abandoned then,
+    or else some entries were `set_aside`: another browser's had already taken their place."""
 
     time: str
     entry: Entry | None = None
     new_images: dict[str, str] | None = None  # at a sitting, the hashes that are not the record's
+    set_aside: Post | None = later(None)
 
 
 def entries_path(study: Study, participant: str) -> Path:
@@ -97,9 +100,12 @@ class EntryLog:
         self._path = entries_path(study, participant)
         lines, self._size = read_lines(self._path)
         self.entries = [line.entry for line in lines if line.entry]
+        self._set_aside = [line.set_aside for line in lines if line.set_aside]
         self.replay = Replay(self._log, record)
         for line in lines:
-            if line.entry is None:
+            if line.set_aside:
+                self.replay.set_aside(line.set_aside)
+            elif line.entry is None:
                 self.replay.abandon()
             else:
                 self.replay.take(line.entry, line.time, line.new_images or {})
@@ -108,25 +114,42 @@ class EntryLog:
         self._store()
 
     def add(
-        self, first: int, entries: Sequence[Entry], images_now: Callable[[], dict[str, str]]
-    ) -> None:
-        """Store entries from number `first` on. Any that are stored already must be the same."""
+        self,
+        post: Post,
+        images_now: Callable[[], dict[str, str]],
+        seconds_to_wait: Callable[[SessionRecord], float],
+    ) -> int:
+        """Store the entries, up to any that begins a visit before it is due. Gives the number of
+        the next. Any that are stored already must be the same."""
+        first, entries = post.first, post.entries
         if first > len(self.entries):
             raise Refusal(409, "conflict", f"entries {len(self.entries)} to {first} are missing")
         known = self.entries[first : first + len(entries)]
         if list(entries[: len(known)]) != known:
             raise Refusal(409, "conflict", "these entries contradict those that were received")
         fresh, lines = entries[len(known) :], []
-        most = 2 * len(self.replay.record.plan["phase"]) + _SPARE_ENTRIES
-        if len(self.entries) + len(fresh) > most:
-            raise Refusal(413, "failed", "the session has too many entries")
+        self._check_room(len(self.entries) + len(fresh))
         for entry in fresh:
+            if isinstance(entry, Sitting) and seconds_to_wait(self.replay.record) > 0:
+                break
             shown = images_now() if isinstance(entry, Sitting) else {}
             new_images = dict(sorted(shown.items() - self.replay.record.images.items()))
             lines.append(Line(time=now(), entry=entry, new_images=new_images or None))
             self.replay.take(entry, lines[-1].time, new_images)
         self._write(lines)
-        self.entries += fresh
+        self.entries += fresh[: len(lines)]
+        return first + len(known) + len(lines)
+
+    def set_aside(self, post: Post) -> None:
+        if post not in self._set_aside:
+            self._check_room(sum(1 + len(kept.entries) for kept in [*self._set_aside, post]))
+            self.replay.set_aside(post)
+            self._write([Line(time=now(), set_aside=post)])
+            self._set_aside.append(post)
+
+    def _check_room(self, n_entries: int) -> None:
+        if n_entries > 2 * len(self.replay.record.plan["phase"]) + _SPARE_ENTRIES:
+            raise Refusal(413, "failed", "the session has too many entries")
 
     def abandon(self) -> None:
         self.replay.abandon()

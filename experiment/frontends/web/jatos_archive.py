@@ -4,10 +4,12 @@ import hashlib
 import io
 import itertools
 import json
+import logging
 import uuid
 import zipfile
 from pathlib import Path
 
+from ....study.design.agenda import most_visits
 from ....study.design.online import ID_PATTERN, Online
 from ....study.design.values import Condition
 from ....study.errors import SortalError
@@ -16,13 +18,15 @@ from ....study.progress import progress
 from ....study.storage.folder import Study
 from ....study.storage.record import SessionRecord, Slot, Stored
 from ....study.storage.recruits import ONLINE_FOLDER
-from ....study.storage.session import Session
 from ....study.storage.transaction import already_there, changing
 from ...allocation import free_slots
 from .access import PLAYER, PLAYER_FILES, landing_of
 from .drawings import Json, Source, picture_file
+from .launch import launch_warnings
 from .plan import plan_of
 from .service import groups_online, online_record
+
+logger = logging.getLogger("sortal")
 
 DEFAULT_PLACES, _MOST_PLACES = 100, 2000
 _STATION = "jatos"  # its places are balanced by themselves, since the folder never sees them taken
@@ -45,8 +49,10 @@ def export_for_jatos(study: Study, target: Path, n_places: int = DEFAULT_PLACES)
         raise SortalError(f"--places cannot be {n_places:,}. Give 1 to {_MOST_PLACES:,}.")
     if target.exists():
         raise already_there(target)
-    landing = landing_of(design, study.folder, "", "")
+    landing = landing_of(design, study.folder, "")
     study.check_can_hold(list(study.records().values()), adding="human")
+    for warning in launch_warnings(study, n_places):
+        logger.warning(warning)
     slots = free_slots(design, design.seed, _STATION, [], [], groups_online(design))
     records = [
         online_record(design, "", "human", slot).model_copy(update={"images": landing.images})
@@ -56,22 +62,26 @@ def export_for_jatos(study: Study, target: Path, n_places: int = DEFAULT_PLACES)
     digest = hashlib.sha256(places.encode()).hexdigest()[:16]
     files: dict[str, str | bytes] = {"font": landing.font, "index.html": _page()}
     for path in PLAYER_FILES:
-        if path.name != "on-server.js":
+        if path.name not in ("on-server.js", "server.js"):
             files[f"player/{path.name}"] = path.read_bytes()
     with progress("Planning sessions", n_places) as advance:
         for number, record in enumerate(records):
             plan = plan_of(record, study.folder, "")
             files[f"plans/{number}.json"] = _with_pictures(plan.content, plan.pictures, files)
             advance()
-    n_visits = Session(target, records[0], design).agenda[-1].visit
+    n_visits = most_visits(design)
     listing = {
-        "study": digest,
+        "names": [digest],
         "export": digest,
         "places": [_groups_in_the_link(study, record.slot) for record in records],
         "id_pattern": ID_PATTERN,
         "hours_between_visits": design.hours_between_visits,
         "abandon_after_minutes": online.abandon_after_minutes,
-        "links": [online.link(n, is_last=n == n_visits) for n in range(1, n_visits + 1)],
+        "links": [
+            {"earlier": online.link(visit, is_last=False), "last": online.link(visit, is_last=True)}
+            for visit in range(1, n_visits + 1)
+        ],
+        "quiz_link": online.ending_links()["failed_quiz"],
     }
     files["door.json"] = _with_pictures(landing.content | listing, landing.pictures, files)
     with changing(study.folder) as transaction:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import AwareDatetime, Field, ValidationError
 
 from ....study.design.online import ID_PATTERN
 from ....study.errors import SortalError, counted, listed
@@ -26,6 +26,7 @@ from ....study.storage.recruits import ONLINE_FOLDER, Recruits
 from ....study.storage.session import Session
 from ....study.storage.transaction import changing
 from ....study.trial import is_correct
+from ...pages import agreement
 from .entries import Entry, Post, Refusal, Sitting
 from .entry_log import Line, Ticket, as_lines, entries_path, read_lines, read_ticket
 from .jatos_archive import Places, places_path
@@ -40,6 +41,7 @@ class Result(Post):
     place: Annotated[int, Field(ge=0)]
     run: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
     id: Annotated[str, Field(max_length=100)]
+    enrolled: AwareDatetime | None = None  # and so consented, if the design asks for that
 
 
 @dataclass
@@ -138,7 +140,7 @@ class _Importer:
 
     def __init__(self, study: Study, skipped: Counter[str], warnings: list[str]) -> None:
         self._study, self._skipped, self._warnings = study, skipped, warnings
-        self.recruits, self.files = Recruits(study.root), dict[Path, bytes]()
+        self.recruits, self.files = Recruits(study), dict[Path, bytes]()
         self._places: dict[str, Places] = {}
         tickets = map(read_ticket, (study.root / ONLINE_FOLDER).glob("*.jsonl"))
         self._owners = {ticket.token_digest: ticket.participant for ticket in tickets if ticket}
@@ -165,7 +167,7 @@ class _Importer:
             self._skipped.update(["already in the study"] * min(len(earlier), len(lines)))
         if not lines or (known and len(lines) <= len(earlier)):
             return None
-        participant = known or self.recruits.add(recruit, study)
+        participant = known or self.recruits.add(recruit)
         if namesake and not known:
             run.warnings.append(
                 f"began again in another browser, and is both {namesake} and {participant}"
@@ -175,9 +177,10 @@ class _Importer:
             replay.amend(
                 status="interrupted", stop_cause="the results end here", n_trials=len(replay.trials)
             )
-        elif replay.record.status == "complete":
-            self.recruits.add_event(recruit, participant, "finished")
         replay.amend(participant=participant, started=lines[0].time)
+        if enrolled := run.about.enrolled:
+            replay.amend(consent=agreement(replay.record.design, enrolled.isoformat()))
+        self.recruits.add_endings(replay.record)
         session, log = replay.session, study.data_folder / f"subject-{participant}_data.csv"
         self.files |= files_of_session(session.record, session.values(), log)
         ticket = Ticket.of(participant, run.about.run)

@@ -5,18 +5,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ....study.design.criterion import passing_score
-from ....study.design.pages import Question
 from ....study.design.phases import Phase
 from ....study.storage.record import SessionRecord
 from ....study.storage.session import Session
 from ....study.trial import CATCH, Response, is_correct
 from ... import steps
-from ...pages import question_screen
-from ...screen import Screen
+from ...pages import first_paragraph_if_default, question_pages
+from ...screen import Page
 from ...screen_builder import ScreenBuilder
-from ...steps import Instructions, KeyCheck, Part, Step, TrialStep
+from ...steps import Instructions, KeyCheck, Part, Questionnaire, Step, TrialStep
 from ...timeline import MemoryRecorder, Timeline
-from .access import farewell_text
 from .drawings import Json, Source
 from .graph import END, RIGHT, WRONG, Graph
 from .replay import as_enrolled
@@ -33,17 +31,18 @@ def plan_of(record: SessionRecord, folder: Path, picture_prefix: str) -> Plan:
     builder = ScreenBuilder.for_person(design, record.assignment, folder)
     graph = Graph(builder)
 
-    def closing_node(*, is_last: bool) -> int:
-        pages, text_name = steps.closing(session, builder, is_last=is_last)
-        last = builder.page(farewell_text(design.texts, text_name), seconds=design.timing.thanks)
-        return graph.pages(pages, then=graph.page(last))
+    def farewell(name: str) -> str:
+        text = first_paragraph_if_default(design.texts, name)
+        return graph.drawings.html(builder.page(text).text)
 
     parts = (_part(part, session, graph) for part in steps.remaining_parts(session, builder))
     content = {
         "parts": [part for part in parts if part["steps"]],
         "welcome": graph.page(steps.welcome(builder)),
-        "visit_over": closing_node(is_last=False),
-        "closing": closing_node(is_last=True),
+        "debrief": graph.pages(steps.closing(session, builder, is_last=True)[0])[0],
+        "thanks": farewell("thanks"),
+        "visit_over": farewell("visit_over"),
+        "farewell_seconds": design.timing.thanks,
     }
     return Plan(content | graph.as_json(picture_prefix), list(graph.drawings.pictures))
 
@@ -60,21 +59,19 @@ def _part(part: Part, session: Session, graph: Graph) -> Json:
                 if key not in trial_nodes:
                     trial_nodes[key] = _trial(step, session, builder, graph)
                 return trial_nodes[key]
-            case Screen():
+            case Page():
                 return graph.page(step)
-            case KeyCheck(screen, is_skipped):
-                node = graph.page(screen)
-                return END if is_skipped else node
+            case KeyCheck(page, is_skipped):
+                return END if is_skipped else graph.page(page)
             case Instructions(pages, quiz):
                 return graph.instructions(pages, quiz)
-            case Question():
-                return graph.node(question_screen(step, builder), {"": END})
+            case Questionnaire(questions):
+                return graph.pages(question_pages(questions))[0]
 
     opening = [node for node in map(first_node, part.opening) if node != END]
     # Someone who comes back in mid-phase has every key checked, and is not quizzed again.
     reminders = [
-        step.screen if isinstance(step, KeyCheck) else step._replace(quiz=())
-        for step in part.opening
+        step.page if isinstance(step, KeyCheck) else step._replace(quiz=()) for step in part.opening
     ]
     return {
         "visit": part.visit,

@@ -5,18 +5,18 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from ....study.storage.record import ABANDONED, Interruption, SessionRecord, Visit
+from ....study.storage.record import ABANDONED, FAILED_QUIZ, Interruption, SessionRecord, Visit
 from ....study.storage.session import Session
-from ...screen import ENTER_KEY, Input, Screen, Screens
+from ...screen import BACK_KEY, ENTER_KEY, Input, Page, Screen, Screens
 from ...screen_builder import ScreenBuilder
 from ...timeline import MemoryRecorder, Timeline
 from ...wording import Wording
-from .entries import Entry, Key, Note, Refusal, Sitting, Text
+from .entries import Back, Entry, Key, Note, Post, Refusal, Sitting, Stop, Text
 
 MOST_SITTINGS, _MOST_NOTES = 200, 500
 _AS_AT_ENROLMENT = (
     *("status", "stop_cause", "n_trials", "display", "interruptions", "visits", "answers"),
-    *("quiz_failures", "quizzes_passed", "unrated"),
+    *("quiz_failures", "quizzes_passed", "unrated", "set_aside"),
 )
 
 
@@ -36,7 +36,7 @@ class Replay(MemoryRecorder):
     def __init__(self, path: Path, record: SessionRecord) -> None:
         super().__init__(as_enrolled(path, record))
         self._screens: Screens[None] | None = None
-        self._waiting: Screen | None = None
+        self._waiting: Screen | Page | None = None
         self._n_sittings = 0
 
     @property
@@ -46,13 +46,21 @@ class Replay(MemoryRecorder):
     def abandon(self) -> None:
         self.amend(status="interrupted", stop_cause=ABANDONED, n_trials=len(self.trials))
 
+    def set_aside(self, post: Post) -> None:
+        n_answers = sum(isinstance(entry, Key | Text) for entry in post.entries)
+        self.amend(set_aside=self.record.set_aside + n_answers)
+
     def take(self, entry: Entry, time: str, new_images: Mapping[str, str] = {}) -> None:
-        if self.record.status == "interrupted" and not isinstance(entry, Note):
+        if isinstance(entry, Note):
+            return self._note(entry)
+        if self.record.stop_cause == FAILED_QUIZ:
+            raise _impossible("the session has ended")
+        if self.record.status == "interrupted":
             self.amend(status="started", stop_cause="", n_trials=None)
         if isinstance(entry, Sitting):
             self._begin_sitting(entry, time, dict(new_images))
-        elif isinstance(entry, Note):
-            self._note(entry)
+        elif isinstance(entry, Stop):
+            self._stop()
         else:
             self._advance(self._as_input(entry))
 
@@ -78,18 +86,27 @@ class Replay(MemoryRecorder):
         self._screens = Timeline(self.session, builder, self).screens(visit)
         self._advance(None)
 
+    def _stop(self) -> None:
+        page = self._waiting
+        if not (isinstance(page, Page) and page.expected and self.record.quiz_failures):
+            raise _impossible("no quiz has just been failed")
+        self.amend(status="interrupted", stop_cause=FAILED_QUIZ, n_trials=len(self.trials))
+
     def _note(self, entry: Note) -> None:
         earlier = self.record.display.get("events")
         events = earlier if isinstance(earlier, list) else []
         event = {"after_trial": len(self.trials)} | entry.model_dump(mode="json", exclude={"kind"})
         self.amend(display=self.record.display | {"events": [*events, event][:_MOST_NOTES]})
 
-    def _as_input(self, entry: Key | Text) -> Input:
+    def _as_input(self, entry: Key | Text | Back) -> Input:
         screen = self._waiting
-        if screen is None or isinstance(entry, Text) != bool(screen.question):
+        if isinstance(screen, Page):
+            if isinstance(entry, Text):
+                return Input(ENTER_KEY, text=entry.text)
+            if isinstance(entry, Back) and screen.can_go_back:
+                return Input(BACK_KEY)
+        if not (isinstance(screen, Screen) and isinstance(entry, Key)):
             raise _impossible(f"no screen awaits an answer of the kind '{entry.kind}'")
-        if isinstance(entry, Text):
-            return Input(ENTER_KEY, text=entry.text)
         if entry.key:
             is_in_time = entry.rt is not None and entry.rt <= (screen.seconds or entry.rt) + 1e-3
             is_possible = entry.key in screen.inputs and is_in_time
@@ -105,7 +122,8 @@ class Replay(MemoryRecorder):
         try:
             screen = self._screens.send(given) if given else next(self._screens)
             while not screen.is_logged:
-                screen = self._screens.send(Input(next(iter(screen.inputs), "")))
+                key = screen.key if isinstance(screen, Page) else next(iter(screen.inputs), "")
+                screen = self._screens.send(Input(key))
             self._waiting = screen
         except StopIteration:
             session, self._waiting = self.session, None

@@ -7,12 +7,11 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from ....stimuli.checks import current_hash
 from ....study.design.items import path_in_study
-from ....study.design.online import ID_PATTERN, ONLINE_LEVEL, Online
+from ....study.design.online import ID_PATTERN, ONLINE_LEVEL, Online, addressed_to
 from ....study.design.schema import Design
 from ....study.design.values import Condition
 from ....study.errors import SortalError
@@ -21,7 +20,7 @@ from ....study.storage.exclusions import all_exclusions
 from ....study.storage.folder import Study
 from ....study.storage.locks import holding_session
 from ....study.storage.record import (
-    ABANDONED,
+    FAILED_QUIZ,
     TESTED_ONLINE,
     SessionRecord,
     Slot,
@@ -33,7 +32,8 @@ from ....study.storage.recruits import Recruits
 from ....study.storage.transaction import changing, locking
 from ...allocation import free_slots
 from ...enrolment import allocation_seed, new_record
-from .access import Landing
+from ...pages import agreement
+from .access import Landing, consent_digest
 from .drawings import Json
 from .drawings import Source as PictureSource
 from .entries import Post, Refusal
@@ -70,8 +70,7 @@ class _HeldSlots:
         self.designs = [study.design]
 
     def note(self, name: str, record: SessionRecord) -> None:
-        is_held = record.stop_cause != ABANDONED
-        self._held[name] = (record.participant, record.slot) if is_held else None
+        self._held[name] = (record.participant, record.slot) if record.holds_its_place else None
         if record.design not in self.designs:
             self.designs.insert(0, record.design)
 
@@ -98,7 +97,6 @@ class _ActiveSession:
         self.lock, self.last_heard = threading.Lock(), time.monotonic()
         self.log: EntryLog | None = None
         self.pictures: list[PictureSource] | None = None
-        self.tickets: list[Ticket] = []
 
 
 class SessionService:
@@ -107,7 +105,7 @@ class SessionService:
     def __init__(self, study: Study, landing: Landing) -> None:
         self._study, self.landing, self._online = study, landing, study.design.online or Online()
         self._source: Source = "pilot" if study.pilot else "human"
-        self._recruits, self._slots = Recruits(study.root), _HeldSlots(study)
+        self._recruits, self._slots = Recruits(study), _HeldSlots(study)
         self._active: dict[str, _ActiveSession] = {}
         self._images = {name: path_in_study(study.folder, name) for name in landing.images}
         records = study.records()
@@ -116,34 +114,41 @@ class SessionService:
             self._slots.note(path.with_suffix(".json").name, record)
             is_under_way = record.is_online and record.status != "complete"
             if is_under_way and not study.has_withdrawn(record.participant):
-                with self._entry_log(record.participant):  # a crash may have left its log behind
-                    pass
+                with self._entry_log(record.participant) as log:  # a crash may have left it behind
+                    record = log.replay.record
+            self._recruits.note_endings(record)
 
-    def progress(self, caller: Caller) -> Json:
-        """How far the caller has got. It changes nothing, so opening a link uses up no place."""
-        participant = self._known(caller)
+    def progress(self, caller: Caller, cookie: str = "") -> Json:
+        """How far the caller has got. It changes nothing, so opening a link uses up no place.
+
+        `cookie` is a token too, for a browser that has lost its storage.
+        """
+        try:
+            participant = self._known(caller)
+        except Refusal as refusal:
+            if not (cookie and refusal.text == "in_use"):
+                raise
+            return self.progress(caller._replace(token=cookie))
         if participant is None:
             self._check_newcomer(caller)
-            return {"is_new": True, "entries": [], "hours_to_wait": 0}
+            return {"is_new": True, "entries": []}
         with self._entry_log(participant) as log:
-            record = log.replay.record
             entries = [entry.model_dump(mode="json") for entry in log.entries]
-        hours = 0.0
-        if record.status == "waiting" and record.last_sitting and not self._study.pilot:
-            since = (datetime.now(UTC) - record.last_sitting) / timedelta(hours=1)
-            hours = self._study.design.hours_between_visits - since
-        return {"is_new": False, "entries": entries, "hours_to_wait": hours}
+        return {"is_new": False, "entries": entries, "token": caller.token}
 
-    def enrol(self, caller: Caller) -> None:
+    def enrol(self, caller: Caller, consent: str | None = None) -> None:
         """Asking twice is harmless, since the reply to the first request may have been lost."""
         study, recruit = self._study, self._recruit(caller)
         with locking(study.folder):
             if self._known(caller):
                 return
+            if consent not in (None, consent_digest(study.design)):
+                raise Refusal(409, "changed", "the consent form is not the one that was shown")
             slot = self._slots.next_slot(self._check_newcomer(caller))
-            participant = self._recruits.admit(recruit, study)
+            participant = self._recruits.admit(recruit)
             record = online_record(study.design, participant, self._source, slot)
-            record = record.model_copy(update={"started": now(), "images": self._images_now()})
+            facts = {"started": now(), "consent": agreement(study.design, now())}
+            record = record.model_copy(update=facts | {"images": self._images_now()})
             path = study.data_folder / f"subject-{participant}_data.json"
             with changing(study.folder) as transaction:
                 describe_data(transaction, study.root, self._slots.designs)
@@ -167,18 +172,46 @@ class SessionService:
         return active.pictures or []
 
     def receive(self, caller: Caller, post: Post) -> Json:
-        """Store the entries. The completion link is given only with the visit's last answer."""
+        """Store the entries. A visit's link is given only once its last answer is stored."""
         participant, recruit = self._admitted(caller), self._recruit(caller)
         with self._entry_log(participant) as log:
-            log.add(post.first, post.entries, self._images_now)
+            count = log.add(post, self._images_now, self._seconds_to_wait)
             record, is_over = log.replay.record, log.replay.is_visit_over
-            visit, is_last = 1 + len(record.visits), record.status == "complete"
-            if is_over:
-                self._recruits.note(recruit, "finished" if is_last else f"finished visit {visit}")
-        link = self._online.link(visit, is_last=is_last, recruit=recruit) if is_over else ""
-        return {"count": post.first + len(post.entries), "link": link}
+            self._recruits.note_endings(record)
+        n_finished, online = record.n_visits_finished, self._online
+        links = [
+            online.link(visit, is_last=record.status == "complete" and visit == n_finished)
+            for visit in range(1, n_finished + 1)
+        ]
+        links = [addressed_to(recruit, link) for link in links]
+        quiz_link = online.ending_links()["failed_quiz"] if record.stop_cause == FAILED_QUIZ else ""
+        receipt = {
+            "count": count,
+            "links": links,
+            "link": links[-1] if is_over else "",  # for a page that was opened before an upgrade
+            "quiz_link": addressed_to(recruit, quiz_link),
+            "seconds_to_wait": self._seconds_to_wait(record),
+        }
+        if count < post.first + len(post.entries):
+            raise Refusal(425, "early", "the next visit is not due", receipt)
+        return receipt
 
-    def free_abandoned_places(self) -> None:
+    def set_aside(self, caller: Caller, post: Post) -> None:
+        with self._entry_log(self._admitted(caller)) as log:
+            log.set_aside(post)
+
+    def _seconds_to_wait(self, record: SessionRecord) -> float:
+        if record.status != "waiting" or self._study.pilot:
+            return 0
+        hours = self._study.design.hours_between_visits - record.hours_since_last_sitting
+        return max(0, 3600 * hours)
+
+    def sweep(self) -> None:
+        """Free the places of those who have gone silent, and look after recruits.csv."""
+        try:
+            self._recruits.restore_if_missing()
+        except (SortalError, OSError) as error:
+            logger.warning(f"{self._recruits.path} could not be written again: {error}")
         silent_since = time.monotonic() - 60 * self._online.abandon_after_minutes
         for participant, active in list(self._active.items()):
             if active.last_heard < silent_since:
@@ -227,15 +260,12 @@ class SessionService:
             return None
         if not participant or study.has_withdrawn(participant):
             raise Refusal(410, "withdrawn", "the participant has withdrawn")
-        active = self._active.get(participant)
-        if active and any(ticket.admits(caller.token) for ticket in active.tickets):
-            return participant
+        # They are read each time, since `serve --link` replaces the spare one.
         paths = entries_path(study, participant), spare_ticket_path(study, participant)
         if not (tickets := list(filter(None, map(read_ticket, paths)))):
             return None  # their enrolment was cut short
         if not any(ticket.admits(caller.token) for ticket in tickets):
             raise Refusal(403, "in_use", "the token is not this session's")
-        self._activate(participant).tickets = tickets
         return participant
 
     def _admitted(self, caller: Caller) -> str:

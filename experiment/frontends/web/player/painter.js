@@ -86,7 +86,7 @@ export class Painter {
     pen.imageSmoothingQuality = "high";
     for (const place of scene) this.#shape(place, this.drawings.shapes[place]);
     for (const caption of captions) this.#caption(caption);
-    canvas.ariaLabel = captions.map((caption) => caption.text).join("\n");
+    canvas.setAttribute("aria-label", captions.map((caption) => caption.text).join("\n"));
   }
 
   /** @param {number} place @param {Shape} shape */

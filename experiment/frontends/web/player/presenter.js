@@ -1,11 +1,9 @@
 // Showing one screen at a time, and telling which key press counts.
 
-/** @import { KeyEntry, Node, Question, Screen, TextEntry } from "./types.js" */
+/** @import { KeyEntry, Node, Screen } from "./types.js" */
 /** @import { Painter } from "./painter.js" */
 
-import { understood } from "./answers.js";
 import { nameOf } from "./keys.js";
-import { edgeOf } from "./walk.js";
 
 const LATE = 1.5; // frame periods
 const LOOK_AHEAD = 2; // screens
@@ -30,41 +28,29 @@ export class Presenter {
   #lastEnded = 0;
   #lastRt = 0;
   #leftAt = -Infinity; // when a frame's callback last ended a screen
+  #isStopped = false;
 
-  /** @param {Painter} painter @param {HTMLInputElement} field @param {number} framePeriod */
-  constructor(painter, field, framePeriod) {
+  /** @param {Painter} painter @param {number} framePeriod */
+  constructor(painter, framePeriod) {
     this.painter = painter;
-    this.field = field;
     this.framePeriod = framePeriod;
   }
 
   /**
-   * Shows a node's screen. Gives the answer as an entry, and the edge that it takes in the plan.
-   * @param {Node} node
-   * @returns {Promise<[KeyEntry | TextEntry, string]>}
+   * Shows a node's screen, and gives the answer.
+   * @param {Node} node @param {() => void} reveal Called in the frame that first draws it.
    */
-  async show(node) {
-    const screen = this.painter.drawings.screens[node.screen];
+  async show(node, reveal) {
+    const screen = this.painter.drawings.screens[node.screen ?? -1];
     this.painter.prepare(this.#shapesFrom(node, LOOK_AHEAD));
     await this.painter.ready(shapesOf(screen));
-    if (screen.question) {
-      const text = await this.#typed(screen, screen.question);
-      return [{ kind: "text", text }, edgeOf(screen.question, text)];
-    }
-    const entry = await this.#timed(this.#withWhatIsLeftOfTheMask(screen), node);
-    return [entry, entry.key];
+    return this.#timed(this.#withWhatIsLeftOfTheMask(screen), node, reveal);
   }
 
-  /**
-   * Shows screens whose answers are not logged, from this node on. Gives the end that is reached.
-   * @param {number} place
-   */
-  async read(place) {
-    while (place >= 0) {
-      const node = this.painter.drawings.nodes[place];
-      place = node.on[(await this.show(node))[1]];
-    }
-    return place;
+  /** The screen that is being shown takes no more keys. */
+  stop() {
+    this.#isStopped = true;
+    this.painter.canvas.dataset.awaits = "";
   }
 
   /** @param {Node} node @param {number} depth @returns {number[]} */
@@ -72,7 +58,7 @@ export class Presenter {
     const { nodes, screens } = this.painter.drawings;
     const next = depth ? [...new Set(Object.values(node.on))].filter((place) => place >= 0) : [];
     const ahead = next.flatMap((place) => this.#shapesFrom(nodes[place], depth - 1));
-    return [...shapesOf(screens[node.screen]), ...ahead];
+    return node.screen === undefined ? [] : [...shapesOf(screens[node.screen]), ...ahead];
   }
 
   /** A mask that began before the response has that much less to run. @param {Screen} screen */
@@ -86,14 +72,16 @@ export class Presenter {
     return left ? { ...screen, changes } : { ...screen, scene: [], changes: [] };
   }
 
-  /** @param {Screen} screen @param {Node} node @returns {Promise<KeyEntry>} */
-  async #timed(screen, node) {
+  /** @param {Screen} screen @param {Node} node @param {() => void} reveal
+   * @returns {Promise<KeyEntry>} */
+  async #timed(screen, node, reveal) {
     if (screen.seconds === 0) return { kind: "key", key: "", rt: null, onset: 0, late_frames: 0 };
     const { background, captions, changes = [] } = screen;
     const keys = Object.keys(node.on).filter(Boolean), { dataset } = this.painter.canvas;
     // What is drawn in a frame's callback has appeared by the next one, which is the onset.
     if (performance.now() - this.#leftAt > this.framePeriod / 4) await frame();
     this.painter.draw(background, screen.scene, captions);
+    reveal();
     const onset = await frame();
     const start = screen.from_response ? this.#lastEnded : onset;
     const end = start + 1000 * (screen.seconds ?? Infinity), ahead = 1.5 * this.framePeriod;
@@ -103,7 +91,7 @@ export class Presenter {
     /** @type {Promise<KeyboardEvent>} */
     const pressed = new Promise((resolve) =>
       addEventListener("keydown", (event) => {
-        if (!keys.includes(nameOf(event))) return;
+        if (this.#isStopped || !keys.includes(nameOf(event))) return;
         event.preventDefault();
         if (onset <= event.timeStamp && event.timeStamp <= end) resolve(event);
       }, listening)
@@ -132,36 +120,5 @@ export class Presenter {
     this.#lastRt = rt ?? this.#lastRt;
     const key = event ? nameOf(event) : "";
     return { kind: "key", key, rt, onset: inSeconds(onset), late_frames: lateFrames };
-  }
-
-  /** A real text field, so that any layout or input method works.
-   * @param {Screen} screen @param {Question} question @returns {Promise<string>} */
-  #typed(screen, question) {
-    const { field, painter } = this, listening = new AbortController();
-    let captions = screen.captions;
-    const draw = () => {
-      painter.draw(screen.background, [], captions);
-      field.style.top = `${innerHeight / 2 - painter.look.entry * painter.unit}px`;
-      field.style.fontSize = `${painter.look.text_size * painter.unit}px`;
-      field.style.color = captions[0].ink;
-      field.focus();
-    };
-    Object.assign(field, { hidden: false, value: "", maxLength: painter.look.most_typed });
-    draw();
-    for (const name of ["resize", "click", "focus"]) addEventListener(name, draw, listening);
-    return new Promise((resolve) =>
-      field.addEventListener("keydown", (event) => {
-        if (event.key !== "Enter" || event.repeat || event.isComposing) return;
-        const answer = understood(question, field.value);
-        field.value = "";
-        if (answer === null) {
-          captions = question.captions_after_a_slip;
-          return draw();
-        }
-        listening.abort();
-        field.hidden = true;
-        resolve(answer);
-      }, listening)
-    );
   }
 }

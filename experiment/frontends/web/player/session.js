@@ -1,182 +1,141 @@
-// A participant's sitting, from opening the link to returning to the recruiter.
+// A participant's sitting, from opening the link to its last page. It touches no part of a browser.
 
-/** @import { Drawings, Entry, Host, Landing, Progress } from "./types.js" */
+/** @import { Disk, Drawings, Ending, Entry, Host, Landing, Plan, Showing } from "./types.js" */
+/** @import { View } from "./view.js" */
 
-import { Outbox, Refusal, retry } from "./delivery.js";
-import { lacksKeyboard, nameOf } from "./keys.js";
-import { Painter } from "./painter.js";
-import { measureFramePeriod, Presenter } from "./presenter.js";
+import { isConflict, Outbox, Refusal, retry, untilAgreed } from "./delivery.js";
+import { tooEarly, unfinished, visitOver } from "./endings.js";
 import { Store } from "./store.js";
 import { Walk, WRONG } from "./walk.js";
 
-const MOST_NOTES = 100, PICTURES_AT_ONCE = 6;
-const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("canvas"));
-const field = /** @type {HTMLInputElement} */ (document.querySelector("input"));
-const notice = /** @type {HTMLElement} */ (document.querySelector("p"));
-const windowPixels = () => [innerWidth, innerHeight];
-
-/** @param {Host} host */
-export async function run(host) {
-  notice.textContent = "…";
-  const landing = await retry(() => host.landing());
+/**
+ * @param {Host} host @param {Landing} landing @param {Disk} disk @param {View} view
+ * @returns {Promise<Ending>}
+ */
+export async function runSitting(host, landing, disk, view) {
+  const id = host.parameter(landing.id_parameter);
+  const store = await Store.open(disk, landing.names.map((name) => `${name} ${id}`));
+  const outbox = new Outbox(host, store);
   try {
-    notice.textContent = landing.texts.loading;
-    if (lacksKeyboard()) throw new Refusal("no_keyboard");
-    if (!navigator.locks) throw new Refusal("unsupported");
-    const name = `${landing.study} ${host.parameter(landing.id_parameter)}`;
-    await navigator.locks.request(name, { ifAvailable: true }, async (lock) => {
-      if (!lock) throw new Refusal("second_tab");
-      const store = await Store.open(name).catch(() => Promise.reject(new Refusal("unsupported")));
-      await runSitting(host, landing, store);
-    });
+    const isNew = await view.waitFor(retry(() => host.open(store)));
+    await view.waitFor(view.load(landing));
+    if (isNew) await enrol(host, landing, view);
+    const plan = await view.waitFor(retry(() => host.plan()));
+    await view.waitFor(view.load(plan));
+    return await new Sitting(landing, plan, outbox, view).run(isNew);
   } catch (error) {
-    console.error(error);
-    notice.textContent = landing.texts[error instanceof Refusal ? error.message : "failed"];
+    if (isConflict(error)) await outbox.reconcile(); // which hands over the answers given here
+    if (error instanceof Refusal && error.message === "withdrawn") await store.forget();
+    throw error;
   }
 }
 
-/** @param {Host} host @param {Landing} landing @param {Store} store */
-async function runSitting(host, landing, store) {
-  const progress = await retry(() => host.open(store));
-  await catchUp(store, progress);
-  const outbox = new Outbox(host, store, progress.entries.length);
-  const font = await (await retry(() => host.file("font"))).arrayBuffer();
-  document.fonts.add(await new FontFace("study", font).load());
-  const framePeriod = await measureFramePeriod();
-  const presenterOf = async (/** @type {Drawings} */ drawings) => {
-    notice.textContent = landing.texts.loading;
-    const painter = new Painter(canvas, landing.look, drawings, await preload(host, drawings));
-    notice.textContent = "";
-    return new Presenter(painter, field, framePeriod);
-  };
-  // A browser grants full screen only upon a key press. No trial takes the space bar.
-  addEventListener("keydown", (event) => {
-    if (nameOf(event) !== "space" || !field.hidden || document.fullscreenElement) return;
-    document.documentElement.requestFullscreen?.().catch(console.warn);
-  });
+/** @param {Host} host @param {Landing} landing @param {View} view */
+async function enrol(host, landing, view) {
+  await read(view, landing, landing.welcome);
+  if (landing.consent !== null && await read(view, landing, landing.consent) === WRONG) {
+    throw new Refusal("declined");
+  }
+  await view.fillScreen();
+  await view.waitFor(retry(() => host.enrol()));
+}
 
-  if (progress.is_new) {
-    const presenter = await presenterOf(landing);
-    await presenter.read(landing.welcome);
-    if (landing.consent !== null && await presenter.read(landing.consent) === WRONG) {
-      return leave(landing.declined_url, landing.texts.declined);
+/**
+ * Shows pages whose answers are not logged, from this node on. Gives the end that is reached.
+ * @param {View} view @param {Drawings} drawings @param {number} place @param {Showing} showing
+ */
+async function read(view, { nodes }, place, showing = {}) {
+  while (place >= 0) place = nodes[place].on[(await view.show(nodes[place], showing))[1]];
+  return place;
+}
+
+class Sitting {
+  /** @param {Landing} landing @param {Plan} plan @param {Outbox} outbox @param {View} view */
+  constructor(landing, plan, outbox, view) {
+    this.landing = landing;
+    this.plan = plan;
+    this.outbox = outbox;
+    this.view = view;
+  }
+
+  /** @param {boolean} isNew @returns {Promise<Ending>} */
+  async run(isNew) {
+    const { plan, outbox, view } = this;
+    let { walk, receipt, mayGoOn } = await this.#catchUp();
+    if (mayGoOn && !isNew) {
+      const showing = { progress: walk.progress, links: receipt.links, wantsFullScreen: true };
+      await read(view, plan, plan.welcome, showing);
     }
-    notice.textContent = landing.texts.loading;
-    await retry(() => host.enrol());
+    // No screen is shown until the host knows that this browser has the session, and may go on.
+    let isResumed = false;
+    await untilAgreed(async () => {
+      if (mayGoOn) ({ walk, receipt, mayGoOn } = await this.#catchUp());
+      if (!mayGoOn) return;
+      isResumed = walk.visit === walk.visitDue;
+      const time = new Date().toISOString(), display = view.describeDisplay();
+      await outbox.store.add([{
+        kind: "sitting",
+        visit: walk.visit = walk.visitDue,
+        time,
+        display,
+      }]);
+      await view.waitFor(outbox.flush());
+    });
+    if (mayGoOn) {
+      await this.#runVisit(walk, isResumed);
+      receipt = await view.waitFor(outbox.flush(), "saving");
+    }
+
+    const isLast = walk.visitDue === Infinity;
+    if (isLast) await read(view, plan, plan.debrief, { progress: 1 });
+    await view.waitFor(outbox.host.finish(walk.hasStopped, isLast), "saving");
+    if (walk.hasStopped) return unfinished("failed_quiz", receipt.quiz_link, this.landing);
+    return mayGoOn || isLast ? visitOver(plan, receipt, isLast) : tooEarly(receipt);
   }
-  const plan = await retry(() => host.plan());
-  const walk = new Walk(plan, store.entries), presenter = await presenterOf(plan);
-  const isEarly = walk.visitDue > walk.visit && progress.hours_to_wait > 0;
-  if (walk.visitDue < Infinity && !isEarly) {
-    if (!progress.is_new) await presenter.read(plan.welcome);
-    await runVisit(walk, presenter, outbox);
+
+  /** Only a host that has every answer can tell whether the next visit is due. */
+  async #catchUp() {
+    const receipt = await this.view.waitFor(this.outbox.reconcile());
+    const walk = new Walk(this.plan, this.outbox.store.entries);
+    const isDue = walk.visitDue === walk.visit || receipt.seconds_to_wait <= 0;
+    return { walk, receipt, mayGoOn: isDue && walk.visitDue < Infinity && !walk.hasStopped };
   }
 
-  notice.textContent = landing.texts.saving;
-  const receipt = await outbox.flush(), isLast = walk.visitDue === Infinity;
-  if (isEarly && !isLast) {
-    return leave(
-      "",
-      landing.texts.early.replace("{hours}", `${Math.ceil(progress.hours_to_wait)}`),
-    );
+  /**
+   * Runs what is left of a visit. Each answer is in the store before the next screen.
+   * @param {Walk} walk @param {boolean} isResumed
+   */
+  async #runVisit(walk, isResumed) {
+    const { outbox, view } = this;
+    /** @type {(refusal: unknown) => void} */
+    let refuse = () => {};
+    /** @type {Promise<never>} */
+    const refused = new Promise((_, reject) => refuse = reject);
+    refused.catch(() => {}); // the last flush reports one that comes after the last screen
+    const record = async (/** @type {Entry} */ entry) => {
+      await outbox.store.add([entry]);
+      outbox.flush().catch(refuse);
+    };
+    const watching = view.watchWindow(record, () => outbox.isEmpty);
+    const showing = () => ({ progress: walk.progress, wantsFullScreen: true });
+    try {
+      for (const place of isResumed ? walk.reminders : []) {
+        await Promise.race([refused, read(view, this.plan, place, showing())]);
+      }
+      while (walk.visitDue === walk.visit && !walk.hasStopped) {
+        const { answer, beginsStep } = walk;
+        const shown = view.show(walk.node, { ...showing(), answer, beginsStep });
+        const [entry, edge] = await Promise.race([refused, shown]);
+        if (entry) await record(entry);
+        walk.follow(edge, entry);
+        if (edge === "wrong" && walk.quizFailures >= this.landing.quiz_attempts) {
+          await record({ kind: "stop" });
+          walk.hasStopped = true;
+        }
+      }
+    } finally {
+      watching.abort();
+    }
+    await outbox.store.add([]); // a note may still be on its way to the disk
   }
-  notice.textContent = "";
-  await presenter.read(isLast ? plan.closing : plan.visit_over);
-  notice.textContent = landing.texts.saving;
-  leave(await retry(() => host.finish(walk.visit, receipt)), landing.texts.saved);
-}
-
-/**
- * Adds the entries that the host received from another browser.
- * @param {Store} store @param {Progress} progress
- */
-async function catchUp(store, { entries }) {
-  const summary = (/** @type {Entry} */ entry) =>
-    `${entry.kind} ${"key" in entry ? [entry.key, entry.onset] : "text" in entry && entry.text}`;
-  if (
-    store.entries.some((entry, n) => n < entries.length && summary(entry) !== summary(entries[n]))
-  ) {
-    throw new Refusal("conflict");
-  }
-  await store.add(entries.slice(store.entries.length));
-}
-
-/** @param {Host} host @param {Drawings} drawings */
-async function preload(host, { pictures }) {
-  const blobs = [];
-  for (let first = 0; first < pictures.length; first += PICTURES_AT_ONCE) {
-    const batch = pictures.slice(first, first + PICTURES_AT_ONCE);
-    blobs.push(...await Promise.all(batch.map((address) => retry(() => host.file(address)))));
-  }
-  return blobs;
-}
-
-/**
- * Runs what is left of a visit. Each answer is in the store before the next screen.
- * @param {Walk} walk @param {Presenter} presenter @param {Outbox} outbox
- */
-async function runVisit(walk, presenter, outbox) {
-  /** @type {unknown} */
-  let refusal;
-  const record = async (/** @type {Entry} */ entry) => {
-    await outbox.store.add([entry]);
-    outbox.flush().catch((error) => refusal = error);
-  };
-  const isResumed = walk.visit === walk.visitDue;
-  walk.visit = walk.visitDue;
-  const display = describeDisplay(presenter.framePeriod);
-  await record({ kind: "sitting", visit: walk.visit, time: new Date().toISOString(), display });
-  const watching = watchWindow(record);
-  addEventListener("beforeunload", (event) => outbox.isEmpty || event.preventDefault());
-  for (const place of isResumed ? walk.reminders : []) await presenter.read(place);
-  while (walk.visitDue === walk.visit && !refusal) {
-    const node = walk.node, [entry, edge] = await presenter.show(node);
-    if (node.logged) await record(entry);
-    walk.follow(edge);
-  }
-  watching.abort();
-  await outbox.store.add([]); // a note may still be on its way to the disk
-  if (refusal) throw refusal;
-}
-
-/** @param {number} framePeriod */
-function describeDisplay(framePeriod) {
-  const found = ["Firefox", "Edg", "Chrome", "Version"]
-    .map((name) => new RegExp(`${name}/\\d+`).exec(navigator.userAgent)?.[0]).find(Boolean);
-  return {
-    browser: (found ?? "other").replace("Version", "Safari").replace("Edg", "Edge").replace(
-      "/",
-      " ",
-    ),
-    window_pixels: windowPixels(),
-    full_screen: Boolean(document.fullscreenElement),
-    refresh_hz: Math.round(1000 / Math.max(framePeriod, 1)),
-  };
-}
-
-/** @param {(entry: Entry) => Promise<void>} record */
-function watchWindow(record) {
-  const watching = new AbortController();
-  let count = 0, settling = 0;
-  const note = (/** @type {string} */ event) => {
-    if (watching.signal.aborted || count++ >= MOST_NOTES) return;
-    record({ kind: "note", event, window_pixels: windowPixels() });
-  };
-  addEventListener("blur", () => note("focus lost"));
-  addEventListener(
-    "fullscreenchange",
-    () => document.fullscreenElement || note("full screen left"),
-  );
-  addEventListener("resize", () => {
-    clearTimeout(settling);
-    settling = setTimeout(() => note("resized"), 500);
-  });
-  return watching;
-}
-
-/** @param {string} link @param {string} text */
-function leave(link, text) {
-  notice.textContent = text;
-  if (document.fullscreenElement) document.exitFullscreen();
-  if (link) location.assign(link);
 }

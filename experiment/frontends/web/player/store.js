@@ -1,75 +1,84 @@
-// What this browser keeps of a session. localStorage would lose its last writes in a crash.
+// What this browser keeps of a session: its ticket, and every entry until the session is over.
 
-/** @import { Entry } from "./types.js" */
+/** @import { Change, Disk, Entry, Ticket } from "./types.js" */
 
-/** @template T @param {IDBRequest<T>} request @returns {Promise<T>} */
-function resultOf(request) {
-  return new Promise((resolve, reject) => {
-    request.onsuccess = () => resolve(request.result);
-    request.onerror = () => reject(request.error);
-  });
-}
-
-export function newToken() {
+/** @returns {Ticket} */
+export function newTicket() {
   const bytes = crypto.getRandomValues(new Uint8Array(32));
-  return [...bytes].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+  return { token: [...bytes].map((byte) => byte.toString(16).padStart(2, "0")).join("") };
 }
 
-/** Entries are kept under the token, so those of an earlier session are never overwritten. */
+/** Entries are kept under the first token, so those of an earlier session are never overwritten.
+ * @param {Ticket} ticket */
+const logOf = (ticket) => ticket.log ?? ticket.token;
+
 export class Store {
   /** @type {Entry[]} */
   entries = [];
-  /** @type {{ token: string, place?: number }} */
-  ticket = { token: "" };
+  /** It is not on the disk until `use` is called. */
+  ticket = newTicket();
+  /** Those under the study's earlier names, which may be another study's. @type {Ticket[]} */
+  formerTickets = [];
   #written = Promise.resolve();
 
-  /** @param {IDBDatabase} database @param {string} name */
-  constructor(database, name) {
-    this.database = database;
-    this.name = name;
+  /** @param {Disk} disk @param {string[]} names */
+  constructor(disk, names) {
+    this.disk = disk;
+    this.names = names;
   }
 
-  /** @param {string} name Of the study and the participant. */
-  static async open(name) {
-    const request = indexedDB.open("sortal", 1);
-    request.onupgradeneeded = () => {
-      for (const table of ["tickets", "entries"]) request.result.createObjectStore(table);
-    };
-    const store = new Store(await resultOf(request), name);
-    const kept = await resultOf(store.#reader("tickets").get(name));
-    await store.use(kept ?? { token: newToken() });
+  /** @param {Disk} disk @param {string[]} names Of the study and the participant, today's first. */
+  static async open(disk, names) {
+    const store = new Store(disk, names);
+    const [own, ...former] = await Promise.all(names.map((name) => disk.ticket(name)));
+    store.ticket = own ?? store.ticket;
+    store.formerTickets = own ? [] : former.filter((ticket) => ticket !== undefined);
+    await store.reread();
     return store;
   }
 
-  /** @param {Store["ticket"]} ticket */
+  /** Another tab may have added to them just before it gave way. */
+  async reread() {
+    await this.#written;
+    this.entries = await this.disk.entries(logOf(this.ticket));
+  }
+
+  /** @param {Ticket} ticket */
   async use(ticket) {
-    await this.#put("tickets", [[this.name, ticket]]);
-    const range = IDBKeyRange.bound([ticket.token, 0], [ticket.token, Infinity]);
-    this.entries = await resultOf(this.#reader("entries").getAll(range));
+    await this.disk.write([["tickets", this.names[0], ticket]]);
     this.ticket = ticket;
+    await this.reread();
   }
 
-  /** They are on the disk, after all earlier ones, when this resolves. @param {Entry[]} added */
-  add(added) {
+  /** The entries stay, whether or not they have been sent. @param {string} token */
+  changeToken(token) {
+    return this.use({ ...this.ticket, token, log: logOf(this.ticket) });
+  }
+
+  /**
+   * They are on the disk, after all earlier ones, when this resolves.
+   * @param {Entry[]} added @param {number} [first] If given, they replace all from this one on.
+   */
+  add(added, first) {
     return this.#written = this.#written.then(async () => {
-      const first = this.entries.length;
-      await this.#put("entries", added.map((entry, n) => [[this.ticket.token, first + n], entry]));
-      this.entries.push(...added);
+      const start = first ?? this.entries.length, log = logOf(this.ticket);
+      const length = Math.max(added.length, this.entries.length - start);
+      await this.disk.write(
+        Array.from({ length }, (_, n) => ["entries", [log, start + n], added[n]]),
+      );
+      this.entries.length = start;
+      for (const entry of added) this.entries.push(entry);
     });
   }
 
-  /** @param {string} table */
-  #reader(table) {
-    return this.database.transaction(table).objectStore(table);
-  }
-
-  /** @param {string} table @param {[IDBValidKey, unknown][]} rows @returns {Promise<void>} */
-  #put(table, rows) {
-    const transaction = this.database.transaction(table, "readwrite", { durability: "strict" });
-    for (const [key, value] of rows) transaction.objectStore(table).put(value, key);
-    return new Promise((resolve, reject) => {
-      transaction.oncomplete = () => resolve();
-      transaction.onabort = () => reject(transaction.error);
-    });
+  /** Deletes all that this browser has of the person. */
+  async forget() {
+    await this.#written;
+    /** @type {Change[]} */
+    const changes = this.names.map((name) => ["tickets", name]);
+    for (const log of [this.ticket, ...this.formerTickets].map(logOf)) {
+      for (const n of (await this.disk.entries(log)).keys()) changes.push(["entries", [log, n]]);
+    }
+    await this.disk.write(changes);
   }
 }
