@@ -32,8 +32,8 @@ check: .venv/dev.done
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	sh .ci/check-package $(BIN)
-	$(DENO) lint $(PLAYER)
-	$(DENO) fmt --check $(PLAYER)
+	$(DENO) lint $(PLAYER) tests/*.js
+	$(DENO) fmt --check $(PLAYER) tests/*.js
 	$(DENO) check $(PLAYER)
 
 check-install: $(BIN)/uv

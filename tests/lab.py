@@ -171,3 +171,9 @@ def seated(display, folder, participant, *flags, setup=""):
 
 def hex_of(pixel):
     return "#" + bytes(pixel[:3]).hex()
+
+
+def short_part_is_on_the_left(grey):
+    """Of a line of white text on grey, in two parts with a wide gap between them."""
+    inked = np.flatnonzero((grey > 200).any(axis=0))
+    return inked[np.diff(inked).argmax()] < (inked[0] + inked[-1]) / 2 - 40

@@ -7,6 +7,7 @@ import urllib.error
 import urllib.request
 from contextlib import contextmanager
 
+from deno import find_deno_bin
 from helpers import Scripted, wait_for
 from launcher import PATIENCE, Program
 from sortal.experiment.screen import Input
@@ -55,8 +56,12 @@ _STEPPED_CLOCK = """{
 
 
 class Server:
-    def __init__(self, folder, *flags, port=0):
-        self._program = Program("stepped_server", ["serve", folder, "--port", port, *flags])
+    def __init__(self, folder, *flags, port=0, seconds_ahead=0):
+        arguments, setup = (
+            ["serve", folder, "--port", port, *flags],
+            f"skipped += [{seconds_ahead}]",
+        )
+        self._program = Program("stepped_server", arguments, setup=setup)
         wait_for(lambda: "Ctrl-C" in self._program.output() or self._program.connection.poll())
         found = re.search(r"http://\S+?:(\d+)/", said := self._program.output())
         assert found, said
@@ -64,6 +69,9 @@ class Server:
 
     def let_time_pass(self, seconds):
         self._program.ask(seconds)
+
+    def said(self):
+        return self._program.output()
 
     def kill(self):
         self._program.kill()
@@ -145,6 +153,12 @@ class Recording(Scripted):
             text = " ".join(caption.text for caption in screen.captions)
             self.steps.append((" ".join(text.split()), given))
         return given
+
+
+def deno(script, *arguments):
+    """The command that runs one of the player's modules without a browser."""
+    allowed = ["--allow-net=127.0.0.1", "--no-check", "--no-config", "--quiet"]
+    return [find_deno_bin(), "run", *allowed, str(script), *map(str, arguments)]
 
 
 def awaited(page):

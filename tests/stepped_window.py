@@ -92,6 +92,7 @@ def attach(test):
     visual.Window.flip = flip_and_hold
     keyboard.KeyboardDevice.parseMessage = parse_on_the_stepped_clock
     # The empty frames that measure the refresh rate are not held.
-    after(visual.TextStim, "draw", lambda _: has_begun.add(True))
+    for stimulus in (visual.TextStim, visual.ImageStim):
+        after(stimulus, "draw", lambda _: has_begun.add(True))
     # No window manager shows the icon, and converting it is a third of the time to open a window.
     pyglet.window.Window.set_icon = lambda *_: None

@@ -1,4 +1,4 @@
-"""A small study with every kind of screen: practice and then two problems, each on its own day."""
+"""Two small studies: one with every kind of screen, and a brief one of two visits online."""
 
 from PIL import Image
 
@@ -143,4 +143,50 @@ def whole_study(folder):
     (folder / "study.toml").write_text(DESIGN, encoding="utf-8")
     (folder / "items.csv").write_text(ITEMS, encoding="utf-8")
     Image.new("RGB", (300, 100), "#00ff00").save(folder / "example.png")
+    return folder
+
+
+TWO_VISITS = """
+format = 1
+name = "Two visits"
+labels = ["A", "B"]
+keys = ["f", "j"]
+hours_between_visits = 12
+consent = { text = "About this study." }
+debrief = { text = "It was about rules." }
+questions = [
+    { name = "first", kind = "number", text = "first?", at = "start" },
+    { name = "second", kind = "text", text = "second?", at = "start" },
+    { name = "last", kind = "text", text = "last?" },
+]
+items = { file = "items.csv" }
+dimensions.d1 = { kind = "nominal", values = ["0", "1"] }
+stimulus = { kind = "shapes", features.size = { dimension = "d1", levels = [0.3, 0.8] } }
+timing = { fixation = 0.02, feedback = 0.02, blank = 0 }
+
+[[phases]]
+name = "training"
+feedback = true
+max_trials = 4
+instructions = "Sort them."
+quiz = [{ text = "What do you do?", options = ["Sort", "Watch"], answer = "Sort" }]
+
+[[phases]]
+name = "test"
+new_visit = true
+feedback = false
+keys = ["d", "k"]
+max_trials = 4
+
+[online]
+completion_url = ["https://example.org/one?id={id}", "https://example.org/two?id={id}"]
+"""
+HOURS_BETWEEN, N_TRIALS = 12, 8
+LINKS = "https://example.org/one?id={id}", "https://example.org/two?id={id}"
+
+
+def two_visits(folder):
+    folder.mkdir(parents=True)
+    (folder / "study.toml").write_text(TWO_VISITS, encoding="utf-8")
+    (folder / "items.csv").write_text("d1,label\n0,A\n1,B\n", encoding="utf-8")
     return folder

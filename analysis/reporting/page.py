@@ -19,7 +19,7 @@ Drawn = Mapping[str, Mapping[str, str]]
 """Each figure's files in base 64, by its name and then by their format."""
 
 
-def _png_address(image: Image.Image) -> str:
+def png_address(image: Image.Image) -> str:
     buffer = io.BytesIO()
     image.save(buffer, "PNG")
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
@@ -103,7 +103,7 @@ def html_page(
     )
     environment.globals.update(
         printed=printed,
-        png_address=_png_address,
+        png_address=png_address,
         drawn=drawn,
         anchor=anchor,
         address=address,

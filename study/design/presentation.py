@@ -132,7 +132,7 @@ class Texts(Settings):
     agree: Name = later("I agree to take part")
     decline: Name = later("I do not agree")
     go_on: str = later("To go on, press the space bar or click Next.")
-    choose: str = later("Click your answer, or use the arrow keys. Then press Enter.")
+    choose: str = later("Click your answer, or use the up and down arrows. Then press Enter.")
     unanswered: str = later("Please give an answer.")
     confirm_skip: str = later("You have given no answer. To leave it so, go on once more.")
     unclear_number: str = later(

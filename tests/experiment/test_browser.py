@@ -270,19 +270,26 @@ def test_each_trial_is_logged_once_through_every_mishap(browser, tmp_path):
 
 def test_another_browser_needs_a_new_link_and_goes_on(browser, tmp_path, sortal):
     folder, rng = short("five-four", tmp_path / "study"), np.random.default_rng(0)
-    with serving(folder, "--pilot") as server:
-        with tab(browser, f"{server.address}?participant=x") as page:
-            follow_keys(page, "space", "f", "j", "space", "f", "f")
+    with (
+        serving(folder, "--pilot") as server,
+        tab(browser, f"{server.address}?participant=x") as page,
+    ):
+        follow_keys(page, "space", "f", "j", "space", "f", "f")
+        page.evaluate("dispatchEvent(new Event('blur'))")
+        follow_keys(page, "f")
+        wait_for(lambda: len(log_of(folder / "pilot", "web0001")) == 3)
+        with tab(browser, f"{server.address}?participant=x") as other:
+            assert "used in another browser" in awaited(other)["notice"]
+            link = sortal("serve", folder, "--pilot", "--link", "x").out.split()[-1]
+            with other.expect_event("load"):
+                other.goto(server.address + link)
+            awaited(other)
             page.evaluate("dispatchEvent(new Event('blur'))")
-            follow_keys(page, "f")
-            wait_for(lambda: len(log_of(folder / "pilot", "web0001")) == 3)
-        with tab(browser, f"{server.address}?participant=x") as page:
-            assert "used in another browser" in awaited(page)["notice"]
-        link = sortal("serve", folder, "--pilot", "--link", "x").out.split()[-1]
-        with tab(browser, server.address + link) as page:
-            while answer(page, rng):
+            while answer(other, rng):
                 pass
-            assert awaited(page) == SAVED
+            assert awaited(other) == SAVED
+        page.evaluate("dispatchEvent(new Event('blur'))")
+        wait_for_notice(page, "went on in another browser")
     record = json.loads((folder / "pilot" / "data" / "subject-web0001_data.json").read_bytes())
     assert (record["status"], record["source"]) == ("complete", "pilot")
     assert "focus lost" in [note["event"] for note in record["display"]["events"]]

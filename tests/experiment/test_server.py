@@ -1,6 +1,7 @@
 """What the server refuses, how it gives out places, and the other commands beside it."""
 
 import json
+import re
 import shutil
 import socket
 
@@ -9,7 +10,9 @@ from helpers import edit, log_of, rows_of, sit, snapshot, study_from, wait_for
 from online import Client, entries_for, press, serving, sitting
 from sortal.analysis import export
 from sortal.experiment.frontends.web.app import RateLimit
+from sortal.experiment.frontends.web.serving import _listening
 from sortal.study import SortalError, load
+from whole_study import two_visits
 
 SHORT = {"phases.0.max_trials": 8, "phases.0.criterion": None}
 
@@ -45,6 +48,8 @@ def running(tmp_path_factory):
         (3, [press("f")] * 7, 409),
         (3, [{"kind": "text", "text": "f"}], 409),
         (3, [sitting(2)], 409),
+        (3, [{"kind": "back"}], 409),
+        (3, [{"kind": "stop"}], 409),
         (3, [press("f", float("nan"))], 400),
         (3, [press("f", -1)], 400),
         (3, [press("f") | {"correct": 1}], 400),
@@ -69,6 +74,7 @@ def test_an_id_without_its_token_opens_nothing(running):
         for path, body in [
             *((path, None) for path in ("api/session", "api/plan", "api/pictures/0")),
             ("api/session", {}),
+            ("api/set-aside", {"first": 3, "entries": [press("f")]}),
             ("api/entries", {"first": 3, "entries": [press("f")]}),
         ]:
             assert stranger.ask(path, body, token)[0] == 403
@@ -102,6 +108,7 @@ def test_only_the_player_and_ones_own_pictures_are_served(running):
     for path in (
         *("study.toml", "images/squares.png", "online/recruits.csv", "api/pictures/99"),
         *("player/../app.py", "player/%2e%2e/app.py", "player/..%5capp.py", "api/door/0"),
+        *(f"api/door/{number}" for number in ("9" * 5000, "-1", "x")),
     ):
         assert client.ask(path)[0] == 404, path
     assert client.ask(client.plan["pictures"][0])[1].startswith(b"\x89PNG")
@@ -184,6 +191,127 @@ def test_a_report_and_a_spreadsheets_save_while_it_runs(tmp_path, sortal):
     assert [row["recruiter_id"] for row in rows_of(path)] == ["ann", "bo", "ann", "bo"]
 
 
+def test_recruits_keeps_the_researchers_columns_and_every_row(tmp_path, sortal):
+    folder = study_from("shj", tmp_path / "study", SHORT)
+    path = folder / "online" / "recruits.csv"
+    with serving(folder) as server:
+        first, _ = (enrolled(server, f"participant={name}") for name in ("ann", "bo"))
+        header, ann, _ = path.read_text(encoding="utf-8").splitlines()
+        path.write_text(f"paid,{header}\n£3,{ann}\n", encoding="utf-8")  # from an older copy
+        first.post(0, first.entries)
+        sortal("withdraw", folder, "bo", "--yes")
+        rows = rows_of(path)
+        assert [(row["recruiter_id"], row["participant"], row["paid"]) for row in rows] == [
+            *(("ann", "web0001", "£3"), ("bo", "", ""), ("ann", "web0001", ""))
+        ]
+        path.rename(tmp_path / "moved.csv")
+        wait_for(path.exists)
+        assert rows_of(path) == rows and "written again" in server.said()
+        enrolled(server, "participant=cy")
+    path.unlink()
+    with serving(folder) as server:
+        assert "does not list web0003, who" in server.said()
+
+
+def test_an_id_that_could_mean_two_people_is_refused(tmp_path, sortal):
+    folder = study_from("shj", tmp_path / "study", SHORT)
+    sit(folder, "2")
+    with serving(folder) as server:
+        for name in ("2", "ann"):
+            enrolled(server, f"participant={name}")
+        record = folder / "data" / "subject-web0002_data.json"
+        before, left_behind = snapshot(folder), record.read_bytes()
+        for command in (["withdraw", "--yes"], ["exclude", "--reason", "x"], ["serve", "--link"]):
+            said = sortal(command[0], folder, *command[1:], "2", status=2).err
+            assert "subject-2 for the first, or web0001 for the second" in said
+        assert snapshot(folder) == before
+    sortal("withdraw", folder, "subject-2", "--yes")
+    sortal("withdraw", folder, "ann", "--yes")
+    record.write_bytes(left_behind)
+    assert "already withdrawn" in sortal("withdraw", folder, "ann", "--yes").out
+    assert [path.name for path in (folder / "data").glob("*.json")] == ["subject-web0001_data.json"]
+
+
+def test_the_server_itself_keeps_a_visit_from_starting_early(tmp_path):
+    folder, answers = two_visits(tmp_path / "study"), [{"kind": "text", "text": "1"}] * 3
+    entries = [sitting(), *answers, *[press("f")] * 4, sitting(2), press("d")]
+    with serving(folder) as server:
+        client = Client(server.address, "participant=ann")
+        client.ask("api/session", {})
+        for hours in (0, 11.9):
+            server.let_time_pass(3600 * hours)
+            status, told = client.post(0, entries)
+            assert (status, told["receipt"]["links"]) == (425, ["https://example.org/one?id=ann"])
+            assert told["receipt"]["seconds_to_wait"] <= 3600 * (12 - hours)
+            assert len(log_of(folder, "web0001")) == 4
+        server.let_time_pass(360)
+        assert client.post(0, entries)[0] == 200 and len(log_of(folder, "web0001")) == 5
+
+
+def test_a_second_link_revokes_the_first_at_once(running, sortal):
+    folder, server, _ = running
+    client = enrolled(server, "participant=cy")
+    tokens = [client.token]
+    for _ in range(2):
+        tokens.append(sortal("serve", folder, "--link", "cy").out.split("#")[-1].strip())
+        assert client.ask("api/session", token=tokens[-1])[0] == 200
+    assert [client.ask("api/session", token=token)[0] for token in tokens] == [200, 403, 200]
+
+
+def test_two_studies_of_one_name_have_two_names_in_a_browser(tmp_path):
+    def name_of(folder):
+        with serving(folder) as server:
+            return Client(server.address, "").ask("api/door")[1]["names"][0]
+
+    first, second = (two_visits(tmp_path / name) for name in "ab")
+    assert name_of(second) != name_of(first) == name_of(edit(first, {"name": "Another"}))
+
+
+@pytest.mark.parametrize(
+    ("changes", "warning"),
+    [
+        ({}, None),
+        ({"consent": None}, "Nobody is asked for consent"),
+        ({"online": {"recruiter": "prolific", "completion_code": "C"}}, "There are 2 visits"),
+        ({"factors.group": [*"abc"], "online.max_participants": 2}, "2 places, for 3 conditions"),
+        (
+            {
+                "online": {
+                    "recruiter": "prolific",
+                    "completion_code": [*"AB"],
+                    "max_participants": 9,
+                }
+            },
+            "Prolific sends someone new",
+        ),
+    ],
+)
+def test_what_will_go_wrong_is_said_before_the_launch(
+    tmp_path, sortal, monkeypatch, changes, warning
+):
+    folder = edit(two_visits(tmp_path / "study"), changes)
+    with serving(folder) as server:
+        served = server.said().partition("A session starts")[0]
+    monkeypatch.setattr("sortal.experiment.frontends.psychopy.doctor.window_for", no_window)
+    examined = re.findall("warning +online: (.*)", sortal("doctor", folder, status=2).out)
+    assert [warning in line for line in [*served.splitlines(), *examined]] == [True] * 2 * bool(
+        warning
+    )
+
+
+def no_window(*_, **__):
+    raise SortalError("There is no display.")
+
+
+def test_replies_are_not_held_back():
+    with (
+        _listening("127.0.0.1", 0) as listener,
+        socket.create_connection(listener.getsockname()),
+        listener.accept()[0] as connection,
+    ):
+        assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
 @pytest.mark.parametrize("who_sees_it", ["a newcomer", "someone who reloads"])
 def test_a_picture_that_is_replaced_while_it_runs_is_noticed(tmp_path, sortal, who_sees_it):
     folder = study_from("weather", tmp_path / "study")
@@ -230,6 +358,12 @@ def test_a_crash_between_the_entries_and_the_log_loses_nothing(tmp_path):
         ({"online.recruiter": "prolific"}, "completion_code"),
         ({"online": {"recruiter": "sona", "completion_url": "https://example.org/"}}, "{id}"),
         ({"online.completion_url": "javascript:alert(1)"}, "completion_url"),
+        ({"online.endings.full": "javascript:alert(1)"}, "endings.full"),
+        ({"online.endings.full": "C0DE"}, 'recruiter = "prolific"'),
+        ({"online": {"recruiter": "prolific", "completion_code": ["A", "B"]}}, "one for each"),
+        ({"texts.welcome": "![a](https://example.org/a.png)"}, "outside the study"),
+        ({"texts.welcome": "![a](../a.png)"}, "outside the study"),
+        ({"texts.welcome": "![a](absent.png)"}, "absent.png is missing"),
     ],
 )
 def test_what_a_browser_cannot_honour_is_refused(tmp_path, sortal, changes, message):

@@ -5,10 +5,20 @@ import itertools
 import numpy as np
 import pytest
 from helpers import edit, log_of, snapshot, study_from
-from lab import FRAME, HEIGHT, QUICK, STIMULUS, WIDTH, differs, hex_of, seated
+from lab import (
+    FRAME,
+    HEIGHT,
+    QUICK,
+    STIMULUS,
+    WIDTH,
+    differs,
+    hex_of,
+    seated,
+    short_part_is_on_the_left,
+)
 from PIL import Image
 from sortal.study.storage.folder import Study
-from whole_study import whole_study
+from whole_study import two_visits, whole_study
 
 pytestmark = pytest.mark.window
 
@@ -172,6 +182,51 @@ def test_a_whole_session_over_three_visits(display, tmp_path, keep):
             )
     assert len(set(names.values())) == 2 and len(catches) == len(set(catches.values()))
     assert [row["rating"] for row in log if row["phase"] == "liking"] == ["2"] * 4
+
+
+def test_long_pages_and_questions_by_mouse(display, tmp_path, keep):
+    pets = {"name": "pets", "kind": "choice", "text": "Pets?", "options": ["0", "1", "2"]}
+    why = {"name": "why", "kind": "text", "text": "Why?"}
+    changes = {
+        "consent.text": "# Your rights\n\n" + "You may stop whenever you like. " * 74,
+        "questions": [pets | {"at": "start"}, why | {"at": "start"}],
+    }
+    folder = edit(two_visits(tmp_path / "study"), changes)
+    forward, back, options = (1110, 735), (170, 735), [(400, 160), (400, 208), (400, 256)]
+    with seated(display, folder, "1") as seat:
+
+        def click(*places):
+            seen = []
+            for place in places:
+                seat.click(*place)
+                seen.append(seat.screen())
+            return seen
+
+        keep("sheet", first := seat.wait_for("text"))
+        second, again, _, third, asking = click(forward, back, forward, forward, forward)
+        assert np.array_equal(again, first)
+        assert len({pixels.tobytes() for pixels in (first, second, third, asking)}) == 4
+        keep("unanswered", click(forward)[0])
+        assert not (folder / "data").exists()
+        keep("agreeing", click(options[0])[0])
+        click(forward, forward, options[1], forward, back)
+        keep("pets", click(options[2])[0])
+        click(forward)
+        seat.send("type", "One")
+        seat.send("key", "shift+Return", "t", "w", "o")
+        seat.step(2)
+        keep("why", seat.screen())
+        click(forward)
+    assert Study(folder).find("1")[1].answers == {"pets": "2", "why": "One\ntwo"}
+
+
+@pytest.mark.parametrize("labels", [["A", "BBBBBBBBBBBB"], ["א", "בבבבבבבבבבבב"]])
+def test_from_right_to_left_the_left_key_is_named_on_the_left(display, tmp_path, keep, labels):
+    changes = {"display.direction": "RTL", "counterbalance": [], "shown_labels": labels}
+    with seated(display, study_from("shj", tmp_path / "study", QUICK | changes), "1") as seat:
+        seat.begin()
+        keep("reminder", pixels := seat.next_question())
+    assert short_part_is_on_the_left(pixels[685:725, :, 0])
 
 
 def test_the_mask_replaces_the_stimulus_and_feedback_waits(display, tmp_path, keep):

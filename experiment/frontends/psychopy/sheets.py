@@ -165,7 +165,8 @@ class Sheets:
         done = round(width * (number - 1 + (sheet + 1) / len(self)) / n_pages)
         left, pen = self._margin + self._type.left_of(0, done, width), ImageDraw.Draw(image)
         pen.line((self._margin, top, self._margin + width, top), colours.faint)
-        pen.line((left, top, left + done, top), colours.accent, max(2, unit // 7))
+        if n_pages * len(self) > 1:
+            pen.line((left, top, left + done, top), colours.accent, max(2, unit // 7))
 
     def _draw_option(self, image: Image.Image, box: Box, is_selected: bool) -> None:
         (left, top, right, _), unit, colours = box, self._unit, self._colours

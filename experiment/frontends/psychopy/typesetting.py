@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -21,6 +22,7 @@ _SPARE_FONT = Path(matplotlib.get_data_path()) / "fonts" / "ttf" / "DejaVuSans.t
 _LINE_HEIGHT, _PARAGRAPH_GAP, _INDENT, _PICTURE_HEIGHT = 1.35, 0.65, 1.6, 11  # in text sizes
 _HEADING_SIZES = {"h1": 1.35, "h2": 1.15}
 _SLANT = 0.2
+_RIGHT_TO_LEFT_MARK = "\u200f"
 
 
 class Style(NamedTuple):
@@ -42,7 +44,8 @@ class Strip(NamedTuple):
 
 def in_visual_order(text: str, direction: str) -> str:
     """One line's characters from left to right, with Arabic letters in their joined forms."""
-    if direction == "LTR":
+    has_own_direction = any(unicodedata.bidirectional(sign) in ("R", "AL") for sign in text)
+    if direction == "LTR" or (not has_own_direction and any(map(str.isalnum, text))):
         return text
     from arabic_reshaper import ArabicReshaper
     from bidi.algorithm import get_display
@@ -50,7 +53,7 @@ def in_visual_order(text: str, direction: str) -> str:
     if direction == "Arabic":
         settings = {"delete_harakat": False, "shift_harakat_position": True}
         text = ArabicReshaper(configuration=settings).reshape(text)
-    return str(get_display(text, base_dir="R"))
+    return str(get_display(text, base_dir="R")).replace(_RIGHT_TO_LEFT_MARK, "")
 
 
 @cache
@@ -94,6 +97,7 @@ class Typesetter:
                 counts.pop()
             elif token.type == "list_item_open":
                 marker = "•" if counts[-1] is None else f"{counts[-1]}."
+                marker += "" if self._direction == "LTR" else _RIGHT_TO_LEFT_MARK
                 counts[-1] = None if counts[-1] is None else counts[-1] + 1
             elif token.type == "heading_open":
                 style = Style(_HEADING_SIZES.get(token.tag, 1), is_bold=True)
