@@ -54,6 +54,7 @@ bench: .venv/dev.done
 	$(BIN)/python benchmarks/durations.py
 	$(BIN)/python benchmarks/server.py
 	$(BIN)/python benchmarks/browser_timing.py
+	$(BIN)/python benchmarks/browsers.py
 
 lock: $(BIN)/uv
 	$(LOCK) pyproject.toml --all-extras --group dev -o locks/dev.txt

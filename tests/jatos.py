@@ -7,10 +7,12 @@ import json
 import os
 import threading
 import zipfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path, PurePosixPath
 from urllib.parse import parse_qsl
+
+from playwright.sync_api import Error
 
 COMPONENT = "/publix/run/component/"
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
@@ -20,7 +22,7 @@ let batch;
 globalThis.jatos = {
   async onLoad(begin) {
     Object.assign(jatos, await call("initData"));
-    batch = await call("batch", "{}");
+    batch = await call("batch", "{}").catch(() => ({}));
     begin();
   },
   batchSession: {
@@ -28,13 +30,16 @@ globalThis.jatos = {
     set: async (key, value) => batch = await call("batch", JSON.stringify({ [key]: value })),
   },
   appendResultData: (text) => call("resultData", text),
-  endStudyWithoutRedirect: () => call("../end"),
+  endStudyAjax: () => call("../end"),
 };
 """
 
 
 class Jatos(ThreadingHTTPServer):
-    """`results` has a text for each opening of the page. `fault` is "outage" or "lost replies"."""
+    """`results` has a text for each opening of the page.
+
+    `fault` is "outage", "lost replies" or
+    "no WebSocket"."""
 
     def __init__(self, archive):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -52,12 +57,28 @@ class Jatos(ThreadingHTTPServer):
         self.page = study["componentList"][0]["htmlFilePath"]
         self.address = f"http://127.0.0.1:{self.server_port}{COMPONENT}start"
         self.results, self.batch, self.version, self.query, self.fault = [], {}, 0, {}, None
+        self.n_ended = 0
 
     @property
     def has_real_client(self):
         return "JATOS_CLIENT" in os.environ
 
-    def open_batch_channel(self, channel):
+    def serve(self, context):
+        """Gives a browser its WebSocket. As in JATOS, a second tab closes that of the first."""
+        channels = []
+
+        def connect(channel):
+            if self.fault == "no WebSocket":
+                return channel.close()
+            with suppress(Error):
+                for earlier in channels[-1:]:
+                    earlier.send(json.dumps({"action": "CLOSED"}))
+            channels.append(channel)
+            return self._open_batch_channel(channel)
+
+        context.route_web_socket("**/batch/open", connect)
+
+    def _open_batch_channel(self, channel):
         def receive(text):
             message = json.loads(text)
             if "patches" in message:
@@ -83,11 +104,15 @@ class _Handler(BaseHTTPRequestHandler):
             reply = {f"{kind}Properties": {} for kind in ("batch", "study", "component")}
             reply |= {"studySessionData": "{}", "componentList": [{}]}
             reply["urlQueryParameters"] = server.query
+        elif name == "batch" and server.fault == "no WebSocket":
+            status = 404
+        elif name.endswith("/end"):
+            server.n_ended += 1
         elif name == "batch":
             reply = server.batch = server.batch | json.loads(body)
         elif name == "resultData":
             server.results[-1] += "" if server.fault == "outage" else body
-            status = 502 if server.fault else 200
+            status = 502 if server.fault in ("outage", "lost replies") else 200
         content = server.files.get(name, json.dumps(reply).encode() if status == 200 else b"")
         self.send_response(status)
         self.send_header("Content-Type", _TYPES.get(PurePosixPath(name).suffix, "application/json"))

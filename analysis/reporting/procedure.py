@@ -13,6 +13,7 @@ from ...study.design.schema import Design, PhaseVersion
 from ...study.design.texts import scale_ends
 from ...study.design.values import Condition, condition_name
 from ...study.errors import counted, series
+from ...study.storage.record import FAILED_QUIZ
 
 _ORDERS = {
     "random": "in random order",
@@ -72,6 +73,9 @@ def _online(dataset: Dataset) -> Iterator[str]:
         f"Of those online, {n_distracted} left the page at some point, and {n_reloaded} "
         "reloaded it."
     )
+    if n_failed := sum(session.record.stop_cause == FAILED_QUIZ for session in dataset.sessions):
+        verb = "was" if n_failed == 1 else "were"
+        yield f"Online, {n_failed} {verb} sent away after failing a quiz too often."
 
 
 def named_conditions(design: Design, conditions: list[Condition]) -> str:

@@ -10,6 +10,8 @@ from helpers import edit, log_of, rows_of, snapshot, study_from
 from jatos import hosting
 from online import FAST, awaited, follow_keys, tab, wait_for_notice
 from sortal.analysis import export
+from sortal.study.storage.folder import Study
+from whole_study import two_visits
 
 pytestmark = pytest.mark.browser
 
@@ -27,7 +29,7 @@ def collected(browser, tmp_path_factory):
     with hosting(archive) as jatos:
 
         def visit(page, name):
-            page.route_web_socket("**/batch/open", jatos.open_batch_channel)
+            jatos.serve(page.context)
             page.on("dialog", lambda dialog: dialog.accept())
             page.goto(f"{jatos.address}?participant={name}")
 
@@ -38,8 +40,10 @@ def collected(browser, tmp_path_factory):
             follow_keys(page, *KEYS[3:6])
             awaited(page)
             page.reload()
+            jatos.fault = None
+            follow_keys(page, "space", "f", "j")
             jatos.fault = "outage"
-            follow_keys(page, "space", "f", "j", "space", *KEYS[6:])
+            follow_keys(page, "space", *KEYS[6:])
             wait_for_notice(page, "being sent")
             page.wait_for_timeout(7000 if jatos.has_real_client else 300)  # until it gives up
             assert "being sent" in page.inner_text("main")
@@ -54,6 +58,40 @@ def collected(browser, tmp_path_factory):
             visit(page, "cy")
             assert "no places left" in awaited(page)["notice"]
     return folder, jatos.results
+
+
+def test_a_duplicated_tab_no_websocket_and_a_returned_submission(browser, tmp_path, sortal):
+    online = {"recruiter": "prolific", "completion_code": ["ONE", "TWO"]}
+    folder = edit(two_visits(tmp_path / "study"), {"online": online, "timing.thanks": 60})
+    opening = "space", "space", "=1", "=5", "=so", "f", "j", "space", "=1"
+    with hosting(export(folder, tmp_path / "study.jzip", format="jatos", places=1)) as jatos:
+        for name in ("leaves", "twice", "firewalled"):
+            with tab(browser, "about:blank") as page:
+                jatos.fault = "no WebSocket" if name == "firewalled" else None
+                jatos.serve(page.context)
+                page.goto(link := f"{jatos.address}?PROLIFIC_PID={name}")
+                follow_keys(page, *opening, "f")
+                if name == "leaves":
+                    continue
+                awaited(page)
+                if name == "twice":
+                    first, page = page, page.context.new_page()
+                    page.goto(link)
+                    wait_for_notice(first, "another tab")
+                    follow_keys(page, "space", "f", "j", "space")
+                follow_keys(page, "j", "j", "j")
+                assert "Your code is ONE" in awaited(page)["notice"]
+                page.goto(link)
+                assert "not due" in awaited(page)["notice"]
+                assert page.get_by_role("link").get_attribute("href").endswith("cc=ONE")
+    assert jatos.n_ended == 4
+    (tmp_path / "results.txt").write_text("\n".join(jatos.results), encoding="utf-8")
+    sortal("import", folder, tmp_path / "results.txt")
+    for participant in ("web0002", "web0003"):
+        assert [row["key"] for row in log_of(folder, participant)] == [*"fjjj"]
+        assert Study(folder).find(participant)[1].consent.time
+    events = [row["event"] for row in rows_of(folder / "online" / "recruits.csv")]
+    assert events == ["began", *["began", "finished visit 1"] * 2]
 
 
 @pytest.fixture

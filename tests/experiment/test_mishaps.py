@@ -3,10 +3,12 @@
 import json
 import subprocess
 from collections import Counter
+from contextlib import ExitStack
 
+import numpy as np
 import pytest
-from helpers import FULL_SWEEPS, ROOT, edit, log_of, rows_of
-from online import Server, deno
+from helpers import FULL_SWEEPS, ROOT, edit, log_of, rows_of, wait_for
+from online import Server, awaited, deno, follow_keys, tab
 from sortal.experiment.frontends.web.serving import new_link
 from sortal.study.storage.folder import Study
 from whole_study import HOURS_BETWEEN, LINKS, N_TRIALS, two_visits
@@ -73,3 +75,52 @@ def test_every_answer_is_kept_once_no_visit_is_early_and_each_is_credited(tmp_pa
             people.kill()
             server.kill()
     assert met["people"] == PEOPLE_IN_A_STUDY and len(met) >= 10, met
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("seed", range(20 if FULL_SWEEPS else 2))
+def test_the_same_in_a_real_browser(browser, tmp_path, seed):
+    folder = edit(two_visits(tmp_path / "study"), {"timing.thanks": 60})
+    server, rng, seconds = Server(folder), np.random.default_rng(seed), 0
+    link, pressed, links = f"{server.address}?participant=x", [], set()
+    mishaps = [*rng.permutation(["outage", "reload", "closed tab", "restart", "second browser"])]
+    before_trials = set(rng.choice(range(N_TRIALS), len(mishaps), replace=False))
+    with ExitStack() as opened:
+        opened.callback(lambda: server.kill())
+        page = opened.enter_context(tab(browser, link))
+        while len(links) < 2:
+            found = awaited(page)
+            keys = found.get("keys", [])
+            if "notice" in found:
+                links.add(page.locator("a.forward").get_attribute("href"))
+                page.reload()
+                assert len(links) == 2 or "not due" in awaited(page)["notice"]
+                server.let_time_pass(seconds := 3600 * HOURS_BETWEEN)
+                page.reload()
+            elif len(keys) < 2:
+                follow_keys(page, *keys or ["=1"])
+            elif len(pressed) not in before_trials:
+                pressed.append(str(rng.choice(keys)))
+                follow_keys(page, pressed[-1])
+                if len(pressed) % (N_TRIALS // 2) == 0:
+                    page.context.set_offline(False)
+            else:
+                before_trials.remove(len(pressed))
+                mishap = mishaps.pop()
+                page.context.set_offline(mishap == "outage")
+                if mishap == "restart":
+                    server.kill()
+                    server = Server(folder, port=server.port, seconds_ahead=seconds)
+                elif mishap == "second browser":
+                    wait_for(lambda: len(log_of(folder, "web0001")) == len(pressed))
+                    address = server.address + new_link(Study(folder), "x")
+                    page = opened.enter_context(tab(browser, address))
+                elif mishap == "closed tab":
+                    page.close()
+                    (page := page.context.new_page()).goto(link)
+                elif mishap == "reload":
+                    page.once("dialog", lambda dialog: dialog.accept())
+                    page.reload()
+    assert [row["key"] for row in log_of(folder, "web0001")] == pressed and not mishaps
+    assert links == {link.replace("{id}", "x") for link in LINKS}
+    assert len(rows_of(folder / "online" / "recruits.csv")) == 3

@@ -5,6 +5,8 @@ import pandas as pd
 
 from ....study.dataset import Dataset
 from ....study.design.values import condition_name
+from ....study.storage.record import FAILED_QUIZ
+from ....study.storage.session import Session
 from ....study.tables.table import free_name, free_names
 from ...data.scores import rows_by_condition
 from .. import criterion
@@ -85,12 +87,15 @@ def _means(analysis: Analysis) -> pd.DataFrame:
     )
 
 
+def _fate(session: Session) -> str:
+    if session.trials:
+        return "analysed"
+    return "failed the quiz" if session.record.stop_cause == FAILED_QUIZ else "did no trial"
+
+
 def _flow(dataset: Dataset) -> pd.DataFrame:
     """A row for each stage, from enrolled to analysed, and a column for each condition."""
-    fates = [
-        (session.condition, "analysed" if session.trials else "did no trial")
-        for session in dataset.sessions
-    ]
+    fates = [(session.condition, _fate(session)) for session in dataset.sessions]
     fates += [(session.condition, f"excluded: {reason}") for session, reason in dataset.excluded]
     fates += [(slot.condition, "withdrew") for slot in dataset.withdrawn]
     counts = Counter(

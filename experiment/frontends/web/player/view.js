@@ -10,6 +10,8 @@ import { BACK, edgeOf } from "./walk.js";
 
 const MOST_NOTES = 100, PICTURES_AT_ONCE = 6;
 const PATIENCE = 8000; // milliseconds, after which a wait is explained
+// WebKit on Linux keeps that key for itself in full screen, so the page would never see it.
+const F_LEAVES_FULL_SCREEN = /X11.*Version\/.*Safari/.test(navigator.userAgent);
 const windowPixels = () => [innerWidth, innerHeight];
 
 export class View {
@@ -85,7 +87,7 @@ export class View {
 
   /** A browser grants it only just after a key or a click. */
   async fillScreen() {
-    if (document.fullscreenElement) return;
+    if (document.fullscreenElement || F_LEAVES_FULL_SCREEN) return;
     this.#hadFullScreen = false; // so that a browser which refuses is not asked at every trial
     const granted = document.documentElement.requestFullscreen?.().catch(console.warn);
     await Promise.race([granted, new Promise((resolve) => setTimeout(resolve, 2000))]);
