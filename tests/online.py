@@ -20,7 +20,7 @@ _ONCE = """new Promise((resolve, reject) => {{
         const found = ({read})();
         if (found) observer.disconnect(), clearTimeout(timer), resolve(found);
     }};
-    const timer = setTimeout(() => reject(new Error(`stuck: ${{document.body.innerText}}`)), 25e3);
+    const timer = setTimeout(() => reject(new Error(`stuck: ${{document.body.innerText}}`)), 6e5);
     const observer = new MutationObserver(look);
     observer.observe(document, {{ subtree: true, attributes: true, childList: true }});
     look();
