@@ -46,6 +46,7 @@ _WHEN_ONLINE = {
     "full": "When no place is left",
     "withdrawn": "After a withdrawal",
     "conflict": "If the session went on in another browser",
+    "take_over": "Under that message",
     "failed": "After an error",
 }
 

@@ -35,7 +35,7 @@ class OnlineTexts(Settings):
     code: str = "Your code is {code}."
     earlier_link: str = "If you have no credit for session {visit} yet, use this link"
     no_code: str = "Please go back to Prolific, and return your submission there."
-    early: str = "Your next session is not due yet."
+    early: str = "Your next session is not due yet. Please come back in {hours} hours."
     come_back: str = (
         "Your next session opens on **{time}**. To take part, open the study's link again, in this "
         "same browser on this computer."
@@ -62,11 +62,9 @@ class OnlineTexts(Settings):
         "The study ends here, because the questions about the instructions were not answered "
         "correctly. Thank you for your time."
     )
-    withdrawn: str = "You have withdrawn from this study, and your answers have been deleted."
-    conflict: str = (
-        "This session went on in another browser. Please go on there, or reload this page to go on "
-        "here."
-    )
+    withdrawn: str = "You have withdrawn from this study."
+    conflict: str = "This session went on in another browser. Please contact the researcher."
+    take_over: str = "If that was you, just go on there, or reload this page to go on here."
     changed: str = "The study's information has just been updated. Please reload the page."
     failed: str = "Something went wrong. Your answers so far are kept: please reload the page."
 
@@ -84,7 +82,7 @@ class Endings(Settings):
 class Online(Settings):
     recruiter: Literal["prolific", "sona"] | None = None
     id_parameter: Code | None = None
-    completion_code: Annotated[tuple[Code, ...], BeforeValidator(as_list)] = ()
+    completion_code: Annotated[tuple[Code, ...], BeforeValidator(as_list)] | None = None
     completion_url: Annotated[tuple[Address, ...], BeforeValidator(as_list)] = ()
     declined_url: Address | None = None
     endings: Endings = Endings()
@@ -104,7 +102,7 @@ class Online(Settings):
 
     @property
     def completion_links(self) -> tuple[str, ...]:
-        return self.completion_url or tuple(map(_as_address, self.completion_code))
+        return self.completion_url or tuple(map(_as_address, self.completion_code or ()))
 
     def link(self, visit: int, *, is_last: bool) -> str:
         """The address to send someone to after a visit, or "". A lone one is for the last visit."""

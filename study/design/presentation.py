@@ -124,7 +124,7 @@ class Texts(Settings):
     )
     type_number: str = later("Type a number, then press Enter.")
     type_text: str = later("Type your answer, then press Enter.")
-    may_skip: str = later("You may leave this unanswered.")
+    may_skip: str = later("To give no answer, just press Enter.")
     out_of_range: str = later("Please type a number from {low} to {high}.")
     title: Name = later("Research study")
     next: Name = later("Next")

@@ -41,7 +41,7 @@ def test_each_group_s_screens_come_in_order(tmp_path, sortal):
     told, untold, *_ = sessions = sessions_in(page)
     assert len(sessions) == 4
     in_order = (
-        *("About this study.", "Press J to agree", "Welcome.\n\nPress", "How old are you?"),
+        *("About this study.", "○ I agree to take part", "Welcome.", "How old are you?"),
         *("press D.", "D: flat", "Which hand?", "all for today", "Visit 2 begins", "<img"),
         *("Watch these.", "Look for a rule.", "Only if told is yes", "What do you do?", "This is "),
         *("Correct. The answer is", "Wrong. The answer is", "To show that you are reading"),
@@ -57,7 +57,7 @@ def test_each_group_s_screens_come_in_order(tmp_path, sortal):
 def test_screens_have_the_names_that_people_read(tmp_path, sortal):
     changes = {"phases.0.break_every": 5, "timing.deadline": 3, "timing.stimulus": 1}
     page = previewed(study_from("base-rate", tmp_path, changes), sortal)
-    assert "D: Dorvia\nF: Felsis" in page
+    assert "D: Dorvia<br>\nF: Felsis" in page
     assert "common1, which people read as “Dorvia”" in page
     assert "Counterbalancing varies the response keys, the category names" in page
     for text in ("a break after every 40 trials", "from 1 s on", "Only if the time runs out"):

@@ -196,7 +196,8 @@ def test_every_setting_model_and_public_name_is_documented():
 
 def test_links_lead_somewhere():
     for page, text in PAGES.items():
-        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+        without_examples = re.sub("```.*?```", "", text, flags=re.DOTALL)
+        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", without_examples):
             path = (ROOT if page == "README.md" else ROOT / "docs") / (target or page)
             assert path.exists(), (page, target)
             assert not anchor or re.search(

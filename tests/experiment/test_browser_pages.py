@@ -133,6 +133,8 @@ def test_every_kind_of_page_works_by_mouse_and_is_accessible(browser, tmp_path):
         page.reload()
         follow_keys(page, "space")
         assert awaited(page)["text"] == "Why did you come?"
+        page.keyboard.press("Enter")  # in an empty box, this does not start a line
+        assert page.get_by_role("textbox").input_value() == ""
         page.keyboard.insert_text("x" * 5001)
         assert "5000 characters" in objection()
         page.get_by_role("textbox").clear()

@@ -28,6 +28,7 @@ export function endingAfter(error, landing, id) {
   if (!(error instanceof Refusal)) return { messages: ["failed"] };
   const { message, receipt } = error;
   if (message === "early" && receipt) return tooEarly(receipt);
+  if (message === "conflict") return { messages: [message, "take_over"] };
   if (!(message in FINAL)) return { messages: [message] };
   const ending = unfinished(message, addressedTo(landing.endings[FINAL[message]], id), landing);
   return message === "declined" ? { ...ending, leavesIn: 0 } : ending;

@@ -145,7 +145,9 @@ export class Paper {
 
 /** Whether the element with the focus has its own use for this key. @param {KeyboardEvent} event */
 function isNative({ target, key, ctrlKey, metaKey }) {
-  if (target instanceof HTMLTextAreaElement) return !(key === "Enter" && (ctrlKey || metaKey));
+  if (target instanceof HTMLTextAreaElement) {
+    return !(key === "Enter" && (ctrlKey || metaKey || !target.value));
+  }
   if (target instanceof HTMLButtonElement) return key === "Enter" || key === " ";
   return target instanceof HTMLAnchorElement && key === "Enter";
 }
