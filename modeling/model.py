@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .trials import Space, Trials
+from .trials import Space, Trials, training_items
 
 Values = Mapping[str, Any]
 Varied = Mapping[str, NDArray[np.float64]]
@@ -18,7 +18,7 @@ Varied = Mapping[str, NDArray[np.float64]]
 # The usual `limits` of a parameter.
 ANY_NUMBER, FROM_ZERO, PROPORTION = (-math.inf, math.inf), (0, math.inf), (0, 1)
 
-_SHORT_SESSION = 300  # trials
+_SMALL_SESSION = 100_000  # trials times distinct items
 
 
 @dataclass(frozen=True)
@@ -221,7 +221,7 @@ class Model(ABC):
         """False if predictions jump as parameters change, which calls for a wider search."""
         return True
 
-    def n_scouts(self, n_trials: int) -> int:
+    def n_scouts(self, trials: Trials) -> int:
         """How many local searches a fit begins for each of its starts: see `estimation.search`."""
         return 24 if self.has_many_peaks else 1
 
@@ -248,9 +248,10 @@ class CompiledModel(Model):
         beliefs: NDArray[np.float64] = self.predict_many(trials, values, {}, seed)[0]
         return beliefs
 
-    def n_scouts(self, n_trials: int) -> int:
-        """In a short session, a batch of sets takes little longer than one."""
-        return max(super().n_scouts(n_trials), 4 if n_trials <= _SHORT_SESSION else 1)
+    def n_scouts(self, trials: Trials) -> int:
+        """In a small session, a batch of sets takes little longer than one."""
+        is_small = len(trials) * len(training_items(trials).context) <= _SMALL_SESSION
+        return max(super().n_scouts(trials), 4 if is_small else 1)
 
 
 class SimulatedModel(Model):

@@ -98,7 +98,7 @@ class Likelihood:
         if bound and follows_model and len(self._model_parameters) == len(setup.free):
             return bound_peaks(setup, bound, self._responses, rows, starts)
         objective = partial(self._up_to(int(rows.max()) + 1).at_points, rows=rows)
-        search = partial(find_peaks, objective, setup, starts, len(self._trials))
+        search = partial(find_peaks, objective, setup, starts, self._trials)
         if self._coarse is None:
             return search()
         for _ in range(_CHECKS_PER_PARAMETER * len(self._model_parameters)):

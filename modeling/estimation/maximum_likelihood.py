@@ -156,7 +156,7 @@ def fit_pooled(setup: Setup, runs: Sequence[Answers], seed: int, starts: int) ->
     _check_enough(n_trials, setup)
     likelihood, peak = SharedLikelihood(setup, runs, seed), Peak([], 0, converged=True)
     if setup.free:
-        longest = max(len(run.trials) for run in runs)
+        longest = max((run.trials for run in runs), key=len)
         peak = find_peaks(likelihood.at_points, setup, starts, longest)[0]
     maximum = likelihood(peak.point) + likelihood.sampler_error(peak.point)
     return _as_fit(setup, peak, n_trials, maximum)

@@ -14,6 +14,7 @@ import numpy as np
 from ..compiled import Floats, Mask
 from ..model import Parameter
 from ..setups import Setup
+from ..trials import Trials
 from .local_search import Cuts, Ends, Objective, nelder_mead, quasi_newton
 
 _POINTS_PER_AXIS, _POINTS_WITH_JUMPS = 16, 60
@@ -49,9 +50,9 @@ def integer_combinations(parameters: Sequence[Parameter]) -> list[tuple[float, .
     return list(itertools.product(*choices))
 
 
-def find_peaks(objective: Objective, setup: Setup, starts: int, n_trials: int) -> list[Peak]:
+def find_peaks(objective: Objective, setup: Setup, starts: int, trials: Trials) -> list[Peak]:
     """At least one peak for each start, highest first."""
-    smooth, n_scouts = setup.model.is_smooth(setup.values), setup.model.n_scouts(n_trials)
+    smooth, n_scouts = setup.model.is_smooth(setup.values), setup.model.n_scouts(trials)
     moves = _moves(setup.free)
     if n_scouts > 1:
         count = min(starts * n_scouts, max(starts, _MOST_SCOUTS))

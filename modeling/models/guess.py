@@ -32,7 +32,7 @@ class Guess(CompiledModel):
     def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
         return bias_parameters(space, free=True)
 
-    def n_scouts(self, n_trials: int) -> int:
+    def n_scouts(self, trials: Trials) -> int:
         return 1  # its likelihood has one peak
 
     def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:

@@ -83,7 +83,8 @@ def test_the_search_is_as_good_as_a_global_one(model, truth):
 
 
 def test_the_wider_search_finds_the_highest_of_many_peaks_and_the_usual_one_does_not(monkeypatch):
-    (setup,) = set_up(type_two(8, 0)[0], ["atrium"])
+    design, trials = type_two(8, 0)
+    (setup,) = set_up(design, ["atrium"])
     top = np.array([0.3, 0.8, 0.6, 0.9, 0.7, 0.95, 0.5, 0.05])
 
     def ripples(points):
@@ -91,9 +92,9 @@ def test_the_wider_search_finds_the_highest_of_many_peaks_and_the_usual_one_does
         is_second_rule = setup.free[6].from_units(points[:, 6]) == 2
         return (np.cos(8 * np.pi * gaps) - 1 - 8 * gaps**2).sum(axis=1) + is_second_rule
 
-    assert find_peaks(ripples, setup, 4, 100)[0].log_likelihood == pytest.approx(1, abs=1e-3)
+    assert find_peaks(ripples, setup, 4, trials)[0].log_likelihood == pytest.approx(1, abs=1e-3)
     monkeypatch.setattr(type(setup.model), "has_many_peaks", False)
-    assert find_peaks(ripples, setup, 4, 1000)[0].log_likelihood < 0.9
+    assert find_peaks(ripples, setup, 4, trials)[0].log_likelihood < 0.9
 
 
 @pytest.mark.parametrize("model", ["alcove", "gcm", "diva"])

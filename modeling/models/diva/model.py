@@ -48,7 +48,7 @@ class Diva(SimulatedModel, CompiledModel):
                       description=DECISIVENESS),
         )  # fmt: skip
 
-    def n_scouts(self, n_trials: int) -> int:
+    def n_scouts(self, trials: Trials) -> int:
         return 1  # its peaks differ by less than its Monte Carlo error
 
     def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:

@@ -91,7 +91,7 @@ class Exit(CompiledModel):
                   "base rates. Every other cue has a salience of 1."),
     )  # fmt: skip
 
-    def n_scouts(self, n_trials: int) -> int:
+    def n_scouts(self, trials: Trials) -> int:
         return 8  # a run costs six of ATRIUM's
 
     def predict_plainly(self, trials: Trials, values: Values) -> Floats:

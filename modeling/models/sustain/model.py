@@ -132,7 +132,7 @@ class Sustain(CompiledModel):
     def is_smooth(self, settings: Values) -> bool:
         return False
 
-    def n_scouts(self, n_trials: int) -> int:
+    def n_scouts(self, trials: Trials) -> int:
         return 8  # its likelihood has a peak between each two jumps
 
     def predict_plainly(self, trials: Trials, values: Values) -> Floats:
