@@ -6,5 +6,5 @@ the same order. A set's result therefore depends neither on its lane nor on its 
 as a branch on `any_lane` or `all_lanes` only skips work that would change nothing.
 
 `vectors` has the type and its operations, `functions` has exp, log and power, and `layout` has the
-arrays that Python hands to a kernel.
+arrays that Python hands to a kernel. `rows` lends the same exp to NumPy code.
 """

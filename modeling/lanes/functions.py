@@ -31,15 +31,11 @@ _SMALLEST_NORMAL, _LIFT, _LOG_LIFT = 2.0**-1022, 2.0**54, 54 * math.log(2)
 def _polynomial(x: Lanes, coefficients: tuple[float, ...]) -> Lanes:
     """Of even degree. Its odd and even terms are summed apart, so that neither waits."""
     square, degree = x * x, len(coefficients) - 1
-    even, odd = coefficients[degree], 0.0
-    for n in range(degree - 2, -1, -2):
+    even, odd = coefficients[degree], coefficients[degree - 1]
+    for n in range(degree - 2, 0, -2):
         even = multiply_add(even, square, coefficients[n])
-        odd = (
-            multiply_add(odd, square, coefficients[n + 1])
-            if n < degree - 2
-            else coefficients[n + 1]
-        )
-    return multiply_add(odd, x, even)
+        odd = multiply_add(odd, square, coefficients[n - 1])
+    return multiply_add(odd, x, multiply_add(even, square, coefficients[0]))
 
 
 @step

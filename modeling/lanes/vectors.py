@@ -39,13 +39,11 @@ class _MaskType(numba_types.Type):
         return Conversion.safe if isinstance(other, _types.Boolean) else None
 
 
-_LANES, _MASK = (kind(name) for kind, name in ((_LanesType, "Lanes"), (_MaskType, "LaneMask")))
-for _kind, _vector in ((_LanesType, _DOUBLES), (_MaskType, _FLAGS)):
-    _extending.register_model(_kind)(
-        lambda manager, kind, vector=_vector: _extending.models.PrimitiveModel(
-            manager, kind, vector
-        )
-    )
+_LANES, _MASK = _LanesType("Lanes"), _MaskType("LaneMask")
+
+
+def _storage(manager: Any, kind: Any) -> Any:
+    return _extending.models.PrimitiveModel(manager, kind, _DOUBLES if kind == _LANES else _FLAGS)
 
 
 def _broadcast(context: Any, builder: Any, source: Any, target: Any, scalar: Any) -> Any:
@@ -55,6 +53,8 @@ def _broadcast(context: Any, builder: Any, source: Any, target: Any, scalar: Any
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
 
 
+_extending.register_model(_LanesType)(_storage)
+_extending.register_model(_MaskType)(_storage)
 _extending.lower_cast(_types.Number, _LanesType)(_broadcast)
 _extending.lower_cast(_types.Boolean, _LanesType)(_broadcast)
 _extending.lower_cast(_types.Boolean, _MaskType)(_broadcast)
