@@ -1,14 +1,24 @@
 """Telling new participants from those whom the study has already."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
+from chardet.registry import REGISTRY as ENCODINGS
+
 from ..errors import SortalError
-from ..storage.exclusions import exclusion_of
+from ..storage.exclusions import all_exclusions, exclusion_of
 from ..storage.folder import Study
+from ..storage.record import SessionRecord
 from ..tables.reader import Reading, read_table
 from ..tables.table import escaped, spelling_key
 from .conversion import Conversion
+from .patterns import codes_of
+
+_LOST_ZEROS = "Spreadsheets drop leading zeros: restore the IDs, and format the column as text."
+_MISREAD = (
+    "One of the two was read in the wrong encoding. Give --encoding, or write the ID as the study "
+    "has it. Another person needs another ID."
+)
 
 
 def newcomers(study: Study | None, converted: Conversion) -> tuple[list[str], Counter[str]]:
@@ -33,39 +43,55 @@ def newcomers(study: Study | None, converted: Conversion) -> tuple[list[str], Co
             )
         else:
             earlier["already in the study"] += len(rows)
-    if study:
-        for participant in new:
-            _check_leading_zeros(participant, study, converted, logs)
+    if study and new:
+        _check_for_other_ids(new, study, converted, records)
     return new, earlier
 
 
-def _check_leading_zeros(
-    participant: str, study: Study, converted: Conversion, logs: dict[str, Path]
+def _check_for_other_ids(
+    new: list[str], study: Study, converted: Conversion, records: dict[Path, SessionRecord]
 ) -> None:
-    """Refuse a new ID that is a known participant's with more or fewer leading zeros."""
-    pool = converted.pool
-    for alias in (other for other in _same_number(participant) if other not in pool.rows_of):
-        exclusion = exclusion_of(study, alias)
-        if (exclusion and exclusion.withdrawn) or (
-            alias in logs and not _difference(logs[alias], converted.cells_of(participant))
-        ):
-            raise SortalError(
-                f"{pool.place(pool.rows_of[participant][0])}: participant '{participant}' seems to "
-                f"be '{alias}', who is in the study or withdrew. Spreadsheets drop leading zeros: "
-                "restore the IDs, and format the column as text."
-            )
-        if alias in logs:
+    """Refuse a known person whose ID was garbled, and warn of anyone else who may be known."""
+    pool, known = converted.pool, {record.participant for record in records.values()}
+    lengths = {len(pool.rows_of[participant]) for participant in new}
+    owners = defaultdict(list)
+    for log, record in records.items():
+        if record.n_trials in lengths:
+            stored = read_table(log, Reading(wanted=("label", "response", "rt"), also=()))
+            owners[_signature(stored.columns)].append(record.participant)
+    any_withdrew = any(exclusion.withdrawn for exclusion in all_exclusions(study))
+    for participant in new:
+        twins = owners[_signature(converted.cells_of(participant))]
+        aliases = sorted(_other_spellings(participant).difference(pool.rows_of))
+        for alias in aliases:
+            exclusion = exclusion_of(study, alias) if any_withdrew else None
+            if alias in twins or (exclusion and exclusion.withdrawn):
+                cure = _LOST_ZEROS if participant.isascii() else _MISREAD
+                raise SortalError(
+                    f"{pool.place(pool.rows_of[participant][0])}: participant '{participant}' "
+                    f"seems to be '{alias}', who is in the study or withdrew. {cure}"
+                )
+        if alike := twins or [alias for alias in aliases if alias in known]:
+            likeness = "have the same responses" if twins else "look alike"
             pool.warnings.append(
-                f"'{participant}' and the study's '{alias}' look alike, and count as different "
-                "people."
+                f"'{participant}' and the study's '{alike[0]}' {likeness}, and count as different "
+                "people. If they are one person, exclude one of the two."
             )
 
 
-def _same_number(participant: str) -> list[str]:
-    """The other ways to write an ID that is a number."""
-    bare = participant.lstrip("0") or "0"
-    padded = (bare.zfill(width) for width in range(len(bare), len(bare) + 5))
-    return [spelling for spelling in padded if spelling != participant] if bare.isdigit() else []
+def _signature(columns: dict[str, list[str]]) -> tuple[object, ...]:
+    """A person's labels, responses and times, whichever way the labels were decoded."""
+    return codes_of([*columns["label"], *columns["response"]]).tobytes(), *columns["rt"]
+
+
+def _other_spellings(participant: str) -> set[str]:
+    """An ID with more or fewer leading zeros, or its bytes as another encoding would read them."""
+    if participant.isascii():
+        bare = participant.lstrip("0") or "0"
+        return {bare.zfill(len(bare) + zeros) for zeros in range(5) if bare.isdigit()}
+    saved = {participant.encode(name, "replace") for name in ENCODINGS}
+    read = {data.decode(name, "replace") for data in saved for name in ENCODINGS}
+    return set(filter(str.isprintable, read))
 
 
 def _difference(log: Path, columns: dict[str, list[str]]) -> str:

@@ -108,6 +108,35 @@ def test_ids_that_lost_their_zeros_bring_nobody_in_twice(tmp_path, sortal):
     assert "look alike" in " ".join(imported(tmp_path, person("7", "j")).warnings)
 
 
+@pytest.mark.parametrize(("first", "second"), [("cp1252", "cp1257"), ("cp1257", "cp1252")])
+def test_an_id_read_in_another_encoding_brings_nobody_in_twice(tmp_path, sortal, first, second):
+    def read_as(encoding, answer="grün", **flags):
+        rows = [row | {"corrAns": ["grün", "blå"][row["cue"]]} for row in trials("Zoë")]
+        path = tmp_path / "in.csv"
+        pd.DataFrame(rows).assign(response=answer).to_csv(path, index=False, encoding="cp1252")
+        return import_files(tmp_path / "study", [path], encoding=encoding, **FLAGS | flags)
+
+    (known,) = read_as(first).added
+    before = snapshot(tmp_path / "study")
+    with pytest.raises(SortalError, match=f"seems to be '{known}'.*wrong encoding"):
+        read_as(second)
+    assert snapshot(tmp_path / "study") == before
+    account = read_as(second, answer="blå", dry_run=True)
+    assert f"and the study's '{known}' look alike" in " ".join(account.warnings)
+    sortal("withdraw", tmp_path / "study", known, "--yes")
+    with pytest.raises(SortalError, match=f"seems to be '{known}'"):
+        read_as(second, answer="blå")
+
+
+def test_the_same_responses_under_any_other_id_are_warned_of(tmp_path):
+    def person(who, rt=0.5):
+        return [row | {"response": "f", "rt": rt} for row in trials(who)]
+
+    imported(tmp_path, person("Zoë"), rt="rt")
+    (warning,) = imported(tmp_path, person("Zoe") + person("Ann", rt=0.6)).warnings
+    assert warning.startswith("'Zoe' and the study's 'Zoë' have the same responses")
+
+
 def test_problems_are_put_in_order_too(tmp_path):
     rows = [
         row | {"response": "f", "session": session, "type": name}
