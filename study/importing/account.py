@@ -70,7 +70,8 @@ def _notices_of(files: list[FileTrials]) -> list[str]:
     for file in files:
         for notice in file.notices:
             rest = notice.removeprefix(str(file.table.path))
-            alike.setdefault(re.sub(r"^, \w+ \d+|participant '.*?'", "", rest), []).append(notice)
+            general = re.sub(r"^, \w+ \d+|(participant|point in) '.*?'", "", rest)
+            alike.setdefault(general, []).append(notice)
     return [
         notices[0]
         + (f" So too for {counted(len(notices) - 1, 'more file')}." if len(notices) > 1 else "")

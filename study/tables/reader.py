@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..errors import SortalError
-from ..files import decode, decoded, read_bytes
+from ..files import decoded, read_bytes
 from .formats.delimited import SEPARATORS, text_rows
 from .formats.eprime import eprime_rows, is_eprime_log
 from .formats.nested import RESULT_COLUMN, is_json, json_rows
@@ -25,7 +25,7 @@ from .formats.rows import MOST_LINES, Rows, require_within_limits
 from .formats.statistical import program_of, read_grid
 from .formats.workbooks import sheet_rows
 from .headers import NoHeader, Numbered, footer_start, header_fit, is_data, n_filled, width_of
-from .table import SPACE, Table, column_key, is_number, unescaped
+from .table import SPACE, Table, column_key, is_number, logger, thousands_notices, unescaped
 
 _SAMPLE_ROWS = 40
 _BATCH_ROWS = 250  # few enough to stay in the processor's cache while each column is taken
@@ -46,8 +46,8 @@ class Reading:
     also: if given, only these and the wanted ones are kept, and any that `watches` chooses by its
         name and first cells.
     header: stands in for a missing one.
-    is_imported: a notice of the encoding goes with the table, and not to the log. In a file with
-        several headers, the column `result` numbers the parts if it is wanted, or all columns are.
+    is_imported: notices go with the table, and not to the log. In a file with several headers,
+        the column `result` numbers the parts if it is wanted, or all columns are.
     keyed: columns in which a lone space is the space bar. Unless `expects_spaces`, it needs quotes.
     strict: no row is taken for a footer.
     """
@@ -75,12 +75,16 @@ def read_table(path: Path, reading: Reading | None = None) -> Table:
         rows = enumerate(map(list, zip(*columns, strict=True)), 1)
         named = itertools.chain([(0, names)] if names else [], rows)
         return replace(_assemble(named, path, reading, is_bare=bool(names)), unit="row")
-    if not reading.is_imported:
-        return parse_table(decode(data, path), path, reading)
     text, notices = decoded(data, path, reading.encoding)
     del data
-    notices = [notice.replace("as UTF-8.", "as UTF-8 or give --encoding.") for notice in notices]
-    return replace(parse_table(text, path, reading), notices=notices)
+    table = parse_table(text, path, reading)
+    notices += table.notices
+    if reading.is_imported:
+        cured = [notice.replace("as UTF-8.", "as UTF-8 or give --encoding.") for notice in notices]
+        return replace(table, notices=cured)
+    for notice in notices:
+        logger.warning(notice)
+    return replace(table, notices=())
 
 
 def strictly_first(interpret: Callable[[Reading], T], wanted: Collection[str]) -> T:
@@ -114,7 +118,9 @@ def parse_table(text: str, path: Path, reading: Reading) -> Table:
             best, best_fit = separator, fit
         if len(reading.wanted) > 1 and fit[0] == len(set(map(column_key, reading.wanted))):
             break
-    return _assemble(text_rows(text, best, path, keep_spaces=reading.expects_spaces), path, reading)
+    rows = text_rows(text, best, path, keep_spaces=reading.expects_spaces)
+    table = _assemble(rows, path, reading)
+    return replace(table, notices=list(thousands_notices(table))) if best == ";" else table
 
 
 def _assemble(rows: Rows, path: Path, reading: Reading, *, is_bare: bool = False) -> Table:

@@ -11,7 +11,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -34,7 +34,7 @@ SPACE = "space"  # a cell that held only the space bar's character
 
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null", "[]", "undefined"})
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _FORMULA = re.compile(r"'*[=+\-@].")
 
 
@@ -255,6 +255,18 @@ class Table:
             for why, count in self.left_out.items()
             if why != "empty"
         ]
+
+
+def thousands_notices(table: Table) -> Iterator[str]:
+    """For a file with `;`, which spreadsheets use where 1.127 is over a thousand."""
+    for name, cells in table.columns.items():
+        pointed = [cell for cell in dict.fromkeys(cells) if "." in cell and is_number(cell)]
+        if pointed and all(map(_MAYBE_THOUSANDS.fullmatch, pointed)):
+            yield (
+                f"{table.place(cells.index(pointed[0]))}, column '{name}': the point in "
+                f"'{pointed[0]}' is read as a decimal point, but in a file with ';' it may mark "
+                "thousands. If it does, save the column with no thousands separator."
+            )
 
 
 def format_rows(rows: Iterable[Iterable[str]]) -> str:

@@ -271,6 +271,11 @@ def test_with_no_mapping_it_proposes_a_command_that_works(tmp_path, sortal):
         (TABLE.assign(age=TABLE["id"]), {"nominal": "code,age"}, "never varies"),
         (TABLE.assign(answer=["A", ""] * 12), {}, "12 of 24 trials have no response"),
         (CSV.replace("Zoë", "7"), {}, "look alike"),
+        (
+            TABLE.assign(size=["850", "1.127"] * 12).to_csv(index=False, sep=";"),
+            {},
+            "line 3, column 'size': the point in '1.127' is read as a decimal point",
+        ),
         (CSV.replace("007", "００７", 1), {}, "look alike"),
     ],
 )
@@ -369,3 +374,21 @@ def test_a_dimension_can_be_a_factor_at_transfer(tmp_path, blank_figures):
     assert "share of “A” responses" in report(tmp_path / "study", jobs=1).read_text(
         encoding="utf-8"
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "is_unclear"),
+    [
+        ("id;rt\na;850\nb;1.127\n", True),
+        ("id;rt\na;12.500\nb;-1.127\n", True),
+        ("id;rt\na;0.850\nb;1.127\n", False),
+        ("id;rt\na;1.5\nb;1.127\n", False),
+        ("id,rt\na,850\nb,1.127\n", False),
+    ],
+)
+def test_a_point_that_could_mark_thousands_is_named_in_any_table(
+    tmp_path, caplog, text, is_unclear
+):
+    (tmp_path / "in.csv").write_text(text, encoding="utf-8")
+    assert abs(read_table(tmp_path / "in.csv").numbers("rt")[1]) == 1.127
+    assert ("may mark thousands" in caplog.text) == is_unclear
