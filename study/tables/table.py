@@ -24,9 +24,7 @@ MISSING_CODES = frozenset(
     [-1, -9, -77, -88, 99, -99, 888, -888, 999, -999, 9999, -9999, 99999, -99999, 999999, -999999]
 )
 
-
 logger = logging.getLogger("sortal")
-
 
 T = TypeVar("T")
 
@@ -86,9 +84,8 @@ def spelling_notices(spelling: Mapping[str, str], what: str) -> list[str]:
     alike: dict[str, list[str]] = {}
     for value in dict.fromkeys(spelling.values()):
         plain = unicodedata.normalize("NFKC", value).casefold().rstrip(".,;:!'\"")
-        alike.setdefault(column_key(plain) if plain[:1].isalpha() else plain, []).append(
-            repr(value)
-        )
+        key = column_key(plain) if plain[:1].isalpha() else plain
+        alike.setdefault(key, []).append(repr(value))
     typos = [" and ".join(values) for key, values in alike.items() if key and len(values) > 1]
     notices = [f"In {what}, read {listed(changed, 5)}."] if changed else []
     if typos:

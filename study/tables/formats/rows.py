@@ -1,11 +1,11 @@
 """What every kind of file is read into, and the limits on it."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...errors import SortalError
+from ...errors import SortalError, choose_from, listed
 
 Rows = Iterator[tuple[int, list[str]]]
 """Each row with the number of the line on which it starts."""
@@ -18,6 +18,18 @@ MOST_UNPACKED_BYTES = 500_000_000
 
 class SeveralTables(SortalError):
     """A workbook or workspace from which one table has to be chosen."""
+
+
+def chosen_name(names: Collection[str], wanted: str | None, noun: str, path: Path) -> str:
+    """The sheet or table that is `wanted`, or else the only one."""
+    if wanted is None and len(names) > 1:
+        raise SeveralTables(
+            f"{path} holds several {noun}s ({listed(names)}). Name one with --sheet, or save it as "
+            "a file of its own."
+        )
+    if wanted is not None and wanted not in names:
+        raise SortalError(f"{path} has no {noun} '{wanted}'. {choose_from(wanted, names)}")
+    return wanted or next(iter(names))
 
 
 def require_within_limits(n_rows: int, n_columns: int, path: Path) -> None:

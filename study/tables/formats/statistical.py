@@ -6,10 +6,10 @@ from concurrent.futures import BrokenExecutor, Executor
 from functools import cache
 from pathlib import Path
 
-from ...errors import SortalError, choose_from, listed
+from ...errors import SortalError
 from .data_frames import r_tables, spss_tables
 from .matlab import matlab_tables
-from .rows import Grid, SeveralTables
+from .rows import Grid, chosen_name
 
 _IDLE_SECONDS = 5
 
@@ -56,13 +56,7 @@ def _chosen_grid(data: bytes, path: Path, wanted: str | None) -> Grid:
             tables = tables_in(data, path)
             if not tables:
                 raise ValueError("it holds no table that can be read")
-            if len(tables) > 1 and wanted is None:
-                raise SeveralTables(
-                    f"{path} holds several tables ({listed(tables)}). Name one with --sheet."
-                )
-            if wanted is not None and wanted not in tables:
-                raise SortalError(f"{path} has no table '{wanted}'. {choose_from(wanted, tables)}")
-            return tables[wanted or next(iter(tables))]()
+            return tables[chosen_name(tables, wanted, "table", path)]()
     except SortalError:
         raise
     except Exception as error:  # each library and decompressor raises its own

@@ -7,8 +7,8 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from ...errors import SortalError, choose_from, listed
-from .rows import Rows, SeveralTables, require_within_limits, unpacks_too_far
+from ...errors import SortalError
+from .rows import Rows, chosen_name, require_within_limits, unpacks_too_far
 
 _MOST_XML_BYTES = 1_000_000_000
 
@@ -62,19 +62,9 @@ def _choose_sheet(book: Any, wanted: str | None, path: Path) -> Any:
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     for sheet in sheets.values():
         sheet.reset_dimensions()  # some programs state a wrong size, which would cut rows off
-    if wanted is not None:
-        if wanted not in sheets:
-            raise SortalError(f"{path} has no sheet '{wanted}'. {choose_from(wanted, sheets)}")
-        return sheets[wanted]
-    used = [
-        name for name, sheet in sheets.items() if any(map(any, sheet.iter_rows(values_only=True)))
-    ]
-    if len(used) > 1:
-        raise SeveralTables(
-            f"{path} has data on several sheets ({listed(used)}). Name one with --sheet, or save "
-            "it as a file of its own."
-        )
-    return sheets[used[0]] if used else book.worksheets[0]
+    used = (name for name in sheets if any(map(any, sheets[name].iter_rows(values_only=True))))
+    names = list(sheets if wanted is not None else used) or [book.worksheets[0].title]
+    return sheets[chosen_name(names, wanted, "sheet", path)]
 
 
 def _shown(cell: Any) -> str:
