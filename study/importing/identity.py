@@ -1,20 +1,18 @@
 """Detecting that one ID's rows belong to several people, or are out of order."""
 
 import itertools
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import listed
 from ..tables.table import Table, column_key, is_missing, number_in
 from .column_names import is_named_as
 from .mapping import ImportMapping
-from .patterns import Codes, codes_of, crossed
+from .patterns import Codes, Column, Floats, codes_of, crossed, n_values
 
 _SHORTEST_SESSION = 4  # rows
 _SHORTEST_UNNAMED_COUNT = 10  # a shorter count may be the numbers of items in a fixed order
@@ -97,13 +95,13 @@ def counter_drop(
     for name in columns:
         if name in named_stages or (numbers := _whole_numbers(table.columns[name])) is None:
             continue
-        is_named = is_named_as("counter", name)
+        is_named, covers_most = is_named_as("counter", name), np.isfinite(numbers).mean() > 0.9
         if not (is_named or _rises_by_one(numbers, person)):
             continue
         if drop := _first_drop(name, numbers, group):
             is_an_inner_loop = is_one_run and drop.restarts and ".this" in name
             drops += [] if is_an_inner_loop else [(not is_named, drop)]
-        elif is_named and _covers_most(numbers) and not _first_drop(name, numbers, person):
+        elif is_named and covers_most and not _first_drop(name, numbers, person):
             return None
     return min(drops, key=lambda pair: pair[0])[1] if drops else None
 
@@ -112,26 +110,17 @@ def _is_one_psychopy_run(table: Table, person: Codes) -> bool:
     """Whether each person has a single start time in PsychoPy's `date` column."""
     starts = table.columns.get("date", [""])
     has_times = bool(re.search(r"_[0-9]{2}h?[0-9]{2}", starts[0]))
-    return has_times and crossed(person, codes_of(starts)).max() == person.max()
+    return has_times and n_values(person, codes_of(starts)) == n_values(person)
 
 
-def _whole_numbers(cells: list[str]) -> NDArray[np.float64] | None:
+def _whole_numbers(cells: list[str]) -> Floats | None:
     """A column of several different integers, with NaN for gaps. None for any other column."""
-    numbers = {}
-    for cell in dict.fromkeys(cells):
-        numbers[cell] = math.nan if is_missing(cell) else number_in(cell)
-        if not (is_missing(cell) or numbers[cell].is_integer()):
-            return None
-    if len(numbers) < 3:
-        return None
-    return np.fromiter(map(numbers.__getitem__, cells), np.float64, len(cells))
+    distinct = set(cells)
+    is_whole = all(is_missing(cell) or number_in(cell).is_integer() for cell in distinct)
+    return Column.of("", cells).numbers if is_whole and len(distinct) > 2 else None
 
 
-def _covers_most(numbers: NDArray[np.float64]) -> bool:
-    return bool(np.isfinite(numbers).mean() > 0.9)
-
-
-def _steps(numbers: NDArray[np.float64], group: Codes) -> tuple[Codes, NDArray[np.float64]]:
+def _steps(numbers: Floats, group: Codes) -> tuple[Codes, Floats]:
     """The rows that follow another of their group, and the counter's change at each."""
     rows = np.flatnonzero(np.isfinite(numbers))
     rows = rows[np.argsort(group[rows], kind="stable")]
@@ -139,14 +128,14 @@ def _steps(numbers: NDArray[np.float64], group: Codes) -> tuple[Codes, NDArray[n
     return rows[1:][within], np.diff(numbers[rows])[within]
 
 
-def _rises_by_one(numbers: NDArray[np.float64], person: Codes) -> bool:
+def _rises_by_one(numbers: Floats, person: Codes) -> bool:
     """Whether the numbers mostly rise by one, as a trial counter's do."""
     steps = _steps(numbers, person)[1]
     is_long = np.nanmax(numbers) - np.nanmin(numbers) + 1 >= _SHORTEST_UNNAMED_COUNT
     return bool(len(steps) and is_long and (steps == 1).mean() > 0.85)
 
 
-def _first_drop(name: str, numbers: NDArray[np.float64], group: Codes) -> CounterDrop | None:
+def _first_drop(name: str, numbers: Floats, group: Codes) -> CounterDrop | None:
     rows, steps = _steps(numbers, group)
     if not (steps < 0).any():
         return None

@@ -109,11 +109,8 @@ def _check_against_accuracy(draft: Draft, verdicts: Verdicts) -> None:
         strays = [said for said, _ in pairs if said not in known]
         if SPACE in strays or len(strays) > 0.2 * len(pairs):
             rows = zip(draft.responses, draft.table.optional_text(label), strict=True)
-            right = (
-                {row for row in itertools.compress(rows, verdicts[named[0]] == 1) if all(row)}
-                if named
-                else set()
-            )
+            is_right = verdicts[named[0]] == 1 if named else ()
+            right = set(filter(all, itertools.compress(rows, is_right)))
             if not 1 < len(right) == len(dict(right)) == len({name for _, name in right}):
                 return draft.leave_blank(
                     "keys", "say which response is which label, as in f=A,j=B."
@@ -121,22 +118,14 @@ def _check_against_accuracy(draft: Draft, verdicts: Verdicts) -> None:
             draft.propose(keys=[",".join(f"{key_name(key)}={name}" for key, name in sorted(right))])
         if ("None", "None") in zip(*map(draft.table.optional_text, (label, response)), strict=True):
             draft.leave_blank("labels", "if 'None' is a category, list them all, and check --keep.")
-        codes = _coded({"label": draft.labels, "response": draft.responses})
-        agreeing = [
-            name
-            for name in named
-            if pairs and _agree(codes["label"], codes["response"], verdicts[name])
-        ]
+        labels, responses = np.split(codes_of(["", *draft.labels, *draft.responses])[1:], 2)
+        agreeing = [name for name in named if _agree(labels, responses, verdicts[name])]
         if named and pairs and not agreeing:
             draft.leave_blank("label", f"'{label}' and '{response}' disagree with '{named[0]}'.")
         named = agreeing
     elif not {"label", "response"} & set(draft.settled):
         return
     if named and not {"correct", "error"} & set(draft.settled):
-        flag, cells = (
-            "error" if is_named_as("error", named[0]) else "correct",
-            draft.answers(named[0]),
-        )
-        draft.propose(
-            **{flag: named[0]} if {*map(verdict_key, set(cells))} <= {"", *IS_CORRECT} else {}
-        )
+        keys = set(map(verdict_key, set(draft.answers(named[0]))))
+        if keys <= {"", *IS_CORRECT}:
+            draft.propose(**{"error" if is_named_as("error", named[0]) else "correct": named[0]})

@@ -42,9 +42,8 @@ def propose_parts(draft: Draft) -> None:
 
 def _divides_sessions(draft: Draft, column: Column, person: Codes) -> bool:
     name, values, n_parts = column.name, column.values, n_values(person, column.codes)
-    if (len(values) > _MOST_PARTS and not is_named_as("visit", name)) or n_parts == n_values(
-        person
-    ):
+    has_too_many = len(values) > _MOST_PARTS and not is_named_as("visit", name)
+    if has_too_many or n_parts == n_values(person):
         return False
     if any(is_gap(value) or "," in value for value in values) or re.search("[=!,]", name):
         return False

@@ -1,11 +1,10 @@
 """Proposing the columns of the ID, the conditions and the order."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 from ...tables.table import is_gap
 from ..column_names import is_named_as
-from ..identity import CounterDrop, counter_drop, holds_ids, other_ids
+from ..identity import counter_drop, holds_ids, other_ids
 from ..made_columns import filled_by_person
 from ..mapping import FILE_NAME_COLUMN, FOLDER_COLUMN
 from ..patterns import codes_of, crossed, n_runs, n_values
@@ -41,7 +40,8 @@ def _candidate_ids(draft: Draft) -> dict[str, list[str]]:
     """
     found = {name: draft.table.columns[name] for name in draft.named("id")}
     found = {name: cells for name, cells in found.items() if not any(map(is_gap, set(cells)))}
-    if not found and _drop(draft, [""] * len(draft.table)) and len(set(draft.files)) == 1:
+    is_one_file, as_one_person = len(set(draft.files)) == 1, [""] * len(draft.table)
+    if not found and is_one_file and counter_drop(draft.table, as_one_person, draft.spare):
         found = {name: draft.table.columns[name] for name in draft.spare}
         found = {name: cells for name, cells in found.items() if holds_ids(cells, len(set(cells)))}
     ranked = sorted(found, key=lambda name: (-len(set(found[name])), name == "result"))
@@ -60,17 +60,13 @@ def _tells_people_apart(draft: Draft, name: str, people: list[str]) -> bool:
         if is_divided and not is_named_as("stage", column.name):
             return False  # the file's name is an ID only if nothing inside it could be one
     sittings = crossed(person, *(draft.column(day).codes for day in draft.named("visit")))
-    drop = _drop(draft, people, draft.named("factor"))
+    drop = counter_drop(draft.table, people, draft.spare, draft.named("factor"))
     return (
         (n_people == 1 or len(people) >= 3 * n_people)
         and n_values(sittings, codes_of(draft.files)) == n_values(sittings)
         and not (drop and drop.restarts)
         and not any(other_ids(draft.table, people, others))
     )
-
-
-def _drop(draft: Draft, people: Sequence[str], stages: Sequence[str] = ()) -> CounterDrop | None:
-    return counter_drop(draft.table, people, draft.spare, stages)
 
 
 def share_constant(draft: Draft, name: str) -> float:
@@ -95,7 +91,7 @@ def propose_groups(draft: Draft) -> None:
 
 
 def propose_order(draft: Draft) -> None:
-    drop = _drop(draft, draft.people, [column.name for column in draft.divisions])
+    drop = counter_drop(draft.table, draft.people, draft.spare, [c.name for c in draft.divisions])
     person = codes_of(draft.people)
     if drop and not drop.restarts:
         if n_values(person, draft.column(drop.column).codes) == len(person):
