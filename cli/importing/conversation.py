@@ -96,7 +96,7 @@ def _review(interview: Interview, *, is_dry: bool) -> bool | None:
     """Show what would be imported. Returns whether to import, or None after a change."""
     print()
     try:
-        account, converted = rehearse(interview.folder, interview.files, interview.flags)
+        account, _, converted = rehearse(interview.folder, interview.files, interview.flags)
     except SortalError as error:
         say(f"This cannot be imported yet. {error}")
         words, default, question = ["no"], "", "Answer no to stop."

@@ -80,11 +80,9 @@ def _notices_of(files: list[FileTrials]) -> list[str]:
 
 
 def _file_summary(file: FileTrials) -> str:
-    kept = len(file.table) - sum(
-        n for why, n in file.skipped.items() if why.startswith("duplicate")
-    )
+    n_duplicates = sum(n for why, n in file.skipped.items() if why.startswith("duplicate"))
     skipped = "".join(f", {count:,} skipped ({why})" for why, count in file.skipped.items())
-    return f"{file.table.path}: {counted(kept, 'row')} kept{skipped}"
+    return f"{file.table.path}: {counted(len(file.table) - n_duplicates, 'row')} kept{skipped}"
 
 
 def _notes(converted: Conversion, rows: list[int]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import SortalError, counted, did_you_mean, listed
@@ -22,17 +22,13 @@ from .mapping import (
 )
 
 Read = Callable[[Path, Reading], Table]
+OutcomeCounts = Counter[tuple[str, str]]  # by label and response
 
 
-@dataclass
-class KeptRows:
-    table: Table
-    skipped: Counter[str]
-    skipped_outcomes: Counter[tuple[str, str]] = field(default_factory=Counter)  # label, response
-    notices: list[str] = field(default_factory=list)
-
-
-def kept_rows(path: Path, mapping: ImportMapping, items: Table | None, read: Read) -> KeptRows:
+def kept_rows(
+    path: Path, mapping: ImportMapping, items: Table | None, read: Read
+) -> tuple[Table, OutcomeCounts]:
+    """The trials, with the other rows counted in `left_out`, and the outcomes of those others."""
     needed = mapping.needed_columns
     path_values = path_fields(path)
     made = {
@@ -57,14 +53,15 @@ def kept_rows(path: Path, mapping: ImportMapping, items: Table | None, read: Rea
     notices += _fill_in_people(table, rows, mapping)
     outcomes = _outcomes(table, mapping)
     table = table.subset(rows) if len(rows) < len(table) else table
-    if not len(table):
-        return KeptRows(table, skipped)
+    table = replace(table, left_out=skipped, notices=notices if rows else ())
+    if not rows:
+        return table, Counter()
     if items and mapping.item:
         _require_in_either(table, items, wanted)
         join(table, items, mapping.item, sorted(joined))
     for code in mapping.split:
         split(table, *parse_split(code))
-    return KeptRows(table, skipped, outcomes - _outcomes(table, mapping), notices)
+    return table, outcomes - _outcomes(table, mapping)
 
 
 def _reading(mapping: ImportMapping, wanted: list[str], also: list[str]) -> Reading:
@@ -127,7 +124,7 @@ def _fill_in_people(table: Table, rows: Sequence[int], mapping: ImportMapping) -
     return notices
 
 
-def _outcomes(table: Table, mapping: ImportMapping) -> Counter[tuple[str, str]]:
+def _outcomes(table: Table, mapping: ImportMapping) -> OutcomeCounts:
     """How often each label and response occur together, to tell what `--keep` skips."""
     if not mapping.keep:
         return Counter()

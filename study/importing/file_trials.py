@@ -21,7 +21,7 @@ from .cells import (
     single_value,
     visit_number,
 )
-from .file_rows import Read, kept_rows
+from .file_rows import OutcomeCounts, Read, kept_rows
 from .identity import identity_notices
 from .keys import as_labels
 from .mapping import FILE_NAME_COLUMN, ImportMapping, parse_test
@@ -40,7 +40,7 @@ class FileTrials:
 
     table: Table
     skipped: Counter[str]
-    skipped_outcomes: Counter[tuple[str, str]]  # by label and response
+    skipped_outcomes: OutcomeCounts
     notices: list[str]
     participant: list[str] = field(default_factory=list)
     facts: dict[str, list[str]] = field(default_factory=dict)
@@ -61,11 +61,9 @@ class FileTrials:
 def file_trials(
     path: Path, mapping: ImportMapping, items: Table | None, read: Read = read_table
 ) -> FileTrials:
-    kept = kept_rows(path, mapping, items, read)
-    table = kept.table
-    trials = FileTrials(
-        replace(table, columns={}, joined={}), kept.skipped, kept.skipped_outcomes, kept.notices
-    )
+    table, skipped_outcomes = kept_rows(path, mapping, items, read)
+    bare = replace(table, columns={}, joined={})
+    trials = FileTrials(bare, table.left_out, skipped_outcomes, list(table.notices))
     if len(table):
         trials.participant = _participants(table, mapping)
         trials.notices += identity_notices(table, trials.participant, mapping)
@@ -91,15 +89,13 @@ def _read_facts(trials: FileTrials, table: Table, mapping: ImportMapping) -> Non
     """Read the columns about items and conditions. Practice rows may leave them empty."""
     rows = [row for row, is_practice in enumerate(trials.practice or ()) if not is_practice]
     main = table.subset(rows) if trials.practice else table
-    for column in mapping.nominal_columns:
+    for column in (*mapping.nominal_columns, *mapping.roles.get("context", ()), *mapping.factors):
         if column in mapping.absent:
             trials.facts[column] = table.converted(column, lambda cell: or_empty(cell) or ABSENT)
-        else:
-            _require_filled(main, column, f" If the cue is absent, add --absent {column}.")
-            trials.facts[column] = table.converted(column, _blank_if_gap)
-    for column in (*mapping.roles.get("context", ()), *mapping.factors):
-        _require_filled(table if column in mapping.groups else main, column)
-        trials.facts[column] = table.converted(column, _blank_if_gap)
+            continue
+        cure = f" If the cue is absent, add --absent {column}." if column in mapping.nominal else ""
+        _require_filled(table if column in mapping.groups else main, column, cure)
+        trials.facts[column] = table.converted(column, lambda c: "" if is_gap(c) else one_line(c))
     for column in mapping.continuous:
         numbers, texts = main.numbers(column), dict[float, str]()
         numbers = table.converted(column, number_in) if trials.practice else numbers
@@ -111,10 +107,6 @@ def _read_facts(trials: FileTrials, table: Table, mapping: ImportMapping) -> Non
     lists = zip(*(table.converted(column, cues_in) for column in mapping.cues), strict=True)
     shared: dict[frozenset[str], frozenset[str]] = {}
     trials.cues = [shared.setdefault(cues := frozenset().union(*row), cues) for row in lists]
-
-
-def _blank_if_gap(cell: str) -> str:
-    return "" if is_gap(cell) else one_line(cell)
 
 
 def _read_outcomes(trials: FileTrials, table: Table, mapping: ImportMapping) -> None:

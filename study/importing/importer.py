@@ -3,9 +3,9 @@
 import gc
 import logging
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -26,7 +26,7 @@ from ..tables.reader import EmptyFile
 from ..tables.table import format_columns, natural_order
 from .account import Account, account_of
 from .conversion import Conversion, convert
-from .file_trials import FileTrials, file_trials
+from .file_trials import file_trials
 from .inferred_design import Scoring, require_same_roles
 from .item_tables import ItemTables
 from .mapping import (
@@ -39,12 +39,14 @@ from .mapping import (
 )
 from .newcomers import newcomers
 from .proposing.proposal import proposal
-from .sources import Sources, find_sources
+from .sources import find_sources
 
 if TYPE_CHECKING:
     import pandas as pd
 
 logger = logging.getLogger("sortal")
+
+Flags = dict[str, Any]
 
 SCORING_FLAGS = tuple(asdict(Scoring()))
 
@@ -101,13 +103,11 @@ def import_files(
     >>> account.added, account.n_trials, account.accuracy
     (['p1'], 2, 0.5)
     """
-    folder = Path(folder)
-    scoring = Scoring(depends, block, accuracy, streak, cap)
-    scoring.check()
+    folder, scoring = Path(folder), Scoring(depends, block, accuracy, streak, cap)
     if folder.is_file():
         raise SortalError(f"{folder} is a file. Name the study's folder first, then the files.")
-    sources = find_sources([files] if isinstance(files, str | Path) else files, folder)
-    prepare = partial(_prepared, folder, sources, items, scoring, settings_in(flags))
+    paths = [files] if isinstance(files, str | Path) else list(files)
+    prepare = partial(_prepared, folder, paths, items, scoring, flags)
     # A refusal or a dry run must not leave even a folder behind.
     with reading(folder):
         prepared = prepare() if dry_run or not has_study(folder) else None
@@ -122,38 +122,32 @@ def import_files(
     return prepared.account
 
 
-class _Prepared(NamedTuple):
+class Prepared(NamedTuple):
     account: Account
     files: Generator[tuple[Path, str | bytes], None, None]
     converted: Conversion
 
 
 @_collector_paused()
-def rehearse(
-    folder: Path, files: Iterable[Folder], flags: dict[str, Any]
-) -> tuple[Account, Conversion]:
+def rehearse(folder: Path, files: Sequence[Folder], flags: Flags) -> Prepared:
     """A dry run that also gives the trials."""
     scoring = Scoring(**{name: value for name, value in flags.items() if name in SCORING_FLAGS})
-    scoring.check()
-    given = settings_in(mapping_flags(flags))
     with reading(folder):
-        prepared = _prepared(
-            folder, find_sources(files, folder), flags.get("items"), scoring, given
-        )
-    return prepared.account, prepared.converted
+        return _prepared(folder, files, flags.get("items"), scoring, mapping_flags(flags))
 
 
-def mapping_flags(flags: dict[str, Any]) -> dict[str, Any]:
+def mapping_flags(flags: Flags) -> Flags:
     return {name: value for name, value in flags.items() if name in ImportMapping.model_fields}
 
 
 def _prepared(
-    folder: Path, sources: Sources, items: Folder | None, scoring: Scoring, given: dict[str, Any]
-) -> _Prepared:
+    folder: Path, paths: Sequence[Folder], items: Folder | None, scoring: Scoring, flags: Flags
+) -> Prepared:
+    sources = find_sources(paths, folder)
     study = Study(folder) if has_study(folder) else None
     if study and study.design.runnable:
         raise SortalError(f"{folder} is a study that sortal runs itself. Import into a new folder.")
-    settings = saved_settings(folder) | given
+    settings = saved_settings(folder) | settings_in(flags)
     mapping = mapping_from(settings)
     item_tables = ItemTables(folder, items, mapping)
     sources = item_tables.apart_from(sources)
@@ -164,13 +158,19 @@ def _prepared(
     if study:
         require_same_roles(study.design, mapping)
     with progress("Reading files", len(sources.paths)) as advance:
-        trials, empty = _read_all(sources, mapping, item_tables, advance)
+        trials = []
+        for path in sources.paths:
+            try:
+                trials.append(file_trials(path, mapping, item_tables.of(path)))
+            except EmptyFile:  # as an aborted session leaves
+                sources.pass_over(path, "empty")
+            advance()
+        if not trials:
+            raise EmptyFile(sources.paths[0])
         converted = convert(trials, mapping, scoring, folder, study)
         new, earlier = newcomers(study, converted)
     account = account_of(trials, converted, new, earlier)
-    passed_over = sources.passed_over | ({"empty": empty} if empty else {})
-    account.warnings.extend(item_tables.notices)
-    account.warnings.extend(replace(sources, passed_over=passed_over).notices)
+    account.warnings.extend([*item_tables.notices, *sources.notices])
 
     def files() -> Generator[tuple[Path, str | bytes], None, None]:
         yield folder / "study.toml", converted.design_text
@@ -186,23 +186,7 @@ def _prepared(
                 ).items()
                 advance()
 
-    return _Prepared(account, files(), converted)
-
-
-def _read_all(
-    sources: Sources, mapping: ImportMapping, items: ItemTables, advance: Callable[[], None]
-) -> tuple[list[FileTrials], list[Path]]:
-    """Each file's trials, and the paths of empty files, such as an aborted session leaves."""
-    files, empty = [], []
-    for path in sources.paths:
-        try:
-            files.append(file_trials(path, mapping, items.of(path)))
-        except EmptyFile:
-            empty.append(path)
-        advance()
-    if not files:
-        raise EmptyFile(empty[0])
-    return files, empty
+    return Prepared(account, files(), converted)
 
 
 def from_frame(
@@ -236,7 +220,6 @@ def from_frame(
     """
     scoring = Scoring(depends, block, accuracy, streak, cap)
     mapping = mapping_from(settings_in(flags))
-    scoring.check()
     mapping.check()
     files = [file_trials(FRAME, mapping, None, lambda *_: frame_as_table(frame))]
     converted = convert(files, mapping, scoring, FRAME, None)

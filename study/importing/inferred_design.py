@@ -28,7 +28,7 @@ class Scoring:
     streak: int | None = None
     cap: int | None = None
 
-    def check(self) -> None:
+    def __post_init__(self) -> None:
         for name in ("block", "streak", "cap"):
             if (value := getattr(self, name)) is not None and value < 1:
                 raise SortalError(f"--{name} cannot be {value}. Give 1 or more.")

@@ -28,11 +28,8 @@ def with_columns(table: Table, wanted: Collection[str]) -> Table:
     families = families_in(table)
     chosen = {stem: family for stem, family in families.items() if column_key(stem) in absent}
     # A long table can have numbered columns too, such as x1 to x3, but they are of one kind.
-    return wide_to_long(table, chosen) if len(chosen) > 1 or _is_long(chosen) else table
-
-
-def _is_long(families: Families) -> bool:
-    return any(len(family) >= 8 for family in families.values())
+    is_wide = len(chosen) > 1 or any(len(family) >= 8 for family in chosen.values())
+    return wide_to_long(table, chosen) if is_wide else table
 
 
 def unpacked(table: Table, column: str) -> Table:

@@ -35,24 +35,16 @@ def filled_ids(table: Table, column: str) -> list[str]:
     given = [cell for cell in cells if not is_gap(cell)]
     if not given or 2 * len(given) > len(cells):
         return cells
-    if table.unit == "record" and RESULT_COLUMN in table.columns:
-        return _filled_by_result(cells, table.columns[RESULT_COLUMN])
-    first = given[0] if len(set(given)) == 1 else ""
-    return list(itertools.accumulate(cells, _latest, initial=first))[1:]
-
-
-def _latest(before: str, cell: str) -> str:
-    return before if is_gap(cell) else cell
-
-
-def _filled_by_result(cells: list[str], results: list[str]) -> list[str]:
+    results = table.columns.get(RESULT_COLUMN) if table.unit == "record" else None
     filled: list[str] = []
-    announced = ""
-    for _, pairs in itertools.groupby(zip(results, cells, strict=True), lambda pair: pair[0]):
-        ids = [cell for _, cell in pairs]
-        first = next((cell for cell in ids if not is_gap(cell)), announced)
-        filled += list(itertools.accumulate(ids, _latest, initial=first))[1:]
-        announced = filled[-1] if len(ids) <= _LONGEST_PREAMBLE else ""
+    latest = given[0] if len(set(given)) == 1 and not results else ""
+    pairs = itertools.zip_longest(results or (), cells)
+    for _, of_result in itertools.groupby(pairs, lambda pair: pair[0]):
+        ids = [cell for _, cell in of_result]
+        if results:
+            latest = next(itertools.filterfalse(is_gap, ids), latest)
+        filled += [latest := latest if is_gap(cell) else cell for cell in ids]
+        latest = latest if len(ids) <= _LONGEST_PREAMBLE else ""
     return filled
 
 

@@ -277,19 +277,10 @@ def fields_of_name(pattern: str, path: Path) -> dict[str, str]:
     return dict(zip(names, found.groups(), strict=True))
 
 
-def _is_list(name: str, value: object) -> bool:
-    field = ImportMapping.model_fields.get(name)
-    return isinstance(value, str) and field is not None and field.default == ()
-
-
 def settings_in(flags: Mapping[str, Any]) -> dict[str, object]:
     """Keyword arguments as a mapping's settings. Text may stand for a list, as in a flag."""
-
-    def as_list(name: str, text: str) -> tuple[str, ...]:
-        return names_in(text) if name in COMMA_LISTS else (text,)
-
-    return {
-        name: as_list(name, value) if _is_list(name, value) else value
-        for name, value in flags.items()
-        if value
-    }
+    settings = {name: value for name, value in flags.items() if value}
+    for name, field in ImportMapping.model_fields.items():
+        if field.default == () and isinstance(text := settings.get(name), str):
+            settings[name] = names_in(text) if name in COMMA_LISTS else (text,)
+    return settings

@@ -64,9 +64,7 @@ def _table_in(path: Path, mapping: ImportMapping, items: Table | None) -> Table:
     before = set(whole.columns)
     of_items = tuple(name for name in (items.columns if items else ()) if not whole.find(name))
     joining = mapping.model_copy(update={"carry": of_items})
-    table = (
-        kept_rows(path, joining, items, lambda *_: whole).table if mapping.makes_columns else whole
-    )
+    table = kept_rows(path, joining, items, lambda *_: whole)[0] if mapping.makes_columns else whole
     for name in (name for name in table.columns if is_named_as("id", name)):
         table.columns[name] = filled_ids(table, name)
     made = [name for name in table.columns if name not in before]
