@@ -1,6 +1,7 @@
 """Telling new participants from those whom the study has already."""
 
 from collections import Counter, defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 from chardet.registry import REGISTRY as ENCODINGS
@@ -14,6 +15,7 @@ from ..tables.table import escaped, spelling_key
 from .conversion import Conversion
 from .patterns import codes_of
 
+_OUTCOMES = ("label", "response", "rt")
 _LOST_ZEROS = "Spreadsheets drop leading zeros: restore the IDs, and format the column as text."
 _MISREAD = (
     "One of the two was read in the wrong encoding. Give --encoding, or write the ID as the study "
@@ -57,11 +59,13 @@ def _check_for_other_ids(
     owners = defaultdict(list)
     for log, record in records.items():
         if record.n_trials in lengths:
-            stored = read_table(log, Reading(wanted=("label", "response", "rt"), also=()))
-            owners[_signature(stored.columns)].append(record.participant)
+            with suppress(SortalError):  # one person's damaged log need not keep others out
+                stored = read_table(log, Reading(wanted=_OUTCOMES, also=()))
+                owners[_signature(*map(stored.text, _OUTCOMES))].append(record.participant)
     any_withdrew = any(exclusion.withdrawn for exclusion in all_exclusions(study))
     for participant in new:
-        twins = owners[_signature(converted.cells_of(participant))]
+        cells = converted.cells_of(participant)
+        twins = owners[_signature(*(cells[name] for name in _OUTCOMES))]
         aliases = sorted(_other_spellings(participant).difference(pool.rows_of))
         for alias in aliases:
             exclusion = exclusion_of(study, alias) if any_withdrew else None
@@ -79,9 +83,9 @@ def _check_for_other_ids(
             )
 
 
-def _signature(columns: dict[str, list[str]]) -> tuple[object, ...]:
+def _signature(labels: list[str], responses: list[str], times: list[str]) -> tuple[object, ...]:
     """A person's labels, responses and times, whichever way the labels were decoded."""
-    return codes_of([*columns["label"], *columns["response"]]).tobytes(), *columns["rt"]
+    return codes_of([*labels, *responses]).tobytes(), *map(spelling_key, times)
 
 
 def _other_spellings(participant: str) -> set[str]:

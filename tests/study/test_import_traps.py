@@ -137,6 +137,12 @@ def test_the_same_responses_under_any_other_id_are_warned_of(tmp_path):
     assert warning.startswith("'Zoe' and the study's 'Zoë' have the same responses")
 
 
+def test_a_damaged_log_keeps_no_newcomer_out(tmp_path):
+    imported(tmp_path, [row | {"response": "f"} for row in trials("a")])
+    (tmp_path / "study" / "data" / "subject-a_data.csv").write_bytes(b"")
+    assert imported(tmp_path, [row | {"response": "j"} for row in trials("b")]).added == ["b"]
+
+
 def test_problems_are_put_in_order_too(tmp_path):
     rows = [
         row | {"response": "f", "session": session, "type": name}
