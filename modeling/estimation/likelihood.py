@@ -89,12 +89,14 @@ class Likelihood:
         fresh = fitted.beliefs(self._trials, derive_seed(self._seed, "check"))
         return self._score(fresh, fitted.values, rows) - self(point, rows)
 
-    def peaks(self, rows: Ints, starts: int) -> list[Peak]:
+    def peaks(self, rows: Ints, starts: int, *, is_stretch: bool = False) -> list[Peak]:
         """The local maxima, highest first. If a coarse spline stands in for a sampler, the sampler
         is run at the spline's peak, and the spline refitted, until the two agree."""
         setup = self._setup
         follows_model = setup.values["determinism"] == 1 and setup.values["lapse"] == 0
-        bound = setup.model.bound(self._trials, setup.values)
+        # The bounds' own search takes seconds to compile, which only many fits or many peaks repay.
+        repays = is_stretch or setup.model.has_many_peaks
+        bound = setup.model.bound(self._trials, setup.values) if repays else None
         if bound and follows_model and len(self._model_parameters) == len(setup.free):
             return bound_peaks(setup, bound, self._responses, rows, starts)
         objective = partial(self._up_to(int(rows.max()) + 1).at_points, rows=rows)

@@ -172,7 +172,7 @@ def fit_stretches(
     def fitted(rows: Ints) -> PartFit:
         peak = Peak([], 0, converged=True)
         if setup.free:
-            peak = likelihood.peaks(rows, starts)[0]
+            peak = likelihood.peaks(rows, starts, is_stretch=True)[0]
         maximum = likelihood(peak.point, rows) + likelihood.sampler_error(peak.point, rows)
         return _as_fit(setup, peak, len(rows), maximum)
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from ..compiled import Floats
-from ..model import CompiledModel, Parameter, Values, Varied, set_table
+from ..model import Bound, CompiledModel, Parameter, Values, Varied, set_table
 from ..trials import Space, Trials
+from .bounds.shapes import GUESS
 
 
 def bias_parameters(space: Space, *, free: bool) -> list[Parameter]:
@@ -34,6 +35,10 @@ class Guess(CompiledModel):
 
     def n_scouts(self, trials: Trials) -> int:
         return 1  # its likelihood has one peak
+
+    def bound(self, trials: Trials, values: Values) -> Bound | None:
+        names = tuple(f"bias_{label}" for label in trials.space.labels)
+        return Bound(GUESS, names, trials.features[:, :1].copy()) if len(names) == 2 else None
 
     def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
         bias = biases(trials.space, values, varied)[:, None]

@@ -13,7 +13,7 @@ import math
 
 from ...compiled import Floats, kernel, step
 
-UNIDIMENSIONAL, LINEAR, CONJUNCTIVE, QUADRATIC, STRIATAL = range(5)
+GUESS, UNIDIMENSIONAL, LINEAR, CONJUNCTIVE, QUADRATIC, STRIATAL = range(6)
 
 # The distance between the two pairs of striatal units, and from a pair's middle to either unit.
 _PAIR_SPACING, _UNIT_OFFSET = 0.5, 0.1
@@ -142,7 +142,9 @@ def _striatal(theta: Floats, points: Floats, second: Floats) -> None:
 
 @kernel
 def probabilities(shape: int, theta: Floats, points: Floats, second: Floats) -> None:
-    if shape == UNIDIMENSIONAL:
+    if shape == GUESS:
+        second.fill(theta[1] / (theta[0] + theta[1]))
+    elif shape == UNIDIMENSIONAL:
         _unidimensional(theta, points, second)
     elif shape == LINEAR:
         _linear(theta, points, second)
