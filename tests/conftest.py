@@ -2,7 +2,7 @@ import shutil
 from importlib.util import find_spec
 
 import pytest
-from helpers import Ran, save_blank_figure, study_from, unavailable
+from helpers import Ran, leave_figures_blank, study_from, unavailable
 from hypothesis import settings
 from lab import virtual_screen
 from sortal.analysis import simulate
@@ -32,7 +32,7 @@ def blank_figures(monkeypatch):
     Each figure is still built from its data, but its files are blank, since laying it out and
     rendering it take most of a report's time. Work stays in this process unless `jobs` is given.
     """
-    monkeypatch.setattr("matplotlib.figure.Figure.savefig", save_blank_figure)
+    leave_figures_blank(monkeypatch.setattr)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
 
 

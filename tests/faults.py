@@ -18,8 +18,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from helpers import save_blank_figure
-from matplotlib.figure import Figure
+from helpers import leave_figures_blank
 from sortal import analysis
 from sortal.study import SortalError
 
@@ -52,11 +51,7 @@ def fresh_processes(n):
     context = multiprocessing.get_context("forkserver" if can_fork else "spawn")
     commands = [getattr(analysis, name).__module__ for name in analysis.__all__]
     context.set_forkserver_preload(["pytest", "matplotlib.figure", "sortal.cli", *commands])
-    return ProcessPoolExecutor(n, context, initializer=_leave_figures_blank)
-
-
-def _leave_figures_blank():
-    Figure.savefig = save_blank_figure
+    return ProcessPoolExecutor(n, context, initializer=leave_figures_blank)
 
 
 def status_of(action):

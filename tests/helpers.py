@@ -83,8 +83,16 @@ def report_text(path):
     return f"{text_of(path)} {text_of(path.with_name('appendix.html'))}"
 
 
-def save_blank_figure(figure, file, *, format, **options):
-    """Takes the place of Matplotlib's `Figure.savefig`: see the fixture `blank_figures`."""
+def leave_figures_blank(replace=setattr):
+    """Stops Matplotlib laying figures out and rendering them: see the fixture `blank_figures`."""
+    from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+    replace(Figure, "savefig", _save_blank_figure)
+    replace(ConstrainedLayoutEngine, "execute", lambda engine, figure: None)
+
+
+def _save_blank_figure(figure, file, *, format, **options):
     if format == "svg":
         file.write(b'<svg xmlns="http://www.w3.org/2000/svg" width="4" height="3"/>')
     else:

@@ -103,11 +103,10 @@ NEW_LINES = [
 # Run on the changed copy, in one process: the commands, and then the tests of every model.
 USE_THE_ADDITIONS = """
 import sys, pytest
-from helpers import save_blank_figure
-from matplotlib.figure import Figure
+from helpers import leave_figures_blank
 from sortal.cli import main
 
-Figure.savefig = save_blank_figure
+leave_figures_blank()
 folder, outcomes = sys.argv[1:]
 fit = "fit --model last --observer guess"  # the usual observer would be compiled anew for the copy
 for command in ("preview", "simulate --n 3 --model last", fit, "report"):
@@ -207,8 +206,8 @@ def describe(tests, design):
 TOPIC = Topic(compute, describe, measure, lambda analysis: [(analysis.measured(measure), "")])
 """
 REPORT_WITHOUT_FIGURES = """
-import helpers, matplotlib.figure, sortal.cli
-matplotlib.figure.Figure.savefig = helpers.save_blank_figure
+import helpers, sortal.cli
+helpers.leave_figures_blank()
 sortal.cli.main()
 """
 

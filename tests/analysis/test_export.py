@@ -43,11 +43,10 @@ def study(tmp_path_factory):
 # A new process has another order of hashing, and nothing in memory. Its figures are left blank.
 REBUILD = """
 import shlex, sys
-from helpers import save_blank_figure
-from matplotlib.figure import Figure
+from helpers import leave_figures_blank
 from sortal.cli import main
 
-Figure.savefig = save_blank_figure
+leave_figures_blank()
 for command in sys.argv[1:]:
     try:
         main(shlex.split(command))
