@@ -46,7 +46,9 @@ def display():
 
 @pytest.fixture(scope="session")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    # The shell has the same engine, and opens a tab in a third of the time.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")
+    program = next(filter(None, map(shutil.which, names)), None)
     if not program:
         unavailable("Browser tests need Chromium")
     from playwright.sync_api import sync_playwright
