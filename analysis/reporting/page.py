@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -74,6 +75,18 @@ def asset_files(
     return files
 
 
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("document.html")
+
+
 def html_page(
     title: str,
     sections: Sequence[Section],
@@ -94,14 +107,7 @@ def html_page(
     def address(block: Evidence) -> str:
         return f"{'' if id(block) in here or not companion else companion[0]}#{anchor(block)}"
 
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(
+    return _template().render(
         printed=printed,
         png_address=png_address,
         drawn=drawn,
@@ -110,8 +116,6 @@ def html_page(
         with_citations=lambda text: with_citations(text, numbers),
         number_of=lambda block: numbers[id(block)],
         kind_of=lambda block: type(block).__name__,
-    )
-    return environment.get_template("document.html").render(
         title=title,
         sections=[section for section in sections if section.blocks or section.is_part],
         simulated=simulated,
