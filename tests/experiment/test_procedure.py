@@ -204,6 +204,7 @@ def test_a_model_that_cannot_learn_from_inference_says_so(folder, sortal):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("blank_figures")
 def test_answers_are_columns_and_free_text_stays_home(folder, tmp_path, sortal):
     for number, group in enumerate(["older", "younger"] * 2):
         sit(folder, str(number), groups=[group], front_end=Typing(str(20 + number)))
