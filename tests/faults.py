@@ -16,10 +16,11 @@ import signal
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from multiprocessing import forkserver
 from pathlib import Path
+from unittest.mock import patch
 
 from helpers import leave_figures_blank
-from sortal import analysis
 from sortal.study import SortalError
 
 CHANGES = ("os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.truncate")
@@ -49,8 +50,10 @@ def fresh_processes(n):
     """
     can_fork = "forkserver" in multiprocessing.get_all_start_methods()
     context = multiprocessing.get_context("forkserver" if can_fork else "spawn")
-    commands = [getattr(analysis, name).__module__ for name in analysis.__all__]
-    context.set_forkserver_preload(["pytest", "matplotlib.figure", "sortal.cli", *commands])
+    if can_fork:
+        context.set_forkserver_preload(["warmed_up"])
+        with patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parent)):  # it ignores sys.path
+            forkserver.ensure_running()
     return ProcessPoolExecutor(n, context, initializer=leave_figures_blank)
 
 
