@@ -1,14 +1,27 @@
 """`sortal reproduce`. It is slow, so only one test computes it."""
 
 import pytest
-from helpers import real_data
+from helpers import FULL_SWEEPS, real_data
 from sortal.analysis import reproduce
 from sortal.analysis.papers.classics.effects import EFFECTS
+from sortal.analysis.planning.difficulty import observer_ttcs
 from test_report import check_in_browser
+
+
+@pytest.fixture
+def small_illustrations(monkeypatch):
+    """Shrinks the two simulations that no verdict rests on, unless SORTAL_FULL_SWEEPS is set."""
+    if not FULL_SWEEPS:
+        monkeypatch.setattr("sortal.analysis.papers.classics.table.N_POINTS", 2)
+        monkeypatch.setattr(
+            "sortal.analysis.papers.kittur.observer_ttcs",
+            lambda design, observers, workers, _: observer_ttcs(design, observers, workers, 4),
+        )
 
 
 @pytest.mark.slow
 @pytest.mark.browser
+@pytest.mark.usefixtures("small_illustrations")
 def test_the_papers_are_reproduced(tmp_path, monkeypatch, browser):
     monkeypatch.chdir(tmp_path)
     table = reproduce("papers", jobs=1)  # the example in its docstring
