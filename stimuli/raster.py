@@ -91,6 +91,19 @@ def _noise() -> Image.Image:
 
 def render(scene: Scene, background: str, size: int, font: Path | None = None) -> Image.Image:
     """A square RGB picture of a scene, `size` pixels wide. Words need the font."""
+    reads_a_file = any(isinstance(shape, Picture | Word) for shape in scene)
+    if reads_a_file or size > _THUMBNAIL_PIXELS:
+        return _render(scene, background, size, font)
+    return _render_once(scene, background, size).copy()
+
+
+@lru_cache(maxsize=256)
+def _render_once(scene: Scene, background: str, size: int) -> Image.Image:
+    """Previews and reports show the same items many times."""
+    return _render(scene, background, size, None)
+
+
+def _render(scene: Scene, background: str, size: int, font: Path | None) -> Image.Image:
     full = 3 * size  # drawn large and shrunk, for smooth edges
     canvas = Image.new("RGB", (full, full), background)
     pen = ImageDraw.Draw(canvas)
