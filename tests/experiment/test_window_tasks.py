@@ -49,7 +49,7 @@ def check_rectangle(pixels, row):
 
 
 def keep_screenshot(pixels, folder, name):
-    Image.fromarray(pixels).save(folder.parent / f"{name}.png")
+    Image.fromarray(pixels).save(folder.parent / f"{name}.png", compress_level=1)
 
 
 @pytest.mark.usefixtures("blank_figures")
