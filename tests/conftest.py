@@ -26,14 +26,19 @@ def sortal(capsys):
 
 
 @pytest.fixture
-def blank_figures(monkeypatch):
+def blank_figures(monkeypatch, request):
     """Makes reports quick, for tests that read their words and tables but not their pictures.
 
     Each figure is still built from its data, but its files are blank, since laying it out and
     rendering it take most of a report's time. Work stays in this process unless `jobs` is given.
     """
-    leave_figures_blank(monkeypatch.setattr)
+    leave_figures_blank(monkeypatch.setattr, laid_out="laid_out_figures" in request.fixturenames)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+
+
+@pytest.fixture
+def laid_out_figures(blank_figures):
+    """Blank figures whose ticks and labels are still placed, which unusual data can upset."""
 
 
 @pytest.fixture(scope="session")

@@ -83,13 +83,14 @@ def report_text(path):
     return f"{text_of(path)} {text_of(path.with_name('appendix.html'))}"
 
 
-def leave_figures_blank(replace=setattr):
+def leave_figures_blank(replace=setattr, *, laid_out=False):
     """Stops Matplotlib laying figures out and rendering them: see the fixture `blank_figures`."""
     from matplotlib.figure import Figure
     from matplotlib.layout_engine import ConstrainedLayoutEngine
 
     replace(Figure, "savefig", _save_blank_figure)
-    replace(ConstrainedLayoutEngine, "execute", lambda engine, figure: None)
+    if not laid_out:
+        replace(ConstrainedLayoutEngine, "execute", lambda engine, figure: None)
 
 
 def _save_blank_figure(figure, file, *, format, **options):

@@ -31,6 +31,7 @@ def reported(folder, trials, changes=None, *, only_models=True, **flags):
     return report(folder / "study").parent
 
 
+@pytest.mark.usefixtures("laid_out_figures")
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_varied_study_is_reported_truly(tmp_path, seed):
     trials, flags, best = varied_trials(seed)

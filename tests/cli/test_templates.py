@@ -25,7 +25,7 @@ def test_new_with_no_name_lists_them(sortal):
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("blank_figures")
+@pytest.mark.usefixtures("laid_out_figures")
 @pytest.mark.parametrize("template", REPORTED_TEMPLATES)
 def test_from_new_to_a_report(template, tmp_path, sortal):
     sortal("new", template, tmp_path)
