@@ -110,7 +110,7 @@ def _cell(column: str, value: Any) -> str:
         return p_value(value)
     if isinstance(value, int | np.integer):
         return f"{value:,}"
-    if column.startswith(("df", "best_by")):
+    if column.startswith(("df", "best_by", "people_best_by")):
         return degrees(value)
     if column in ("F", "t", "chi2", "statistic", "bf10"):
         return bayes_factor(value) if column == "bf10" else statistic(value)
