@@ -14,7 +14,7 @@ from ..study.errors import counted
 from ..study.tables.table import free_names
 from .data.items import Predictions
 from .data.scores import Row, conditions_of
-from .fitting.fairness import NO_CHOICES, asks_no_category, held_at_chance
+from .fitting.fairness import NO_CHOICES, asks_no_category, held_at_chance, stretch_warning
 from .fitting.populations import POPULATION_COLUMNS, Population
 from .fitting.predictions import prediction_table
 from .fitting.verdict import MORE_TRIALS, Verdict, underdetermined
@@ -150,6 +150,8 @@ def _warn_of_flags(results: Results, populations: Sequence[Population]) -> None:
     models = [*analysis.plan.setups, *filter(None, [analysis.plan.observer])]
     if (at_chance := held_at_chance(models, analysis.runs)) not in results.verdict.text:
         logger.warning(at_chance)
+    if stretched := stretch_warning(analysis.runs):
+        logger.warning(stretched)
     for doubt in dict.fromkeys(filter(None, (population.doubt for population in populations))):
         logger.warning(doubt)
     for note in dict.fromkeys(filter(None, results.participants["note"])):

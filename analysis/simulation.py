@@ -113,7 +113,7 @@ def simulate_session(
     record = record.model_copy(update={"origin": origin | {"values": parameters}})
     learner_seed = derive_seed(record.seed, "model") if not setup.is_batch else model_seed(seed)
 
-    session, space = Session(Path(participant), record, design), Space.of(design)
+    session, space = Session(Path(participant), record, record.design), Space.of(design)
 
     def learner(problem: Session, shown: Sequence[Trial]) -> Floats:
         # A batch model does not answer training trials, so its particle filter does.

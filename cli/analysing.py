@@ -223,6 +223,26 @@ def anova(
     sys.stdout.write(csv_text(table) if csv else plain_table(table) + "\n")
 
 
+@commands.command()
+def scale(
+    source: Annotated[
+        Path, typer.Argument(metavar="DIR|FILE", help="A study, or a table of ratings of pairs.")
+    ],
+    dimensions: Annotated[int, option("How many the space has; 2 by default.", "K")] = 2,
+    pair: Annotated[list[str] | None, option("A file's columns of items.", "COL,COL")] = None,
+    rating: Annotated[str, option("A file's column of ratings.", "COL")] = "",
+    dissimilarity: Annotated[
+        bool, switch("--dissimilarity", "A higher rating means more different.")
+    ] = False,
+) -> None:
+    """Turn ratings of similarity into coordinates."""
+    from ..analysis.commands.scale import scale
+    from ..analysis.saving import csv_text
+
+    table = scale(source, dimensions, split_names(pair), rating, dissimilarity=dissimilarity)
+    sys.stdout.write(csv_text(table))
+
+
 def _cell(text: str) -> tuple[str, tuple[float, float]]:
     levels, _, numbers = text.rpartition("=")
     try:

@@ -1,13 +1,12 @@
 """Checks, before anyone sits down, that a design's items, trials and texts can be shown."""
 
-import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..stimuli.appearance import Appearance
 from ..stimuli.fonts import Font, font_of
 from ..stimuli.generators.base import generator_of
-from ..stimuli.looks.base import looks_of
+from ..stimuli.looks.base import Look, look_of, looks_of
 from ..stimuli.ordering import why_unorderable
 from ..study.design.mistakes import DesignError
 from ..study.design.presentation import Texts
@@ -16,7 +15,12 @@ from ..study.design.texts import texts_of
 from ..study.design.values import applies, condition_name
 from ..study.errors import SortalError
 from ..study.seeds import random_stream
-from .trial_kinds.base import kinds_of
+from .added_columns import added_columns
+from .scanner import objections_to_scanning
+from .second_tasks.base import SecondTask, second_task_of
+from .trial_kinds.base import TrialKind, kinds_of
+from ..study.design.logged import reserved_in
+from ..study.design.phases import Phase
 
 
 def checked_appearance(design: Design, folder: Path) -> Appearance:
@@ -32,6 +36,7 @@ def checked_appearance(design: Design, folder: Path) -> Appearance:
         generator_of(design).check(appearance)
         for version in design.versions():
             _check_trials(design, version)
+        _check_added_columns(design)
     except DesignError as error:
         raise SortalError(f"{path}, {error}") from None
     return appearance
@@ -48,15 +53,49 @@ def _check_trials(design: Design, version: PhaseVersion) -> None:
     for kind in kinds:
         if objection := kind.objection(design, phase.model_copy(update={"instructions": read})):
             raise DesignError(f"{place}.trial" if phase.trial else place, objection)
+        if (count := len(kind.responses())) and len(phase.keys) not in (0, count):
+            raise DesignError(f"{place}.keys", f"it has {count} responses. List a key for each.")
+        if kind.width() > 1 and any(look.is_heard for look in _looks_in(design, phase)):
+            raise DesignError(
+                f"{place}.trial",
+                'sounds cannot stand side by side. Use a pair with shown = "in turn".',
+            )
+    second_task = second_task_of(phase, f"{place}.second_task")
+    if second_task and (objection := second_task.objection(design, phase)):
+        raise DesignError(f"{place}.second_task", objection)
+    if second_task and len(phase.keys or design.keys) < 2:
+        raise DesignError(f"{place}.keys", "the second task needs two. List them.")
+    if design.scanner and design.scanner.covers(phase):
+        for objection in objections_to_scanning(design, phase):
+            raise DesignError(place, objection)
     for condition in conditions if phase.later_settings() else ():
         rng, name = random_stream(0), condition_name(condition)
         block = next(generator.blocks(phase, condition, generator.variants[0], 0, rng))
         if objection := why_unorderable(block, phase):
             setting = "max_run" if phase.max_run else "order"
             raise DesignError(f"{place}.{setting}", f"for {name}, {objection}")
-        for kind, item in itertools.product(kinds, block):
-            if objection := kind.objection_to(item, design, phase):
+        for kind in kinds:
+            if objection := kind.objection_to(block, design, phase):
                 raise DesignError(f"{place}.trial", objection)
+
+
+def _looks_in(design: Design, phase: Phase) -> list[Look]:
+    assert design.stimulus is not None
+    sets = [phase.stimulus] if phase.stimulus else design.stimulus.sets
+    return [look_of(design, Path(), stimulus) for stimulus in sets]
+
+
+def _check_added_columns(design: Design) -> None:
+    taken = {*design.factors, *design.dimensions, *design.tags, *reserved_in(design)}
+    for name in taken & added_columns(design).keys():
+        raise DesignError(
+            "phases", f"these trials log a column '{name}', and so does the design. Rename yours."
+        )
+
+
+def tasks_of(phase: Phase) -> list[TrialKind | SecondTask]:
+    """The phase's kinds of trial, and any second task."""
+    return [*kinds_of(phase), *filter(None, [second_task_of(phase)])]
 
 
 def every_text(design: Design) -> Iterator[str]:
@@ -65,7 +104,8 @@ def every_text(design: Design) -> Iterator[str]:
     yield from (label for phase in design.phases for label in phase.labels)
     if design.runnable:
         for version in design.versions():
-            yield from (text for kind in kinds_of(version.phase) for text in kind.texts())
+            yield from (text for task in tasks_of(version.phase) for text in task.texts())
+        yield design.scanner.text if design.scanner else ""
         yield from (word for look in looks_of(design, Path()) for word in look.words())
 
 

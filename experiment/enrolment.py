@@ -11,6 +11,7 @@ from ..study.storage.folder import Study
 from ..study.storage.record import SessionRecord, Slot, Source, software_versions
 from ..study.storage.rows import plan_cells
 from ..study.tables.table import spelling_key
+from .added_columns import with_added_columns
 from .allocation import free_slots
 from .counterbalancing import counterbalance
 from .planning import plan_session
@@ -68,6 +69,7 @@ def new_record(
         *sorted(map(":".join, slot.condition.items())),
         str(slot.place),
     ]
+    design = with_added_columns(design)
     record = SessionRecord(
         format=design.session_format,
         participant=participant,

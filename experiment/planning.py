@@ -1,12 +1,12 @@
 """A participant's planned trials."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..stimuli.appearance import Appearance
 from ..stimuli.generators.base import generator_of
-from ..stimuli.ordering import in_order
+from ..stimuli.ordering import blocks_in_order
 from ..study.design.agenda import agenda_of
 from ..study.design.logged import POSITION, VISIT, gap_column, planned_tags
 from ..study.design.phases import Phase
@@ -17,7 +17,9 @@ from ..study.storage.columns import tags_of
 from ..study.storage.record import Assignment
 from ..study.trial import CATCH, PRACTICE, Trial
 from .catch import with_catches
-from .trial_kinds.base import in_block, kinds_of
+from .other_items import other_item_cells
+from .second_tasks.base import second_task_of
+from .trial_kinds.base import Block, in_block, kinds_of
 
 
 def plan_trials(
@@ -25,21 +27,35 @@ def plan_trials(
 ) -> list[Trial]:
     """What one condition shows and asks, without catch trials or any one person's layout."""
     phases = design.phases_in(condition)
-    return [
-        trial for phase in phases for trial in _trials_of(design, phase, condition, variant, seed)
-    ]
+    plan: list[Trial] = []
+    for phase in phases:
+        plan += _trials_of(design, phase, condition, variant, seed, earlier=[*plan])
+    return plan
 
 
 def _trials_of(
-    design: Design, phase: Phase, condition: Condition, variant: int | None, seed: int
-) -> Iterator[Trial]:
-    kinds, role = kinds_of(phase), PRACTICE if phase.practice else ""
-    rng = random_stream(seed, "procedure", phase.name)
-    for block, item in in_order(generator_of(design, phase), phase, condition, variant, seed):
-        asked, answer, taught, decided = in_block(kinds, block).procedure(item, design, phase, rng)
-        tags = item.tags | {**decided} if decided else item.tags
-        shown = item.features, item.context, item.label, tags
-        yield Trial(phase.name, block, *shown, asked, answer, taught, role)
+    design: Design,
+    phase: Phase,
+    condition: Condition,
+    variant: int | None,
+    seed: int,
+    earlier: Sequence[Trial],
+) -> list[Trial]:
+    kinds, second_task = kinds_of(phase), second_task_of(phase)
+    rng, trials = random_stream(seed, "procedure", phase.name), list[Trial]()
+    blocks = blocks_in_order(generator_of(design, phase), phase, condition, variant, seed)
+    for number, items in enumerate(blocks, 1):
+        block = Block(items, number, design, phase, earlier, rng, seed)
+        procedures = list(in_block(kinds, number).procedures(block))
+        seconds = second_task.planned_cells(block) if second_task else [{}] * len(items)
+        for item, procedure, second in zip(items, procedures, seconds, strict=True):
+            added = {**procedure.tags, **other_item_cells(design, procedure.others), **second}
+            shown = item.features, item.context, item.label, item.tags | added if added else item.tags
+            role = PRACTICE if phase.practice else ""
+            trials.append(Trial(phase.name, number, *shown, *procedure[:3], role))
+        if len(trials) >= (phase.max_trials or 0):
+            break
+    return trials[: phase.max_trials]
 
 
 def plan_session(
@@ -50,12 +66,15 @@ def plan_session(
         return plan_trials(design, group, assignment.diagnostic, seed)
     appearance, blank = Appearance(design, Path(), assignment), dict.fromkeys(tags_of(design), "")
     plan, logged = [], planned_tags(design)
+    of_problems: dict[int, list[Trial]] = {}
     for scheduled in agenda_of(design, group, assignment.problems):
         phase, problem = scheduled.phase, scheduled.problem
         problem_seed = derive_seed(seed, "problem", *problem.values()) if problem else seed
-        trials = list(
-            _trials_of(design, phase, group | problem, assignment.diagnostic, problem_seed)
+        earlier = of_problems.setdefault(scheduled.position, [])
+        trials = _trials_of(
+            design, phase, group | problem, assignment.diagnostic, problem_seed, [*earlier]
         )
+        earlier += trials
         rng = random_stream(problem_seed, "presentation", phase.name)
         jitters = design.timing_of(phase).jitters
         for trial in with_catches(trials, design, phase, rng):

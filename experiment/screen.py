@@ -4,6 +4,7 @@ from collections.abc import Generator, Mapping
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from ..stimuli.scene import Scene
+from ..stimuli.sounds import Sound
 from ..study.design.pages import Question
 from ..study.trial import Trial
 
@@ -44,6 +45,18 @@ class Change(NamedTuple):
     scene: Scene
 
 
+class Event(NamedTuple):
+    """What a screen's onset is, for a scanner's log and an amplifier."""
+
+    name: str
+    code: int
+    first_key_code: int = 101  # the other keys' follow it
+
+
+TRIGGER, FIXATION = Event("trigger", 0, first_key_code=1), Event("fixation", 2)
+ITEM_CODE, MISS_CODE, RIGHT_CODE, WRONG_CODE = 10, 200, 201, 202
+
+
 class Screen(NamedTuple):
     """A timed screen, which stays until one of its inputs is given, or its time is up."""
 
@@ -57,6 +70,9 @@ class Screen(NamedTuple):
     changes: tuple[Change, ...] = ()
     from_response: bool = False  # whether `seconds` count from the end of the screen before
     is_passive_trial: bool = False  # it is a trial that asks nothing, so its onset is logged
+    sound: Sound | None = None  # its onset is then the screen's
+    event: Event | None = None
+    scheduled_at: float | None = None  # `seconds` and `changes` count from this, as from an onset
 
     @property
     def is_logged(self) -> bool:
@@ -76,6 +92,7 @@ class Page(NamedTuple):
     answer: str = ""  # the one that the person gave before they turned back
     expected: str = ""  # the right answer of a quiz
     shortcuts: tuple[str, ...] = ()  # for each option, a key that selects it
+    sound: Sound | None = None  # played again and again
 
     @property
     def is_logged(self) -> bool:
@@ -93,6 +110,7 @@ class Input(NamedTuple):
     onset: float | None = None
     late_frames: int | None = None
     text: str = ""
+    changed: float | None = None  # the onset of the screen's first change, if that came
 
 
 Screens = Generator[Screen | Page, Input, T]

@@ -1,23 +1,25 @@
 """Builds the screens of trials and pages, as one participant sees them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from ..stimuli.appearance import Appearance
-from ..stimuli.scene import Noise, Scene, stroke
+from ..stimuli.scene import Noise, Scene, moved, stroke
 from ..study.design.logged import gap_column
 from ..study.design.markdown import as_plain_text
+from ..study.design.pages import Scale
 from ..study.design.phases import Phase
 from ..study.design.presentation import Timing
 from ..study.design.schema import Design
 from ..study.design.values import Features
 from ..study.storage.record import Assignment
 from ..study.trial import CATCH, RATING, Response, Trial
-from .screen import ROW_GAP, Band, Caption, Change, Page, Screen, Screens
+from .screen import FIXATION, ITEM_CODE, MISS_CODE, RIGHT_CODE, ROW_GAP, WRONG_CODE, Band, Caption, Change, Event, Page, Screen, Screens
 from .wording import Wording, after_a_miss
 
+ROW_WIDTH = 2.1  # of several items side by side, in stimuli
 _MASK = (Noise(),)
 _TICK = (
     stroke((-0.45, 0), (-0.1, -0.35), 0.2, "#ffffff"),
@@ -38,8 +40,8 @@ class ScreenBuilder:
     def for_person(cls, design: Design, assignment: Assignment, folder: Path) -> "ScreenBuilder":
         return cls(Wording(design, assignment), Appearance(design, folder, assignment))
 
-    def during(self, phase: Phase) -> "ScreenBuilder":
-        return replace(self, wording=self.wording.during(phase), phase=phase)
+    def during(self, phase: Phase, responses: Mapping[str, str] = {}) -> "ScreenBuilder":
+        return replace(self, wording=self.wording.during(phase, responses), phase=phase)
 
     @property
     def design(self) -> Design:
@@ -64,16 +66,21 @@ class ScreenBuilder:
         text = self.design.texts.key_check.replace("{key}", key.upper())
         return Page(text.replace("{label}", as_plain_text(name)), key)
 
-    def _gap(self, name: str, trial: Trial) -> float:
+    def volume_check(self) -> Page | None:
+        beep = self.appearance.beep if self.appearance else None
+        return beep and self.page(self.design.texts.volume)._replace(sound=beep)
+
+    def gap(self, name: str, trial: Trial) -> float:
+        """The seconds of this trial's fixation or blank."""
         length: float | tuple[float, float] = getattr(self.timing, name)
         return float(trial.tags[gap_column(name)]) if isinstance(length, tuple) else length
 
     def fixation(self, trial: Trial, next_screen: Screen) -> Screen:
-        seconds = self._gap("fixation", trial)
-        return Screen(self.neutral, (), (Caption("+"),), seconds=seconds, next_screen=next_screen)
+        cross = Screen(self.neutral, (), (Caption("+"),), event=FIXATION, next_screen=next_screen)
+        return cross._replace(seconds=self.gap("fixation", trial))
 
     def blank(self, trial: Trial) -> Screen:
-        return Screen(self.neutral, seconds=self._gap("blank", trial))
+        return Screen(self.neutral, seconds=self.gap("blank", trial))
 
     def scene(self, trial: Trial, changed: Features | None = None) -> Scene:
         if self.appearance is None:
@@ -85,22 +92,60 @@ class ScreenBuilder:
 
     def item(self, trial: Trial, *captions: Caption, seconds: float | None = None) -> Screen:
         """The trial's stimulus. Any mask is prepared with it."""
-        mask = Screen(self.neutral, _MASK) if self.timing.mask else None
+        appearance, code = self.appearance, ITEM_CODE + self._label_numbers.get(trial.label, 0)
         return Screen(
-            self.background(trial), self.scene(trial), captions, seconds=seconds, next_screen=mask
+            self.background(trial),
+            self.scene(trial),
+            captions,
+            seconds=seconds,
+            next_screen=Screen(self.neutral, _MASK) if self.timing.mask else None,
+            sound=appearance and appearance.sound(trial.features, trial.tags, trial.phase),
+            event=Event("item", code),
         )
 
-    def question(self, trial: Trial, shown: Screen, inputs: Mapping[str, str]) -> Screens[Response]:
-        """A fixation cross, then the screen until one of the inputs or the deadline."""
+    @cached_property
+    def _label_numbers(self) -> dict[str, int]:
+        return {label: number for number, label in enumerate(self.design.all_labels, 1)}
+
+    def row(self, trial: Trial, items: Sequence[Trial], *captions: Caption) -> Screen:
+        """The trial's screen, with these items side by side on it."""
+        scenes = (
+            moved(self.scene(item), x, 0, scale)
+            for item, (x, scale) in zip(items, places_in_a_row(len(items)), strict=True)
+        )
+        return self.item(trial, *captions)._replace(scene=sum(scenes, Scene()))
+
+    def still_there(self, item: Screen) -> Screen:
+        """An item's screen for a later question about it. The item is no new event."""
+        scene = item.scene if self.timing.item_stays else ()
+        return item._replace(scene=scene, sound=None, event=None)
+
+    def viewing(self, trial: Trial, shown: Screen) -> Screens[Response]:
+        """A fixation cross, then a screen that asks nothing."""
+        screen = shown._replace(is_passive_trial=True)
+        yield self.fixation(trial, next_screen=screen)
+        given = yield screen
+        return Response("", onset=given.onset, late_frames=given.late_frames)
+
+    def question(
+        self, trial: Trial, shown: Screen, inputs: Mapping[str, str], after: Sequence[Screen] = ()
+    ) -> Screens[Response]:
+        """A fixation cross, any screens that it comes `after`, and then the screen until one of
+        the inputs or the deadline."""
         timing, changes = self.timing, list[Change]()
         if timing.stimulus:
             changes = [Change(timing.stimulus, _MASK)] if timing.mask else []
             changes.append(Change(timing.stimulus + timing.mask, ()))
-        screen = shown._replace(
-            inputs=inputs, trial=trial, seconds=timing.deadline, changes=tuple(changes)
-        )
-        yield self.fixation(trial, next_screen=screen)
-        given = yield screen
+        screens = [
+            shown._replace(
+                inputs=inputs, trial=trial, seconds=timing.deadline, changes=tuple(changes)
+            )
+        ]
+        for earlier in reversed(after):
+            screens.insert(0, earlier._replace(next_screen=screens[0]))
+        yield self.fixation(trial, next_screen=screens[0])
+        for screen in screens:
+            given = yield screen
         value = inputs.get(given.key, "")
         return Response(value, given.rt, given.onset, given.late_frames, key=given.key)
 
@@ -116,20 +161,35 @@ class ScreenBuilder:
         self, trial: Trial, response: Response, text: str = "", is_right: bool = False
     ) -> Screen | None:
         """Says "too slow" after a miss, and `text` if the trial teaches. None if neither holds."""
-        words = [] if response.value else [self.design.texts.too_slow]
-        settings, band = self.design.feedback, None
-        if trial.taught:
-            lesson = text if response.value or not trial.asked else after_a_miss(text)
-            words.append(self.wording.about(lesson, trial.taught))
-            if settings.style == "marked":
-                band = Band(settings.right, _TICK) if is_right else Band(settings.wrong, _CROSS)
-        if not (any(words) or band):
+        is_missed = bool(trial.asked) and not response.value
+        if not (trial.taught and trial.asked):
+            text = self.design.texts.too_slow * is_missed
+            band, code = None, MISS_CODE
+        else:
+            lesson = self.wording.about(after_a_miss(text) if is_missed else text, trial.taught)
+            text = f"{self.design.texts.too_slow} {lesson}".strip() if is_missed else lesson
+            band, code = self._band(is_right), MISS_CODE if is_missed else _code_of(is_right)
+        if not (text or band):
             return None
-        caption, seconds = Caption(" ".join(words).strip(), "middle", band), self.timing.feedback
+        screen = self._told(trial, Caption(text, "middle", band), code)
         if not self.timing.feedback_shows_item:
-            return Screen(self.background(trial), (), (caption,), seconds=seconds)
-        above = caption._replace(place="above")
-        return Screen(self.background(trial), self.scene(trial), (above,), seconds=seconds)
+            return screen
+        above = screen.captions[0]._replace(place="above")
+        return screen._replace(scene=self.scene(trial), captions=(above,))
+
+    def verdict(self, trial: Trial, text: str, is_right: bool) -> Screen:
+        """Feedback that says only whether a response was right."""
+        return self._told(trial, Caption(text, "middle", self._band(is_right)), _code_of(is_right))
+
+    def _told(self, trial: Trial, caption: Caption, code: int) -> Screen:
+        seconds, event = self.timing.feedback, Event("feedback", code)
+        return Screen(self.background(trial), (), (caption,), seconds=seconds, event=event)
+
+    def _band(self, is_right: bool) -> Band | None:
+        settings = self.design.feedback
+        if settings.style != "marked":
+            return None
+        return Band(settings.right, _TICK) if is_right else Band(settings.wrong, _CROSS)
 
     def ending(
         self, trial: Trial, response: Response, feedback: Screen | None = None
@@ -162,14 +222,8 @@ class ScreenBuilder:
         """The item, with the phase's rating scale. Its text may name this category."""
         assert self.phase is not None and self.phase.rating is not None
         rating = self.phase.rating
-        points = [str(point) for point in range(1, rating.points + 1)]
-        ends = {points[0]: rating.low, points[-1]: rating.high}
-        named = [f"{point} = {ends[point]}" if ends.get(point) else point for point in points]
-        captions = (
-            Caption(self.wording.about(rating.text, label), "above"),
-            Caption(ROW_GAP.join(named), "below", is_row=True),
-        )
-        return self.item(trial, *captions)._replace(inputs={point: point for point in points})
+        captions = Caption(self.wording.about(rating.text, label), "above"), scale_row(rating)
+        return self.item(trial, *captions)._replace(inputs=points_of(rating))
 
     def rating(self, trial: Trial, response: Response) -> Screens[Response]:
         """What is left of the mask, then the scale. Gives the response with its rating added."""
@@ -177,7 +231,26 @@ class ScreenBuilder:
             yield Screen(self.background(trial), _MASK, seconds=left)
         screen = self.scale(trial, trial.label)
         asking = replace(trial, asked=RATING, answer="")
-        given = yield screen._replace(
-            trial=asking, scene=screen.scene if self.timing.item_stays else ()
-        )
+        given = yield self.still_there(screen)._replace(trial=asking)
         return replace(response, rating=screen.inputs[given.key], rating_rt=given.rt)
+
+
+def _code_of(is_right: bool) -> int:
+    return RIGHT_CODE if is_right else WRONG_CODE
+
+
+def places_in_a_row(count: int) -> list[tuple[float, float]]:
+    """The centre and the size of each item. Two keep their size, and more shrink."""
+    width = ROW_WIDTH / count
+    return [((place - (count - 1) / 2) * width, min(1, 0.96 * width)) for place in range(count)]
+
+
+def points_of(scale: Scale) -> dict[str, str]:
+    """Each key, and the rating that it gives."""
+    return {str(point): str(point) for point in range(1, scale.points + 1)}
+
+
+def scale_row(scale: Scale) -> Caption:
+    ends = {"1": scale.low, str(scale.points): scale.high}
+    named = [f"{point} = {ends[point]}" if ends.get(point) else point for point in points_of(scale)]
+    return Caption(ROW_GAP.join(named), "below", is_row=True)

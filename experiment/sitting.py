@@ -174,9 +174,9 @@ class Sitting:
         record = record.model_copy(update=facts | {"images": checked_images(design, study.folder)})
         (path,) = free_log_paths(study.data_folder, [self.participant])
         with changing(study.folder) as transaction:
-            describe_data(transaction, study.root, [*(other.design for other in records), design])
+            describe_data(transaction, study.root, [*(other.design for other in records), record.design])
             transaction.write(path.with_suffix(".json"), record.as_json(), sync=True)
-        return Session(path, record, design)
+        return Session(path, record, record.design)
 
     def _resumed(self, display: dict[str, JsonValue]) -> Session:
         session = self._earlier_session()  # again, now that nobody else can be writing

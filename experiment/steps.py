@@ -17,11 +17,12 @@ from .catch import CatchTrial
 from .pages import pages_for
 from .screen import Page
 from .screen_builder import ScreenBuilder
+from .second_tasks.base import SecondTask, second_task_of
 from .trial_kinds.base import TrialKind, in_block, kinds_of
 
 
-class KeyCheck(NamedTuple):
-    """A request to press one response key. It is skipped if this visit has checked that key."""
+class Check(NamedTuple):
+    """A request to set the volume, or to press one response key. It is made once in a visit."""
 
     page: Page
     is_skipped: bool
@@ -44,9 +45,10 @@ class Questionnaire(NamedTuple):
 class TrialStep(NamedTuple):
     trial: Trial
     kind: TrialKind | CatchTrial
+    second_task: SecondTask | None = None
 
 
-Step = Page | Questionnaire | KeyCheck | Instructions | TrialStep
+Step = Page | Questionnaire | Check | Instructions | TrialStep
 """A plain `Page` is a break."""
 
 
@@ -56,7 +58,7 @@ class Part(NamedTuple):
     visit: int
     builder: ScreenBuilder
     steps: Iterable[Step]
-    opening: Sequence[KeyCheck | Instructions] = ()  # comes first, and again after an interruption
+    opening: Sequence[Check | Instructions] = ()  # comes first, and again after an interruption
     scores: Sequence[float] = ()  # of the phase's trials that are already logged
 
 
@@ -77,15 +79,16 @@ def remaining_parts(session: Session, builder: ScreenBuilder) -> Iterator[Part]:
     for scheduled in session.agenda:
         phase, visit, run = scheduled.phase, scheduled.visit, session.on(scheduled.problem)
         if not phase_is_over(scores := run.scores(phase.name), phase):
-            in_phase = builder.during(phase)
+            in_phase = builder.during(phase, kinds_of(phase)[0].responses())
             keys = in_phase.wording.keys
-            checks = [KeyCheck(in_phase.key_check(key), (visit, key) in checked) for key in keys]
+            asked = {"volume": builder.volume_check()} | {key: in_phase.key_check(key) for key in keys}
+            checks = [Check(page, (visit, what) in checked) for what, page in asked.items() if page]
             pages = pages_for(phase.instructions, run.condition, in_phase)
             name = _quiz_name(phase)
             instructions = Instructions(pages, () if name in quizzes else phase.quiz, name)
             trials = _trials_and_breaks(run, phase, in_phase, len(scores))
             yield Part(visit, in_phase, trials, [*checks, instructions], scores)
-            checked |= {(visit, key) for key in keys}
+            checked |= {(visit, what) for what in asked}
             quizzes.add(name)
         yield questions(visit, scheduled.questions)
 
@@ -106,7 +109,7 @@ def _trials_and_breaks(
     run: Session, phase: Phase, builder: ScreenBuilder, n_scored: int
 ) -> Iterator[Step]:
     """Catch trials do not count towards a break, and a resumed phase does not open with one."""
-    kinds, rested_at = kinds_of(phase), n_scored
+    kinds, second_task, rested_at = kinds_of(phase), second_task_of(phase), n_scored
     between_breaks = (phase.break_every or 0) * (phase.block or 0)
     n_logged = sum(trial.phase == phase.name for trial in run.trials)
     for trial in run.planned(phase.name)[n_logged:]:
@@ -114,6 +117,7 @@ def _trials_and_breaks(
             rested_at = n_scored
             yield builder.page(builder.design.texts.rest)
         n_scored += trial.role != CATCH
-        yield TrialStep(
-            trial, CatchTrial() if trial.role == CATCH else in_block(kinds, trial.block)
-        )
+        if trial.role == CATCH:
+            yield TrialStep(trial, CatchTrial())
+        else:
+            yield TrialStep(trial, in_block(kinds, trial.block), second_task)

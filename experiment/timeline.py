@@ -1,7 +1,8 @@
 """Runs a session's steps: it yields each screen to a front end, and records the answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
 from ..study.design.criterion import phase_is_over
@@ -9,11 +10,12 @@ from ..study.storage.record import SessionRecord, Unrated
 from ..study.storage.session import Session
 from ..study.trial import CATCH, Response, Trial, is_correct
 from .pages import answer_to, confirm_quit, farewell, passes_quiz, question_pages, retry, show_pages
-from .screen import Page, QuitPressed, Screens
+from .scanner import Schedule
+from .screen import Page, QuitPressed, Screen, Screens
 from .screen_builder import ScreenBuilder
 from .steps import (
     Instructions,
-    KeyCheck,
+    Check,
     Part,
     Questionnaire,
     TrialStep,
@@ -62,6 +64,7 @@ class Timeline:
         self._session, self._builder, self._recorder = session, builder, recorder
         self._n_logged = len(session.trials)
         self._is_interrupted = session.record.resumes_after(self._n_logged)
+        self._schedule = Schedule(session)
 
     def screens(self, last_visit: int) -> Screens[None]:
         """The screens from wherever the session stands to the last answer of that visit."""
@@ -71,6 +74,7 @@ class Timeline:
         for part in remaining_parts(self._session, self._builder):
             if part.visit <= last_visit:
                 yield from self._part(part)
+                yield from self._unless_quit(self._schedule.end_run(part.builder))
 
     def closing(self, *, is_last: bool) -> Screens[None]:
         """The screens that follow once everything is saved."""
@@ -89,8 +93,9 @@ class Timeline:
                         if phase_is_over(scores, phase):
                             return
                 case Page():
+                    yield from self._unless_quit(self._schedule.end_run(builder))
                     yield from retry(step, builder)
-                case KeyCheck(page, is_skipped=False):
+                case Check(page, is_skipped=False):
                     yield from retry(page, builder)
                 case Instructions():
                     yield from self._instructions(step, builder)
@@ -121,26 +126,56 @@ class Timeline:
             recorder.amend(quizzes_passed=(*recorder.record.quizzes_passed, step.quiz_name))
 
     def trial(self, step: TrialStep, builder: ScreenBuilder) -> Screens[Response]:
-        """A trial is logged before its feedback, so nobody is asked again after seeing that."""
-        (trial, kind), number, unrated = step, self._n_logged + 1, self._recorder.record.unrated
-        if unrated and unrated.trial == number:
-            response = unrated.response
-        else:
-            response = yield from self._until_answered(lambda: kind.present(trial, builder))
-        if isinstance(kind, TrialKind) and builder.rates_afterwards(trial, response):
-            self._recorder.amend(unrated=Unrated(trial=number, response=response))
-            response = yield from self._until_answered(
-                lambda: builder.rating(kind.rated(trial, response), response)
-            )
+        """Each response is stored before the next screen, so that nobody is asked anything twice,
+        least of all after feedback. Until the trial's row is whole, the record holds it."""
+        (trial, kind, second_task), kept = step, self._kept_response()
+        response = kept or (yield from self._until_answered(lambda: self._presented(step, builder)))
+        for is_due, ask in _follow_ups(step, builder):
+            if is_due(response):
+                self._keep(response)
+                response, kept = (yield from self._until_answered(partial(ask, response))), None
+        ending = kind.conclude(trial, response, builder)
+        if _is_scanned(builder):  # the row also has the feedback's times
+            if not kept:
+                self._keep(response := self._schedule.with_times(response))
+                yield from self._unless_quit(self._schedule.kept_to(ending))
+                response = self._schedule.with_times(response)
+            ending = _shown([])
+        elif second_task and second_task.is_due(trial, response):
+            self._keep(response)
+            yield from self._unless_quit(_shown([]) if kept else ending)
+            asking = partial(second_task.ask, trial, response, builder)
+            response = yield from self._until_answered(asking)
+            ending = _shown(second_task.after(trial, response, builder))
         self._recorder.append(
             trial, replace(response, interrupted=True) if self._is_interrupted else response
         )
-        self._n_logged, self._is_interrupted = number, False
+        self._n_logged, self._is_interrupted = self._n_logged + 1, False
+        yield from self._unless_quit(ending)
+        return response
+
+    def _presented(self, step: TrialStep, builder: ScreenBuilder) -> Screens[Response]:
+        trial, kind, second_task = step
+        if _is_scanned(builder):
+            assert isinstance(kind, TrialKind)
+            yield from self._schedule.start_trial(trial, kind, builder)
+            return (yield from self._schedule.kept_to(kind.present(trial, builder)))
+        yield from _shown(second_task.before(trial, builder) if second_task else [])
+        return (yield from kind.present(trial, builder))
+
+    def _kept_response(self) -> Response | None:
+        unrated = self._recorder.record.unrated
+        return unrated.response if unrated and unrated.trial == self._n_logged + 1 else None
+
+    def _keep(self, response: Response) -> None:
+        self._recorder.amend(unrated=Unrated(trial=self._n_logged + 1, response=response))
+
+    def _unless_quit(self, screens: Screens[None]) -> Screens[None]:
+        """The rest of the screens are left out if quitting is begun and then cancelled."""
         try:
-            yield from kind.conclude(trial, response, builder)
+            yield from screens
         except QuitPressed:
             yield from self._after_quit_key()
-        return response
 
     def _until_answered(self, screens: Callable[[], Screens[Response]]) -> Screens[Response]:
         """The screens start again if the quit key is pressed and quitting is then cancelled."""
@@ -153,3 +188,28 @@ class Timeline:
     def _after_quit_key(self) -> Screens[None]:
         yield from confirm_quit(self._builder)
         self._is_interrupted = True
+        self._schedule.abandon_run()
+
+
+def _is_scanned(builder: ScreenBuilder) -> bool:
+    scanner = builder.design.scanner
+    return bool(scanner and builder.phase and scanner.covers(builder.phase))
+
+
+def _shown(screens: Iterable[Screen]) -> Screens[None]:
+    for screen in screens:  # noqa: UP028, since each gives back an input
+        yield screen
+
+
+def _follow_ups(
+    step: TrialStep, builder: ScreenBuilder
+) -> Iterator[tuple[Callable[[Response], bool], Callable[[Response], Screens[Response]]]]:
+    """What may be asked between the response and its feedback: whether it is due, and how."""
+    trial, kind, second_task = step
+    if second_task and not second_task.waits_for_feedback:
+        yield partial(second_task.is_due, trial), lambda so_far: second_task.ask(trial, so_far, builder)
+    if isinstance(kind, TrialKind):
+        yield (
+            lambda so_far: not so_far.rating and builder.rates_afterwards(trial, so_far),
+            lambda so_far: builder.rating(kind.rated(trial, so_far), so_far),
+        )

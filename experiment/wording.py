@@ -1,6 +1,7 @@
 """A design's texts, filled in for one participant."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -22,17 +23,21 @@ class Wording:
         """The response keys, from left to right."""
         return self.phase_keys or self.design.keys
 
-    def during(self, phase: Phase) -> "Wording":
-        """The wording within a phase. If the phase has other keys, each label keeps its position
-        from left to right. A practice phase's own labels are not counterbalanced."""
-        names, keys = self.assignment.names, self.assignment.keys
-        if phase.labels:
-            names = {label: label for label in phase.labels}
-            keys = dict(zip(phase.labels, phase.keys or self.keys, strict=False))
-        elif len(phase.keys) == len(self.keys):
+    def during(self, phase: Phase, responses: Mapping[str, str] = {}) -> "Wording":
+        """The wording within a phase, whose kind of trial may have `responses` of its own. If the
+        phase has other keys, each label keeps its position from left to right."""
+        if own := responses or {label: label for label in phase.labels}:
+            return self.with_responses(own, phase.keys or self.keys[: len(own)])
+        keys = self.assignment.keys
+        if len(phase.keys) == len(self.keys):
             keys = {label: phase.keys[self.keys.index(key)] for label, key in keys.items()}
-        assignment = self.assignment.model_copy(update={"names": names, "keys": keys})
+        assignment = self.assignment.model_copy(update={"keys": keys})
         return replace(self, assignment=assignment, phase_keys=phase.keys)
+
+    def with_responses(self, names: Mapping[str, str], keys: tuple[str, ...]) -> "Wording":
+        """With these responses in place of the labels. They are not counterbalanced."""
+        own = {"names": {**names}, "keys": dict(zip(names, keys, strict=False))}
+        return replace(self, assignment=self.assignment.model_copy(update=own), phase_keys=keys)
 
     @cached_property
     def labels_by_key(self) -> dict[str, str]:

@@ -23,10 +23,12 @@ class Space:
     dimensions: dict[str, Dimension]
     # For each dimension that is present or absent, the index of the absent value. None if unknown.
     absent: dict[str, int] | None = None
+    shared_unit: bool | None = None  # of the continuous dimensions; None if the design is silent
 
     @classmethod
     def of(cls, design: Design) -> "Space":
-        return cls(design.labels, design.contexts, design.dimensions, _absences(design))
+        absent = _absences(design)
+        return cls(design.labels, design.contexts, design.dimensions, absent, design.shared_unit)
 
     @property
     def nominal(self) -> list[str]:
@@ -128,7 +130,9 @@ def indices_of(names: Sequence[str], known: Sequence[str]) -> NDArray[np.int64]:
 def encode(trials: Sequence[Trial], space: Space, planned: TrainingItems | None = None) -> Trials:
     columns = [[trial.features[name] for trial in trials] for name in space.dimensions]
     features, context = _as_arrays(columns, [trial.context for trial in trials], space)
-    label = indices_of([trial.taught for trial in trials], space.labels)
+    # A later stage's own labels teach a model nothing.
+    taught = [trial.taught if trial.taught in space.labels else "" for trial in trials]
+    label = indices_of(taught, space.labels)
     return Trials(space, features, context, label, planned)
 
 
@@ -172,16 +176,26 @@ def unit_features(trials: Trials) -> NDArray[np.float64]:
     return _scaled(trials.features, trials)
 
 
-def _scaled(features: NDArray[np.float64], trials: Trials) -> NDArray[np.float64]:
+def ends_of_dimensions(trials: Trials) -> NDArray[np.float64]:
+    """Each dimension's lowest and highest value, shaped (dimensions, 2)."""
     taught = training_items(trials).features
     known = taught if len(taught) else trials.features
-    scaled = np.empty_like(features)
+    ends = np.empty((len(trials.space.dimensions), 2))
     for column, dimension in enumerate(trials.space.dimensions.values()):
-        low, high = dimension.range or (0, len(dimension.values) - 1)
+        ends[column] = dimension.range or (0, len(dimension.values) - 1)
         if not dimension.values and not dimension.range and len(known):
-            low, high = known[:, column].min(), known[:, column].max()
-        scaled[:, column] = (features[:, column] - low) / (high - low or 1)
-    return scaled
+            ends[column] = known[:, column].min(), known[:, column].max()
+    return ends
+
+
+def _scaled(features: NDArray[np.float64], trials: Trials) -> NDArray[np.float64]:
+    """With a shared unit, the widest continuous dimension fills 0..1, and the rest are centred."""
+    space, (low, high) = trials.space, ends_of_dimensions(trials).T
+    if space.shared_unit and space.continuous:
+        is_continuous = np.isin(list(space.dimensions), space.continuous)
+        spare = ((high - low)[is_continuous].max() - (high - low)) * is_continuous / 2
+        low, high = low - spare, high + spare
+    return np.asarray((features - low) / np.where(high != low, high - low, 1))
 
 
 class Exemplars(NamedTuple):

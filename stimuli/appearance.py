@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from ..study.design.items import path_in_study
 from ..study.design.logged import POSITION, SEPARATOR, shown_column
 from ..study.design.mistakes import DesignError
 from ..study.design.schema import Design, Dimension
@@ -15,6 +16,9 @@ from ..study.storage.record import Assignment
 from .features import MappedLook
 from .raster import render
 from .scene import Scene, Word
+from .sounds import Sound, SoundFile, Tone, level_of
+
+_BEEP_HZ = 600
 
 
 class Appearance:
@@ -61,6 +65,21 @@ class Appearance:
     def scene(self, features: Features, tags: Mapping[str, str], phase: str = "") -> Scene:
         mapped = self.mapped(phase, tags)
         return mapped.look.draw(self.levels(features, tags, phase), tags)
+
+    def sound(self, features: Features, tags: Mapping[str, str], phase: str = "") -> Sound | None:
+        look = self.mapped(phase, tags).look
+        return look.sound(self.levels(features, tags, phase), tags) if look.is_heard else None
+
+    @cached_property
+    def beep(self) -> Tone | None:
+        """For setting the volume: as loud as the loudest item, if items are heard at all."""
+        levels = list[float]()
+        for mapped in (*self.sets, *self._practice_looks.values()):
+            files = (path_in_study(self.folder, name) for name in mapped.look.sound_files())
+            levels += [level_of(SoundFile(path)) for path in files]
+            if mapped.look.is_heard and (level := mapped.look.features.get("level")):
+                levels += map(float, mapped.levels.get("level", [level.default]))
+        return Tone(_BEEP_HZ, min(0, round(max(levels))), 0.4) if levels else None
 
     def levels(
         self, features: Features, tags: Mapping[str, str], phase: str

@@ -14,17 +14,21 @@ from .appearance import Appearance
 from .looks.base import looks_of
 from .raster import thumbnail_of
 from .scene import Scene
+from .sounds import SoundFile, samples_of
 
 _LONG_BLOCK = 500
 
 
 def checked_images(design: Design, folder: Path) -> dict[str, str]:
-    """Check that every image loads. Returns their hashes, so that later changes are noticed."""
+    """Check that every image and sound loads. Returns their hashes, to notice later changes by."""
     hashes = {}
     item_images = [name for look in looks_of(design, folder) for name in look.image_files()]
     for name in dict.fromkeys([*item_images, *page_images(design)]):
         path = path_in_study(folder, name)
         thumbnail_of(path)
+        hashes[name] = file_hash(path)
+    for name in (name for look in looks_of(design, folder) for name in look.sound_files()):
+        samples_of(SoundFile(path := path_in_study(folder, name)))
         hashes[name] = file_hash(path)
     return hashes
 
@@ -48,7 +52,7 @@ def lookalikes(design: Design, appearance: Appearance) -> list[str]:
     warnings = []
     for condition in design.conditions:
         for phase in filter(design.lists_items_of, design.phases_in(condition)):
-            first_seen: dict[tuple[int, str], Item] = {}
+            first_seen: dict[object, Item] = {}
             for item in items_for(design, phase, condition):
                 if not item.label:
                     continue
@@ -57,7 +61,8 @@ def lookalikes(design: Design, appearance: Appearance) -> list[str]:
                     looks[scene] = hash(
                         appearance.picture(scene, design.display.background, 200).tobytes()
                     )
-                twin = first_seen.setdefault((looks[scene], item.context), item)
+                sound = appearance.sound(item.features, item.tags, phase.name)
+                twin = first_seen.setdefault((looks[scene], sound, item.context), item)
                 if twin.label != item.label:
                     first, second = (
                         f"{member.label} ({', '.join(map(str, member.features.values()))})"

@@ -43,7 +43,9 @@ class MappedLook:
                 continue
             if dimension.range:
                 ends = [float(level) for level in levels]
-                chosen[name] = float(np.interp(float(value), dimension.range, ends))
+                is_log = getattr(self.look.features[name], "log", False)
+                level = np.interp(float(value), dimension.range, np.log(ends) if is_log else ends)
+                chosen[name] = float(np.exp(level) if is_log else level)
             else:
                 chosen[name] = levels[dimension.values.index(str(value))]
         return chosen
@@ -70,7 +72,7 @@ def _levels(
         if isinstance(feature, Amount):
             low, high = feature.limits
             if isinstance(level, str) or not low <= level <= high:
-                raise DesignError(setting, f"{level!r} cannot be drawn. Use {low:g} to {high:g}.")
+                raise DesignError(setting, f"{level!r} is out of range. Use {low:g} to {high:g}.")
         elif not feature.any_colour:
             require_known(setting, [str(level)], feature.levels, "a level of this feature")
         elif not re.fullmatch(r"#[0-9a-fA-F]{6}", str(level)):
@@ -84,7 +86,7 @@ def _default_levels(
     feature: Amount | Choice, dimension: Dimension, count: int
 ) -> tuple[float | str, ...]:
     if isinstance(feature, Amount):
-        return tuple(np.linspace(*feature.span, count).tolist())
+        return tuple((np.geomspace if feature.log else np.linspace)(*feature.span, count).tolist())
     # A value named "red" must not come out blue.
     if feature.any_colour and all(
         value.lower() in ImageColor.colormap for value in dimension.values

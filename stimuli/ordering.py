@@ -13,14 +13,12 @@ from .generators.base import Exemplar, ItemGenerator, Random
 Block = Sequence[Exemplar]
 
 
-def in_order(
+def blocks_in_order(
     generator: ItemGenerator, phase: Phase, condition: Condition, variant: int | None, seed: int
-) -> Iterator[tuple[int, Exemplar]]:
-    """Each trial's block number and item."""
+) -> Iterable[Block]:
+    """An endless series of blocks, each with its items in the order of their trials."""
     rng = random_stream(seed, "sequence", phase.name)
-    blocks = _ordered(generator.blocks(phase, condition, variant, seed, rng), phase, rng)
-    items = ((number, item) for number, block in enumerate(blocks, 1) for item in block)
-    return itertools.islice(items, phase.max_trials)
+    return _ordered(generator.blocks(phase, condition, variant, seed, rng), phase, rng)
 
 
 def _ordered(blocks: Iterable[Block], phase: Phase, rng: Random) -> Iterable[Block]:

@@ -108,6 +108,13 @@ def stroke(start: Point, end: Point, width: float, fill: str) -> Polygon:
     return Polygon(tuple((x + side * dx, y + side * dy) for (x, y), side in corners), fill)
 
 
+LOUDSPEAKER: Scene = (
+    box(-0.1, 0, 0.1, 0.12, "#303030"),
+    Polygon(((-0.05, 0.06), (0.09, 0.17), (0.09, -0.17), (-0.05, -0.06)), "#303030"),
+)
+"""What is shown while a sound plays."""
+
+
 def ink_for(background: str) -> str:
     """Black or white, whichever is easier to read on the background."""
     red, green, blue = bytes.fromhex(background[1:])

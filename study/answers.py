@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from .design.logged import has_quiz
+from .design.logged import has_quiz, has_second_task
 from .design.pages import Question
 from .design.schema import Design
 from .storage.session import Session
@@ -31,11 +31,15 @@ def answer_columns(questions: Sequence[Question], sessions: Sequence[Session]) -
 
 
 def attention_of(session: Session) -> dict[str, float]:
-    """A session's catch-trial accuracy and quiz failures, if its design has these checks."""
+    """A session's accuracy on catch trials and a second task, and its quiz failures, where its
+    design has these."""
     checks: dict[str, float] = {}
     if any(phase.catch for phase in session.design.phases):
         accuracy = session.catch_accuracy
         checks["catch_accuracy"] = math.nan if accuracy is None else accuracy
+    if has_second_task(session.design):
+        accuracy = session.second_task_accuracy
+        checks["second_task_accuracy"] = math.nan if accuracy is None else accuracy
     if has_quiz(session.design):
         checks["quiz_failures"] = session.record.quiz_failures
     return checks

@@ -40,6 +40,8 @@ def trial_frame(design: Design, sessions: Sequence[Session]) -> "pd.DataFrame":
         dtypes["rewarded"] = "float64"
     numeric = {POSITION, VISIT, gap_column("fixation"), gap_column("blank")}
     dtypes |= dict.fromkeys(numeric & set(planned_tags(design)), "float64")
+    added = (session.design.added_columns.items() for session in sessions)
+    dtypes |= {name: "float64" for name, column in itertools.chain(*added) if column.is_number}
     columns = {}
     for name in dict.fromkeys([*names, *(name for log in logs for name in log)]):
         cells = (cell for log in logs for cell in log.get(name) or [None] * len(log["trial"]))

@@ -37,6 +37,9 @@ def broken_rule(dataset: Dataset, session: Session) -> str | None:
     on_catch = session.catch_accuracy
     if rules.min_catch_accuracy and on_catch is not None and on_catch < rules.min_catch_accuracy:
         return f"Rule: accuracy on catch trials below {rules.min_catch_accuracy:g}"
+    least = rules.min_second_task_accuracy
+    if least and (on_second := session.second_task_accuracy) is not None and on_second < least:
+        return f"Rule: accuracy on the second task below {least:g}"
     if (most := rules.max_quiz_failures) is not None and session.record.quiz_failures > most:
         return f"Rule: failed the quiz more than {counted(most, 'time')}"
     return None
@@ -81,7 +84,7 @@ def _untaught_notices(dataset: Dataset) -> Iterator[str]:
     """A warning about people who were never taught some of the study's labels."""
     lacking, design = [], dataset.design
     for run in dataset.runs:
-        taught = [trial.taught for trial in run.trials if trial.taught]
+        taught = [trial.taught for trial in run.trials if trial.taught in design.labels]
         if len(taught) >= 5 * len(design.labels) and len(set(taught)) < len(design.labels):
             lacking.append(run.name)
     if lacking:

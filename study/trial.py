@@ -1,12 +1,18 @@
 """A trial, and the response to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .design.values import Features
 
-CATEGORY, RATING = "category", "rating"
+CATEGORY, RATING, RECOGNITION, SIMILARITY = "category", "rating", "recognition", "similarity"
+NEW_CATEGORY = "new category"  # one of a phase's own labels, which no model knows
 FEATURE = "feature: "  # in what is asked, before the name of a dimension
 PRACTICE, CATCH = "practice", "catch"
+OLD, NEW = "old", "new"
+
+# Columns of the logs that have a second task, or were taken in a scanner.
+SECOND_ASKED, SECOND_ANSWER, SECOND_RESPONSE = "second_asked", "second_answer", "second_response"
+RUN, TIMED_EVENTS = "run", ("fixation", "item", "feedback")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +48,14 @@ class Response:
     key: str = ""
     rating: str = ""
     rating_rt: float | None = None
+    cells: dict[str, str] = field(default_factory=dict)  # of the added columns that are measured
 
 
 def is_correct(trial: Trial, response: Response) -> bool:
     return bool(trial.answer) and response.value == trial.answer
+
+
+def second_task_of_trial(trial: Trial, response: Response) -> tuple[str, str, str]:
+    """What a second task asked, its right answer, and the response. Empty if there was none."""
+    given = response.cells.get(SECOND_RESPONSE, "")
+    return (trial.tags[SECOND_ASKED], trial.tags[SECOND_ANSWER], given) if given else ("", "", "")

@@ -41,18 +41,29 @@ class Halves(ItemGenerator):
             yield [Exemplar({"x": x}, "", labels[x > split], {"far": str(x > 0.9)}) for x in xs]
 """,
     "experiment/trial_kinds/liking.py": """
+from ...study.design.schema import AddedColumn
+from ..other_items import other_item
 from ..screen import Caption
 from .base import Procedure, TrialKind
 
 class Liking(TrialKind):
     points: int = 5
 
-    def procedure(self, item, design, phase, rng):
-        return Procedure("liking", "", "")
+    n_items = 2
+    columns = {"longer": AddedColumn(description="The side of the longer bar")}
+
+    def procedures(self, block):
+        for item, other in zip(block.items, reversed(block.items)):
+            side = "left" if item.features["x"] > other.features["x"] else "right"
+            yield Procedure("liking", "", "", {"longer": side}, [other])
 
     def present(self, trial, builder):
         keys = {str(point): str(point) for point in range(1, self.points + 1)}
-        return builder.question(trial, builder.item(trial, Caption("How nice?", "below")), keys)
+        pair = [trial, other_item(trial, builder.design, 2)]
+        return builder.question(trial, builder.row(trial, pair, Caption("How nice?", "below")), keys)
+
+    def simulated_response(self, trial, options, mind):
+        return options[0] if trial.tags["longer"] == "left" else options[-1]
 
     def method(self, design, phase):
         return f"a rating on {self.points} points"
@@ -163,7 +174,12 @@ def test_a_look_a_generator_a_kind_of_trial_and_a_model_each_take_one_file(copy,
     edit(folder, {"phases.1.trial": {"kind": "liking", "points": 3}})
     python_with(copy, "-c", USE_THE_ADDITIONS, folder, tmp_path / "outcomes.xml")
     log, page = log_of(folder, "sim001"), report_text(folder / "results" / "report.html")
-    assert {row["response"] for row in log if row["asked"] == "liking"} <= set("123")
+    pairs = [row for row in log if row["asked"] == "liking"]
+    assert {(row["longer"], row["response"], float(row["x"]) > float(row["x_2"])) for row in pairs} == {
+        ("left", "1", True),
+        ("right", "3", False),
+    }
+    assert "The side of the longer bar" in (folder / "dataset_description.json").read_text("utf-8")
     assert [row["far"] for row in log] == [str(float(row["x"]) > 0.9) for row in log]
     assert all(
         words in page for words in ("a black bar", "a rating on 3 points", "was last (repeats)")

@@ -14,6 +14,7 @@ from ...study.dataset import Dataset
 from ...study.seeds import model_seed
 from ...study.storage.folder import Folder, Study
 from ...study.storage.loading import load_study
+from ..fitting.fairness import stretch_warning
 from ..fitting.predictions import joined_to_trials, prediction_table
 from ..fitting.runs import encoded
 
@@ -57,6 +58,7 @@ def predict(
         for run, outcome in zip(runs, outcomes, strict=True)
     }
     notices = [*dataset.warnings, *(text for outcome in outcomes for text in outcome.warnings)]
+    notices += filter(None, [stretch_warning(runs)])
     if setup.is_batch and all((run.trials.label >= 0).all() for run in runs):
         notices.append("Gibbs predicts only trials without feedback, and there are none.")
     for notice in dict.fromkeys(notices):

@@ -94,5 +94,5 @@ def _store(study: Study, sessions: Sequence[Session]) -> None:
         for session, log in zip(sessions, paths, strict=True):
             for path, content in files_of_session(session.record, session.values(), log).items():
                 transaction.write(path, content)
-        designs = [*(record.design for record in records), study.design]
+        designs = [*(record.design for record in records), sessions[0].design]
         describe_data(transaction, study.folder, designs, simulated=True)

@@ -28,6 +28,16 @@ def naming_columns(design: Design) -> Sequence[str]:
     return design.analysis.transfer_by or named[:1] or list(design.dimensions)
 
 
+def unique_naming_columns(design: Design, items: Sequence[Trial]) -> Sequence[str]:
+    """Columns that give each of these different items a name of its own."""
+    files = [column for column in ("image", "sound") if column in design.tags]
+    for column in (*_NAMING_COLUMNS, *files):
+        names = {item.tags.get(column) for item in items}
+        if len(names) == len(items) and all(names):
+            return [column]
+    return [*design.dimensions, *files]
+
+
 def item_name(trial: Trial, design: Design, columns: Sequence[str]) -> tuple[str, ...]:
     """The item's values in these columns, or the cues that it shows; and then any context."""
     values = {column: (trial.features | trial.tags).get(column, "") for column in columns}

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,8 @@ from ...study.design.analyses import CHANGES, CONTEXT_CHANGE
 from ...study.design.phases import Phase
 from ...study.design.schema import Design
 from ...study.tables.table import natural_order
-from ...study.trial import CATEGORY, RATING, Trial
+from ...study.trial import CATEGORY, OLD, RATING, RECOGNITION, SIMILARITY, Trial, second_task_of_trial
+from ...experiment.trial_kinds.base import in_block, kinds_of
 
 _FEWEST_REPEATS = 12  # of the same error, which chance would give once in 4,096 times or less
 
@@ -117,10 +118,6 @@ class TrialTable:
         it. Chance is unknown where trials seem to have offered only some of the labels.
         """
         design, frame = self.dataset.design, self.frame
-        n_values = {
-            f"feature: {name}": len(dimension.values)
-            for name, dimension in design.dimensions.items()
-        }
         is_category = (frame["asked"] == CATEGORY) & (frame["answer"] != "")
         is_given = frame["answer"].isin(frame["response"][is_category])
         in_use = is_category & (is_given | (frame["answer"][is_category & is_given].nunique() < 2))
@@ -129,8 +126,48 @@ class TrialTable:
         of_category = in_use / n_labels.where(n_labels > 1, len(design.labels))
         if n_labels.max() > 2 and not design.runnable and self._offered_pairs(is_category):
             of_category *= np.nan
-        chance = (1 / frame["asked"].map(n_values).astype(float)).where(~is_category, of_category)
-        return chance.where(self.accuracy.notna())
+        return of_category.where(is_category, self._declared_chance()).where(self.accuracy.notna())
+
+    def _declared_chance(self) -> "pd.Series[float]":
+        """What each kind of trial gives, on the scored trials that ask for no category."""
+        chances = []
+        for run in self.dataset.runs:
+            phase_of = cache(run.phase)
+            kinds = cache(lambda name, phase_of=phase_of: kinds_of(phase_of(name)))
+            chances += [
+                in_block(kinds(trial.phase), trial.block).chance(trial, run.design, phase_of(trial.phase))
+                if trial.answer and trial.asked != CATEGORY
+                else np.nan
+                for trial in run.trials
+            ]
+        return pd.Series(chances, dtype=float)
+
+    @cached_property
+    def rating(self) -> "pd.Series[float]":
+        """On any scale, whether of one item or of a pair."""
+        frame = self.frame
+        is_of_a_pair = (frame["asked"] == SIMILARITY) & (frame["response"] != "")
+        return frame["rating"].fillna(frame["response"][is_of_a_pair].astype(float))
+
+    @cached_property
+    def _recognition(self) -> pd.DataFrame:
+        """Whether it was the trial's own question or its second task. 1 is old, and 0 new."""
+        rows = []
+        for run in self.dataset.runs:
+            for trial, response in zip(run.trials, run.responses, strict=True):
+                own = trial.asked, trial.answer, response.value
+                asked, *judged = own if own[0] == RECOGNITION else second_task_of_trial(trial, response)
+                rows.append(judged if asked == RECOGNITION else ["", ""])
+        table = pd.DataFrame(rows, columns=["answer", "response"])
+        return (table == OLD).astype(float).where(table != "")
+
+    @property
+    def was_studied(self) -> "pd.Series[float]":
+        return self._recognition["answer"]
+
+    @property
+    def said_old(self) -> "pd.Series[float]":
+        return self._recognition["response"]
 
     def _offered_pairs(self, is_category: "pd.Series[bool]") -> bool:
         """Whether every item's many errors all went to one other label, as when a trial offers the
@@ -146,7 +183,7 @@ class TrialTable:
     def untrimmed_rt(self) -> "pd.Series[float]":
         """The times of right answers, and of choices that have no right answer."""
         frame = self.frame
-        is_choice = (frame["response"] != "") & (frame["asked"] != RATING)
+        is_choice = (frame["response"] != "") & ~frame["asked"].isin([RATING, SIMILARITY])
         return frame["rt"].where(is_choice & (self.accuracy != 0))
 
     @cached_property

@@ -307,6 +307,23 @@ def bounds(panels: Sequence[Panel], labels: Sequence[str], x_label: str, y_label
     return figure
 
 
+def named_points(panels: Sequence[Panel], x_label: str, y_label: str) -> Figure:
+    """A map with one unit on both axes. A series has a `name`, and its points' `names`, x and y."""
+    figure, grid = _grid(len(panels), height=3.4)
+    for axes, panel in zip(grid, panels, strict=True):
+        for style, series in enumerate(panel["series"]):
+            colour, marker = _COLOURS[style % len(_COLOURS)], _MARKERS[style % len(_MARKERS)]
+            label = f" {series['name']}" if series["name"] else None
+            axes.scatter(series["x"], series["y"], 22, color=colour, marker=marker, label=label)
+            for name, *point in zip(series["names"], series["x"], series["y"], strict=True):
+                axes.annotate(name, point, (3, 3), textcoords="offset points", fontsize=6.5)
+        axes.set(xlabel=x_label, ylabel=y_label)
+        axes.margins(0.12)
+        axes.set_aspect("equal", adjustable="datalim")
+    _legend(figure, grid)
+    return figure
+
+
 def scatters(
     panels: Sequence[Panel], x_label: str, y_label: str, columns: int | None = None
 ) -> Figure:

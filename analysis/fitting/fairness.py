@@ -4,9 +4,11 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ...modeling.model import Parameter
 from ...modeling.setups import Setup, all_parameters
-from ...modeling.trials import Space
+from ...modeling.trials import Space, ends_of_dimensions
 from ...study.dataset import Dataset
 from ...study.errors import series
 from ...study.trial import CATEGORY
@@ -18,6 +20,7 @@ FITTED = "fitted"
 NO_CHOICES = "no trial asks for a category, and models predict only such choices"
 
 _PRECISION_SETTINGS = ("chains", "runs", "samples", "burn_in", "lag")  # these change no theory
+_UNEQUAL_SPANS = 1.1  # the widest over the narrowest
 _TRIALS_TO_MEET_A_LABEL = 10  # for each label; a shorter run may just have ended too soon
 
 
@@ -80,6 +83,23 @@ def _parameters(first: Setup, second: Setup, space: Space) -> Iterator[tuple[str
 def _state(setup: Setup, parameter: Parameter) -> str:
     is_free = any(free.name == parameter.name for free in setup.free)
     return FITTED if is_free else f"fixed at {setup.values[parameter.name]:g}"
+
+
+def stretch_warning(runs: Sequence[Run]) -> str:
+    """If continuous dimensions of unequal spread are each scaled to 0..1, and nobody chose that."""
+    trials = next((run.trials for run in runs if len(run.trials)), None)
+    if trials is None or trials.space.shared_unit is not None or not trials.space.continuous:
+        return ""
+    spans = dict(zip(trials.space.dimensions, np.ptp(ends_of_dimensions(trials), axis=1), strict=True))
+    narrowest, *_, widest = sorted(trials.space.continuous * 2, key=spans.__getitem__)
+    if not 0 < _UNEQUAL_SPANS * spans[narrowest] < spans[widest]:
+        return ""
+    return (
+        f"{widest} spans {spans[widest]:.3g} and {narrowest} {spans[narrowest]:.3g}, but the models "
+        "stretch each to 0..1. If they are in one unit, as coordinates from scaling are, that "
+        "changes which items are near: put shared_unit = true at the top of study.toml. If they "
+        "are not, shared_unit = false ends this warning."
+    )
 
 
 def asks_no_category(dataset: Dataset) -> bool:

@@ -78,7 +78,8 @@ def efficiency_table(
         cap = dataset.cap(session, phase)
         rows[run.number] = person_ttc(session, rule, cap, sliding=design.analysis.ttc == "sliding")
         if observer and not rule.only_classifies:
-            rows[run.number]["note"] = f"No model answers the inference trials of {phase}."
+            what = "gives the labels" if rule.has_new_labels else "answers the inference trials"
+            rows[run.number]["note"] = f"No model {what} of {phase}."
         elif observer and session.scores(phase):
             trials = _trials_for_model(session, phase)
             replayed.append((run.number, sum(trial.phase == phase for trial in trials), cap))

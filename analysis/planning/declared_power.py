@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from ...study.trial import OLD
 from ...study.design.analyses import DeclaredTest
 from ...study.design.phases import Phase
 from ...study.design.schema import Design
@@ -142,11 +143,17 @@ def _item_factors(design: Design, test: DeclaredTest) -> Levels:
 
 
 def _chance(design: Design, test: DeclaredTest) -> float | None:
+    if test.response == OLD and OLD not in design.labels:
+        return 0.5
     if test.measure == "response":
         return len(design.analysis.recode.get(test.response or "", [""])) / len(design.labels)
     phases = (phase for phase, _, _ in design.versions() if not phase.practice)
-    infers = any("inference" in p.kinds for p in phases if p.name in (test.phases or [p.name]))
-    return None if infers else 1 / len(design.labels)
+    asks_more = any(
+        phase.has_new_labels or set(phase.kinds) - {"classification", "observation", "rating"}
+        for phase in phases
+        if phase.name in (test.phases or [phase.name])
+    )
+    return None if asks_more else 1 / len(design.labels)
 
 
 def _obstacle(design: Design, test: DeclaredTest, levels: Levels) -> str:

@@ -23,6 +23,7 @@ _PRESENT = {
     "category came": "category comes",
     "observer saw": "observer will see",
     "and gave": "and give",
+    "digit had": "digit has",
 }
 _FUTURE = {
     "was not": "will not be",
@@ -43,6 +44,8 @@ _FUTURE = {
     "gave consent": "will give consent",
     "knew the": "will know the",
     "differed from": "will differ from",
+    "did not end": "will not end",
+    "answer got": "answer will get",
     "dropped one": "will drop one",
     "Feedback named": "Feedback will name",
     "response scored": "response will score",

@@ -2,6 +2,8 @@
 
 from statistics import fmean
 
+from ...experiment.scanner import time_allowed
+from ...experiment.second_tasks.base import second_task_of
 from ...experiment.trial_kinds.base import kinds_of
 from ...study.design.agenda import ScheduledPhase, agenda_of, opening_questions
 from ...study.design.phases import Phase
@@ -50,11 +52,15 @@ def _seconds(
 ) -> float:
     phase, count = scheduled.phase, _n_trials(scheduled.phase, is_fastest)
     timing = design.timing_of(phase)
+    scanner = design.scanner if design.scanner and design.scanner.covers(phase) else None
     trial = timing.mean_gaps + fmean(
-        kind.seconds(phase, timing, _RESPONSE_SECONDS) for kind in kinds_of(phase)
+        time_allowed(kind, phase, timing) if scanner else kind.seconds(phase, timing, _RESPONSE_SECONDS)
+        for kind in kinds_of(phase)
     )
     if phase.rating and "rating" not in phase.kinds:
         trial += _RESPONSE_SECONDS
+    if second_task := second_task_of(phase):
+        trial += second_task.seconds(timing, _RESPONSE_SECONDS)
     n_catches = count // phase.catch.every if phase.catch else 0
     n_breaks = (
         (count - 1) // (phase.block * phase.break_every) if phase.block and phase.break_every else 0
@@ -63,6 +69,6 @@ def _seconds(
         1, sum(applies(page.only, group | scheduled.problem) for page in phase.instructions)
     )
     n_pages += n_breaks + len(phase.quiz) + len(scheduled.questions)
-    return (
-        count * trial + n_catches * (timing.mean_gaps + _RESPONSE_SECONDS) + n_pages * _PAGE_SECONDS
-    )
+    waits = (1 + n_breaks) * (scanner.lead_in + scanner.lead_out) if scanner else 0
+    catches = n_catches * (timing.mean_gaps + _RESPONSE_SECONDS)
+    return count * trial + catches + n_pages * _PAGE_SECONDS + waits

@@ -123,12 +123,14 @@ def _saved(path: Path) -> pd.DataFrame:
 
 def _exclusions(design: Design) -> str:
     rules, min_catch = design.exclude, design.exclude.min_catch_accuracy
+    min_second = rules.min_second_task_accuracy
     phrases = {
         "does not finish": rules.unfinished or None,
         f"has an accuracy below {rules.min_accuracy}": rules.min_accuracy,
         f"misses more than {rules.max_misses} of the trials": rules.max_misses,
         f"has a median response time below {rules.min_median_rt} s": rules.min_median_rt,
         f"has an accuracy on catch trials below {min_catch}": min_catch,
+        f"has an accuracy on the second task below {min_second}": min_second,
         f"fails the quiz more than {rules.max_quiz_failures} times": rules.max_quiz_failures,
     }
     used = [phrase for phrase, value in phrases.items() if value is not None]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ...experiment.pages import first_paragraph_if_default
-from ...experiment.trial_kinds.base import kinds_of
+from ...experiment.checks import tasks_of
 from ...stimuli.appearance import Appearance
 from ...stimuli.generators.base import generator_of
 from ...study.design.online import Online
@@ -134,8 +134,8 @@ def _texts(design: Design) -> ReportTable:
     shown += [
         (f"{place}.trial", text, "")
         for phase, _, place in design.versions()
-        for kind in kinds_of(phase)
-        for text in kind.texts()
+        for task in tasks_of(phase)
+        for text in filter(None, task.texts())
     ]
     texts = pd.DataFrame(shown, columns=["setting", "text", "image"])
     caption = "The texts, before keys and names are filled in."

@@ -17,7 +17,8 @@ from ...experiment.screen_builder import ScreenBuilder
 from ...experiment.timeline import MemoryRecorder, Timeline
 from ...stimuli.appearance import Appearance
 from ...stimuli.raster import thumbnail_of
-from ...stimuli.scene import Scene, Shape, Word, ink_for, moved
+from ...stimuli.sounds import Sound, Tone
+from ...stimuli.scene import Polygon, Scene, Shape, Word, ink_for, moved
 from ...study.design.agenda import ScheduledPhase
 from ...study.design.items import path_in_study
 from ...study.design.markdown import html_of
@@ -67,7 +68,7 @@ class ExampleSessions:
     def of_group(self, group: Condition) -> Iterator[Storyboard]:
         design = self._design
         record = new_record(design, "example", "simulated", Slot(condition=group), design.seed)
-        session = Session(Path(record.participant), record, design)
+        session = Session(Path(record.participant), record, record.design)
         builder = ScreenBuilder.for_person(design, record.assignment, self._appearance.folder)
         yield from self._consent(builder)
         agenda, last_visit = iter(session.agenda), session.agenda[-1].visit
@@ -117,7 +118,7 @@ class ExampleSessions:
             name += f", only if {in_words(phase.only)}"
         opening = list[PicturedScreen]()
         for step in part.opening:
-            if isinstance(step, steps.KeyCheck):
+            if isinstance(step, steps.Check):
                 opening += [] if step.is_skipped else [self._page(step.page)]
                 continue
             opening += self._pages(step.pages, phase.instructions, condition | scheduled.problem)
@@ -159,7 +160,7 @@ class ExampleSessions:
         def screens_after(answer: str | None) -> list[Screen]:
             person = _ExamplePerson(answer)
             play(Timeline(session, builder, MemoryRecorder(session)).trial(step, builder), person)
-            return [screen for screen in person.screens if screen.seconds != 0]
+            return [screen for screen in person.screens if screen.seconds != 0 and not _goes_on(screen)]
 
         trial = step.trial
         right = trial.taught if trial.asked == CATEGORY and trial.taught else trial.answer
@@ -202,7 +203,7 @@ class ExampleSessions:
                 part = ScreenPart(text, mark, band.colour, ink_for(band.colour))
             (above if place in ("above", "middle") else below).append(part)
         middle = list[ScreenPart]()
-        if any(map(_is_key_under_an_item, screen.scene)):
+        if _is_wide(screen.scene):
             legible = (
                 replace(shape, size=_KEY_HEIGHT) if _is_key_under_an_item(shape) else shape
                 for shape in screen.scene
@@ -211,6 +212,7 @@ class ExampleSessions:
             middle = [ScreenPart("", self._strip(row, screen.background, 1.5 / _WIDE))]
         elif screen.scene:
             middle = [ScreenPart("", self._picture(screen.scene, screen.background, _PIXELS))]
+        below += [ScreenPart(f"[{_heard(screen.sound)}]")] if screen.sound else []
         parts = [*above, *middle, *below]
         return PicturedScreen(
             screen.background, ink_for(screen.background), parts, note, _duration(screen)
@@ -223,8 +225,28 @@ class ExampleSessions:
         return picture.crop((0, margin, _WIDE_PIXELS, _WIDE_PIXELS - margin))
 
 
+def _is_wide(scene: Scene) -> bool:
+    xs = (
+        x
+        for shape in scene
+        for x, _ in (shape.points if isinstance(shape, Polygon) else [(shape.x, shape.y)])
+    )
+    return any(abs(x) > 0.5 for x in xs)
+
+
+def _heard(sound: Sound) -> str:
+    if isinstance(sound, Tone):
+        return f"a tone of {sound.frequency:.0f} Hz and {sound.level:.0f} dB, for {sound.seconds:.2f} s"
+    return sound.path.name
+
+
 def _is_key_under_an_item(shape: Shape) -> TypeGuard[Word]:
     return isinstance(shape, Word) and shape.y < -0.5
+
+
+def _goes_on(screen: Screen) -> bool:
+    """Whether it is only the rest of an answered screen, on a fixed schedule."""
+    return screen.scheduled_at is not None and bool(screen.captions) and screen.event is None
 
 
 def _turning(page: Page) -> str:

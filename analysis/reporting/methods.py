@@ -9,9 +9,9 @@ import pandas as pd
 from ...stimuli.appearance import Appearance
 from ...stimuli.checks import checked_images
 from ...stimuli.generators.base import generator_of
-from ...stimuli.looks.base import look_of
+from ...stimuli.looks.base import has_sounds, look_of
 from ...study.dataset import Dataset
-from ...study.design.logged import has_inference, has_ratings
+from ...study.design.logged import has_inference, has_ratings, has_second_task
 from ...study.design.mistakes import DesignError
 from ...study.design.schema import Design
 from ...study.errors import SortalError, counted, series
@@ -80,6 +80,10 @@ def _participants(dataset: Dataset, design: Design) -> Iterator[str]:
         yield f"Their responses were drawn from the model {series(models)}."
         if has_inference(design):
             yield "Inferences were not: they favoured the value most often seen with the category."
+        kinds = {kind for version in design.versions() for kind in version.phase.kinds}
+        has_new_labels = any(phase.has_new_labels for phase in design.phases)
+        if kinds - {"classification", "observation", "exposure", "inference", "rating"} or has_second_task(design) or has_new_labels:
+            yield "Responses that no model gives were drawn by simple rules, fitted to nobody."
         if has_ratings(design) or design.questions:
             yield "Ratings and answers to questions were drawn at random."
 
@@ -161,7 +165,8 @@ def _stimuli(design: Design, folder: Path) -> Iterator[str]:
         )
         looks = [look_of(design, folder, look).description for look in design.stimulus.sets]
         what = looks[0] if len(set(looks)) == 1 else f"{series(looks)} in successive problems"
-        yield f"Each was {what}, drawn within a square of {size}."
+        is_seen = not has_sounds(design)
+        yield f"Each was {what}{f', drawn within a square of {size}' * is_seen}."
         if varied := [
             f"{name} ({feature.dimension})"
             for name, feature in design.stimulus.features.items()
@@ -181,6 +186,19 @@ def _stimuli(design: Design, folder: Path) -> Iterator[str]:
         yield from filter(None, [generator_of(design).method()])
 
 
+def what_models_see(design: Design) -> Iterator[str]:
+    if len(design.dimensions_of("continuous")) > 1:
+        how = "all by one factor" if design.shared_unit else "each to a range of 1"
+        yield f"For the models, the continuous dimensions were scaled {how}."
+    unused = {
+        phase.name: None
+        for phase, _, _ in design.versions()
+        if phase.has_new_labels or ("exposure" in phase.kinds and not phase.practice)
+    }
+    if unused:
+        yield f"The trials of {series(unused)} were ignored by the models."
+
+
 def analysis_plan(design: Design) -> Iterator[str]:
     """How the data are analysed. It needs none, so a pre-registration can hold the same words."""
     settings = design.analysis
@@ -196,6 +214,7 @@ def analysis_plan(design: Design) -> Iterator[str]:
             if settings.after_criterion == "error-free"
             else "ANOVAs by block covered the trials until the first learner left."
         )
+    yield from what_models_see(design)
     if settings.bin:
         yield f"Blocks were bins of {counted(settings.bin, 'trial')}."
     for name, labels in settings.recode.items():

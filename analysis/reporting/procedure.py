@@ -4,8 +4,10 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from ...experiment.second_tasks.base import second_task_of
 from ...experiment.trial_kinds.base import kinds_of
 from ...stimuli.generators.base import generator_of
+from ...stimuli.looks.base import has_sounds
 from ...study.dataset import Dataset
 from ...study.design.criterion import passing_score
 from ...study.design.phases import Phase
@@ -166,6 +168,10 @@ def _middle(design: Design, version: PhaseVersion) -> list[str]:
     phase = version.phase
     timing, kinds = design.timing_of(phase), kinds_of(phase)
     parts = [" or, in blocks that took turns, ".join(kind.method(design, phase) for kind in kinds)]
+    second_task = second_task_of(phase)
+    before, asking = second_task.method() if second_task else ("", "")
+    is_asked_last = bool(second_task and second_task.waits_for_feedback)
+    parts += [] if is_asked_last else [asking]
     if timing.mask:
         parts.append(f"a noise mask for {timing.mask:g} s from the end of the stimulus")
     if rating := phase.rating:
@@ -185,7 +191,7 @@ def _middle(design: Design, version: PhaseVersion) -> list[str]:
         parts.append(
             f"feedback for {timing.feedback:g} s" + (f" ({'; '.join(notes)})" if notes else "")
         )
-    return parts
+    return [before, *parts, asking * is_asked_last]
 
 
 def _order(design: Design, version: PhaseVersion) -> str:
@@ -229,6 +235,8 @@ def _criterion(phase: Phase) -> str:
 
 
 def _before_the_trials(design: Design) -> Iterator[str]:
+    if has_sounds(design):
+        yield "The volume was set by each participant. Times were counted from a sound's onset."
     if design.consent:
         yield "Participants gave consent on the screen."
     if quizzed := list(
@@ -241,6 +249,16 @@ def _before_the_trials(design: Design) -> Iterator[str]:
 
 
 def _around_the_phases(design: Design) -> Iterator[str]:
+    if scanner := design.scanner:
+        scanned = series([phase.name for phase in design.phases if scanner.covers(phase)])
+        yield (
+            f"In {scanned}, each run began with {scanner.lead_in:g} s of fixation from the "
+            f"scanner's trigger, and ended with {scanner.lead_out:g} s. Every screen had a fixed "
+            "time from that trigger, so a key did not end the stimulus, and the next fixation was "
+            "longer after a trial with no feedback."
+        )
+    if design.event_codes:
+        yield "A code for each event was sent to a serial port."
     if opening := [phase.name for phase in design.phases if phase.new_visit]:
         yield (
             f"A new visit began with {series(opening)}, due at least "

@@ -14,6 +14,10 @@ _REFERENCES = {
         "Erickson, M. A., & Kruschke, J. K. (1998). Rules and exemplars in category learning. "
         "Journal of Experimental Psychology: General, 127, 107–140."
     ),
+    "Hautus, 1995": (
+        "Hautus, M. J. (1995). Corrections for extreme proportions and their biasing effects on "
+        "estimated values of d′. Behavior Research Methods, Instruments, & Computers, 27, 46–51."
+    ),
     "Kruschke, 1992": (
         "Kruschke, J. K. (1992). ALCOVE: An exemplar-based connectionist model of category "
         "learning. Psychological Review, 99, 22–44."

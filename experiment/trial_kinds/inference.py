@@ -14,10 +14,13 @@ from ...study.design.values import SomeNames
 from ...study.errors import choose_from, series
 from ...study.trial import FEATURE, Response, Trial
 from ..screen import Caption, Screens
-from ..screen_builder import ScreenBuilder
-from .base import Procedure, TrialKind, until_a_key
+from ..screen_builder import ROW_WIDTH, ScreenBuilder, places_in_a_row
+from ..rehearsal import SimulatedMind
+from collections import Counter
+from collections.abc import Sequence
+from .base import Block, Procedure, TrialKind, until_a_key
 
-_ROW_WIDTH, _KEY_HEIGHT = 2.1, 0.06  # in stimuli; two versions keep their size, and more shrink
+_KEY_HEIGHT = 0.06  # in stimuli
 
 
 class Inference(TrialKind):
@@ -27,13 +30,15 @@ class Inference(TrialKind):
     wrong: str = "Wrong. This one is {label}."
 
     gives_feedback = True
-    width = _ROW_WIDTH
 
     def _candidates(self, item: Exemplar, design: Design) -> list[str]:
         named = [name.strip() for name in item.tags.get(HIDDEN, "").split("|") if name.strip()]
         return named or list(self.hidden) or design.dimensions_of("nominal")
 
-    def procedure(self, item: Exemplar, design: Design, phase: Phase, rng: Random) -> Procedure:
+    def procedures(self, block: Block) -> list[Procedure]:
+        return [self._procedure(item, block.design, block.phase, block.rng) for item in block.items]
+
+    def _procedure(self, item: Exemplar, design: Design, phase: Phase, rng: Random) -> Procedure:
         candidates = self._candidates(item, design)
         name = candidates[rng.integers(len(candidates))]
         values = design.dimensions[name].values
@@ -44,10 +49,9 @@ class Inference(TrialKind):
     def present(self, trial: Trial, builder: ScreenBuilder) -> Screens[Response]:
         name = trial.asked.removeprefix(FEATURE)
         inputs = dict(zip(builder.wording.keys, trial.tags[OPTIONS].split(SEPARATOR), strict=False))
-        width, row = _ROW_WIDTH / len(inputs), Scene()
-        for place, (key, value) in enumerate(inputs.items()):
-            x = (place - (len(inputs) - 1) / 2) * width
-            row += moved(builder.scene(trial, {name: value}), x, 0, min(1, 0.96 * width))
+        row = Scene()
+        for (key, value), (x, size) in zip(inputs.items(), places_in_a_row(len(inputs)), strict=True):
+            row += moved(builder.scene(trial, {name: value}), x, 0, size)
             row += (Word(key.upper(), x, -0.63, _KEY_HEIGHT),)
         shown = builder.item(trial, Caption(builder.wording.about(self.text, trial.label), "above"))
         return builder.question(trial, shown._replace(scene=row), inputs)
@@ -59,6 +63,19 @@ class Inference(TrialKind):
         if feedback and not trial.taught:  # the whole item would give the answer away
             feedback = feedback._replace(scene=())
         return builder.ending(trial, response, feedback)
+
+    def chance(self, trial: Trial, design: Design, phase: Phase) -> float:
+        return 1 / len(design.dimensions[trial.asked.removeprefix(FEATURE)].values)
+
+    def simulated_response(self, trial: Trial, options: Sequence[str], mind: SimulatedMind) -> str:
+        """It goes by how often each value has gone with the category."""
+        name = trial.asked.removeprefix(FEATURE)
+        members = (past for past in mind.earlier(trial) if past.taught == trial.label)
+        seen = Counter(past.features[name] for past in members)
+        return mind.chosen_by_weight(options, [1 + seen[value] for value in options])
+
+    def width(self) -> float:
+        return ROW_WIDTH
 
     def rated(self, trial: Trial, response: Response) -> Trial:
         chosen = {trial.asked.removeprefix(FEATURE): response.value}
@@ -88,7 +105,10 @@ class Inference(TrialKind):
             return "its feedback is the whole item. Set item_with_feedback = true in its timing."
         return ""
 
-    def objection_to(self, item: Exemplar, design: Design, phase: Phase) -> str:
+    def objection_to(self, items: Sequence[Exemplar], design: Design, phase: Phase) -> str:
+        return next(filter(None, (self._objection_to(item, design, phase) for item in items)), "")
+
+    def _objection_to(self, item: Exemplar, design: Design, phase: Phase) -> str:
         assert design.stimulus is not None
         nominal, n_keys = design.dimensions_of("nominal"), len(phase.keys or design.keys)
         if not (item.label and nominal):

@@ -8,22 +8,21 @@ from ...study.design.values import Duration
 from ...study.trial import Response, Trial
 from ..screen import Caption, Screens
 from ..screen_builder import ScreenBuilder
-from .base import Procedure, TrialKind
+from .base import Block, Procedure, TrialKind
 
 
 class Observation(TrialKind):
     duration: Duration = 2.0
     text: str = "This is {label}."
 
-    def procedure(self, item: Exemplar, design: Design, phase: Phase, rng: Random) -> Procedure:
-        return Procedure(asked="", answer="", taught=item.label)
+    asks = False
+
+    def procedures(self, block: Block) -> list[Procedure]:
+        return [Procedure(asked="", answer="", taught=item.label) for item in block.items]
 
     def present(self, trial: Trial, builder: ScreenBuilder) -> Screens[Response]:
         caption = Caption(builder.wording.about(self.text, trial.taught), "above")
-        screen = builder.item(trial, caption, seconds=self.duration)._replace(is_passive_trial=True)
-        yield builder.fixation(trial, next_screen=screen)
-        shown = yield screen
-        return Response("", onset=shown.onset, late_frames=shown.late_frames)
+        return builder.viewing(trial, builder.item(trial, caption, seconds=self.duration))
 
     def seconds(self, phase: Phase, timing: Timing, response: float) -> float:
         return self.duration + timing.mask

@@ -9,12 +9,12 @@ from ...study.design.schema import Design
 from ...study.trial import RATING, Response, Trial
 from ..screen import Screens
 from ..screen_builder import ScreenBuilder
-from .base import Procedure, TrialKind, until_a_key
+from .base import Block, Procedure, TrialKind, until_a_key
 
 
 class RatingAlone(TrialKind):
-    def procedure(self, item: Exemplar, design: Design, phase: Phase, rng: Random) -> Procedure:
-        return Procedure(RATING, "", item.label if phase.feedback else "")
+    def procedures(self, block: Block) -> list[Procedure]:
+        return [Procedure(RATING, "", item.label * block.phase.feedback) for item in block.items]
 
     def present(self, trial: Trial, builder: ScreenBuilder) -> Screens[Response]:
         screen = builder.scale(trial, trial.taught)

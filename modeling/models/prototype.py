@@ -1,6 +1,6 @@
 """The multiplicative prototype model (Minda & Smith, 2001), with prototypes from the trials so far.
 
-    P(k) ∝ exp(−c Σ_i w_i |x_i − prototype_ki|)
+    P(k) ∝ exp(−c (Σ_i w_i |x_i − prototype_ki|^r)^(1/r))
 
 x_i is the stimulus on cue i, scaled to 0..1, and prototype_ki is category k's prototype on it. The
 attention weights w_i are divided by their sum. The model guesses until it has seen every category.
@@ -19,6 +19,7 @@ from ..compiled import Floats, Ints
 from ..model import CompiledModel, Parameter, Setting, Values, Varied, set_table
 from ..trials import Space, Trials, first_informed_trial, unit_features
 from .gcm.model import WEIGHTS_SETTING, attention_weights, weight_parameters
+from .networks import DISTANCE_METRIC
 
 
 class Prototype(CompiledModel):
@@ -38,17 +39,21 @@ class Prototype(CompiledModel):
         return [
             Parameter("c", 5, (0.1, 100), log=True, typical=(2, 12),
                       description="Sensitivity: how steeply similarity falls with distance."),
+            DISTANCE_METRIC,
             *weight_parameters(space, settings),
         ]  # fmt: skip
 
     def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
         distances = trials.derived(_DISTANCES[values["prototypes"]])
-        scales = set_table(values, varied, ["c"]) * attention_weights(trials.space, values, varied)
+        c, r = set_table(values, varied, ["c", "r"]).T[:, :, None]
+        scales = c**r * attention_weights(trials.space, values, varied)
+        is_city_block, r = (r == 1).all(), r[:, :, None]  # powers of 1 would only cost time
         # A matrix product's last digits would depend on how many trials there are.
         scores = sum(
-            scale[:, None, None] * gaps for scale, gaps in zip(scales.T, distances, strict=True)
+            scale[:, None, None] * (gaps if is_city_block else gaps**r)
+            for scale, gaps in zip(scales.T, distances, strict=True)
         )
-        return np.asarray(softmax(-scores, axis=2))
+        return np.asarray(softmax(-(scores if is_city_block else scores ** (1 / r)), axis=2))
 
 
 def _distances(trials: Trials, *, is_modal: bool) -> Floats:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from .analyses import BLOCK, CHANGES, CONTEXT_CHANGE, PERSON_MEASURES, DeclaredTest
-from .logged import has_ratings
+from .logged import BETWEEN, PAIR, WITHIN, has_kind, has_ratings, has_recognition
 from .mistakes import (
     DesignError,
     Mistakes,
@@ -49,7 +49,7 @@ def _check_test(design: Design, test: DeclaredTest, place: str) -> Mistakes:
         yield DesignError(place, 'measure = "response" and `response` go together. Give both.')
     if test.against == "chance" and test.measure not in ("accuracy", "response"):
         yield DesignError(f"{place}.against", f"{test.measure} has no chance level. Give a number.")
-    if test.measure == "rating" and not has_ratings(design):
+    if test.measure == "rating" and not (has_ratings(design) or has_kind(design, "similarity")):
         yield DesignError(f"{place}.measure", "no phase has a rating. Choose another measure.")
     if test.measure in ("ttc", "efficiency"):
         learnt = {version.phase.name for version in design.versions() if version.phase.criterion}
@@ -66,6 +66,7 @@ def _check_names(design: Design, test: DeclaredTest, place: str) -> Mistakes:
         f"{place}.phases", test.phases, [p.name for p in design.main_phases], "a phase"
     )
     responses = design.analysis.recode.keys() | design.labels
+    responses |= {"old"} if has_recognition(design) else set()
     yield from unknown(
         f"{place}.response", filter(None, [test.response]), sorted(responses), "a label"
     )
@@ -100,5 +101,6 @@ def _item_columns(design: Design) -> dict[str, Collection[str] | None]:
         **{name: design.dimensions[name].values for name in design.dimensions_of("nominal")},
         **({"context": design.contexts} if design.contexts else {}),
         **({CONTEXT_CHANGE: CHANGES} if design.contexts else {}),
+        **({PAIR: (WITHIN, BETWEEN)} if has_kind(design, "similarity") else {}),
         "phase": [phase.name for phase in design.main_phases],
     }

@@ -13,6 +13,9 @@ _NOT_PROCEDURE: Any = {
     "models": True,
     "exclude": True,
     "online": True,
+    "added_columns": True,
+    "shared_unit": True,
+    "event_codes": True,
     "hours_between_visits": True,
     "display": {"screen"},
     "dimensions": {"__all__": {"depends_on"}},
@@ -37,7 +40,7 @@ def plan_changes(old: Design, new: Design) -> list[str]:
 
 def _plan_of(design: Design) -> dict[str, Any]:
     """The analysis plan, with its defaults filled in and the settings of figures left out."""
-    plan = design.model_dump(mode="json", include={"analysis", "exclude", "models"})
+    plan = design.model_dump(mode="json", include={"analysis", "exclude", "models", "shared_unit"})
     for name in ("axis_names", "boundaries"):
         plan["analysis"].pop(name, None)
     plan["analysis"].setdefault("tests", [])

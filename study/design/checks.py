@@ -21,14 +21,14 @@ from .schema import Design
 from .texts import texts_of
 
 MOST_FACTORS, _MOST_CONDITIONS, _MOST_PROBLEMS = 10, 10_000, 50
-_FOR_IMPORTED_DATA_TOO = ("given", "imported", "questions", "trial", "practice", "labels")
+_FOR_IMPORTED_DATA_TOO = ("given", "imported", "questions", "trial", "practice", "labels", "shared_unit")
 
 
 def check_design(design: Design) -> Mistakes:
     require_none(_check_size(design))  # the other checks go through every condition
     checks = [_check_factors, _check_dimensions, check_phases, _check_names]
     if design.runnable:
-        checks += [_check_source, _check_presentation, _check_texts]
+        checks += [_check_source, _check_presentation, _check_texts, _check_scanner]
     else:
         checks.append(_check_imported)
     yield from gathered(*(check(design) for check in checks))
@@ -43,6 +43,12 @@ def _check_texts(design: Design) -> Mistakes:
         used = re.findall(r"\{(\w*)\}", text)
         yield from unknown(setting, used, allowed, "a placeholder of this text")
     check_around_trials(design)
+
+
+def _check_scanner(design: Design) -> Mistakes:
+    if scanner := design.scanner:
+        yield from unknown_keys("scanner.trigger", [scanner.trigger])
+        yield from unknown("scanner.phases", scanner.phases, design.phase_names, "a phase")
 
 
 def _check_size(design: Design) -> Mistakes:
@@ -83,6 +89,8 @@ def _check_imported(design: Design) -> Mistakes:
 
 
 def _check_names(design: Design) -> Mistakes:
+    if design.added_columns:
+        yield DesignError("added_columns", "sortal fills this in itself. Remove the section.")
     reserved = reserved_in(design)
     for section, names in (("factors", design.factors), ("dimensions", design.dimensions)):
         for name in names:

@@ -171,11 +171,12 @@ def _frequencies(table: Table, design: Design) -> list[int]:
 def _tag_columns(table: Table, design: Design) -> list[str]:
     optional = ["label", "context", "phase", *design.factors]
     asked = [HIDDEN] if has_inference(design) else []
+    heard = ["sound"] if any(look.kind == "sounds" for look in design.stimulus_sets) else []
     counts = filter(None, [design.items.frequency] if design.items else [])
     known = {table.find(name) for name in (*optional, *design.dimensions, *counts)}
     spelled = {
         column_key(name): name
-        for name in ("image", "condition", *asked, *design.analysis.transfer_by)
+        for name in ("image", *heard, "condition", *asked, *design.analysis.transfer_by)
     }
     tags = [spelled.get(column_key(name), name) for name in table.columns if name not in known]
     absent = [name for name in (*optional, *asked) if table.find(name) is None]

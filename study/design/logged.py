@@ -25,6 +25,7 @@ ONLY_ABOUT_PEOPLE = frozenset(["status", "ttc", "censored", "efficiency", "obser
 
 POSITION, VISIT, PLACES, OPTIONS = "position", "visit", "places", "options"
 HIDDEN = "hidden"  # the item column that says what an inference asks
+PAIR, WITHIN, BETWEEN = "pair", "within", "between"  # of two items' categories
 SEPARATOR = " | "  # within a cell that lists several things
 
 
@@ -67,7 +68,8 @@ def planned_tags(design: Design) -> dict[str, str]:
         is_jittered = any(isinstance(timing.get(gap), list) for timing in timings)
         if is_jittered or gap in design.timing.jitters:
             columns[gap_column(gap)] = f"How long the {gap} lasted"
-    return columns
+    added = design.added_columns.items()
+    return columns | {name: column.description for name, column in added if not column.is_measured}
 
 
 def has_roles(design: Design) -> bool:
@@ -75,11 +77,22 @@ def has_roles(design: Design) -> bool:
     return any(phase.practice or phase.catch for phase in design.phases)
 
 
+def has_kind(design: Design, kind: str, setting: str = "trial") -> bool:
+    """Whether any phase has this kind of trial or, with that setting, of `second_task`."""
+    tasks = (task for value in _phase_values(design, setting) for task in as_list(value))
+    return any((task.get("kind") if isinstance(task, dict) else task) == kind for task in tasks)
+
+
 def has_inference(design: Design) -> bool:
-    trials = (trial for setting in _phase_values(design, "trial") for trial in as_list(setting))
-    return any(
-        (trial.get("kind") if isinstance(trial, dict) else trial) == "inference" for trial in trials
-    )
+    return has_kind(design, "inference")
+
+
+def has_recognition(design: Design) -> bool:
+    return has_kind(design, "recognition") or has_kind(design, "recognition", "second_task")
+
+
+def has_second_task(design: Design) -> bool:
+    return any(_phase_values(design, "second_task"))
 
 
 def has_ratings(design: Design) -> bool:
@@ -108,4 +121,6 @@ def reserved_in(design: Design) -> frozenset[str]:
         ("rewarded",) if is_probabilistic(design) else (),
         ("catch_accuracy",) if any(phase.catch for phase in design.phases) else (),
         ("quiz_failures",) if has_quiz(design) else (),
+        ("second_task_accuracy",) if has_second_task(design) else (),
+        design.added_columns,
     )

@@ -141,7 +141,7 @@ def _misplaced(location: tuple[int | str, ...], root: type[Settings]) -> str:
     for step in steps:
         if step in section.model_fields:
             section = next(_sections_in(section.model_fields[step].annotation), section)
-    allowed = [key for key in section.model_fields if key != "rows"]
+    allowed = [key for key in section.model_fields if key not in ("rows", "added_columns")]
     sections = [
         f"[{path}]" if path else "the top of the file"
         for path, other in _all_sections(root)

@@ -25,6 +25,7 @@ RESPONSE_KEYS = (
     *string.digits,
     *("left", "right", "up", "down", "comma", "period", "slash", "semicolon"),
 )
+_KINDS_WITH_LABELS = {"classification", "observation"}
 
 
 def unknown_keys(setting: str, keys: Iterable[str]) -> Mistakes:
@@ -45,7 +46,7 @@ def check_phases(design: Design) -> Mistakes:
     if len(set(design.phase_names)) < len(design.phases):
         yield DesignError("phases", "two phases have the same name. Rename one.")
     for number, phase in enumerate(design.phases, 1):
-        yield from _check_practice(phase, f"phases[{number}]")
+        yield from _check_own_settings(design, phase, f"phases[{number}]")
     require_none(check_overrides(design))
     for condition in design.conditions:
         if not any(applies(phase.only, condition) for phase in design.main_phases):
@@ -79,14 +80,25 @@ def _check_conditions(design: Design, phase: Phase, place: str) -> Mistakes:
             yield DesignError(f"{where}.when", "the phase's `only` leaves these out. Correct one.")
 
 
-def _check_practice(phase: Phase, place: str) -> Mistakes:
-    for name in ("labels", "stimulus"):
-        if getattr(phase, name) and not phase.practice:
-            yield DesignError(
-                f"{place}.{name}",
-                f"sortal supports {name} of a phase's own only in practice. Set practice = true, "
-                "or remove the line.",
-            )
+def _check_own_settings(design: Design, phase: Phase, place: str) -> Mistakes:
+    if phase.stimulus and not phase.practice:
+        yield DesignError(
+            f"{place}.stimulus",
+            "sortal supports a stimulus of a phase's own only in practice. Set practice = true, "
+            "or remove the line.",
+        )
+    if phase.has_new_labels and (shared := set(phase.labels) & set(design.labels)):
+        yield DesignError(
+            f"{place}.labels",
+            f"'{min(shared)}' is also one of the study's labels. Give a later stage names of its "
+            "own, or remove the line.",
+        )
+    if phase.has_new_labels and not (design.runnable and set(phase.kinds) <= _KINDS_WITH_LABELS):
+        yield DesignError(
+            f"{place}.labels",
+            "sortal supports new labels only in classification and observation that it runs "
+            "itself. Remove the line.",
+        )
     if len(phase.labels) == 1:
         yield DesignError(f"{place}.labels", "one label is no choice. List two or more.")
 

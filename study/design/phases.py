@@ -22,7 +22,7 @@ from .values import (
 
 VARIABLE_BY_CONDITION = (
     *("instructions", "quiz", "trial", "rating", "order", "max_run", "timing", "keys"),
-    *("max_trials", "criterion", "break_every"),
+    *("max_trials", "criterion", "break_every", "second_task"),
 )
 
 
@@ -51,6 +51,8 @@ class Override(Settings):
 
 
 def _as_table(value: object) -> object:
+    if value is False:  # TOML has no null, and a condition may switch a second task off
+        return {}
     return {"kind": value} if isinstance(value, str) else value
 
 
@@ -74,6 +76,7 @@ class Phase(Settings):
         tuple[TrialSettings, ...], BeforeValidator(as_list), PlainSerializer(_as_stored)
     ] = later(())
     rating: Rating | None = later(None)
+    second_task: TrialSettings = later({})
     catch: Catch | None = later(None)
     keys: Names = later(())
     timing: RawSettings = later({})
@@ -93,7 +96,13 @@ class Phase(Settings):
 
     @property
     def only_classifies(self) -> bool:
-        return set(self.kinds) == {"classification"}
+        """Whether every trial asks for one of the design's categories."""
+        return set(self.kinds) == {"classification"} and not self.has_new_labels
+
+    @property
+    def has_new_labels(self) -> bool:
+        """Whether it is a later stage of the task, with labels of its own."""
+        return bool(self.labels) and not self.practice
 
     def overrides_for(self, condition: Condition) -> tuple[int, ...]:
         return tuple(

@@ -126,6 +126,11 @@ class Texts(Settings):
     type_text: str = later("Type your answer, then press Enter.")
     may_skip: str = later("To give no answer, just press Enter.")
     out_of_range: str = later("Please type a number from {low} to {high}.")
+    volume: str = later(
+        "You should now hear a beep, again and again. Set the volume so that it is clear and "
+        "comfortable, and then leave it there.\n\nIf you hear nothing, check the headphones or "
+        "speakers before you go on."
+    )
     title: Name = later("Research study")
     next: Name = later("Next")
     back: Name = later("Back")

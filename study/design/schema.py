@@ -8,6 +8,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field, StrictBool, StrictInt
 
 from .analyses import AnalysisSettings
+from .hardware import EventCodes, Scanner
 from .online import Online
 from .pages import Consent, Debrief, Question, is_one_text
 from .phases import Phase
@@ -30,6 +31,7 @@ from .values import (
 )
 
 DESIGN_FORMAT = 1
+_NOT_IN_A_LOG = {"online", "shared_unit"}  # settings that need no later format
 ABSENT = "absent"  # the value of an imported feature that was not shown
 
 
@@ -79,6 +81,15 @@ class Imported(Settings):
     ratings: StrictBool = False
 
 
+class AddedColumn(Settings):
+    """A column of the log that a kind of trial, a second task or the scanner declares. Its cell is
+    among a trial's `tags` or, if it `is_measured`, among the response's `cells`."""
+
+    description: str
+    is_measured: bool = False
+    is_number: bool = False
+
+
 class ExclusionRules(Settings):
     min_accuracy: Share | None = None
     max_misses: Share | None = None
@@ -86,6 +97,7 @@ class ExclusionRules(Settings):
     unfinished: StrictBool = False
     min_catch_accuracy: Share | None = later(None)
     max_quiz_failures: Annotated[StrictInt, Field(ge=0)] | None = later(None)
+    min_second_task_accuracy: Share | None = later(None)
 
 
 class PhaseVersion(NamedTuple):
@@ -110,6 +122,7 @@ class Design(Settings):
     given: SomeNames = later(())
     hours_between_visits: Annotated[Number, Field(ge=0)] = later(8.0)
     dimensions: Annotated[dict[Name, Dimension], Field(min_length=1)]
+    shared_unit: StrictBool | None = later(None)
     contexts: Names = ()
     context_colours: tuple[Colour, ...] = ()
     consent: Consent | None = later(None)
@@ -127,6 +140,9 @@ class Design(Settings):
     feedback: Feedback = later(Feedback())
     texts: Texts = Texts()
     online: Online | None = later(None)
+    scanner: Scanner | None = later(None)
+    event_codes: EventCodes | None = later(None)
+    added_columns: dict[str, AddedColumn] = later({})  # filled in only in a session's record
     analysis: AnalysisSettings = AnalysisSettings()
     exclude: ExclusionRules = ExclusionRules()
     models: dict[str, dict[str, Number | str]] = {}
@@ -182,7 +198,7 @@ class Design(Settings):
             self.texts,
         ]
         needs_more = (
-            any(set(section.later_settings()) - {"online"} for section in sections if section)
+            any(set(section.later_settings()) - _NOT_IN_A_LOG for section in sections if section)
             or self.rearranges_features
             or self.timing.jitters
             or not all(is_one_text(phase.instructions) for phase in self.phases)
@@ -234,9 +250,9 @@ class Design(Settings):
 
     @property
     def all_labels(self) -> tuple[str, ...]:
-        """The category labels, followed by any that only practice uses."""
-        practice_labels = (label for phase in self.phases for label in phase.labels)
-        return tuple(dict.fromkeys([*self.labels, *practice_labels]))
+        """The category labels, followed by any that only some phase uses."""
+        own_labels = (label for phase in self.phases for label in phase.labels)
+        return tuple(dict.fromkeys([*self.labels, *own_labels]))
 
     @property
     def main_phases(self) -> list[Phase]:
@@ -250,6 +266,7 @@ class Design(Settings):
             phase
             for phase in self.main_phases
             if phase.feedback or "classification" in phase.kinds or phase.by_condition
+            if not phase.has_new_labels
         )
         groups = itertools.groupby(phases, lambda phase: phase.feedback)
         return [tuple(phase.name for phase in test) for feedback, test in groups if not feedback]

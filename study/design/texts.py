@@ -56,6 +56,8 @@ def _unused_texts(design: Design) -> list[str]:
     """The texts that this design never shows, so that its font need not have their letters."""
     unused = [] if any(phase.new_visit for phase in design.phases) else ["visit_over"]
     unused += [] if has_quiz(design) else ["quiz_wrong"]
+    is_heard = any(look.kind in ("sounds", "tone") for look in design.stimulus_sets)
+    unused += [] if is_heard else ["volume"]
     unused += [] if design.consent else ["agree", "decline"]
     if not design.questions:
         unused += ["type_number", "type_text", "may_skip", "out_of_range"]
@@ -107,5 +109,8 @@ def page_images(design: Design) -> list[str]:
 
 
 def materials_of(design: Design) -> list[str]:
-    """The item table and the images. A font is not counted: its licence may forbid sharing."""
-    return [*([design.items.file] if design.items else []), *images_of(design)]
+    """The item table, images and sounds. A font is not counted: its licence may forbid sharing."""
+    has_sounds = any(look.kind == "sounds" for look in design.stimulus_sets)
+    sounds = dict.fromkeys(item.tags.get("sound", "") for item in design.item_rows if has_sounds)
+    table = [design.items.file] if design.items else []
+    return [*table, *images_of(design), *filter(None, sounds)]

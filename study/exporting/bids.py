@@ -15,6 +15,7 @@ from ..storage.columns import log_columns
 from ..storage.record import software_versions
 from ..storage.session import Session
 from ..tables.table import escaped, free_name, free_names
+from .bids_events import EVENT_COLUMNS, events_by_run
 
 # In BIDS, a column called onset or duration makes a file of events. Response times have a set name.
 _BIDS_NAMES = {"onset": "stimulus_onset", "rt": "response_time"}
@@ -66,6 +67,9 @@ def write_bids(
             target / subject / "beh" / f"{subject}_task-{task}_beh.tsv",
             [list(cells), *zip(*cells.values(), strict=True)],
         )
+        for run, events in events_by_run(session).items():
+            path = target / subject / "beh" / f"{subject}_task-{task}_run-{run:02}_events.tsv"
+            _write_tsv(path, [list(EVENT_COLUMNS), *events])
         levels = (
             escaped((session.record.answers | session.condition).get(name, "")) for name in facts
         )
@@ -77,6 +81,9 @@ def write_bids(
         about_people | {"excluded": {"Description": "1 if left out of the analysis"}},
     )
     _write_json(target / f"task-{task}_beh.json", {"TaskName": task, **described})
+    if any(map(events_by_run, sessions)):
+        about_events = {name: {"Description": about} for name, about in EVENT_COLUMNS.items()}
+        _write_json(target / f"task-{task}_events.json", about_events)
     name = ("SIMULATED DATA: " if simulated else "") + design.name
     made_by = [{"Name": "sortal", "Version": software_versions()["sortal"]}]
     _write_json(

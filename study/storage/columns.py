@@ -53,6 +53,7 @@ def log_columns(design: Design) -> list[Column | DerivedColumn]:
         *_outcome(design),
         *([_RATING] if has_ratings(design) else []),
         *([_RATING_RT] if has_ratings(design) and design.runnable else []),
+        *(_measured_cell(name, design.added_columns[name].description) for name in measured_of(design)),
         *(_presentation(design) if design.runnable else ()),
         # Last and never empty, so that a row which ends with it is known to be whole.
         DerivedColumn(
@@ -85,6 +86,15 @@ def _dimension(name: str, design: Design) -> Column:
 def tags_of(design: Design) -> dict[str, str]:
     """The keys of a trial's tags, and their meanings."""
     return dict.fromkeys(design.tags, "A fact about the item") | planned_tags(design)
+
+
+def measured_of(design: Design) -> list[str]:
+    """The keys of a response's cells."""
+    return [name for name, column in design.added_columns.items() if column.is_measured]
+
+
+def _measured_cell(name: str, about: str) -> Column:
+    return Column(name, about, lambda _, response: response.cells.get(name, ""), Table.text)
 
 
 def _tag(name: str, about: str, design: Design) -> Column:

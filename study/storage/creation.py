@@ -21,6 +21,11 @@ TEMPLATES = {
     "weather": "Weather prediction from probabilistic cues",
     "study-order": "Blocked or interleaved study, by observation or feedback",
     "ageing": "Given age groups, three types within each person, and a covariate",
+    "recognition": "Old/new recognition after category learning, with confidence",
+    "similarity": "Ratings of similarity before and after category learning",
+    "tones": "Categories of tones that vary in pitch and duration",
+    "dual-task": "Category learning beside a numerical Stroop task (Waldron & Ashby, 2001)",
+    "scanner": "Category learning in runs that keep to a scanner's trigger",
     "custom": "A starting point for your own design",
 }
 _TEMPLATE_FOLDER = Path(__file__).parents[1] / "templates"

@@ -10,6 +10,7 @@ from ..covariates import COVARIATES_FILE
 from ..dataset import Dataset
 from ..design.changes import design_changes
 from ..design.schema import Design
+from ..design.texts import is_picture
 from ..errors import SortalError, counted, listed
 from ..screening import screened
 from ..tables.reader import Reading, read_table
@@ -127,4 +128,5 @@ def image_notices(records: Iterable[SessionRecord], now: Mapping[str, str] = {})
         sittings += [visit.images for visit in record.visits]
     versions = Counter(name for name, _ in {pair for images in sittings for pair in images.items()})
     changed = sorted(name for name, count in versions.items() if count > 1)
-    return [f"Images have changed during the study: {listed(changed)}."] if changed else []
+    what = "Images" if all(map(is_picture, changed)) else "Stimulus files"
+    return [f"{what} have changed during the study: {listed(changed)}."] if changed else []

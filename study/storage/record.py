@@ -89,7 +89,7 @@ class Agreement(Stored):
 
 
 class Unrated(Stored):
-    """A choice that is not in the log yet, since its rating is still to come."""
+    """A response that is not in the log yet, since a rating or the like is still to come."""
 
     trial: int
     response: Response

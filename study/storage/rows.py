@@ -9,7 +9,7 @@ from ..design.logged import has_ratings, has_roles
 from ..design.schema import Design
 from ..tables.table import Table, escaped, may_be_formulas, unescaped
 from ..trial import CATEGORY, Response, Trial
-from .columns import Column, LogValues, log_columns, tags_of
+from .columns import Column, LogValues, log_columns, measured_of, tags_of
 from .record import SessionRecord
 
 _MEASURED = ("response", "rt", "onset", "late_frames", "interrupted", "key")
@@ -29,7 +29,7 @@ def _held_columns(design: Design) -> list[Column]:
 
 
 def _planned_columns(design: Design) -> list[Column]:
-    answered = _response_columns(design)
+    answered = (*_response_columns(design), *measured_of(design))
     return [column for column in _held_columns(design) if column.name not in answered]
 
 
@@ -115,4 +115,8 @@ def responses_of(design: Design, values: LogValues) -> list[Response]:
         values.get(name) or [part.default] * len(values["response"])
         for name, part in zip(_response_columns(design), fields(Response), strict=False)
     ]
-    return list(map(Response, *parts))
+    responses, names = list(map(Response, *parts)), measured_of(design)
+    for name in names:
+        for response, cell in zip(responses, values[name], strict=True):
+            response.cells.update({name: cell} if cell else {})
+    return responses

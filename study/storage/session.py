@@ -13,7 +13,7 @@ from ..design.phases import Phase
 from ..design.schema import Design
 from ..design.values import Condition, matches
 from ..tables.table import Table
-from ..trial import CATCH, CATEGORY, RATING, Response, Trial, is_correct
+from ..trial import CATCH, CATEGORY, RATING, Response, Trial, is_correct, second_task_of_trial
 from .columns import LogValues
 from .record import SessionRecord
 from .rows import log_cells, read_plan, values_of
@@ -109,6 +109,11 @@ class Session:
     def items_to_be_taught(self, columns: Sequence[str]) -> list[tuple[str, ...]]:
         """These columns of each distinct item that the plan teaches, even if never reached."""
         plan, is_taught = self.record.plan, self._plan_has("feedback", "1")
+        if any(phase.has_new_labels for phase in self.design.phases):
+            is_taught = [
+                told and label in self.design.labels
+                for told, label in zip(is_taught, plan["taught"], strict=True)
+            ]
         if has_roles(self.design):
             is_taught = [
                 told and not role for told, role in zip(is_taught, plan["role"], strict=True)
@@ -205,6 +210,12 @@ class Session:
     @property
     def catch_accuracy(self) -> float | None:
         return _mean(itertools.starmap(is_correct, self._pairs(CATCH)))
+
+    @property
+    def second_task_accuracy(self) -> float | None:
+        """An interrupted trial is left out, since what was to be remembered is then long gone."""
+        asked = (second_task_of_trial(*pair) for pair in self._pairs() if not pair[1].interrupted)
+        return _mean(given == answer for _, answer, given in asked if answer)
 
     @property
     def rewarded(self) -> float | None:

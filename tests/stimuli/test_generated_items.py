@@ -13,7 +13,8 @@ from sortal.analysis import simulate_dataset
 from sortal.experiment.planning import plan_trials
 from sortal.stimuli.generators.base import Exemplar
 from sortal.stimuli.generators.dots import RING_CHANCES, RINGS, bits_of, distorted
-from sortal.stimuli.ordering import in_order, why_unorderable
+from sortal.stimuli.ordering import blocks_in_order
+from itertools import chain, islice, why_unorderable
 from sortal.study.design.phases import Phase
 from sortal.study.storage.creation import template_design
 from sortal.study.storage.folder import Study
@@ -141,7 +142,8 @@ class Repeating:
         return itertools.repeat(self.block)
 
     def ordered(self, phase, seed):
-        return [item for _, item in in_order(self, phase, {}, None, seed)]
+        blocks = blocks_in_order(self, phase, {}, None, seed)
+        return list(islice(chain.from_iterable(blocks), phase.max_trials))
 
 
 def longest_run(labels):

@@ -10,6 +10,7 @@ from ....study.design.analyses import BLOCK, PERSON_MEASURES, DeclaredTest
 from ....study.design.changes import plan_changes
 from ....study.design.schema import Design
 from ....study.design.values import applies
+from ....study.trial import OLD
 from ...data.blocks import blocks_of
 from ...data.cells import cells_of
 from ...data.scores import rows_by_condition
@@ -149,16 +150,17 @@ def _trial_scores(analysis: Analysis, test: DeclaredTest) -> tuple[Scores, float
     labels = design.analysis.recode.get(test.response or "", [test.response or ""])
     for name, (low, high) in test.ranges.items():
         kept &= trials.is_between(name, low, high)
+    is_recognition = labels == [OLD] and OLD not in design.labels
     values = {
         "accuracy": trials.accuracy,
         "rt": trials.rt,
-        "rating": trials.frame["rating"],
-        "response": trials.share_of(labels),
+        "rating": trials.rating,
+        "response": trials.said_old if is_recognition else trials.share_of(labels),
     }[test.measure]
     if values[kept].isna().all():
         raise UntestableError(_NO_SCORES)
-    chance, is_accuracy = len(labels) / len(design.labels), test.measure == "accuracy"
-    if is_accuracy:
+    chance = 0.5 if is_recognition else len(labels) / len(design.labels)
+    if is_accuracy := test.measure == "accuracy":
         groups = rows_by_condition(
             analysis.dataset, trials.scores(trials.chance, kept).rows().dropna()
         )

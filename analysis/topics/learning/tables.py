@@ -9,6 +9,7 @@ from ....study.dataset import Dataset
 from ....study.design.phases import Phase
 from ....study.design.schema import Design
 from ....study.design.values import EVERYONE
+from ....study.trial import RECOGNITION
 from ...data.blocks import blocks_of
 from ...data.cells import cells_of
 from ...data.scores import ByCondition, Row, conditions_of, mean_over_people, rows_by_condition
@@ -54,13 +55,18 @@ def columns(analysis: Analysis) -> Columns:
 
 def compute(analysis: Analysis) -> Learning:
     dataset, design = analysis.dataset, analysis.dataset.design
-    phases = [phase for phase in design.phases if not only_infers(phase)]
+    # Inference and recognition have topics of their own.
+    phases = [p for p in design.phases if not (only_infers(p) or RECOGNITION in p.kinds)]
     accuracy = _accuracy_by_phase(dataset)
-    scored = list(analysis.trials.frame["phase"][analysis.trials.accuracy.notna()].unique())
+    frame = analysis.trials.frame[analysis.trials.accuracy.notna()]
+    scored = list(frame["phase"][frame["asked"] != RECOGNITION].unique())
+    overall = analysis.scores["accuracy"]
+    if len(scored) == 1 and scored[0] in accuracy:
+        overall = accuracy.pop(scored[0]).rename("accuracy")
     return Learning(
         scored_phases=scored,
         courses=accuracy_courses(analysis.trials, phases),
-        overall=anova_of(dataset, analysis.scores["accuracy"])
+        overall=anova_of(dataset, overall)
         if _has_like_phases(design)
         else None,
         by_phase={
@@ -137,7 +143,7 @@ def against_chance(trials: TrialTable, phases: Iterable[Phase]) -> Chance:
         groups = rows_by_condition(trials.dataset, scores)
         pooled += [
             {"phase": phase.name} | row
-            for row in _everyone_against_chance(trials.dataset, scores, groups)
+            for row in everyone_against_chance(trials.dataset, scores, groups)
         ]
         rows += [
             {
@@ -159,7 +165,7 @@ def against_chance(trials: TrialTable, phases: Iterable[Phase]) -> Chance:
     return Chance(everyone, conditions)
 
 
-def _everyone_against_chance(
+def everyone_against_chance(
     dataset: Dataset, scores: pd.DataFrame, groups: ByCondition
 ) -> Iterator[Row]:
     """Conditions count equally, as in an ANOVA. If they are too small for that, people do."""

@@ -1,7 +1,10 @@
 """Checking a lab computer, and saying how to mend what is wrong."""
 
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
+from ....study.design.hardware import EventCodes
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +20,9 @@ from ....study.storage.recruits import ONLINE_FOLDER
 from ...checks import checked_appearance, checked_font
 from ...sitting import check_disk
 from ..web.launch import launch_warnings
+from .event_port import EventPort
+from .speaker import Speaker
+from ....stimuli.looks.base import has_sounds
 from .run import window_for
 from .systems import keys_of
 from .window import Window
@@ -41,7 +47,7 @@ def examine(folder: Path | None, *, windowed: bool, screen: int | None) -> Itera
             return "no study was named"
         checked_appearance(study.design, study.folder)
         images = checked_images(design, study.folder)
-        return f"all {len(images)} images load" if images else "every item can be drawn"
+        return f"all {len(images)} files load" if images else "every item can be drawn"
 
     before_window = [
         _attempt("stimuli", stimuli),
@@ -49,6 +55,10 @@ def examine(folder: Path | None, *, windowed: bool, screen: int | None) -> Itera
     ]
     yield _attempt("disk", lambda: f"writable, {check_disk(folder / 'data') / 1e9:.1f} GB free")
     yield from before_window
+    if before_window[0].verdict == "ok" and has_sounds(design):
+        yield _attempt("sound", _sound_device)
+    if codes := design.event_codes:
+        yield _attempt("event codes", partial(_event_port, codes))
     if study and (design.online or (folder / ONLINE_FOLDER).exists()):
         warnings = [Finding("online", "warning", text) for text in launch_warnings(study)]
         yield from warnings or [Finding("online", "ok", "consent, credit and places are provided")]
@@ -73,6 +83,16 @@ def _attempt(subject: str, check: Callable[[], str]) -> Finding:
         return Finding(subject, "ok", check())
     except (SortalError, DesignError) as error:
         return Finding(subject, "failed", str(error))
+
+
+def _event_port(codes: EventCodes) -> str:
+    with closing(EventPort(codes)):
+        return f"{codes.port} opens"
+
+
+def _sound_device() -> str:
+    with closing(Speaker()) as speaker:
+        return f"{speaker.name} opens; each session begins with a check of the volume"
 
 
 def _refresh_rate(window: Window) -> Finding:

@@ -1,14 +1,17 @@
 """Showing a screen in the window, and telling which key press counts."""
 
 import math
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ....stimuli.scene import Scene, box, moved
+from ....stimuli.sounds import Samples, samples_of
 from ....study.design.schema import Design
 from ....study.design.texts import texts_of
 from ....study.errors import SortalError
 from ...screen import (
+    FIXATION,
     MARK_SIZE,
     QUIT_KEY,
     ROW_GAP,
@@ -19,47 +22,89 @@ from ...screen import (
     caption_heights,
     leaves_room_for_texts,
 )
-from ...trial_kinds.base import kinds_of
+from ...checks import tasks_of
 from ...wording import Wording
+from .event_port import EventPort
 from .page_reader import PageReader
+from .speaker import Speaker
 from .window import Drawable, Window
 
 _LATE = 1.5  # frame periods
 
 
 class WindowFrontEnd:
-    def __init__(self, window: Window, design: Design, folder: Path) -> None:
-        self._window, self._page_reader = window, PageReader(window, design, folder)
+    def __init__(
+        self,
+        window: Window,
+        design: Design,
+        folder: Path,
+        speaker: Speaker | None = None,
+        port: EventPort | None = None,
+    ) -> None:
+        self._window, self._page_reader = window, PageReader(window, design, folder, speaker)
+        self._speaker, self._port = speaker, port
         self._heights = caption_heights(window.stimulus_size, design.display.text_size)
         self._text_size, self._last_ended = design.display.text_size, window.now()
 
     def show(self, screen: Screen) -> Input:
         """Show it until one of its keys goes down after its onset, or its time runs out."""
         window = self._window
-        draw = self._prepare(screen)
+        draw, samples = self._prepare(screen), screen.sound and samples_of(screen.sound)
         if screen.seconds == 0:
             return Input()
-        draw(0)
-        onset = flipped = window.flip()
-        start = self._last_ended if screen.from_response else onset
+        ahead = 1.5 * window.frame_period  # what is drawn now comes a frame later
+        due = None if screen.scheduled_at is None else window.opened + screen.scheduled_at
+
+        def n_changes(now: float, start: float) -> int:
+            return sum(now + ahead >= start + change.after for change in screen.changes)
+
+        draw(n_drawn := 0 if due is None else n_changes(window.now(), due))
+        flipped = window.flip()
+        onset = self._begin(screen, samples, flipped)
+        start = due or (self._last_ended if screen.from_response else onset)
         end = math.inf if screen.seconds is None else start + screen.seconds
-        # What is drawn now comes a frame later. A deadline runs in full, to miss no response.
-        ahead = 1.5 * window.frame_period
-        leave = end if screen.inputs else end - ahead
-        since_opening, late_frames = round(onset - window.opened, 6), 0
+        # A deadline runs in full, to miss no response, unless the next screen has its own time.
+        leave = end if screen.inputs and due is None else end - ahead
+        given, changed = Input("", None, round(onset - window.opened, 6), 0), None
         while True:
-            for key, time in window.presses():
-                if key == QUIT_KEY or (key in screen.inputs and onset <= time <= end):
-                    self._last_ended = time
-                    return Input(key, round(time - onset, 6), since_opening, late_frames)
+            changed = changed or (round(flipped - window.opened, 6) if n_drawn else None)
+            for key, pressed in window.presses():
+                if key == QUIT_KEY or (key in screen.inputs and onset <= pressed <= end):
+                    self._last_ended = pressed
+                    self._send_key(screen, key)
+                    return given._replace(key=key, rt=round(pressed - onset, 6), changed=changed)
             if flipped >= leave:
                 self._last_ended = end
-                return Input("", None, since_opening, late_frames)
-            draw(sum(flipped + ahead >= onset + change.after for change in screen.changes))
+                return given._replace(changed=changed)
+            draw(n_drawn := n_changes(flipped, start))
             previous, flipped = flipped, window.flip()
-            late_frames += flipped - previous > _LATE * max(window.frame_period, 1 / 240)
+            self._send(0)
+            if flipped - previous > _LATE * max(window.frame_period, 1 / 240):
+                given = given._replace(late_frames=(given.late_frames or 0) + 1)
+
+    def _begin(self, screen: Screen, samples: Samples | None, flipped: float) -> float:
+        """Play any sound and send any code. Gives the screen's onset."""
+        onset = flipped
+        if self._speaker and samples is not None:
+            delay = self._speaker.play(samples)
+            onset = self._window.now() + delay
+            if self._port:  # so that the code marks the sound, and not its picture
+                time.sleep(max(0, delay))
+        elif self._speaker and screen.event == FIXATION:
+            self._speaker.stop()
+        self._send(screen.event.code if screen.event else 0)
+        return onset
+
+    def _send_key(self, screen: Screen, key: str) -> None:
+        if screen.event and key in screen.inputs:
+            self._send(screen.event.first_key_code + list(screen.inputs).index(key))
+
+    def _send(self, code: int) -> None:
+        if self._port:
+            self._port.send(code)
 
     def read(self, page: Page) -> Input:
+        self._send(0)
         return self._page_reader.read(page)
 
     def _prepare(self, screen: Screen) -> Callable[[int], None]:
@@ -121,9 +166,9 @@ def check_fit(window: Window, wording: Wording) -> None:
         )
     texts = [(text.setting, text.text) for text in texts_of(design) if text.is_on_trials]
     for phase, _, place in design.versions():
-        kinds = kinds_of(phase)
+        kinds = tasks_of(phase)
         texts += [(f"{place}.trial", text) for kind in kinds for text in kind.texts()]
-        if (width := max(kind.width for kind in kinds)) * window.stimulus_size > window.width:
+        if (width := max(kind.width() for kind in kinds)) * window.stimulus_size > window.width:
             raise SortalError(
                 f"study.toml, {place}.trial: it is {width:g} stimuli wide, which does not fit "
                 "on the screen. Lower display.size."

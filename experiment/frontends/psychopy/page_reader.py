@@ -4,19 +4,22 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
+from ....stimuli.sounds import samples_of
 from ....study.design.schema import Design
 from ...screen import QUIT_KEY, Input, Page
 from .page_turner import PageTurner
 from .sheets import Box, Sheets, Target
+from .speaker import Speaker
 from .window import Click, Window
 
 _WIDEST, _HEIGHT = 1.4, 0.94  # of a sheet, in window heights
 _MOST_PIXELS = 1440  # of a window's height; a finer sheet would lag behind typing
-_DOUBLE_CLICK = 0.3  # seconds
+_DOUBLE_CLICK, _BETWEEN_BEEPS = 0.3, 1.4  # seconds
 
 
 class PageReader:
-    def __init__(self, window: Window, design: Design, folder: Path) -> None:
+    def __init__(self, window: Window, design: Design, folder: Path, speaker: Speaker | None) -> None:
+        self._speaker = speaker
         self._window, self._design, self._folder = window, design, folder
         self._scale = min(window.pixel_height, _MOST_PIXELS)
         lengths = min(_WIDEST, 0.96 * window.width), _HEIGHT
@@ -29,6 +32,7 @@ class PageReader:
         sheets = Sheets(page, design, window.font.path, self._folder, self._pixels, self._scale)
         turner, drawn, onset = PageTurner(page, sheets, design.texts), None, math.inf
         window.show_pointer(True)
+        played = -math.inf
         try:
             while True:
                 if drawn != (state := (turner.sheet, turner.answer, turner.objection)):
@@ -40,6 +44,8 @@ class PageReader:
                 if flipped < onset:
                     onset = flipped
                     window.events()  # which were meant for the screen before
+                if page.sound and self._speaker and flipped > played + _BETWEEN_BEEPS:
+                    played = flipped + self._speaker.play(samples_of(page.sound))
                 for action in self._actions(page, onset, targets):
                     if given := Input(QUIT_KEY) if action == QUIT_KEY else turner.take(action):
                         return given

@@ -1,7 +1,7 @@
 """A session with a person, in a real window."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from ....study.design.schema import Design
@@ -14,6 +14,9 @@ from ...counterbalancing import counterbalance
 from ...sitting import Outcome, Sitting, run_sitting
 from ...wording import Wording
 from .dialog import Entry, ask
+from .event_port import EventPort
+from .speaker import Speaker
+from ....stimuli.looks.base import has_sounds
 from .front_end import WindowFrontEnd, check_fit
 from .systems import check_for_this_system
 from .window import Window, require_psychopy_and_display
@@ -80,8 +83,14 @@ def run_session(
 ) -> Outcome | None:
     """None if the person does not consent."""
     design, folder = sitting.check(), sitting.study.folder
-    screen = screen or sitting.study.design.display.screen  # today's, also for a resumed session
-    # The window opens first, so a failure to open it uses up no ID and no slot.
-    with window_for(design, folder, windowed=windowed, screen=screen) as window:
-        front_end = WindowFrontEnd(window, design, folder)
-        return run_sitting(sitting, design, front_end, window.facts())
+    today = sitting.study.design  # whose hardware also serves a resumed session
+    screen = screen or today.display.screen
+    # All of it opens first, so a failure to open any uses up no ID and no slot.
+    with ExitStack() as opened:
+        speaker = opened.enter_context(closing(Speaker())) if has_sounds(design) else None
+        codes = today.event_codes
+        port = opened.enter_context(closing(EventPort(codes))) if codes else None
+        window = opened.enter_context(window_for(design, folder, windowed=windowed, screen=screen))
+        front_end = WindowFrontEnd(window, design, folder, speaker, port)
+        facts = window.facts() | ({"sound_device": speaker.name} if speaker else {})
+        return run_sitting(sitting, design, front_end, facts)

@@ -10,12 +10,11 @@ from ....study.design.presentation import Display
 from ....study.design.schema import Design
 from ....study.errors import SortalError
 from ....study.storage.record import Assignment
-from ...checks import checked_appearance, checked_font
+from ...checks import checked_appearance, checked_font, tasks_of
 from ...pages import consent_pages, consent_wording, first_paragraph_if_default
 from ...screen import leaves_room_for_texts
 from ...screen_builder import ScreenBuilder
 from ...steps import welcome
-from ...trial_kinds.base import kinds_of
 from .drawings import Json, Source
 from .graph import Graph
 
@@ -49,7 +48,7 @@ def landing_of(design: Design, folder: Path, picture_prefix: str) -> Landing:
     labels = {name: messages.pop(name) for name in _LABELS}
     labels |= {name: getattr(design.texts, name) for name in ("title", "next", "back")}
     links = online.ending_links()
-    widest = max(kind.width for version in design.versions() for kind in kinds_of(version.phase))
+    widest = max(task.width() for version in design.versions() for task in tasks_of(version.phase))
     content = {
         "id_parameter": online.parameter,
         "recruiter": _RECRUITERS.get(online.recruiter or "", ""),
@@ -84,6 +83,12 @@ def _usual_quiz_attempts(design: Design) -> int:
 
 def _check_for_a_browser(design: Design, font: Path, place: Path) -> None:
     display = design.display
+    for section in ("scanner", "event_codes"):
+        if getattr(design, section):
+            raise SortalError(
+                f"{place}, {section}: a browser can keep neither a scanner's schedule nor a port. "
+                "Run this study with `sortal run`, or remove the section."
+            )
     if display.units == "degrees":
         raise SortalError(
             f"{place}, display.units: a browser knows neither the screen's size nor the distance "

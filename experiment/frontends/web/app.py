@@ -38,6 +38,7 @@ _HEADERS = {
 }
 # Stated here, since Windows's registry may call a script plain text.
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
+_TYPES_BY_START = {b"\x89PNG": "image/png", b"RIFF": "audio/wav"}
 _SECONDS_BETWEEN_SWEEPS = 2
 _MOST_BODY_BYTES = 1_000_000
 _MOST_BUCKETS = 100_000
@@ -102,7 +103,7 @@ def _picture(sources: list[Source], number: str) -> Response:
     if not re.fullmatch("[0-9]{1,9}", number) or int(number) >= len(sources):
         raise Refusal(404, "failed", "there is no such picture")
     content = picture_file(sources[int(number)])
-    return Response(content, media_type="image/png" if content[1:4] == b"PNG" else "image/jpeg")
+    return Response(content, media_type=_TYPES_BY_START.get(content[:4], "image/jpeg"))
 
 
 class _Api:

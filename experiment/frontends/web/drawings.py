@@ -8,15 +8,16 @@ from typing import Any
 
 from ....stimuli.raster import pixels_of
 from ....stimuli.scene import Gabor, Noise, Picture, Polygon, Scene, Shape, Word, ink_for, moved
+from ....stimuli.sounds import Sound, wav_of
 from ....study.design.items import path_in_study
 from ....study.design.markdown import html_of
 from ....study.design.presentation import Timing
 from ...answers import objections_to
-from ...screen import MARK_SIZE, MOST_TYPED, ROW_GAP, Caption, Page, Screen, caption_heights
+from ...screen import FIXATION, MARK_SIZE, MOST_TYPED, ROW_GAP, Caption, Page, Screen, caption_heights
 from ...screen_builder import ScreenBuilder
 
 Json = dict[str, Any]
-Source = Picture | Noise
+Source = Picture | Noise | Sound  # a file that the player fetches
 
 _LARGEST_PICTURE = 1600  # pixels
 _LEFT_TO_RIGHT, _RIGHT_TO_LEFT, _END_OF_RUN = "\u2066", "\u2067", "\u2069"  # Unicode's isolates
@@ -62,10 +63,16 @@ class Drawings:
             found["changes"] = [[at, self._scene(later, ink, size)] for at, later in screen.changes]
         if timing and timing.stimulus and screen.scene == (Noise(),):
             found["mask"] = {"stimulus": timing.stimulus, "seconds": timing.mask}
+        if screen.sound:
+            found["sound"] = self.pictures.setdefault(screen.sound, len(self.pictures))
+        if screen.event == FIXATION:
+            found["begins_trial"] = True
         return self._screens.place_of(found)
 
     def page(self, page: Page) -> int:
         found: Json = {"html": self.html(page.text), "key": page.key, "number": page.number}
+        if page.sound:
+            found["sound"] = self.pictures.setdefault(page.sound, len(self.pictures))
         if question := page.question:
             texts, is_number = self._builder.design.texts, question.kind == "number"
             hints = [texts.type_number] * is_number + [texts.may_skip] * question.optional
@@ -127,12 +134,14 @@ class Drawings:
 
 def picture_file(source: Source) -> bytes:
     """Its pixels alone, without the file's name or any notes inside it."""
+    if isinstance(source, Sound):
+        return wav_of(source)
     changed = source.path.stat().st_mtime_ns if isinstance(source, Picture) else 0
     return _encoded(source, changed)
 
 
 @lru_cache(maxsize=500)
-def _encoded(source: Source, changed: int) -> bytes:
+def _encoded(source: Picture | Noise, changed: int) -> bytes:
     image, buffer = pixels_of(source).copy(), io.BytesIO()
     image.thumbnail((_LARGEST_PICTURE, _LARGEST_PICTURE))
     image.info.clear()

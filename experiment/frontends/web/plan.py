@@ -13,7 +13,7 @@ from ... import steps
 from ...pages import first_paragraph_if_default, question_pages
 from ...screen import Page
 from ...screen_builder import ScreenBuilder
-from ...steps import Instructions, KeyCheck, Part, Questionnaire, Step, TrialStep
+from ...steps import Instructions, Check, Part, Questionnaire, Step, TrialStep
 from ...timeline import MemoryRecorder, Timeline
 from .drawings import Json, Source
 from .graph import END, RIGHT, WRONG, Graph
@@ -53,7 +53,7 @@ def _part(part: Part, session: Session, graph: Graph) -> Json:
     def first_node(step: Step) -> int:
         """END if the step shows nothing."""
         match step:
-            case TrialStep(trial, kind):
+            case TrialStep(trial, kind, _):
                 # A repeated item has the same screens. Every CatchTrial is alike.
                 key = repr((replace(trial, block=0), trial.role == CATCH or kind))
                 if key not in trial_nodes:
@@ -61,7 +61,7 @@ def _part(part: Part, session: Session, graph: Graph) -> Json:
                 return trial_nodes[key]
             case Page():
                 return graph.page(step)
-            case KeyCheck(page, is_skipped):
+            case Check(page, is_skipped):
                 return END if is_skipped else graph.page(page)
             case Instructions(pages, quiz):
                 return graph.instructions(pages, quiz)
@@ -71,7 +71,7 @@ def _part(part: Part, session: Session, graph: Graph) -> Json:
     opening = [node for node in map(first_node, part.opening) if node != END]
     # Someone who comes back in mid-phase has every key checked, and is not quizzed again.
     reminders = [
-        step.page if isinstance(step, KeyCheck) else step._replace(quiz=()) for step in part.opening
+        step.page if isinstance(step, Check) else step._replace(quiz=()) for step in part.opening
     ]
     return {
         "visit": part.visit,

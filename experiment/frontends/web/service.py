@@ -151,7 +151,7 @@ class SessionService:
             record = record.model_copy(update=facts | {"images": self._images_now()})
             path = study.data_folder / f"subject-{participant}_data.json"
             with changing(study.folder) as transaction:
-                describe_data(transaction, study.root, self._slots.designs)
+                describe_data(transaction, study.root, [*self._slots.designs, record.design])
                 transaction.write(path, record.as_json(), sync=True)
                 ticket = as_lines([Ticket.of(participant, caller.token)])
                 transaction.write(entries_path(study, participant), ticket, sync=True)

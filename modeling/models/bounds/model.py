@@ -46,7 +46,8 @@ def _continuous_points(trials: Trials) -> Floats:
     dimensions = trials.space.dimensions.values()
     columns = [place for place, dimension in enumerate(dimensions) if not dimension.values]
     points, taught = unit_features(trials)[:, columns], training_items(trials).features[:, columns]
-    if len(columns) == 2 and not any(dimension.range for dimension in dimensions):
+    is_unsaid = trials.space.shared_unit is None and not any(d.range for d in dimensions)
+    if len(columns) == 2 and is_unsaid:
         spreads = np.ptp(taught if len(taught) else trials.features[:, columns], axis=0)
         if 0 < spreads.max() <= _SAME_UNITS * spreads.min():
             points = 0.5 + (points - 0.5) * spreads / spreads.max()

@@ -29,6 +29,8 @@ export class Presenter {
   #lastRt = 0;
   #leftAt = -Infinity; // when a frame's callback last ended a screen
   #isStopped = false;
+  /** @type {import("./speaker.js").Speaker | undefined} */
+  speaker;
 
   /** @param {Painter} painter @param {number} framePeriod */
   constructor(painter, framePeriod) {
@@ -50,6 +52,7 @@ export class Presenter {
   /** The screen that is being shown takes no more keys. */
   stop() {
     this.#isStopped = true;
+    this.speaker?.stop();
     this.painter.canvas.dataset.awaits = "";
   }
 
@@ -82,7 +85,12 @@ export class Presenter {
     if (performance.now() - this.#leftAt > this.framePeriod / 4) await frame();
     this.painter.draw(background, screen.scene, captions);
     reveal();
-    const onset = await frame();
+    let flipped = await frame(), onset = flipped;
+    if (screen.begins_trial) this.speaker?.stop();
+    if (screen.sound !== undefined && this.speaker) {
+      onset = performance.now() + this.speaker.play(screen.sound);
+      while (flipped + this.framePeriod < onset) flipped = await frame();
+    }
     const start = screen.from_response ? this.#lastEnded : onset;
     const end = start + 1000 * (screen.seconds ?? Infinity), ahead = 1.5 * this.framePeriod;
     // A deadline runs in full, to miss no response.
@@ -97,7 +105,7 @@ export class Presenter {
       }, listening)
     );
     dataset.awaits = keys.join(" ");
-    let flipped = onset, lateFrames = 0, drawn = "", event;
+    let lateFrames = 0, drawn = "", event;
     while (!event && flipped < leave) {
       const due = changes.filter(([after]) => flipped + ahead >= onset + 1000 * after);
       const state = `${due.length} ${innerWidth} ${innerHeight}`;

@@ -27,7 +27,7 @@
  * @property {string} expected
  * @property {string[]} shortcuts
  *
- * @typedef {{ html: string, key: string, number: number[], question?: Question }} Page
+ * @typedef {{ html: string, key: string, number: number[], question?: Question, sound?: number }} Page
  *
  * @typedef {object} Screen A scene is a list of places among the plan's shapes.
  * @property {string} background
@@ -35,6 +35,8 @@
  * @property {Caption[]} captions
  * @property {number} [seconds]
  * @property {boolean} [from_response]
+ * @property {number} [sound] Its place among the pictures. Its onset is then the screen's.
+ * @property {boolean} [begins_trial] Any sound that is still playing then stops.
  * @property {[number, number[]][]} [changes]
  * @property {{ stimulus: number, seconds: number }} [mask] It is shorter after a late response.
  *

@@ -6,6 +6,7 @@ import { retry } from "./delivery.js";
 import { Painter } from "./painter.js";
 import { Paper } from "./paper.js";
 import { measureFramePeriod, Presenter } from "./presenter.js";
+import { Speaker } from "./speaker.js";
 import { BACK, edgeOf } from "./walk.js";
 
 const MOST_NOTES = 100, PICTURES_AT_ONCE = 6;
@@ -59,6 +60,8 @@ export class View {
     const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("canvas"));
     const painter = new Painter(canvas, this.landing.look, drawings, blobs);
     this.#presenter = new Presenter(painter, this.#framePeriod);
+    const sounds = [...drawings.screens, ...drawings.pages].flatMap(({ sound }) => sound ?? []);
+    if (sounds.length) await (this.#presenter.speaker = new Speaker()).load(sounds, blobs);
   }
 
   /**
@@ -77,7 +80,9 @@ export class View {
     }
     const page = presenter.painter.drawings.pages[node.page];
     const how = { pictures: this.#pictures, canGoBack: BACK in node.on, answer, links };
+    if (page.sound !== undefined) presenter.speaker?.repeat(page.sound);
     const given = await this.paper.show(page, how);
+    presenter.speaker?.stop();
     if (wantsFullScreen) await this.fillScreen();
     if ("text" in given) return [{ kind: "text", ...given }, edgeOf(page.question, given.text)];
     // Turning back from a quiz changes nothing that is stored.
