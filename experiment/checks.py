@@ -8,7 +8,9 @@ from ..stimuli.fonts import Font, font_of
 from ..stimuli.generators.base import generator_of
 from ..stimuli.looks.base import Look, look_of, looks_of
 from ..stimuli.ordering import why_unorderable
+from ..study.design.logged import reserved_in
 from ..study.design.mistakes import DesignError
+from ..study.design.phases import Phase
 from ..study.design.presentation import Texts
 from ..study.design.schema import Design, PhaseVersion
 from ..study.design.texts import texts_of
@@ -19,8 +21,6 @@ from .added_columns import added_columns
 from .scanner import objections_to_scanning
 from .second_tasks.base import SecondTask, second_task_of
 from .trial_kinds.base import TrialKind, kinds_of
-from ..study.design.logged import reserved_in
-from ..study.design.phases import Phase
 
 
 def checked_appearance(design: Design, folder: Path) -> Appearance:

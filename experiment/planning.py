@@ -50,7 +50,12 @@ def _trials_of(
         seconds = second_task.planned_cells(block) if second_task else [{}] * len(items)
         for item, procedure, second in zip(items, procedures, seconds, strict=True):
             added = {**procedure.tags, **other_item_cells(design, procedure.others), **second}
-            shown = item.features, item.context, item.label, item.tags | added if added else item.tags
+            shown = (
+                item.features,
+                item.context,
+                item.label,
+                item.tags | added if added else item.tags,
+            )
             role = PRACTICE if phase.practice else ""
             trials.append(Trial(phase.name, number, *shown, *procedure[:3], role))
         if len(trials) >= (phase.max_trials or 0):

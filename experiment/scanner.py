@@ -48,7 +48,9 @@ def objections_to_scanning(design: Design, phase: Phase) -> Iterator[str]:
     timing, kinds = design.timing_of(phase), kinds_of(phase)
     if any(kind.asks for kind in kinds) and timing.deadline is None:
         yield "a fixed schedule needs a limit on the time to respond. Set timing.deadline."
-    if not (timing.fixation and timing.blank) or any(low == 0 for low, _ in timing.jitters.values()):
+    if not (timing.fixation and timing.blank) or any(
+        low == 0 for low, _ in timing.jitters.values()
+    ):
         yield "a fixed schedule needs a fixation and a blank. Give both more than 0 seconds."
     has = {
         "a mask": timing.mask,
@@ -91,7 +93,10 @@ class Schedule:
         fixation, length = builder.gap("fixation", trial), time_allowed(kind, phase, timing)
         self._due = self._next_trial
         self._next_trial += fixation + length + builder.gap("blank", trial)
-        self._open_event, self._times = "", {"scheduled_onset": self._due + fixation - self._trigger}
+        self._open_event, self._times = (
+            "",
+            {"scheduled_onset": self._due + fixation - self._trigger},
+        )
 
     def end_run(self, builder: ScreenBuilder) -> Screens[None]:
         if self._trigger is not None and builder.design.scanner:

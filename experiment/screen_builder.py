@@ -16,7 +16,21 @@ from ..study.design.schema import Design
 from ..study.design.values import Features
 from ..study.storage.record import Assignment
 from ..study.trial import CATCH, RATING, Response, Trial
-from .screen import FIXATION, ITEM_CODE, MISS_CODE, RIGHT_CODE, ROW_GAP, WRONG_CODE, Band, Caption, Change, Event, Page, Screen, Screens
+from .screen import (
+    FIXATION,
+    ITEM_CODE,
+    MISS_CODE,
+    RIGHT_CODE,
+    ROW_GAP,
+    WRONG_CODE,
+    Band,
+    Caption,
+    Change,
+    Event,
+    Page,
+    Screen,
+    Screens,
+)
 from .wording import Wording, after_a_miss
 
 ROW_WIDTH = 2.1  # of several items side by side, in stimuli

@@ -174,7 +174,9 @@ class Sitting:
         record = record.model_copy(update=facts | {"images": checked_images(design, study.folder)})
         (path,) = free_log_paths(study.data_folder, [self.participant])
         with changing(study.folder) as transaction:
-            describe_data(transaction, study.root, [*(other.design for other in records), record.design])
+            describe_data(
+                transaction, study.root, [*(other.design for other in records), record.design]
+            )
             transaction.write(path.with_suffix(".json"), record.as_json(), sync=True)
         return Session(path, record, record.design)
 

@@ -81,7 +81,9 @@ def remaining_parts(session: Session, builder: ScreenBuilder) -> Iterator[Part]:
         if not phase_is_over(scores := run.scores(phase.name), phase):
             in_phase = builder.during(phase, kinds_of(phase)[0].responses())
             keys = in_phase.wording.keys
-            asked = {"volume": builder.volume_check()} | {key: in_phase.key_check(key) for key in keys}
+            asked = {"volume": builder.volume_check()} | {
+                key: in_phase.key_check(key) for key in keys
+            }
             checks = [Check(page, (visit, what) in checked) for what, page in asked.items() if page]
             pages = pages_for(phase.instructions, run.condition, in_phase)
             name = _quiz_name(phase)

@@ -14,8 +14,8 @@ from .scanner import Schedule
 from .screen import Page, QuitPressed, Screen, Screens
 from .screen_builder import ScreenBuilder
 from .steps import (
-    Instructions,
     Check,
+    Instructions,
     Part,
     Questionnaire,
     TrialStep,
@@ -207,7 +207,10 @@ def _follow_ups(
     """What may be asked between the response and its feedback: whether it is due, and how."""
     trial, kind, second_task = step
     if second_task and not second_task.waits_for_feedback:
-        yield partial(second_task.is_due, trial), lambda so_far: second_task.ask(trial, so_far, builder)
+        yield (
+            partial(second_task.is_due, trial),
+            lambda so_far: second_task.ask(trial, so_far, builder),
+        )
     if isinstance(kind, TrialKind):
         yield (
             lambda so_far: not so_far.rating and builder.rates_afterwards(trial, so_far),

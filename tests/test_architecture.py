@@ -60,7 +60,8 @@ class Liking(TrialKind):
     def present(self, trial, builder):
         keys = {str(point): str(point) for point in range(1, self.points + 1)}
         pair = [trial, other_item(trial, builder.design, 2)]
-        return builder.question(trial, builder.row(trial, pair, Caption("How nice?", "below")), keys)
+        shown = builder.row(trial, pair, Caption("How nice?", "below"))
+        return builder.question(trial, shown, keys)
 
     def simulated_response(self, trial, options, mind):
         return options[0] if trial.tags["longer"] == "left" else options[-1]
@@ -175,7 +176,9 @@ def test_a_look_a_generator_a_kind_of_trial_and_a_model_each_take_one_file(copy,
     python_with(copy, "-c", USE_THE_ADDITIONS, folder, tmp_path / "outcomes.xml")
     log, page = log_of(folder, "sim001"), report_text(folder / "results" / "report.html")
     pairs = [row for row in log if row["asked"] == "liking"]
-    assert {(row["longer"], row["response"], float(row["x"]) > float(row["x_2"])) for row in pairs} == {
+    assert {
+        (row["longer"], row["response"], float(row["x"]) > float(row["x_2"])) for row in pairs
+    } == {
         ("left", "1", True),
         ("right", "3", False),
     }

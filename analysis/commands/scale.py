@@ -75,10 +75,14 @@ def _pairs_in_file(path: Path, pair: Sequence[str], rating: str, is_distance: bo
     ratings = pd.Series(table.numbers(rating, optional=True), dtype=float)
     usual = ratings[~ratings.isin(MISSING_CODES)]
     low, high = usual.min(), usual.max()
-    is_code = ratings.isin(MISSING_CODES) & ~ratings.between(low - 1, high + 1) | (ratings < 0) & (low >= 0)
+    is_code = ratings.isin(MISSING_CODES) & ~ratings.between(low - 1, high + 1) | (ratings < 0) & (
+        low >= 0
+    )
     for row in ratings.index[is_code][:1]:
         raise table.error(
-            row, rating, f"{ratings[row]:g} looks like a code for a missing rating. Empty such cells."
+            row,
+            rating,
+            f"{ratings[row]:g} looks like a code for a missing rating. Empty such cells.",
         )
     table = table.subset(ratings.dropna().index.tolist())
     sides = [table.filled_text(column) for column in pair]

@@ -9,13 +9,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ...experiment.trial_kinds.base import in_block, kinds_of
 from ...study.dataset import Dataset
 from ...study.design.analyses import CHANGES, CONTEXT_CHANGE
 from ...study.design.phases import Phase
 from ...study.design.schema import Design
 from ...study.tables.table import natural_order
-from ...study.trial import CATEGORY, OLD, RATING, RECOGNITION, SIMILARITY, Trial, second_task_of_trial
-from ...experiment.trial_kinds.base import in_block, kinds_of
+from ...study.trial import (
+    CATEGORY,
+    OLD,
+    RATING,
+    RECOGNITION,
+    SIMILARITY,
+    Trial,
+    second_task_of_trial,
+)
 
 _FEWEST_REPEATS = 12  # of the same error, which chance would give once in 4,096 times or less
 
@@ -135,7 +143,9 @@ class TrialTable:
             phase_of = cache(run.phase)
             kinds = cache(lambda name, phase_of=phase_of: kinds_of(phase_of(name)))
             chances += [
-                in_block(kinds(trial.phase), trial.block).chance(trial, run.design, phase_of(trial.phase))
+                in_block(kinds(trial.phase), trial.block).chance(
+                    trial, run.design, phase_of(trial.phase)
+                )
                 if trial.answer and trial.asked != CATEGORY
                 else np.nan
                 for trial in run.trials
@@ -156,7 +166,9 @@ class TrialTable:
         for run in self.dataset.runs:
             for trial, response in zip(run.trials, run.responses, strict=True):
                 own = trial.asked, trial.answer, response.value
-                asked, *judged = own if own[0] == RECOGNITION else second_task_of_trial(trial, response)
+                asked, *judged = (
+                    own if own[0] == RECOGNITION else second_task_of_trial(trial, response)
+                )
                 rows.append(judged if asked == RECOGNITION else ["", ""])
         table = pd.DataFrame(rows, columns=["answer", "response"])
         return (table == OLD).astype(float).where(table != "")

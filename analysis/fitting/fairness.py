@@ -90,15 +90,17 @@ def stretch_warning(runs: Sequence[Run]) -> str:
     trials = next((run.trials for run in runs if len(run.trials)), None)
     if trials is None or trials.space.shared_unit is not None or not trials.space.continuous:
         return ""
-    spans = dict(zip(trials.space.dimensions, np.ptp(ends_of_dimensions(trials), axis=1), strict=True))
+    spans = dict(
+        zip(trials.space.dimensions, np.ptp(ends_of_dimensions(trials), axis=1), strict=True)
+    )
     narrowest, *_, widest = sorted(trials.space.continuous * 2, key=spans.__getitem__)
     if not 0 < _UNEQUAL_SPANS * spans[narrowest] < spans[widest]:
         return ""
     return (
-        f"{widest} spans {spans[widest]:.3g} and {narrowest} {spans[narrowest]:.3g}, but the models "
-        "stretch each to 0..1. If they are in one unit, as coordinates from scaling are, that "
-        "changes which items are near: put shared_unit = true at the top of study.toml. If they "
-        "are not, shared_unit = false ends this warning."
+        f"{widest} spans {spans[widest]:.3g} and {narrowest} {spans[narrowest]:.3g}, but the "
+        "models stretch each to 0..1. If they are in one unit, as coordinates from scaling are, "
+        "that changes which items are near: put shared_unit = true at the top of study.toml. If "
+        "they are not, shared_unit = false ends this warning."
     )
 
 

@@ -5,12 +5,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from ...study.trial import OLD
 from ...study.design.analyses import DeclaredTest
 from ...study.design.phases import Phase
 from ...study.design.schema import Design
 from ...study.design.values import Condition, applies
 from ...study.errors import SortalError, series
+from ...study.trial import OLD
 from ..statistics.cells import Levels, combinations
 from ..topics.declared.tables import declared_tests
 from .assumed_cells import StatedCells, cell_names, stated_moments

@@ -54,7 +54,9 @@ def _seconds(
     timing = design.timing_of(phase)
     scanner = design.scanner if design.scanner and design.scanner.covers(phase) else None
     trial = timing.mean_gaps + fmean(
-        time_allowed(kind, phase, timing) if scanner else kind.seconds(phase, timing, _RESPONSE_SECONDS)
+        time_allowed(kind, phase, timing)
+        if scanner
+        else kind.seconds(phase, timing, _RESPONSE_SECONDS)
         for kind in kinds_of(phase)
     )
     if phase.rating and "rating" not in phase.kinds:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ...experiment.pages import first_paragraph_if_default
 from ...experiment.checks import tasks_of
+from ...experiment.pages import first_paragraph_if_default
 from ...stimuli.appearance import Appearance
 from ...stimuli.generators.base import generator_of
 from ...study.design.online import Online

@@ -17,8 +17,8 @@ from ...experiment.screen_builder import ScreenBuilder
 from ...experiment.timeline import MemoryRecorder, Timeline
 from ...stimuli.appearance import Appearance
 from ...stimuli.raster import thumbnail_of
-from ...stimuli.sounds import Sound, Tone
 from ...stimuli.scene import Polygon, Scene, Shape, Word, ink_for, moved
+from ...stimuli.sounds import Sound, Tone
 from ...study.design.agenda import ScheduledPhase
 from ...study.design.items import path_in_study
 from ...study.design.markdown import html_of
@@ -160,7 +160,9 @@ class ExampleSessions:
         def screens_after(answer: str | None) -> list[Screen]:
             person = _ExamplePerson(answer)
             play(Timeline(session, builder, MemoryRecorder(session)).trial(step, builder), person)
-            return [screen for screen in person.screens if screen.seconds != 0 and not _goes_on(screen)]
+            return [
+                screen for screen in person.screens if screen.seconds != 0 and not _goes_on(screen)
+            ]
 
         trial = step.trial
         right = trial.taught if trial.asked == CATEGORY and trial.taught else trial.answer
@@ -236,7 +238,7 @@ def _is_wide(scene: Scene) -> bool:
 
 def _heard(sound: Sound) -> str:
     if isinstance(sound, Tone):
-        return f"a tone of {sound.frequency:.0f} Hz and {sound.level:.0f} dB, for {sound.seconds:.2f} s"
+        return f"a tone: {sound.frequency:.0f} Hz, {sound.level:.0f} dB, {sound.seconds:.2f} s"
     return sound.path.name
 
 

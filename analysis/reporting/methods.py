@@ -82,7 +82,11 @@ def _participants(dataset: Dataset, design: Design) -> Iterator[str]:
             yield "Inferences were not: they favoured the value most often seen with the category."
         kinds = {kind for version in design.versions() for kind in version.phase.kinds}
         has_new_labels = any(phase.has_new_labels for phase in design.phases)
-        if kinds - {"classification", "observation", "exposure", "inference", "rating"} or has_second_task(design) or has_new_labels:
+        if (
+            kinds - {"classification", "observation", "exposure", "inference", "rating"}
+            or has_second_task(design)
+            or has_new_labels
+        ):
             yield "Responses that no model gives were drawn by simple rules, fitted to nobody."
         if has_ratings(design) or design.questions:
             yield "Ratings and answers to questions were drawn at random."

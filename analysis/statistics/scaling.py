@@ -31,8 +31,8 @@ def dissimilarity_matrix(pairs: pd.DataFrame) -> pd.DataFrame:
     items = sorted({*pairs["first"], *pairs["second"]}, key=natural_order)
     if not 3 <= len(items) <= MOST_ITEMS:
         raise SortalError(
-            f"The ratings cover {counted(len(items), 'item')}, and scaling takes 3 to {MOST_ITEMS}. "
-            "Check that the two columns name the items."
+            f"The ratings cover {counted(len(items), 'item')}, and scaling takes 3 to "
+            f"{MOST_ITEMS}. Check that the two columns name the items."
         )
     both = pd.concat([pairs, pairs.rename(columns={"first": "second", "second": "first"})])
     means = both.groupby(["first", "second"])["dissimilarity"].mean().unstack()
@@ -44,7 +44,9 @@ def dissimilarity_matrix(pairs: pd.DataFrame) -> pd.DataFrame:
             f"{items[0]}, so they cannot be put in one space. Scale each set by itself."
         )
     if not np.nanmax(matrix) > 0:
-        raise SortalError("Every rating is the same, so there is nothing to scale. Check the column.")
+        raise SortalError(
+            "Every rating is the same, so there is nothing to scale. Check the column."
+        )
     return matrix
 
 
@@ -91,7 +93,9 @@ def _classical(targets: Matrix, weights: Matrix) -> Matrix:
     return np.asarray(vectors * np.sqrt(values.clip(min=1e-9)))[:, ::-1]
 
 
-def _smacof(points: Matrix, targets: Matrix, weights: Matrix, inverse: Matrix) -> tuple[float, Matrix]:
+def _smacof(
+    points: Matrix, targets: Matrix, weights: Matrix, inverse: Matrix
+) -> tuple[float, Matrix]:
     """Gives the summed squared misfit, and the points. No step can make it worse."""
     misfit = np.inf
     for _ in range(_MOST_STEPS):

@@ -81,7 +81,9 @@ class SecondTask(Settings, ABC):
         return replace(response, cells=response.cells | cells)
 
     @abstractmethod
-    def simulated_response(self, trial: Trial, options: Sequence[str], mind: SimulatedMind) -> str: ...
+    def simulated_response(
+        self, trial: Trial, options: Sequence[str], mind: SimulatedMind
+    ) -> str: ...
 
     def width(self) -> float:
         """Of its widest screen, in multiples of the stimulus size."""

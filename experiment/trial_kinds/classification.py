@@ -30,7 +30,9 @@ class Classification(TrialKind):
         told = set(range(n_trials if phase.feedback else 0))
         if self.feedback_share < 1:
             # Fractions of a trial carry over, so that the share holds however short a block is.
-            due = [round(self.feedback_share * n_trials * n) for n in (block.number - 1, block.number)]
+            due = [
+                round(self.feedback_share * n_trials * n) for n in (block.number - 1, block.number)
+            ]
             told = set(block.rng.permutation(n_trials)[: due[1] - due[0]].tolist())
         for place, item in enumerate(block.items):
             yield Procedure(asked, item.answer, item.label if place in told else "")

@@ -3,6 +3,8 @@
 Versions of the item that differ only in that feature stand side by side, each over its key.
 """
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ...stimuli.generators.base import Exemplar, Random
@@ -13,11 +15,9 @@ from ...study.design.schema import Design
 from ...study.design.values import SomeNames
 from ...study.errors import choose_from, series
 from ...study.trial import FEATURE, Response, Trial
+from ..rehearsal import SimulatedMind
 from ..screen import Caption, Screens
 from ..screen_builder import ROW_WIDTH, ScreenBuilder, places_in_a_row
-from ..rehearsal import SimulatedMind
-from collections import Counter
-from collections.abc import Sequence
 from .base import Block, Procedure, TrialKind, until_a_key
 
 _KEY_HEIGHT = 0.06  # in stimuli
@@ -50,7 +50,9 @@ class Inference(TrialKind):
         name = trial.asked.removeprefix(FEATURE)
         inputs = dict(zip(builder.wording.keys, trial.tags[OPTIONS].split(SEPARATOR), strict=False))
         row = Scene()
-        for (key, value), (x, size) in zip(inputs.items(), places_in_a_row(len(inputs)), strict=True):
+        for (key, value), (x, size) in zip(
+            inputs.items(), places_in_a_row(len(inputs)), strict=True
+        ):
             row += moved(builder.scene(trial, {name: value}), x, 0, size)
             row += (Word(key.upper(), x, -0.63, _KEY_HEIGHT),)
         shown = builder.item(trial, Caption(builder.wording.about(self.text, trial.label), "above"))

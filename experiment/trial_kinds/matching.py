@@ -27,7 +27,9 @@ class Matching(Judgement):
     def procedures(self, block: Block) -> Iterator[Procedure]:
         pool = distinct(block.items)
         for item, is_left in zip(block.items, half_of(len(block.items), block.rng), strict=True):
-            sides = [self.partner(item, pool, block.rng, is_same=same) for same in (is_left, not is_left)]
+            sides = [
+                self.partner(item, pool, block.rng, is_same=same) for same in (is_left, not is_left)
+            ]
             yield Procedure("match", LEFT if is_left else RIGHT, "", {}, sides)
 
     def present(self, trial: Trial, builder: ScreenBuilder) -> Screens[Response]:
@@ -35,7 +37,9 @@ class Matching(Judgement):
         return self.compared(trial, builder, builder.wording.labels_by_key, *captions)
 
     def simulated_response(self, trial: Trial, options: Sequence[str], mind: SimulatedMind) -> str:
-        left, right = (mind.perceived_distance(trial, side) for side in self.others_in(trial, mind.design))
+        left, right = (
+            mind.perceived_distance(trial, side) for side in self.others_in(trial, mind.design)
+        )
         return LEFT if left < right else RIGHT
 
     def method(self, design: Design, phase: Phase) -> str:

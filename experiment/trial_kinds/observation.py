@@ -1,6 +1,5 @@
 """The item is shown with its category, and nothing is asked."""
 
-from ...stimuli.generators.base import Exemplar, Random
 from ...study.design.phases import Phase
 from ...study.design.presentation import Timing
 from ...study.design.schema import Design

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ...stimuli.generators.base import Exemplar, Random
 from ...study.design.phases import Phase
 from ...study.design.presentation import Timing
 from ...study.design.schema import Design

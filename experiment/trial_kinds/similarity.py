@@ -44,7 +44,9 @@ class Similarity(Rating, Comparison):
             met[identity] += 1
             other = circle[(places[identity] + steps[turn % len(steps)]) % len(circle)]
             pair = WITHIN if item.label == other.label else BETWEEN
-            yield Procedure(SIMILARITY, "", "", {PAIR: pair * bool(item.label and other.label)}, [other])
+            yield Procedure(
+                SIMILARITY, "", "", {PAIR: pair * bool(item.label and other.label)}, [other]
+            )
 
     def present(self, trial: Trial, builder: ScreenBuilder) -> Screens[Response]:
         captions = Caption(self.text, "above"), scale_row(self)

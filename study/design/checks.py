@@ -21,7 +21,15 @@ from .schema import Design
 from .texts import texts_of
 
 MOST_FACTORS, _MOST_CONDITIONS, _MOST_PROBLEMS = 10, 10_000, 50
-_FOR_IMPORTED_DATA_TOO = ("given", "imported", "questions", "trial", "practice", "labels", "shared_unit")
+_FOR_IMPORTED_DATA_TOO = (
+    "given",
+    "imported",
+    "questions",
+    "trial",
+    "practice",
+    "labels",
+    "shared_unit",
+)
 
 
 def check_design(design: Design) -> Mistakes:

@@ -27,7 +27,9 @@ def check_around_trials(design: Design) -> None:
     if rules.min_catch_accuracy is not None and not any(phase.catch for phase in design.phases):
         raise DesignError("exclude.min_catch_accuracy", "no phase has `catch` trials. Add them.")
     if rules.min_second_task_accuracy is not None and not has_second_task(design):
-        raise DesignError("exclude.min_second_task_accuracy", "no phase has a second_task. Add one.")
+        raise DesignError(
+            "exclude.min_second_task_accuracy", "no phase has a second_task. Add one."
+        )
     if rules.max_quiz_failures is not None and not has_quiz(design):
         raise DesignError("exclude.max_quiz_failures", "no phase has a quiz. Add one.")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..storage.session import Session
 from ..tables.table import escaped
-from ..trial import RUN, TIMED_EVENTS, Response, Trial, is_correct
+from ..trial import RUN, TIMED_EVENTS, Response, is_correct
 
 EVENT_COLUMNS = {
     "onset": "Seconds from the run's trigger",
@@ -21,10 +21,16 @@ EVENT_COLUMNS = {
 
 def events_by_run(session: Session) -> dict[int, list[list[str]]]:
     runs: dict[int, list[list[str]]] = {}
-    for number, trial, response in zip(session.numbers, session.trials, session.responses, strict=True):
+    for number, trial, response in zip(
+        session.numbers, session.trials, session.responses, strict=True
+    ):
         if run := response.cells.get(RUN):
             correct = str(int(is_correct(trial, response))) if trial.answer else ""
-            about = [str(number), *map(escaped, (trial.phase, trial.label, response.value)), correct]
+            about = [
+                str(number),
+                *map(escaped, (trial.phase, trial.label, response.value)),
+                correct,
+            ]
             about.append("" if response.rt is None else str(response.rt))
             runs.setdefault(int(run), []).extend([*event, *about] for event in _events(response))
     return {run: sorted(rows, key=lambda row: float(row[0])) for run, rows in runs.items()}

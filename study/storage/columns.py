@@ -53,7 +53,10 @@ def log_columns(design: Design) -> list[Column | DerivedColumn]:
         *_outcome(design),
         *([_RATING] if has_ratings(design) else []),
         *([_RATING_RT] if has_ratings(design) and design.runnable else []),
-        *(_measured_cell(name, design.added_columns[name].description) for name in measured_of(design)),
+        *(
+            _measured_cell(name, design.added_columns[name].description)
+            for name in measured_of(design)
+        ),
         *(_presentation(design) if design.runnable else ()),
         # Last and never empty, so that a row which ends with it is known to be whole.
         DerivedColumn(

@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from itertools import chain, islice, why_unorderable
 
 import numpy as np
 import pytest
@@ -14,7 +15,6 @@ from sortal.experiment.planning import plan_trials
 from sortal.stimuli.generators.base import Exemplar
 from sortal.stimuli.generators.dots import RING_CHANCES, RINGS, bits_of, distorted
 from sortal.stimuli.ordering import blocks_in_order
-from itertools import chain, islice, why_unorderable
 from sortal.study.design.phases import Phase
 from sortal.study.storage.creation import template_design
 from sortal.study.storage.folder import Study

@@ -66,9 +66,7 @@ def compute(analysis: Analysis) -> Learning:
     return Learning(
         scored_phases=scored,
         courses=accuracy_courses(analysis.trials, phases),
-        overall=anova_of(dataset, overall)
-        if _has_like_phases(design)
-        else None,
+        overall=anova_of(dataset, overall) if _has_like_phases(design) else None,
         by_phase={
             phase.name: anova_of(
                 dataset, accuracy[phase.name].dropna().rename(f"accuracy_{phase.name}")

@@ -57,7 +57,9 @@ def _figure(name: str, where: str, found: Recognition) -> list[Chart]:
     return [Chart(f"{name}_shares", caption, "lines", data)]
 
 
-def _add_discrimination(section: Section, name: str, found: Recognition, table: ReportTable) -> None:
+def _add_discrimination(
+    section: Section, name: str, found: Recognition, table: ReportTable
+) -> None:
     hits, alarms, d_prime = map(number, found.means.values())
     if any(map(math.isnan, found.means.values())):
         text = f"In {found.phase}, d′ cannot be had, since nobody answered both old and new items."
@@ -70,7 +72,10 @@ def _add_discrimination(section: Section, name: str, found: Recognition, table: 
     section.findings.append(Finding(rates, [table]))
     if found.discrimination.empty:
         return
-    measure, caption = "hits less false alarms", "The hit rate less the false-alarm rate, against 0."
+    measure, caption = (
+        "hits less false alarms",
+        "The hit rate less the false-alarm rate, against 0.",
+    )
     tested = table_of_tests(
         f"{name}_test", caption, found.discrimination, measure, "one-sample t test", "phase"
     )
@@ -82,4 +87,6 @@ def _add_discrimination(section: Section, name: str, found: Recognition, table: 
     text = f"Old items were called old {side} often than new ones: {size}, {quoted(test)}."
     unsure = too_few(test["n"], test["n"]) or "There was no reliable evidence that"
     otherwise = f"{unsure} people told old items from new ones, {quoted(test)}."
-    section.findings.append(Finding(text, [tested], test, otherwise, f"recognition in {found.phase}"))
+    section.findings.append(
+        Finding(text, [tested], test, otherwise, f"recognition in {found.phase}")
+    )

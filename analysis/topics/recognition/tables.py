@@ -29,7 +29,9 @@ def _rates(trials: TrialTable, old: "pd.Series[bool]", new: "pd.Series[bool]") -
     gains a half (Hautus, 1995), since a rate of 0 or 1 would make it infinite."""
     runs, said_old = trials.frame["run"], trials.said_old
     hits, alarms = (said_old[kept].groupby(runs).agg(["sum", "count"]) for kept in (old, new))
-    hit_z, alarm_z = (((rows["sum"] + 0.5) / (rows["count"] + 1)).map(ndtri) for rows in (hits, alarms))
+    hit_z, alarm_z = (
+        ((rows["sum"] + 0.5) / (rows["count"] + 1)).map(ndtri) for rows in (hits, alarms)
+    )
     rates = (rows["sum"] / rows["count"] for rows in (hits, alarms))
     return pd.DataFrame(dict(zip(_MEASURES, [*rates, hit_z - alarm_z], strict=True)))
 
@@ -72,7 +74,8 @@ def _of_phase(analysis: Analysis, phase: Phase) -> Recognition:
         phase.name,
         {name: float(people[name].mean()) for name in _MEASURES},
         pd.DataFrame(
-            {"condition": condition, "n": len(rows)} | {name: rows[name].mean() for name in _MEASURES}
+            {"condition": condition, "n": len(rows)}
+            | {name: rows[name].mean() for name in _MEASURES}
             for condition, rows in rows_by_condition(dataset, people).items()
         ),
         pd.DataFrame([{"phase": phase.name} | row for row in tests]).drop(

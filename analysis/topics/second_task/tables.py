@@ -16,9 +16,13 @@ class SecondTask(NamedTuple):
 def compute(analysis: Analysis) -> SecondTask | None:
     """Recognition has a topic of its own."""
     dataset = analysis.dataset
-    if not has_second_task(dataset.design) or has_kind(dataset.design, "recognition", "second_task"):
+    if not has_second_task(dataset.design) or has_kind(
+        dataset.design, "recognition", "second_task"
+    ):
         return None
-    people = pd.DataFrame({"score": [run.second_task_accuracy for run in dataset.runs]}, dtype=float)
+    people = pd.DataFrame(
+        {"score": [run.second_task_accuracy for run in dataset.runs]}, dtype=float
+    )
     if (people := people.dropna()).empty:
         return None
     table = pd.DataFrame(

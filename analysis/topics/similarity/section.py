@@ -29,7 +29,9 @@ def describe(phases: list[Similarities], design: Design) -> Iterator[Section]:
         if by_pair:
             add_anova(section, name, f"rated similarity in {phase}", by_pair, is_central=True)
     if design.rearranges_features:
-        section.warn("Counterbalancing changed how each item looked, and the maps pool those looks.")
+        section.warn(
+            "Counterbalancing changed how each item looked, and the maps pool those looks."
+        )
     yield section
 
 
@@ -51,7 +53,10 @@ def add_space(section: Section, name: str, where: str, space: Space, n_dimension
         for count, fit in enumerate(space.solutions, 1)
     )
     caption = f"The fit{where}, by the number of dimensions."
-    curve = {"title": "", "series": [line("", fits.set_index("dimensions"), "stress", markers=True)]}
+    curve = {
+        "title": "",
+        "series": [line("", fits.set_index("dimensions"), "stress", markers=True)],
+    }
     data = {"panels": [curve], "x_label": "Dimensions", "y_label": "Stress"}
     table = ReportTable(f"{name}_fit", caption, fits)
     coordinates = ReportTable(
@@ -60,7 +65,7 @@ def add_space(section: Section, name: str, where: str, space: Space, n_dimension
     section.blocks += [figure, Chart(f"{name}_stress", caption, "lines", data), table]
     section.blocks.append(Folded(f"Coordinates{where}", [coordinates]))
     text = (
-        f"A space of {counted(n_dimensions, 'dimension')} fitted the ratings{where} with a stress of "
-        f"{number(solution.stress)}, R² = {share(solution.r2)}."
+        f"A space of {counted(n_dimensions, 'dimension')} fitted the ratings{where} with a "
+        f"stress of {number(solution.stress)}, R² = {share(solution.r2)}."
     )
     section.findings.append(Finding(text, [figure, table]))

@@ -49,7 +49,9 @@ def rated_pairs(dataset: Dataset, phase: str) -> tuple[pd.DataFrame, dict[str, s
                 pair = trial, other_item(trial, run.design, 2)
                 for item in pair:
                     items.setdefault(identity_of(item), []).append(item)
-                rows.append((run.participant, *map(identity_of, pair), kind.points - int(response.value)))
+                rows.append(
+                    (run.participant, *map(identity_of, pair), kind.points - int(response.value))
+                )
     columns = unique_naming_columns(dataset.design, [shown[0] for shown in items.values()])
     names = {key: item_name(shown[0], dataset.design, columns)[0] for key, shown in items.items()}
     pairs = pd.DataFrame(

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from ....study.design.hardware import EventCodes
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from ....stimuli.checks import checked_images
+from ....stimuli.looks.base import has_sounds
+from ....study.design.hardware import EventCodes
 from ....study.design.mistakes import DesignError
 from ....study.design.schema import Design
 from ....study.errors import SortalError, listed
@@ -21,9 +22,8 @@ from ...checks import checked_appearance, checked_font
 from ...sitting import check_disk
 from ..web.launch import launch_warnings
 from .event_port import EventPort
-from .speaker import Speaker
-from ....stimuli.looks.base import has_sounds
 from .run import window_for
+from .speaker import Speaker
 from .systems import keys_of
 from .window import Window
 

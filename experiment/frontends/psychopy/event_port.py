@@ -13,12 +13,15 @@ class EventPort:
         from serial.tools.list_ports import comports
 
         try:
-            self._port = serial.Serial(settings.port, settings.baud, write_timeout=1, exclusive=True)
+            self._port = serial.Serial(
+                settings.port, settings.baud, write_timeout=1, exclusive=True
+            )
         except (OSError, ValueError) as error:
             found = listed(port.device for port in comports()) or "none"
             raise SortalError(
-                f"study.toml, event_codes.port: {settings.port} cannot be opened ({error}). Connect "
-                f"the device, and close any program that has it open. This computer's ports: {found}."
+                f"study.toml, event_codes.port: {settings.port} cannot be opened ({error}). "
+                "Connect the device, and close any program that has it open. This computer's "
+                f"ports: {found}."
             ) from None
         self._is_raised = False
 

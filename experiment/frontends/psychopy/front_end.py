@@ -10,6 +10,7 @@ from ....stimuli.sounds import Samples, samples_of
 from ....study.design.schema import Design
 from ....study.design.texts import texts_of
 from ....study.errors import SortalError
+from ...checks import tasks_of
 from ...screen import (
     FIXATION,
     MARK_SIZE,
@@ -22,7 +23,6 @@ from ...screen import (
     caption_heights,
     leaves_room_for_texts,
 )
-from ...checks import tasks_of
 from ...wording import Wording
 from .event_port import EventPort
 from .page_reader import PageReader

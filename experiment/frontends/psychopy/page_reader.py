@@ -18,7 +18,9 @@ _DOUBLE_CLICK, _BETWEEN_BEEPS = 0.3, 1.4  # seconds
 
 
 class PageReader:
-    def __init__(self, window: Window, design: Design, folder: Path, speaker: Speaker | None) -> None:
+    def __init__(
+        self, window: Window, design: Design, folder: Path, speaker: Speaker | None
+    ) -> None:
         self._speaker = speaker
         self._window, self._design, self._folder = window, design, folder
         self._scale = min(window.pixel_height, _MOST_PIXELS)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from ....stimuli.looks.base import has_sounds
 from ....study.design.schema import Design
 from ....study.errors import SortalError
 from ....study.storage.folder import Study
@@ -15,9 +16,8 @@ from ...sitting import Outcome, Sitting, run_sitting
 from ...wording import Wording
 from .dialog import Entry, ask
 from .event_port import EventPort
-from .speaker import Speaker
-from ....stimuli.looks.base import has_sounds
 from .front_end import WindowFrontEnd, check_fit
+from .speaker import Speaker
 from .systems import check_for_this_system
 from .window import Window, require_psychopy_and_display
 

@@ -13,7 +13,16 @@ from ....study.design.items import path_in_study
 from ....study.design.markdown import html_of
 from ....study.design.presentation import Timing
 from ...answers import objections_to
-from ...screen import FIXATION, MARK_SIZE, MOST_TYPED, ROW_GAP, Caption, Page, Screen, caption_heights
+from ...screen import (
+    FIXATION,
+    MARK_SIZE,
+    MOST_TYPED,
+    ROW_GAP,
+    Caption,
+    Page,
+    Screen,
+    caption_heights,
+)
 from ...screen_builder import ScreenBuilder
 
 Json = dict[str, Any]

@@ -13,7 +13,7 @@ from ... import steps
 from ...pages import first_paragraph_if_default, question_pages
 from ...screen import Page
 from ...screen_builder import ScreenBuilder
-from ...steps import Instructions, Check, Part, Questionnaire, Step, TrialStep
+from ...steps import Check, Instructions, Part, Questionnaire, Step, TrialStep
 from ...timeline import MemoryRecorder, Timeline
 from .drawings import Json, Source
 from .graph import END, RIGHT, WRONG, Graph
