@@ -54,6 +54,9 @@ def import_(
         Text, option("Rows that showed the category and asked nothing.", "TEST")
     ] = None,
     practice: Annotated[Text, option("Rows that are kept but not analysed.", "TEST")] = None,
+    recognition: Annotated[Text, option("Rows that asked: old or new?", "TEST")] = None,
+    studied: Annotated[Text, option("Those of them whose item is old.", "TEST")] = None,
+    said_old: Annotated[Text, option("The answers that mean old.", "[COL=]VALUE,...")] = None,
     rating: Annotated[Text, option("A rating, with a response or alone.", "COL")] = None,
     visit: Annotated[Text, option("The number of the visit.", "COL")] = None,
     given: Annotated[Several, option("Groups that were not assigned.", "COL,...")] = None,

@@ -65,7 +65,7 @@ def _check_trials(design: Design, version: PhaseVersion) -> None:
         raise DesignError(f"{place}.second_task", objection)
     if second_task and len(phase.keys or design.keys) < 2:
         raise DesignError(f"{place}.keys", "the second task needs two. List them.")
-    if design.scanner and design.scanner.covers(phase):
+    if design.is_scanned(phase):
         for objection in objections_to_scanning(design, phase):
             raise DesignError(place, objection)
     for condition in conditions if phase.later_settings() else ():

@@ -59,11 +59,11 @@ class Comparison(TrialKind, ABC):
         first = self.duration + self.gap if self.shown == "in turn" else 0
         return first + super().seconds(phase, timing, response)
 
-    def arrangement(self, others: str, keys: str, timing: Timing) -> str:
+    def arrangement(self, others: str, keys: str, design: Design, phase: Phase) -> str:
         """For the Method."""
         if self.shown == "side by side":
-            return until_a_key(f"one item beside {others}", keys, timing)
-        last = until_a_key(others, keys, timing)
+            return until_a_key(f"one item beside {others}", keys, design, phase)
+        last = until_a_key(others, keys, design, phase)
         return f"one item for {self.duration:g} s, a gap of {self.gap:g} s, {last}"
 
     def objection(self, design: Design, phase: Phase) -> str:

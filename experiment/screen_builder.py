@@ -82,7 +82,7 @@ class ScreenBuilder:
 
     def volume_check(self) -> Page | None:
         beep = self.appearance.beep if self.appearance else None
-        return beep and self.page(self.design.texts.volume)._replace(sound=beep)
+        return self.page(self.design.texts.volume)._replace(sound=beep) if beep else None
 
     def gap(self, name: str, trial: Trial) -> float:
         """The seconds of this trial's fixation or blank."""
@@ -113,7 +113,7 @@ class ScreenBuilder:
             captions,
             seconds=seconds,
             next_screen=Screen(self.neutral, _MASK) if self.timing.mask else None,
-            sound=appearance and appearance.sound(trial.features, trial.tags, trial.phase),
+            sound=appearance.sound(trial.features, trial.tags, trial.phase) if appearance else None,
             event=Event("item", code),
         )
 

@@ -135,7 +135,7 @@ class Timeline:
                 self._keep(response)
                 response, kept = (yield from self._until_answered(partial(ask, response))), None
         ending = kind.conclude(trial, response, builder)
-        if _is_scanned(builder):  # the row also has the feedback's times
+        if builder.design.is_scanned(builder.phase):  # the row also has the feedback's times
             if not kept:
                 self._keep(response := self._schedule.with_times(response))
                 yield from self._unless_quit(self._schedule.kept_to(ending))
@@ -156,7 +156,7 @@ class Timeline:
 
     def _presented(self, step: TrialStep, builder: ScreenBuilder) -> Screens[Response]:
         trial, kind, second_task = step
-        if _is_scanned(builder):
+        if builder.design.is_scanned(builder.phase):
             assert isinstance(kind, TrialKind)
             yield from self._schedule.start_trial(trial, kind, builder)
             return (yield from self._schedule.kept_to(kind.present(trial, builder)))
@@ -189,11 +189,6 @@ class Timeline:
         yield from confirm_quit(self._builder)
         self._is_interrupted = True
         self._schedule.abandon_run()
-
-
-def _is_scanned(builder: ScreenBuilder) -> bool:
-    scanner = builder.design.scanner
-    return bool(scanner and builder.phase and scanner.covers(builder.phase))
 
 
 def _shown(screens: Iterable[Screen]) -> Screens[None]:

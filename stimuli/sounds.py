@@ -43,7 +43,7 @@ def samples_of(sound: Sound) -> Samples:
     # Without a ramp at each end, a tone begins and ends with a click.
     ramp = np.sin(np.pi / 2 * np.minimum(1, np.minimum(times, sound.seconds - times) / _RAMP)) ** 2
     wave = 10 ** (sound.level / 20) * ramp * np.sin(2 * np.pi * sound.frequency * times)
-    return wave.astype(np.float32)[:, None]
+    return np.asarray(wave, np.float32).reshape(-1, 1)
 
 
 @lru_cache(maxsize=2000)

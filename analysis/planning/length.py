@@ -52,7 +52,7 @@ def _seconds(
 ) -> float:
     phase, count = scheduled.phase, _n_trials(scheduled.phase, is_fastest)
     timing = design.timing_of(phase)
-    scanner = design.scanner if design.scanner and design.scanner.covers(phase) else None
+    scanner = design.scanner if design.is_scanned(phase) else None
     trial = timing.mean_gaps + fmean(
         time_allowed(kind, phase, timing)
         if scanner

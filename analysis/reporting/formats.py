@@ -25,6 +25,7 @@ _HEADINGS = {
     "r2": "R²",
     "mse": "MSE",
     "bf10": "BF₁₀",
+    "d_prime": "d′",
     "sha256": "SHA-256",
     "log_evidence_error": "± (Monte Carlo)",
     **{name: name for name in ("p", "t", "n", "df", "df1", "df2")},

@@ -183,7 +183,8 @@ def _middle(design: Design, version: PhaseVersion) -> list[str]:
             parts.append(scale)
     if any(kind.gives_feedback for kind in kinds) and phase.feedback:
         delay = timing.feedback_delay
-        notes = [f"starting {delay:g} s after the response"] if delay else []
+        since = "stimulus" if design.is_scanned(phase) else "response"
+        notes = [f"starting {delay:g} s after the {since}"] if delay else []
         if not timing.feedback_shows_item:
             notes.append("without the stimulus")
         if design.feedback.style == "marked":
@@ -250,12 +251,11 @@ def _before_the_trials(design: Design) -> Iterator[str]:
 
 def _around_the_phases(design: Design) -> Iterator[str]:
     if scanner := design.scanner:
-        scanned = series([phase.name for phase in design.phases if scanner.covers(phase)])
+        scanned = series([phase.name for phase in design.phases if design.is_scanned(phase)])
         yield (
             f"In {scanned}, each run began with {scanner.lead_in:g} s of fixation from the "
             f"scanner's trigger, and ended with {scanner.lead_out:g} s. Every screen had a fixed "
-            "time from that trigger, so a key did not end the stimulus, and the next fixation was "
-            "longer after a trial with no feedback."
+            "time from that trigger, so the next fixation was longer after a trial with no feedback."
         )
     if design.event_codes:
         yield "A code for each event was sent to a serial port."

@@ -147,9 +147,12 @@ def keys_in_words(design: Design, phase: Phase, count: int) -> str:
     return series([key.upper() for key in (phase.keys or design.keys)[:count]], "or")
 
 
-def until_a_key(what: str, keys: str, timing: Timing) -> str:
+def until_a_key(what: str, keys: str, design: Design, phase: Phase) -> str:
     """For the Method: how long something that awaits a key stays."""
-    stimulus, deadline = timing.stimulus, timing.deadline
+    stimulus, deadline = design.timing_of(phase).stimulus, design.timing_of(phase).deadline
+    if deadline and design.is_scanned(phase):
+        seconds = min(stimulus or deadline, deadline)
+        return f"{what} for {seconds:g} s, with {deadline:g} s to press a key ({keys})"
     shown = f"{what} until a key ({keys}) was pressed"
     if stimulus and not (deadline and deadline <= stimulus):
         limit = f"{deadline:g} s from its onset" if deadline else "unlimited time"

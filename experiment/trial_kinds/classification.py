@@ -57,7 +57,7 @@ class Classification(TrialKind):
 
     def method(self, design: Design, phase: Phase) -> str:
         keys = keys_in_words(design, phase, len(phase.labels or design.labels))
-        shown = until_a_key("the stimulus", keys, design.timing_of(phase))
+        shown = until_a_key("the stimulus", keys, design, phase)
         notes = [f"the labels were {' and '.join(phase.labels)}"] * phase.has_new_labels
         if self.feedback_share < 1:
             notes.append(f"a random {self.feedback_share:.0%} of the trials had feedback")

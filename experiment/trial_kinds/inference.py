@@ -92,7 +92,7 @@ class Inference(TrialKind):
             "the category's name with versions of the item that differed in one feature "
             f"(drawn from {among})"
         )
-        return until_a_key(what, f"{keys}, to infer the right one", design.timing_of(phase))
+        return until_a_key(what, f"{keys}, to infer the right one", design, phase)
 
     def texts(self) -> list[str]:
         return [self.text, self.correct, self.wrong]

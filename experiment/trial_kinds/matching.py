@@ -44,7 +44,7 @@ class Matching(Judgement):
 
     def method(self, design: Design, phase: Phase) -> str:
         keys = f"{keys_in_words(design, phase, 2)}, for the left or the right one"
-        shown = self.arrangement("two alternatives", keys, design.timing_of(phase))
+        shown = self.arrangement("two alternatives", keys, design, phase)
         return f"{shown} (one was the same {self.same}{self.feedback_in_words()})"
 
     def texts(self) -> list[str]:

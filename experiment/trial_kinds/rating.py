@@ -30,7 +30,7 @@ class RatingAlone(TrialKind):
 
     def method(self, design: Design, phase: Phase) -> str:
         assert phase.rating is not None
-        return until_a_key("the stimulus", f"1 to {phase.rating.points}", design.timing_of(phase))
+        return until_a_key("the stimulus", f"1 to {phase.rating.points}", design, phase)
 
     def objection(self, design: Design, phase: Phase) -> str:
         if len(phase.kinds) > 1:

@@ -19,7 +19,7 @@ class Recognition(OldOrNew, TrialKind):
 
     def method(self, design: Design, phase: Phase) -> str:
         keys = f"{keys_in_words(design, phase, 2)}, for old or new"
-        return until_a_key("the stimulus", keys, design.timing_of(phase))
+        return until_a_key("the stimulus", keys, design, phase)
 
     def objection(self, design: Design, phase: Phase) -> str:
         return teaches_nothing("recognition", phase) or self.objection_to_study(design, phase)

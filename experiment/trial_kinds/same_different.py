@@ -39,7 +39,7 @@ class SameDifferent(Judgement):
 
     def method(self, design: Design, phase: Phase) -> str:
         keys = f"{keys_in_words(design, phase, 2)}, for the same or a different {self.same}"
-        shown = self.arrangement("another", keys, design.timing_of(phase))
+        shown = self.arrangement("another", keys, design, phase)
         return f"{shown} (half of the pairs were the same{self.feedback_in_words()})"
 
     def texts(self) -> list[str]:

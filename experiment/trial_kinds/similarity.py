@@ -57,7 +57,7 @@ class Similarity(Rating, Comparison):
         return str(min(max(round(self.points - distance * (self.points - 1)), 1), self.points))
 
     def method(self, design: Design, phase: Phase) -> str:
-        shown = self.arrangement("another", f"1 to {self.points}", design.timing_of(phase))
+        shown = self.arrangement("another", f"1 to {self.points}", design, phase)
         return f"{shown}, as a rating of “{self.text}” from {scale_ends(self, ' to ')}"
 
     def texts(self) -> list[str]:

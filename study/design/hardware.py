@@ -4,7 +4,6 @@ from typing import Annotated
 
 from pydantic import Field, StrictInt
 
-from .phases import Phase
 from .values import Name, Seconds, Settings, SomeNames
 
 
@@ -14,9 +13,6 @@ class Scanner(Settings):
     lead_in: Seconds = 8.0
     lead_out: Seconds = 12.0
     text: str = "Waiting for the scanner…"
-
-    def covers(self, phase: Phase) -> bool:
-        return phase.name in self.phases if self.phases else not phase.practice
 
 
 class EventCodes(Settings):

@@ -308,6 +308,11 @@ class Design(Settings):
                 last = f".by_condition[{overrides[-1] + 1}]" if overrides else ""
                 yield PhaseVersion(phase.in_condition(shared[0]), shared, f"phases[{number}]{last}")
 
+    def is_scanned(self, phase: Phase | None) -> bool:
+        if self.scanner is None or phase is None:
+            return False
+        return phase.name in self.scanner.phases if self.scanner.phases else not phase.practice
+
     def timing_of(self, phase: Phase) -> Timing:
         if not phase.timing:
             return self.timing

@@ -91,6 +91,7 @@ def _notes(converted: Conversion, rows: list[int]) -> list[str]:
         "Observed": mapping.observed and f"{sum(pool.observed[row] for row in rows):,}",
         "Practice": mapping.practice and f"{sum(pool.practice[row] for row in rows):,}",
         "Only rated": mapping.rating and f"{sum(pool.asked[row] == RATING for row in rows):,}",
+        "Old or new": mapping.recognition and f"{sum(bool(pool.judgements[r]) for r in rows):,}",
         "Cues": ", ".join(pool.cues),
         "Carried as facts about people": ", ".join(question.name for question in carried.questions),
         "Carried as facts about items": ", ".join(carried.item_columns),

@@ -17,7 +17,7 @@ from ..storage.columns import LogValues
 from ..storage.folder import Study
 from ..storage.record import SessionRecord, Slot, Source, software_versions
 from ..storage.rows import log_cells
-from ..trial import CATEGORY, PRACTICE, RATING
+from ..trial import CATEGORY, PRACTICE, RATING, RECOGNITION
 from .carried import Carried, carried_in
 from .file_trials import FileTrials
 from .inferred_design import (
@@ -57,7 +57,7 @@ class Conversion:
             participant=participant,
             source=self.source,
             status="complete",
-            n_trials=len(rows),
+            n_trials=len(self._trial_rows(participant)),
             slot=Slot(condition={factor: condition[factor] for factor in self.design.between}),
             seed=0,
             versions=software_versions(),
@@ -66,8 +66,14 @@ class Conversion:
             design=self.design,
         )
 
+    def _trial_rows(self, participant: str) -> list[int]:
+        """A row that asked for the category, and then for old or new, is two trials."""
+        rows, judgements = self.pool.rows_of[participant], self.pool.judgements
+        twice = (row for row in rows if (judged := judgements[row]) and not judged.is_whole_trial)
+        return list(Counter([*rows, *twice]).elements())
+
     def values_of(self, participant: str) -> LogValues:
-        pool, design, rows = self.pool, self.design, self.pool.rows_of[participant]
+        pool, design, rows = self.pool, self.design, self._trial_rows(participant)
         values: LogValues = {name: [""] * len(rows) for name in ("context", *design.tags)}
         for column, cells in pool.facts.items():
             name = "context" if column == pool.mapping.context else name_in_design(column)
@@ -76,6 +82,9 @@ class Conversion:
             values[VISIT] = [str(pool.visit[row]) for row in rows]
         pretest = pool.pretest_rows(participant, certain=len(design.tests) > 1)
         phases = [PRETEST if row in pretest else self._phase_of(row) for row in rows]
+        for row, place in {row: place for place, row in enumerate(rows)}.items():
+            if pool.judgements[row] and not pool.practice[row]:
+                phases[place] = RECOGNITION
         problems = values[design.problem] if design.problem else [""] * len(rows)
         values |= {
             "phase": phases,
@@ -85,7 +94,23 @@ class Conversion:
             "response": [pool.response[row] for row in rows],
             "rt": [None if math.isnan(pool.rt[row]) else pool.rt[row] for row in rows],
         }
-        return values if design.session_format == 1 else values | self._procedure(rows)
+        if design.session_format > 1:
+            values |= self._procedure(rows)
+            self._put_judgements(values, rows)
+        return values
+
+    def _put_judgements(self, values: LogValues, rows: list[int]) -> None:
+        """Of two trials from one row, the first has its time and the second its rating."""
+        for row, place in {row: place for place, row in enumerate(rows)}.items():
+            if judged := self.pool.judgements[row]:
+                cells: dict[str, object] = {"asked": RECOGNITION, "taught": "", "feedback": False}
+                cells |= {"answer": judged.answer, "response": judged.response}
+                if not judged.is_whole_trial:
+                    cells["rt"] = None
+                    if "rating" in values:
+                        values["rating"][place - 1] = ""
+                for name, cell in cells.items():
+                    values[name][place] = cell
 
     def _phase_of(self, row: int) -> str:
         pool = self.pool

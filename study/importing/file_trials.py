@@ -25,6 +25,7 @@ from .file_rows import OutcomeCounts, Read, kept_rows
 from .identity import identity_notices
 from .keys import as_labels
 from .mapping import FILE_NAME_COLUMN, ImportMapping, parse_test
+from .recognition import Judgement, take_judgements
 
 _MOST_PEOPLE = 50_000
 _MISSING_ADVICE = "add --missing {code}"
@@ -51,6 +52,7 @@ class FileTrials:
     withheld: list[bool] | None = None
     observed: list[bool] | None = None
     practice: list[bool] | None = None
+    judgements: list[Judgement | None] | None = None
     rt: list[float] | None = None
     rating: list[float] | None = None
     visit: list[int] | None = None
@@ -69,6 +71,7 @@ def file_trials(
         trials.notices += identity_notices(table, trials.participant, mapping)
         _read_procedure(trials, table, mapping)
         _read_facts(trials, table, mapping)
+        trials.judgements = take_judgements(table, mapping) if mapping.recognition else None
         _read_outcomes(trials, table, mapping)
     return trials
 

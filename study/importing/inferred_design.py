@@ -10,7 +10,7 @@ from ..design.logged import VISIT, has_ratings, has_roles
 from ..design.schema import ABSENT, DESIGN_FORMAT, Design
 from ..errors import SortalError, choose_from, listed
 from ..tables.table import natural_order
-from ..trial import PRACTICE, RATING
+from ..trial import PRACTICE, RATING, RECOGNITION
 from .carried import Carried
 from .mapping import ImportMapping, flag, name_in_design, names_in
 from .pool import CUES, LABELS, Pool
@@ -73,6 +73,7 @@ def require_same_roles(design: Design, mapping: ImportMapping) -> None:
         "cues": bool(cues),
         "rating": has_ratings(design),
         "practice": has_roles(design),
+        "recognition": RECOGNITION in design.phase_names,
         "observed": OBSERVATION in design.phase_names,
         "visit": VISIT in columns and VISIT not in mapping.carry,
     }
@@ -202,6 +203,7 @@ def _skeleton(name: str, pool: Pool, carried: Carried) -> str:
         "\n[[phases]]  # for ttc, add: block = 8 and criterion = { accuracy = 1.0, streak = 4 }",
         'name = "training"\nfeedback = true',
         '\n[[phases]]\nname = "transfer"\nfeedback = false',
+        *_phase(mapping.recognition, RECOGNITION, 'feedback = false\ntrial = "recognition"'),
         *_phase(mapping.rating, RATING, 'feedback = false\ntrial = "rating"'),
         *(
             "\n[[questions]]\n" + tomlkit.dumps(question.model_dump(exclude_defaults=True)).strip()

@@ -84,6 +84,9 @@ class ImportMapping(Settings):
     carry: tuple[str, ...] = later(())
     missing: tuple[str, ...] = later(())
     correct_codes: tuple[str, ...] = later(())
+    recognition: str | None = later(None)
+    studied: str | None = later(None)
+    said_old: str | None = later(None)
 
     @property
     def reading(self) -> Reading:
@@ -105,6 +108,12 @@ class ImportMapping(Settings):
         return bool(self.participant and features) and sum(map(bool, outcomes)) > 1
 
     @property
+    def old_responses(self) -> tuple[str, str]:
+        """The column of the old/new answers, and the values in it that mean old."""
+        column, _, values = (self.said_old or "").rpartition("=")
+        return column.strip() or self.response or "", values
+
+    @property
     def key_maps(self) -> list[KeyMap]:
         return list(map(parse_keys, self.keys))
 
@@ -124,7 +133,7 @@ class ImportMapping(Settings):
     @property
     def stage_columns(self) -> list[str]:
         """The columns that mark a stage of a session, at which a trial counter may restart."""
-        tests = filter(None, [self.no_feedback, self.observed, self.practice])
+        tests = filter(None, [self.no_feedback, self.observed, self.practice, self.recognition])
         marks = [self.problem, self.visit, *self.order[:-1], *(parse_test(t)[0] for t in tests)]
         return [name for name in marks if name and name not in (self.label, self.response)]
 
@@ -137,6 +146,11 @@ class ImportMapping(Settings):
     @property
     def needed_columns(self) -> list[str]:
         tests = [*self.keep, *filter(None, [self.no_feedback, self.observed, self.practice])]
+        tests += (
+            [self.recognition, self.studied, self.old_responses[0]]
+            if self.recognition and self.studied
+            else []
+        )
         names = [name for columns in self.roles.values() for name in columns]
         names += [parse_test(test)[0] for test in tests] + [parse_split(s)[0] for s in self.split]
         names += [group[0] for group, _ in self.key_maps if group]
@@ -154,6 +168,12 @@ class ImportMapping(Settings):
             raise SortalError(
                 "--correct-codes lists the values of --correct for right, wrong and any time-out. "
                 "Give both flags, as in --correct status --correct-codes 1,2,3."
+            )
+        about_recognition = [self.recognition, self.studied, self.said_old]
+        if any(about_recognition) and not all([*about_recognition, *self.old_responses]):
+            raise SortalError(
+                "Recognition needs all three flags, as in --recognition phase=memory --studied "
+                "status=old --said-old answer=yes."
             )
         if not self.participant:
             raise SortalError(

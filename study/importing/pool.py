@@ -11,9 +11,10 @@ from typing import Any
 from ..design.schema import ABSENT
 from ..errors import SortalError, counted, listed
 from ..tables.table import natural_order, one_spelling, spelling_key, spelling_notices
-from ..trial import CATEGORY, RATING
+from ..trial import CATEGORY, RATING, RECOGNITION
 from .file_trials import FileTrials
 from .mapping import ImportMapping
+from .recognition import Judgement
 from .scoring import Outcomes
 
 LABELS, CUES = "", ","  # among the known spellings; no column has these names
@@ -36,6 +37,7 @@ class Pool:
         self.participant: list[str] = self._joined(lambda file: file.participant, "")
         self.practice: list[bool] = self._joined(lambda file: file.practice, False)
         self.observed: list[bool] = self._joined(lambda file: file.observed, False)
+        self.judgements: list[Judgement | None] = self._joined(lambda file: file.judgements, None)
         self.visit: list[int] = self._joined(lambda file: file.visit, 1)
         self.rt: list[float] = self._joined(lambda file: file.rt, math.nan)
         self.rating: list[float] = self._joined(lambda file: file.rating, math.nan)
@@ -77,7 +79,12 @@ class Pool:
     def content(self, row: int) -> tuple[str, ...]:
         """A row's facts, label, response and time, by which duplicates are recognised."""
         facts = (cells[row] for cells in self.facts.values())
-        return (*facts, self.label[row], self.response[row], repr(self.rt[row]))
+        return (
+            *facts,
+            self.label[row],
+            self.response[row],
+            repr((self.rt[row], self.judgements[row])),
+        )
 
     def _what_was_asked(self) -> list[str]:
         """What each trial asked for. A rating without a response means a rating trial."""
@@ -87,6 +94,9 @@ class Pool:
                 asked[row] = RATING
         for row in itertools.compress(itertools.count(), self.observed):
             asked[row] = ""
+        for row, judgement in enumerate(self.judgements):
+            if judgement and judgement.is_whole_trial:
+                asked[row] = RECOGNITION
         return asked
 
     def pretest_rows(self, participant: str, *, certain: bool = False) -> set[int]:
@@ -100,7 +110,7 @@ class Pool:
         begun: set[str] = set()
         for row in self.rows_of[participant]:
             problem = problems[row] if problems else ""
-            if self.practice[row] or self.asked[row] == RATING:
+            if self.practice[row] or self.asked[row] in (RATING, RECOGNITION):
                 continue
             if self.feedback[row]:
                 begun.add(problem)

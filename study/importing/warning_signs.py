@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from ..design.schema import ABSENT
 from ..errors import counted, listed
 from ..tables.table import are_numbers, code_notices
-from ..trial import CATEGORY
+from ..trial import CATEGORY, OLD
 from .file_trials import FileTrials
 from .mapping import flag
 from .patterns import Column, Trials
@@ -96,6 +96,9 @@ def _selection_signs(pool: Pool, files: Sequence[FileTrials]) -> Iterator[str]:
         "no_feedback": pool.any_withheld,
         "observed": any(pool.observed),
         "practice": any(pool.practice),
+        "recognition": any(pool.judgements),
+        "studied": any(judged and judged.answer == OLD for judged in pool.judgements),
+        "said_old": any(judged and judged.response == OLD for judged in pool.judgements),
     }
     for name in (name for name in is_passed if getattr(mapping, name) and not is_passed[name]):
         yield f"No row passes {flag(name)} {getattr(mapping, name)}. Check its value."
