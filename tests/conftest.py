@@ -7,6 +7,7 @@ from hypothesis import settings
 from lab import virtual_screen
 from sortal.analysis import simulate
 from sortal.cli import main
+from sound_card import virtual_sound_card
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -47,6 +48,14 @@ def display():
         unavailable("Window tests need Xvfb, xdotool and the lab extra")
     with virtual_screen() as name:
         yield name
+
+
+@pytest.fixture(scope="session")
+def sound_card():
+    if not (shutil.which("pulseaudio") and shutil.which("parec")):
+        unavailable("Tests of sounds need PulseAudio")
+    with virtual_sound_card() as card:
+        yield card
 
 
 @pytest.fixture(scope="session")

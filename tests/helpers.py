@@ -104,6 +104,11 @@ def log_of(folder, participant):
     return rows_of(folder / "data" / f"subject-{participant}_data.csv")
 
 
+def but_for_times(log):
+    times = ("participant", "rt", "rating_rt", "second_rt", "onset", "late_frames")
+    return [{name: cell for name, cell in row.items() if name not in times} for row in log]
+
+
 def snapshot(folder):
     """Every file's bytes, but for the empty lock files."""
     files = (path for path in folder.rglob("*") if path.is_file() and path.parent.name != ".locks")

@@ -142,7 +142,8 @@ class Recording(Scripted):
         if page.expected and not self.has_failed:
             given, self.has_failed = Input("return", text="21"[page.expected != "1"]), True
         if page.seconds is None:
-            self.steps.append((" ".join(re.sub(r"!\[\]\(.*\)", "", page.text).split()), given))
+            words = re.sub(r"!\[\]\(.*\)|\*\*|^(-|\d\.) ", "", page.text, flags=re.MULTILINE)
+            self.steps.append((" ".join(words.split()), given))
         return given
 
     def show(self, screen):

@@ -56,7 +56,7 @@ def pitch_of(samples):
 def virtual_sound_card():
     with tempfile.TemporaryDirectory() as name:  # a socket's path must be short
         card = SoundCard(folder := Path(name))
-        (folder / ".asoundrc").write_text("pcm.!default pulse\nctl.!default pulse\n")
+        (folder / ".asoundrc").write_text("pcm.!default { type pulse }\n")
         command = ["pulseaudio", "-n", "--daemonize=no", "--exit-idle-time=-1"]
         command += ["-L", f"module-null-sink sink_name=card rate={RATE} norewinds=1"]
         command += ["-L", f"module-native-protocol-unix socket={folder / 'socket'}"]

@@ -26,4 +26,7 @@ def brief(template, folder, changes=None, n_trials=3):
     phases = range(len(template_design(template).phases))
     lengths = {f"phases.{number}.max_trials": n_trials for number in phases}
     study_from(template, folder, QUICK | lengths | {"analysis": {}})
+    if template == "scanner":  # for a run of two trials
+        rows = "d1,d2,d3,d4,label\n0,0,0,0,A\n1,1,1,1,B\n"
+        (folder / "items.csv").write_text(rows, encoding="utf-8")
     return edit(edit(folder, _OWN_CHANGES.get(template, {})), changes or {})

@@ -255,7 +255,8 @@ def _around_the_phases(design: Design) -> Iterator[str]:
         yield (
             f"In {scanned}, each run began with {scanner.lead_in:g} s of fixation from the "
             f"scanner's trigger, and ended with {scanner.lead_out:g} s. Every screen had a fixed "
-            "time from that trigger, so the next fixation was longer after a trial with no feedback."
+            "time from that trigger, so the next fixation was longer after a trial with no "
+            "feedback."
         )
     if design.event_codes:
         yield "A code for each event was sent to a serial port."

@@ -8,7 +8,17 @@ from contextlib import suppress
 import numpy as np
 import psutil
 import pytest
-from helpers import FULL_SWEEPS, edit, log_of, rows_of, sit, study_from, text_of, wait_for
+from helpers import (
+    FULL_SWEEPS,
+    but_for_times,
+    edit,
+    log_of,
+    rows_of,
+    sit,
+    study_from,
+    text_of,
+    wait_for,
+)
 from lab import HEIGHT, QUICK, WIDTH, seated
 from launcher import PATIENCE
 from online import (
@@ -32,15 +42,11 @@ from sortal.experiment.screen import Input
 from sortal.study import load
 from sortal.study.storage.creation import TEMPLATES, template_design
 from whole_study import N_VISITS, whole_study
+from wider_studies import WIDER
 
 pytestmark = pytest.mark.browser
 
-TIMES = ("participant", "rt", "rating_rt", "onset", "late_frames")
 SAVED = {"notice": "That is all. Thank you! Your answers have arrived. You may close this page."}
-
-
-def but_for_times(log):
-    return [{name: cell for name, cell in row.items() if name not in TIMES} for row in log]
 
 
 def short(template, folder, n_trials=6):
@@ -92,7 +98,8 @@ def in_both(browser, folder, n_visits, groups=None):
     assert len(records[0].get("visits", ())) == n_visits - 1
 
 
-@pytest.mark.parametrize("template", TEMPLATES)
+# The others are in test_wider_templates.py, or run only in the lab.
+@pytest.mark.parametrize("template", sorted({*TEMPLATES} - {*WIDER, "scanner"}))
 @pytest.mark.usefixtures("blank_figures")
 def test_each_template_gives_the_labs_log(browser, tmp_path, sortal, template):
     design = template_design(template)

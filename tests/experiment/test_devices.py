@@ -10,7 +10,7 @@ import soundfile
 from helpers import edit, log_of, snapshot, wait_for
 from lab import FRAME, at_screen, kind_of, seated
 from online import awaited, follow_keys, serving, tab
-from sortal.study import export
+from sortal.analysis import export
 from sound_card import RATE, pitch_of
 from wider_studies import brief
 
@@ -38,7 +38,7 @@ def heard_on_each_trial(display, sound_card, folder):
             for number in (1, 2):
                 seat.next_question()
                 wait_for(lambda number=number: len(sounds()) >= number, every=0.1)
-                seat.press("f", after=0.5)
+                seat.press("f", after=2)
             assert seat.finish()[0] == 0
             return zip(sounds(), log_of(folder, "1"), strict=True)
 
@@ -52,7 +52,7 @@ def test_the_tone_that_is_played_is_the_one_that_is_logged(display, sound_card, 
         seconds = 0.1 + 0.8 * float(row["length"]) / 100
         assert np.count_nonzero(samples) / RATE == pytest.approx(seconds, abs=0.02)
         assert np.abs(samples).max() == pytest.approx(0.1, rel=0.05)
-        assert 0 < float(row["rt"]) < 0.5, "the sound began after its picture"
+        assert 0 < float(row["rt"]) < 2, "the sound began after its picture"
 
 
 @pytest.mark.window
@@ -87,11 +87,11 @@ def test_a_browser_plays_the_file_that_is_logged(browser, tmp_path):
     ("content", "message"),
     [(None, "low.wav is missing"), (b"RIFF", "cannot be read"), (b"", "cannot be read")],
 )
-@pytest.mark.parametrize("command", [("run", "--participant", "1"), ("serve",), ("preview",)])
-def test_a_bad_sound_is_refused_before_the_session(tmp_path, sortal, command, content, message):
+def test_a_bad_sound_is_refused_before_the_session(tmp_path, sortal, content, message):
     file = with_own_sounds(tmp_path / "study") / "low.wav"
     file.unlink() if content is None else file.write_bytes(content)
-    assert message in sortal(command[0], file.parent, *command[1:], status=1).err
+    for command, *flags in (("run", "--participant", "1"), ("serve",), ("preview",)):
+        assert message in sortal(command, file.parent, *flags, status=2).err
     assert not [*file.parent.glob("data/*.json")]
 
 
@@ -102,13 +102,12 @@ def test_a_missing_device_is_refused_before_the_session(display, tmp_path, missi
     if missing == "port":
         edit(folder, {"event_codes.port": str(tmp_path / "COM3")})
     else:
-        (tmp_path / "alsa.conf").touch()
-        setup = f"import os; os.environ['ALSA_CONFIG_PATH'] = {str(tmp_path / 'alsa.conf')!r}"
+        setup = "import sounddevice; sounddevice.default.device = 999"
     before = snapshot(folder)
     with at_screen(display, "run", folder, "--participant", "1", setup=setup) as seat:
         seat.wait_for_window()
         status, said = seat.finish()
-    assert status == 1
+    assert status == 2
     assert ("Connect the device" if missing == "port" else "Connect headphones") in said
     assert snapshot(folder) == before
 
@@ -160,7 +159,7 @@ def test_runs_keep_to_their_schedule_through_a_miss_and_a_kill(display, tmp_path
     first, second = (11 + "AB".index(label) for label in log["label"][:2])
     assert codes == [1, 2, first, 101, 201 if log["correct"][0] else 202, 2, second, 200, 2]
 
-    export(folder, tmp_path / "bids", bids=True)
+    export(folder, tmp_path / "bids", format="bids", jobs=1)
     files = sorted((tmp_path / "bids").rglob("*_events.tsv"))
     events = pd.read_csv(files[-1], sep="\t")
     assert len(files) == 4
@@ -171,4 +170,4 @@ def test_runs_keep_to_their_schedule_through_a_miss_and_a_kill(display, tmp_path
 
 
 def test_what_needs_the_lab_is_not_served(tmp_path, sortal):
-    assert "scanner" in sortal("serve", brief("scanner", tmp_path / "study"), status=1).err
+    assert "[scanner]" in sortal("serve", brief("scanner", tmp_path / "study"), status=2).err

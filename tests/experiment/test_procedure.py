@@ -279,7 +279,7 @@ def test_a_session_killed_at_any_point_resumes_to_the_same_data(tmp_path):
         ({"phases.2.ratng": {"text": "?"}}, "Did you mean 'rating'"),
         ({"phases.2.eye_tracking": True}, "sortal does not support it here"),
         ({"phases.2.mask": 1}, "Move it to [timing]"),
-        ({"phases.2.trial": "recognition"}, "not a kind of trial that sortal supports"),
+        ({"phases.2.trial": "recall"}, "not a kind of trial that sortal supports"),
         ({"phases.2.timing.maks": 1}, "phases[3].timing.maks: there is no such setting. Did you"),
         ({"phases.2.timing.blank": [0.5, 0.2]}, "lower end first"),
         ({"phases.2.timing.blank": [300, 700]}, "not milliseconds"),

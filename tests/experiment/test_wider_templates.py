@@ -10,7 +10,6 @@ import pytest
 from helpers import but_for_times, log_of, sit, stop_at
 from lab import seated
 from online import Recording, awaited, follow, serving, tab, wait_for_notice
-from PIL import Image
 from wider_studies import WIDER, brief
 
 # The number of responses after which a trial has been begun, and is not over.
@@ -34,9 +33,8 @@ def test_a_kill_in_mid_trial_loses_nothing(display, sound_card, tmp_path, templa
     before, after, log = rehearsed(folder, template)
     for flags, steps in (((), before), (("--resume",), after)):
         with seated(display, folder, "1", *flags, setup=sound_card.setup) as seat:
-            for number, (_, given) in enumerate(steps):
-                pixels = seat.leave(given.key) if given.rt is None else seat.answer(given.key)
-                Image.fromarray(pixels).save(tmp_path / f"{len(flags)}-{number:02}.bmp")
+            for _, given in steps:
+                seat.leave(given.key) if given.rt is None else seat.answer(given.key, after=2)
             if flags:
                 assert seat.finish()[0] == 0
             else:
