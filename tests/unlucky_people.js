@@ -101,7 +101,7 @@ class Tab {
   }
 
   async waitFor(work) {
-    this.#isWaiting = true;
+    [this.#isWaiting, this.state] = [true, null]; // a message takes the screen's place
     return await work.finally(() => {
       this.#isWaiting = false;
       if (this.state?.isStalled) this.state = null;

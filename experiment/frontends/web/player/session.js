@@ -24,7 +24,8 @@ export async function runSitting(host, landing, disk, view) {
     await view.waitFor(view.load(plan));
     return await new Sitting(landing, plan, outbox, view).run(isNew);
   } catch (error) {
-    if (isConflict(error)) await outbox.reconcile(); // which hands over the answers given here
+    // This hands over the answers given here. Meanwhile no screen may take another.
+    if (isConflict(error)) await view.waitFor(outbox.reconcile());
     if (error instanceof Refusal && error.message === "withdrawn") await store.forget();
     throw error;
   }

@@ -17,6 +17,7 @@ const windowPixels = () => [innerWidth, innerHeight];
 
 export class View {
   #hasEnded = false;
+  #isWaiting = false;
   #hadFullScreen = false;
   #framePeriod = 0;
   /** @type {string[]} */
@@ -37,9 +38,13 @@ export class View {
   /** @template T @param {Promise<T>} work */
   async waitFor(work, message = "loading") {
     const say = (/** @type {string[]} */ ...names) => this.#hasEnded || this.paper.wait(...names);
+    this.#isWaiting = true;
     say(message);
     const timer = setTimeout(() => say(message, "slow"), PATIENCE);
-    return await work.finally(() => clearTimeout(timer));
+    return await work.finally(() => {
+      clearTimeout(timer);
+      this.#isWaiting = false;
+    });
   }
 
   /** Fetches all that these screens and pages need. @param {Drawings} drawings */
@@ -75,7 +80,10 @@ export class View {
     if (progress !== undefined) this.paper.progress = progress;
     if (node.page === undefined) {
       if (beginsStep) await this.#askForFullScreenAgain();
-      const entry = await presenter.show(node, () => this.paper.isShown = this.#hasEnded);
+      const entry = await presenter.show(
+        node,
+        () => this.paper.isShown = this.#hasEnded || this.#isWaiting,
+      );
       return [node.logged ? entry : null, entry.key];
     }
     const page = presenter.painter.drawings.pages[node.page];
