@@ -52,6 +52,7 @@ bench: .venv/dev.done
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/session.py
 	$(BIN)/python benchmarks/durations.py
+	$(BIN)/python benchmarks/scanner.py
 	$(BIN)/python benchmarks/server.py
 	$(BIN)/python benchmarks/browser_timing.py
 	$(BIN)/python benchmarks/browsers.py

@@ -190,6 +190,9 @@ def _stimuli(design: Design, folder: Path) -> Iterator[str]:
         yield from filter(None, [generator_of(design).method()])
 
 
+_NOT_FOR_MODELS = {"exposure", "recognition", "similarity", "same-different", "matching"}
+
+
 def what_models_see(design: Design) -> Iterator[str]:
     if len(design.dimensions_of("continuous")) > 1:
         how = "all by one factor" if design.shared_unit else "each to a range of 1"
@@ -197,7 +200,7 @@ def what_models_see(design: Design) -> Iterator[str]:
     unused = {
         phase.name: None
         for phase, _, _ in design.versions()
-        if phase.has_new_labels or ("exposure" in phase.kinds and not phase.practice)
+        if not phase.practice and (phase.has_new_labels or _NOT_FOR_MODELS & {*phase.kinds})
     }
     if unused:
         yield f"The trials of {series(unused)} were ignored by the models."

@@ -162,7 +162,7 @@ def test_every_setting_model_and_public_name_is_documented():
             import_module(f"{package}.{plugin}")
     sections = (kind for kind in sections_under(Settings) if "importing" not in kind.__module__)
     settings = {name for section in sections for name in section.model_fields}
-    pages = ("design", "procedure", "stimuli", "analyses", "online")
+    pages = ("design", "procedure", "tasks", "stimuli", "analyses", "online")
     manual = "".join(PAGES[f"{page}.md"] for page in pages)
     of_an_item = {"rows", "tags", "condition", "context", "times"}
     assert [

@@ -37,6 +37,7 @@ def heard_on_each_trial(display, sound_card, folder):
             seat.leave("space")
             for number in (1, 2):
                 seat.next_question()
+                seat.step()  # in which the sound begins
                 wait_for(lambda number=number: len(sounds()) >= number, every=0.1)
                 seat.press("f", after=2)
             assert seat.finish()[0] == 0
@@ -125,6 +126,11 @@ def scan(seat, keys):
         seat.wait(lambda pixels: kind_of(pixels) != "question")
 
 
+def rest(seat):
+    seat.wait(lambda pixels: pixels[30, 640, 0] == 255)  # the sheet of the break
+    seat.leave("space")
+
+
 @pytest.mark.window
 def test_runs_keep_to_their_schedule_through_a_miss_and_a_kill(display, tmp_path):
     amplifier, port = os.openpty()
@@ -133,13 +139,13 @@ def test_runs_keep_to_their_schedule_through_a_miss_and_a_kill(display, tmp_path
     with seated(display, folder, "1") as seat:
         seat.begin()
         scan(seat, ["f", None])
-        seat.leave("space")
+        rest(seat)
         codes = list(filter(None, os.read(amplifier, 1000)))
         scan(seat, ["j"])  # the kill comes between the response and its feedback
     with seated(display, folder, "1", "--resume") as seat:
         seat.begin()
         scan(seat, ["f"])
-        seat.leave("space")
+        rest(seat)
         scan(seat, ["f", "j"])
         assert seat.finish()[0] == 0
     os.close(amplifier), os.close(port)
@@ -170,4 +176,4 @@ def test_runs_keep_to_their_schedule_through_a_miss_and_a_kill(display, tmp_path
 
 
 def test_what_needs_the_lab_is_not_served(tmp_path, sortal):
-    assert "[scanner]" in sortal("serve", brief("scanner", tmp_path / "study"), status=2).err
+    assert "`sortal run`" in sortal("serve", brief("scanner", tmp_path / "study"), status=2).err

@@ -34,7 +34,12 @@ def test_a_kill_in_mid_trial_loses_nothing(display, sound_card, tmp_path, templa
     for flags, steps in (((), before), (("--resume",), after)):
         with seated(display, folder, "1", *flags, setup=sound_card.setup) as seat:
             for _, given in steps:
-                seat.leave(given.key) if given.rt is None else seat.answer(given.key, after=2)
+                if given.rt is None:
+                    seat.leave(given.key)
+                else:
+                    seat.next_question()
+                    seat.step()  # in which any sound begins
+                    seat.press(given.key, after=2)
             if flags:
                 assert seat.finish()[0] == 0
             else:
