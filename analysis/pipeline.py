@@ -6,6 +6,7 @@ from typing import Any
 
 from ..modeling.parallel.workers import Workers
 from ..study.dataset import Dataset
+from ..study.errors import SortalError
 from .fitting.options import FitOptions
 from .fitting.plan import check_request, plan_fits
 from .fitting.runs import encoded
@@ -42,6 +43,8 @@ TOPICS: dict[str, Topic[Any]] = {
 
 def analyse(dataset: Dataset, options: FitOptions, workers: Workers) -> Analysis:
     """Take every topic's measures. This is the slow part, which `sortal fit` does."""
+    if not dataset.runs:
+        raise SortalError("So far there are only practice trials. Try again when there are more.")
     has_transfer = any(run.transfer_rows for run in dataset.runs)
     runs = encoded(dataset.design, dataset.runs)
     plan = plan_fits(dataset.design, options, has_transfer)

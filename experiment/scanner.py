@@ -71,7 +71,8 @@ class Schedule:
     """One sitting's runs. Times are in seconds since the window opened."""
 
     def __init__(self, session: Session) -> None:
-        runs = (int(response.cells.get(RUN) or 0) for response in session.responses)
+        unlogged = [session.record.unrated.response] if session.record.unrated else []
+        runs = (int(response.cells.get(RUN) or 0) for response in (*session.responses, *unlogged))
         self._run = max(runs, default=0)
         self._trigger: float | None = None  # None between runs
         self._due = self._next_trial = 0.0  # of the next screen, and of the next trial

@@ -1,7 +1,7 @@
 """Each template goes from `sortal new` to a report."""
 
 import pytest
-from helpers import edit, report_text, rows_of
+from helpers import edit, report_text, rows_of, sit, stop_at, study_from, text_of
 from releases import assert_results_are_kept
 from reports import check_report
 from sortal.study.storage.creation import TEMPLATES
@@ -43,3 +43,29 @@ def test_from_new_to_a_report(template, tmp_path, sortal):
     chance = 1 / {"dots": 3, "study-order": 3, "base-rate": 4}.get(template, 2)
     assert sum(float(row["accuracy"]) for row in people) / len(people) > chance + 0.1
     assert_results_are_kept(template, tmp_path)
+
+
+ANSWERED = {
+    "recognition": "The share of “old” responses in test was",
+    "similarity": "the effect of pair on the mean rating in before and after",
+    "tones": "for “information-integration”",
+    "dual-task": "Mean accuracy on the second task was",
+    "scanner": "the stimulus for 2 s, with 2 s to press a key",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("blank_figures")
+@pytest.mark.parametrize("template", ANSWERED)
+def test_a_wider_template_answers_its_question(template, tmp_path, sortal):
+    sortal("new", template, tmp_path)
+    sortal("simulate", tmp_path, "--n", 8, "--model", "prototype", "--jobs", 1)
+    sortal("fit", tmp_path, "--only-models", "--model", "guess", "--jobs", 1)
+    assert "failed" not in sortal("report", tmp_path, "--jobs", 1).err
+    check_report(tmp_path / "results")
+    assert ANSWERED[template] in text_of(tmp_path / "results" / "report.html")
+
+
+def test_practice_alone_is_not_reported(tmp_path, sortal):
+    sit(folder := study_from("ageing", tmp_path), "1", groups=("older",), at_trial=stop_at(2))
+    assert "only practice trials" in sortal("report", folder, status=2).err

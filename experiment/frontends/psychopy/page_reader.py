@@ -55,6 +55,8 @@ class PageReader:
                     return Input()
         finally:
             window.show_pointer(False)
+            if page.sound and self._speaker:
+                self._speaker.stop()
 
     def _actions(self, page: Page, onset: float, targets: dict[Target, Box]) -> Iterator[Target]:
         """A document takes keys by position, as a trial does. An answer goes by the layout."""
