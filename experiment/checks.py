@@ -9,7 +9,7 @@ from ..stimuli.generators.base import generator_of
 from ..stimuli.looks.base import Look, look_of, looks_of
 from ..stimuli.ordering import why_unorderable
 from ..study.design.logged import reserved_in
-from ..study.design.mistakes import DesignError
+from ..study.design.mistakes import DesignError, Mistakes, gathered, require_none
 from ..study.design.phases import Phase
 from ..study.design.presentation import Texts
 from ..study.design.schema import Design, PhaseVersion
@@ -34,15 +34,14 @@ def checked_appearance(design: Design, folder: Path) -> Appearance:
     try:
         appearance = Appearance(design, folder)
         generator_of(design).check(appearance)
-        for version in design.versions():
-            _check_trials(design, version)
-        _check_added_columns(design)
+        require_none(gathered(*(_check_trials(design, version) for version in design.versions())))
+        require_none(_check_added_columns(design))
     except DesignError as error:
         raise SortalError(f"{path}, {error}") from None
     return appearance
 
 
-def _check_trials(design: Design, version: PhaseVersion) -> None:
+def _check_trials(design: Design, version: PhaseVersion) -> Mistakes:
     phase, conditions, place = version
     kinds, generator = kinds_of(phase, f"{place}.trial"), generator_of(design, phase)
     read = tuple(
@@ -54,20 +53,20 @@ def _check_trials(design: Design, version: PhaseVersion) -> None:
         if objection := kind.objection(design, phase.model_copy(update={"instructions": read})):
             raise DesignError(f"{place}.trial" if phase.trial else place, objection)
         if (count := len(kind.responses())) and len(phase.keys) not in (0, count):
-            raise DesignError(f"{place}.keys", f"it has {count} responses. List a key for each.")
+            yield DesignError(f"{place}.keys", f"it has {count} responses. List a key for each.")
         if kind.width() > 1 and any(look.is_heard for look in _looks_in(design, phase)):
-            raise DesignError(
+            yield DesignError(
                 f"{place}.trial",
                 'sounds cannot stand side by side. Use a pair with shown = "in turn".',
             )
     second_task = second_task_of(phase, f"{place}.second_task")
     if second_task and (objection := second_task.objection(design, phase)):
-        raise DesignError(f"{place}.second_task", objection)
+        yield DesignError(f"{place}.second_task", objection)
     if second_task and len(phase.keys or design.keys) < 2:
-        raise DesignError(f"{place}.keys", "the second task needs two. List them.")
+        yield DesignError(f"{place}.keys", "the second task needs two. List them.")
     if design.is_scanned(phase):
         for objection in objections_to_scanning(design, phase):
-            raise DesignError(place, objection)
+            yield DesignError(place, objection)
     for condition in conditions if phase.later_settings() else ():
         rng, name = random_stream(0), condition_name(condition)
         block = next(generator.blocks(phase, condition, generator.variants[0], 0, rng))
@@ -76,7 +75,7 @@ def _check_trials(design: Design, version: PhaseVersion) -> None:
             raise DesignError(f"{place}.{setting}", f"for {name}, {objection}")
         for kind in kinds:
             if objection := kind.objection_to(block, design, phase):
-                raise DesignError(f"{place}.trial", objection)
+                yield DesignError(f"{place}.trial", objection)
 
 
 def _looks_in(design: Design, phase: Phase) -> list[Look]:
@@ -85,10 +84,10 @@ def _looks_in(design: Design, phase: Phase) -> list[Look]:
     return [look_of(design, Path(), stimulus) for stimulus in sets]
 
 
-def _check_added_columns(design: Design) -> None:
+def _check_added_columns(design: Design) -> Mistakes:
     taken = {*design.factors, *design.dimensions, *design.tags, *reserved_in(design)}
     for name in taken & added_columns(design).keys():
-        raise DesignError(
+        yield DesignError(
             "phases", f"these trials log a column '{name}', and so does the design. Rename yours."
         )
 

@@ -50,7 +50,7 @@ def _check_texts(design: Design) -> Mistakes:
     for setting, text, allowed, *_ in texts_of(design):
         used = re.findall(r"\{(\w*)\}", text)
         yield from unknown(setting, used, allowed, "a placeholder of this text")
-    check_around_trials(design)
+    yield from check_around_trials(design)
 
 
 def _check_scanner(design: Design) -> Mistakes:

@@ -158,3 +158,12 @@ def test_exposure_asks_nothing_and_teaches_nothing(tmp_path):
 def test_a_mistake_is_named_with_its_cure(tmp_path, sortal, template, changes, message):
     folder = study_from(template, tmp_path / "study", changes | {"analysis": {}})
     assert message in sortal("preview", folder, status=2).err
+
+
+def test_mistakes_in_several_questions_or_trials_are_listed_together(tmp_path, sortal):
+    questions = [{"name": name, "text": "?", "kind": "choice"} for name in ("one", "two")]
+    for number, changes in enumerate(
+        [{"questions": questions}, {"phases.0.feedback": True, "phases.2.feedback": True}]
+    ):
+        folder = study_from("similarity", tmp_path / str(number), changes)
+        assert "2 mistakes:" in sortal("preview", folder, status=2).err
