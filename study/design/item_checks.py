@@ -66,8 +66,8 @@ def _check_items(
             f"feedback and criteria need labels, and an item of {where} has none. "
             "Give it a label, or name its phase.",
         )
-    labels = [*(phase.labels or design.labels), ""]
-    yield from unknown(place, (item.label for item in items), labels, f"a label of {where}")
+    given = (item.label for item in items if item.label)
+    yield from unknown(place, given, phase.labels or design.labels, f"a label of {where}")
     if phase.criterion and not all(better_answers(design, items)):
         yield DesignError(
             f"{place}.criterion",

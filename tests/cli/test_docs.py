@@ -19,6 +19,7 @@ from sortal import analysis, modeling, study
 from sortal.cli import app
 from sortal.modeling.registry import MODEL_NAMES, built_in
 from sortal.modeling.trials import Space
+from sortal.study.design.schema import AddedColumn
 from sortal.study.design.values import Settings
 from sortal.study.plugins import plugin_names
 from sortal.study.storage.creation import TEMPLATES, template_design
@@ -165,9 +166,10 @@ def test_every_setting_model_and_public_name_is_documented():
     pages = ("design", "procedure", "tasks", "stimuli", "analyses", "online")
     manual = "".join(PAGES[f"{page}.md"] for page in pages)
     of_an_item = {"rows", "tags", "condition", "context", "times"}
+    of_a_record = {"added_columns", *AddedColumn.model_fields}
     assert [
         name
-        for name in settings - of_an_item
+        for name in settings - of_an_item - of_a_record
         if not re.search(rf"[`\[. \n]{name}(\]*`|\]| =)", manual)
     ] == []
     assert [name for name in TEMPLATES if f"| `{name}` |" not in manual] == []

@@ -153,9 +153,10 @@ def test_runs_keep_to_their_schedule_through_a_miss_and_a_kill(display, tmp_path
     log = pd.read_csv(folder / "data" / "subject-1_data.csv", keep_default_na=False, na_values="")
     assert list(log["key"].fillna("")) == ["f", "", "j", "f", "f", "j"]
     assert list(log["run"]) == [1, 1, 2, 3, 4, 4]
-    slots = log["fixation"] + 0.1 + 0.05 + 0.05 + 0.05
+    fixation = log["fixation_seconds"]
+    slots = fixation + 0.1 + 0.05 + 0.05 + 0.05
     starts = 0.1 + slots.groupby(log["run"]).cumsum() - slots
-    assert list(log["scheduled_onset"]) == pytest.approx(list(starts + log["fixation"]), abs=1e-3)
+    assert list(log["scheduled_onset"]) == pytest.approx(list(starts + fixation), abs=1e-3)
     assert list(log["item_onset"]) == pytest.approx(list(log["scheduled_onset"]), abs=0.51 * FRAME)
     whole = log.drop(index=2)
     assert list(whole["item_duration"]) == pytest.approx([0.1] * 5, abs=1.01 * FRAME)
