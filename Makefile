@@ -26,7 +26,8 @@ quick: .venv/dev.done
 # `make test` fails and kills each command and session at a sample of points. This tries them all.
 faults: .venv/dev.done
 	SORTAL_FULL_SWEEPS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 \
-		tests/cli/test_all_or_nothing.py tests/experiment tests/analysis/test_papers.py
+		tests/cli/test_all_or_nothing.py tests/experiment tests/analysis/test_papers.py \
+		tests/analysis/test_recognition.py tests/analysis/test_scaling.py
 
 check: .venv/dev.done
 	$(BIN)/ruff check .

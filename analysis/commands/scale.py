@@ -47,10 +47,15 @@ def scale(
         (pairs, labels), simulated = rated_pairs(dataset, phases[0]), dataset.simulated
     matrix = dissimilarity_matrix(pairs)
     if not 1 <= n_dimensions <= (most := most_dimensions(matrix)):
+        partners = matrix.notna().sum()
+        rare = (
+            f" {partners.idxmin()!r} is in only {counted(partners.min(), 'pair')}: check its name."
+        )
         raise SortalError(
             f"These ratings of {len(matrix)} items can determine at most "
             f"{counted(most, 'dimension')}, and {n_dimensions} were asked for. Ask for 1 or more "
             "within that, or collect ratings of more pairs."
+            + (rare if partners.min() < partners.max() else "")
         )
     space = Space(list(scalings(matrix, min(most, n_dimensions + _FURTHER_DIMENSIONS))), labels)
     add_space(section := Section("The space", [Text(METHOD)]), "scaling", "", space, n_dimensions)

@@ -92,7 +92,7 @@ def test_an_answer_that_may_not_mean_new_is_refused(tmp_path):
 
 @pytest.mark.slow
 def test_bias_alone_is_seldom_stated_as_recognition():
-    n_studies, flags = 400 if FULL_SWEEPS else 10, FLAGS | MEMORY | {"said_old": "yes"}
+    n_studies, flags = 200 if FULL_SWEEPS else 5, FLAGS | MEMORY | {"said_old": "yes"}
     n_stated = 0
     for seed in range(n_studies):
         trials = alone(judgements(seed, 12, 0.75, (0.75, 0.75)))

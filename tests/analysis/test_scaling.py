@@ -2,13 +2,24 @@
 
 import io
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import edit, make_trials, predictions, real_data, report_text, study_from, text_of
+from helpers import (
+    FULL_SWEEPS,
+    edit,
+    make_trials,
+    predictions,
+    real_data,
+    report_text,
+    study_from,
+    text_of,
+)
 from scipy.spatial.distance import pdist
-from sortal.analysis import report, simulate
+from sections import findings_of
+from sortal.analysis import fit, report, simulate, simulate_dataset
 from sortal.modeling.trials import Space, Trials
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
@@ -48,6 +59,7 @@ def test_a_known_space_is_recovered_though_some_pairs_were_never_rated(tmp_path,
         (lambda rows: rows, ("--dimensions", 6), "at most"),
         (lambda rows: rows.iloc[[0, -1]], (), "No chain of ratings"),
         (lambda rows: rows.assign(rating=[-999, *rows["rating"][1:]]), (), "code for a missing"),
+        (lambda rows: rows.assign(left=["itm0", *rows["left"][1:]]), (), "'itm0' is in only 1"),
         (lambda rows: rows.assign(rating=5), (), "same"),
     ],
 )
@@ -62,6 +74,31 @@ def test_a_studys_own_ratings_give_back_its_items(tmp_path, sortal):
     items = pd.read_csv(folder / "items.csv", index_col="item")[["frequency", "orientation"]]
     assert np.corrcoef(pdist(scaled(sortal, folder).loc[items.index]), pdist(items))[0, 1] > 0.95
     assert "SIMULATED" in text_of(folder / "results" / "scaling.html")
+
+
+@pytest.mark.slow
+def test_ratings_that_ignore_the_categories_are_seldom_said_to_follow_them(tmp_path):
+    changes = {"phases.1.max_trials": 8, "analysis": {}}
+    dataset = simulate_dataset(study_from("similarity", tmp_path, changes), 12, model="guess")
+    n_studies, n_stated, rng = 200 if FULL_SWEEPS else 3, 0, np.random.default_rng(0)
+
+    def at_random(session):
+        usual = rng.integers(3, 8)
+        responses = [
+            replace(given, value=str(usual + rng.integers(-2, 3)))
+            if given.value.isdigit()
+            else given
+            for given in session.responses
+        ]
+        return replace(session, responses=responses)
+
+    for _ in range(n_studies):
+        null = replace(dataset, sessions=list(map(at_random, dataset.sessions)))
+        findings = findings_of(fit(null, ["guess"], jobs=1))
+        assert any("stress" in text for text in findings)
+        n_stated += any(text.startswith("Rated similarity in") for text in findings)
+    print(f"stated in {n_stated} of {n_studies}")
+    assert n_stated <= 0.05 * n_studies + 2 * (0.05 * 0.95 * n_studies) ** 0.5
 
 
 @pytest.mark.parametrize("r", [1, 2])

@@ -238,6 +238,7 @@ def test_the_server_itself_keeps_a_visit_from_starting_early(tmp_path):
     with serving(folder) as server:
         client = Client(server.address, "participant=ann")
         client.ask("api/session", {})
+        server.let_time_pass(3600 * 13)  # between enrolling and beginning, which does not count
         for hours in (0, 11.9):
             server.let_time_pass(3600 * hours)
             status, told = client.post(0, entries)

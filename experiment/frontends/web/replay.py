@@ -1,6 +1,7 @@
 """A browser's entries, played through the timeline to give the usual log and record."""
 
 from collections.abc import Mapping
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -14,6 +15,7 @@ from ...wording import Wording
 from .entries import Back, Entry, Key, Note, Post, Refusal, Sitting, Stop, Text
 
 MOST_SITTINGS, _MOST_NOTES = 200, 500
+_TIME_TO_LOAD = timedelta(seconds=30)
 _AS_AT_ENROLMENT = (
     *("status", "stop_cause", "n_trials", "display", "interruptions", "visits", "answers"),
     *("quiz_failures", "quizzes_passed", "unrated", "set_aside"),
@@ -81,6 +83,9 @@ class Replay(MemoryRecorder):
             self.amend(interruptions=(*record.interruptions, resumed))
         else:
             self.amend(display=record.display | display, images=record.images | images)
+            enrolled, began = map(datetime.fromisoformat, (record.started or time, time))
+            if began - enrolled > _TIME_TO_LOAD:  # they left and came back, so the wait starts now
+                self.amend(started=time)
         self._n_sittings += 1
         builder = ScreenBuilder(Wording(record.design, record.assignment))
         self._screens = Timeline(self.session, builder, self).screens(visit)
