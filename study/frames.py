@@ -32,7 +32,10 @@ def trial_frame(design: Design, sessions: Sequence[Session]) -> "pd.DataFrame":
     import pandas as pd
 
     logs = [every_column(session.record, session.values()) for session in sessions]
-    names = [column.name for column in log_columns(design)]
+    added = dict(itertools.chain(*(session.design.added_columns.items() for session in sessions)))
+    names = [
+        column.name for column in log_columns(design.model_copy(update={"added_columns": added}))
+    ]
     dtypes = _NUMBERS | dict.fromkeys(design.dimensions_of("continuous"), "float64")
     if has_ratings(design):
         dtypes |= {"rating": "float64", "rating_rt": "float64"}
@@ -40,8 +43,7 @@ def trial_frame(design: Design, sessions: Sequence[Session]) -> "pd.DataFrame":
         dtypes["rewarded"] = "float64"
     numeric = {POSITION, VISIT, gap_column("fixation"), gap_column("blank")}
     dtypes |= dict.fromkeys(numeric & set(planned_tags(design)), "float64")
-    added = (session.design.added_columns.items() for session in sessions)
-    dtypes |= {name: "float64" for name, column in itertools.chain(*added) if column.is_number}
+    dtypes |= {name: "float64" for name, column in added.items() if column.is_number}
     columns = {}
     for name in dict.fromkeys([*names, *(name for log in logs for name in log)]):
         cells = (cell for log in logs for cell in log.get(name) or [None] * len(log["trial"]))

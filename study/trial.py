@@ -48,7 +48,8 @@ class Response:
     key: str = ""
     rating: str = ""
     rating_rt: float | None = None
-    cells: dict[str, str] = field(default_factory=dict)  # of the added columns that are measured
+    # Of the added columns that are measured. Exported IDs follow the repr, so it leaves them out.
+    cells: dict[str, str] = field(default_factory=dict, repr=False)
 
 
 def is_correct(trial: Trial, response: Response) -> bool:

@@ -21,6 +21,7 @@ BOUND = {"points": [[0, 1], [1, 0]], "responses": [0, 1], "earlier": [], "last":
 KINDS = {
     "lines": ({"series": SERIES}, AXES),
     "scatters": ({"series": SERIES}, AXES),
+    "named_points": ({"series": [one | {"names": ["p", "q"]} for one in SERIES]}, AXES),
     "strips": (
         {"values": [[1, 2, 30]], "hollow": [[False, False, True]], "log": True},
         {"groups": ["a"]},

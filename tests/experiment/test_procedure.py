@@ -289,7 +289,7 @@ def test_a_session_killed_at_any_point_resumes_to_the_same_data(tmp_path):
         ({"phases.2.order": "blocked"}, "it limits a random order"),
         ({"phases.2.keys": ["a", "s", "d"]}, "a key for each of its 2 labels"),
         ({"phases.2.catch.every": 9}, "only 8 trials"),
-        ({"phases.2.labels": ["x", "y"]}, "is not a label of phase 'training'"),
+        ({"phases.2.labels": ["A", "y"]}, "a later stage names of its own"),
         ({"phases.2.only": {"told": "maybe"}}, "not a level of told"),
         ({"phases.2.by_condition": [{"when": {"told": "no"}, "block": 8}]}, "does not support"),
         ({"phases.2.by_condition": [{"when": {"told": "no"}, "max_trials": 2}]}, "by_condition[1]"),

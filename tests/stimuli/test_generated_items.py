@@ -2,7 +2,6 @@
 
 import itertools
 from collections import Counter
-from itertools import chain, islice, why_unorderable
 
 import numpy as np
 import pytest
@@ -14,7 +13,7 @@ from sortal.analysis import simulate_dataset
 from sortal.experiment.planning import plan_trials
 from sortal.stimuli.generators.base import Exemplar
 from sortal.stimuli.generators.dots import RING_CHANCES, RINGS, bits_of, distorted
-from sortal.stimuli.ordering import blocks_in_order
+from sortal.stimuli.ordering import blocks_in_order, why_unorderable
 from sortal.study.design.phases import Phase
 from sortal.study.storage.creation import template_design
 from sortal.study.storage.folder import Study
@@ -143,7 +142,7 @@ class Repeating:
 
     def ordered(self, phase, seed):
         blocks = blocks_in_order(self, phase, {}, None, seed)
-        return list(islice(chain.from_iterable(blocks), phase.max_trials))
+        return list(itertools.islice(itertools.chain.from_iterable(blocks), phase.max_trials))
 
 
 def longest_run(labels):

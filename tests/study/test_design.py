@@ -49,7 +49,7 @@ def test_every_value_is_marked_published_or_assumed(tmp_path, template):
         ("chips", {"labels": ["math"]}, "at least 2"),
         ("chips", {"format": 2}, "Upgrade sortal"),
         ("chips", {"format": "1"}, "Write format = 1, without quotes"),
-        ("chips", {"phases.0.trial": "selection"}, "supports. Choose from"),
+        ("chips", {"phases.0.trial": "recall"}, "supports. Choose from"),
         ("chips", {"display.background": "gray"}, "not a colour"),
         ("chips", {"display.units": "degrees"}, "distance_cm"),
         ("chips", {"texts.correct": "Yes, {lable}"}, "Did you mean 'label'"),
@@ -73,7 +73,7 @@ def test_every_value_is_marked_published_or_assumed(tmp_path, template):
             {"stimulus.features.shape.levels": ["circle", "triangel"]},
             "Did you mean 'triangle'",
         ),
-        ("custom", {"stimulus": {"kind": "images"}}, "`image` column"),
+        ("custom", {"stimulus": {"kind": "images"}}, "the column `image`"),
     ],
 )
 def test_a_bad_design_gets_one_message_and_changes_nothing(

@@ -76,7 +76,7 @@ class WindowFrontEnd:
             if flipped >= leave:
                 self._last_ended = end
                 return given._replace(changed=changed)
-            draw(n_drawn := n_changes(flipped, start))
+            draw(n_drawn := n_changes(flipped, due or onset))
             previous, flipped = flipped, window.flip()
             self._send(0)
             if flipped - previous > _LATE * max(window.frame_period, 1 / 240):
