@@ -29,7 +29,8 @@ def scale(
     source: Path, n_dimensions: int, pair: Sequence[str], rating: str, *, dissimilarity: bool
 ) -> pd.DataFrame:
     """Gives each item's coordinates, and writes a page with a map and the fit."""
-    study, labels, simulated = Study(source) if source.is_dir() else None, {}, False
+    study = Study(source) if source.is_dir() else None
+    labels, simulated = dict[str, str](), False
     if study is None:
         pairs = _pairs_in_file(source, pair, rating, dissimilarity)
         page = source.with_name(f"{source.stem}_scaling.html")

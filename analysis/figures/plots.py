@@ -317,7 +317,8 @@ def named_points(panels: Sequence[Panel], x_label: str, y_label: str) -> Figure:
             axes.scatter(series["x"], series["y"], 22, color=colour, marker=marker, label=label)
             for name, x, y in zip(series["names"], series["x"], series["y"], strict=True):
                 axes.annotate(name, (x, y), (3, 3), textcoords="offset points", fontsize=6.5)
-        axes.set(title=panel["title"], xlabel=x_label, ylabel=y_label)
+        _title(axes, panel["title"], len(panels))
+        axes.set(xlabel=x_label, ylabel=y_label)
         axes.margins(0.12)
         axes.set_aspect("equal", adjustable="datalim")
     _legend(figure, grid)

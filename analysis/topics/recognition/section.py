@@ -52,9 +52,9 @@ def _figure(name: str, where: str, found: Recognition) -> list[Chart]:
         for condition, shares in found.old_shares.items()
     ]
     data = {"panels": [{"title": "", "series": series, "ticks": kinds}], "y_range": (0, 1.03)}
-    data |= {"x_label": "Kind of item", "y_label": "Share called old"}
+    labels = {"x_label": "Kind of item", "y_label": "Share called old"}
     caption = f"How often each kind of item was called old {where}: means, with 95% intervals."
-    return [Chart(f"{name}_shares", caption, "lines", data)]
+    return [Chart(f"{name}_shares", caption, "lines", data | labels)]
 
 
 def _add_discrimination(

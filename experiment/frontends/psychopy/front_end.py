@@ -49,7 +49,7 @@ class WindowFrontEnd:
     def show(self, screen: Screen) -> Input:
         """Show it until one of its keys goes down after its onset, or its time runs out."""
         window = self._window
-        draw, samples = self._prepare(screen), screen.sound and samples_of(screen.sound)
+        draw, samples = self._prepare(screen), samples_of(screen.sound) if screen.sound else None
         if screen.seconds == 0:
             return Input()
         ahead = 1.5 * window.frame_period  # what is drawn now comes a frame later

@@ -83,8 +83,8 @@ class Replay(MemoryRecorder):
             self.amend(interruptions=(*record.interruptions, resumed))
         else:
             self.amend(display=record.display | display, images=record.images | images)
-            enrolled, began = map(datetime.fromisoformat, (record.started or time, time))
-            if began - enrolled > _TIME_TO_LOAD:  # they left and came back, so the wait starts now
+            enrolled, arrived = map(datetime.fromisoformat, (record.started or time, time))
+            if arrived - enrolled > _TIME_TO_LOAD:  # the wait for the next visit starts only now
                 self.amend(started=time)
         self._n_sittings += 1
         builder = ScreenBuilder(Wording(record.design, record.assignment))
