@@ -34,6 +34,8 @@ _FOLDERS = (
     "response_times",
     "context_specificity",
     "model_fits",
+    "fitted_responses",
+    "attention",
     "strategies",
 )
 TOPICS: dict[str, Topic[Any]] = {
@@ -46,8 +48,8 @@ def analyse(dataset: Dataset, options: FitOptions, workers: Workers) -> Analysis
     if not dataset.runs:
         raise SortalError("So far there are only practice trials. Try again when there are more.")
     has_transfer = any(run.transfer_rows for run in dataset.runs)
-    runs = encoded(dataset.design, dataset.runs)
     plan = plan_fits(dataset.design, options, has_transfer)
+    runs = encoded(dataset.design, dataset.runs, options.responses)
     check_request(dataset, runs, plan)
     for notice in dataset.warnings:
         logger.warning(notice)

@@ -16,7 +16,7 @@ from .data.items import Predictions
 from .data.scores import Row, conditions_of
 from .fitting.fairness import NO_CHOICES, asks_no_category, held_at_chance, stretch_warning
 from .fitting.populations import POPULATION_COLUMNS, Population
-from .fitting.predictions import prediction_table
+from .fitting.predictions import prediction_table, with_columns
 from .fitting.verdict import MORE_TRIALS, Verdict, underdetermined
 from .pipeline import TOPICS
 from .saving import Files, table_file
@@ -64,7 +64,7 @@ def published(analysis: Analysis) -> Results:
         _joined(people[design.repeated], fitted.fits, "fits.csv", first=False),
         _joined(between, fitted.estimates, "parameters.csv"),
         fitted.comparison,
-        _predictions(dataset, fitted.predictions),
+        _predictions(dataset, fitted.predictions, fitted.expected),
         _predictions(dataset, unfitted),
         _population(populations),
         fitted.pooled,
@@ -119,10 +119,15 @@ def _population(populations: Sequence[Population]) -> pd.DataFrame:
     )
 
 
-def _predictions(dataset: Dataset, models: Mapping[str, Predictions]) -> pd.DataFrame:
+def _predictions(
+    dataset: Dataset,
+    models: Mapping[str, Predictions],
+    expected: Mapping[str, Sequence[Mapping[str, list[float]]]] = {},
+) -> pd.DataFrame:
     tables = []
     for name, predictions in models.items():
-        table = prediction_table(dataset, predictions).dropna()
+        choices = prediction_table(dataset, predictions)
+        table = with_columns(choices, expected.get(name, ())).dropna(subset=choices.columns)
         table.insert(2, "model", name)
         tables.append(table)
     filled = [table for table in tables if len(table)] or tables
@@ -131,7 +136,7 @@ def _predictions(dataset: Dataset, models: Mapping[str, Predictions]) -> pd.Data
 
 def _warn_of_flags(results: Results, populations: Sequence[Population]) -> None:
     analysis, fits = results.analysis, results.analysis.measured(model_fits.measure).fits
-    if asks_no_category(analysis.dataset):
+    if asks_no_category(analysis.dataset) and fits.empty:
         logger.warning(f"No model was fitted: {NO_CHOICES}.")
     failed = fits["log_likelihood"].isna()
     if failed.any():

@@ -7,12 +7,14 @@ from typing import Annotated
 import typer
 
 from .options import (
+    Also,
     Free,
     Hierarchical,
     Jobs,
     Models,
     On,
     Pilot,
+    Rt,
     Scheduler,
     Seed,
     StudyFolder,
@@ -56,6 +58,10 @@ def predict(
     folder: StudyFolder,
     model: Annotated[str, option("A model's name or .py file.", "M")],
     values: Values = None,
+    states: Annotated[
+        bool, switch("--states", "Add prediction error, entropy and the model's own quantities.")
+    ] = False,
+    fitted: Annotated[bool, switch("--fitted", "Use each person's best-fitting values.")] = False,
     seed: Seed = None,
     jobs: Jobs = None,
 ) -> None:
@@ -63,7 +69,9 @@ def predict(
     from ..analysis.commands.predict import predict
     from ..analysis.saving import csv_text
 
-    sys.stdout.write(csv_text(predict(folder, model, values=_values(values), seed=seed, jobs=jobs)))
+    given = _values(values)
+    table = predict(folder, model, values=given, states=states, fitted=fitted, seed=seed, jobs=jobs)
+    sys.stdout.write(csv_text(table))
 
 
 @commands.command()
@@ -73,6 +81,8 @@ def fit(
     values: Values = None,
     free: Free = None,
     on: On = None,
+    rt: Rt = False,
+    also: Also = None,
     starts: Annotated[int, typer.Option(metavar="N", help="Starting points of each search.")] = 4,
     observer: Annotated[
         str | None, option("The model that efficiency is measured against.", "M")
@@ -107,6 +117,8 @@ def fit(
         values=_values(values),
         free=split_names(free),
         on=on,
+        rt=rt,
+        also=split_names(also),
         starts=starts,
         observer=observer,
         shrink=shrink,
@@ -145,6 +157,8 @@ def recover(
     values: Values = None,
     free: Free = None,
     on: On = None,
+    rt: Rt = False,
+    also: Also = None,
     no_confusion: Annotated[bool, switch("--no-confusion", "Fit only the true model.")] = False,
     hierarchical: Hierarchical = False,
     seed: Seed = None,
@@ -162,6 +176,8 @@ def recover(
         values=_values(values),
         free=split_names(free),
         on=on,
+        rt=rt,
+        also=split_names(also),
         confusion=not no_confusion,
         hierarchical=hierarchical,
         seed=seed,

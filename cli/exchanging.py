@@ -29,6 +29,9 @@ def import_(
     response: Annotated[Text, option("The answer; empty for a miss.", "COL")] = None,
     nominal: Annotated[Several, option("Features with named values.", "COL,...")] = None,
     continuous: Annotated[Several, option("Numeric features.", "COL,...")] = None,
+    relations: Annotated[
+        Several, option("Nominal features that are relations, as 'larger than'.", "COL,...")
+    ] = None,
     context: Annotated[Text, option("The context.", "COL")] = None,
     between: Annotated[Several, option("Between-subjects factors.", "COL,...")] = None,
     problem: Annotated[Text, option("Which of a person's several problems.", "COL")] = None,
@@ -152,6 +155,9 @@ def export(
         Several, option("Keep carried columns that could single someone out.", "COL,...")
     ] = None,
     places: Annotated[int | None, option("For jatos: sessions to plan; 100.", "N")] = None,
+    states: Annotated[
+        Text, option("For bids: add this model's inner quantities, at each person's fit.", "M")
+    ] = None,
     jobs: Jobs = None,
 ) -> None:
     """Make an anonymous copy to share, or an archive that runs the study on JATOS."""
@@ -166,5 +172,6 @@ def export(
         free_text=free_text,
         keep=split_names(keep),
         places=places,
+        states=states,
     )
     print(f"Exported to {path}")

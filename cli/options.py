@@ -45,6 +45,10 @@ Free = Annotated[list[str] | None, option("Also fit these parameters.", "NAME,..
 On = Annotated[
     str | None, option("The responses to fit: training, transfer, both, or a phase.", "TRIALS")
 ]
+Rt = Annotated[bool, switch("--rt", "Fit each choice together with its time.")]
+Also = Annotated[
+    list[str] | None, option("Also fit recognition, typicality or inference.", "KIND,...")
+]
 Hierarchical = Annotated[
     bool, switch("--hierarchical", "Also fit a population, and compare by it.")
 ]

@@ -45,7 +45,10 @@ class OldOrNew(Settings):
         return not (phase.practice or RECOGNITION in (*phase.kinds, phase.second_task.get("kind")))
 
     def simulated_response(self, trial: Trial, options: Sequence[str], mind: SimulatedMind) -> str:
-        """It is called old if the nearest studied item is near enough, give or take some noise."""
+        """Without a model's answer, it is called old if the nearest studied item is near enough,
+        give or take some noise."""
+        if answer := mind.models_recognition(trial):
+            return answer
         studied = (past for past in mind.earlier(trial) if self._is_study(mind.phase_of(past)))
         nearest = min((mind.distance(trial, past) for past in studied), default=math.inf)
         familiarity = 1 - nearest + mind.rng.normal(0, _SIMULATED_NOISE)

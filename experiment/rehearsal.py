@@ -1,16 +1,37 @@
-"""What a simulated person goes by. Only choices of a category come from a model of learning."""
+"""What a simulated person goes by: a model of learning, and simple rules where that is silent."""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..study.design.phases import Phase
 from ..study.design.schema import Design
 from ..study.trial import Trial
 
 _PERCEPTUAL_NOISE, _SENSITIVITY, _DECISIVENESS = 0.12, 6, 3
+
+
+class Forecast(ABC):
+    """What a model expects of one phase. A trial is given by its place there."""
+
+    @abstractmethod
+    def probabilities(self) -> NDArray[np.float64]:
+        """Of each label, shaped (trials, labels)."""
+
+    @abstractmethod
+    def times(self, choices: Sequence[int] | None) -> list[float]:
+        """For each trial, the seconds that its choice takes; or with None, any other answer."""
+
+    @abstractmethod
+    def old_or_new(self, place: int) -> str:
+        """Empty if the model cannot say."""
+
+    @abstractmethod
+    def rating(self, place: int, response: str) -> str:
+        """The rating that follows this response. Empty if the model cannot say."""
 
 
 class SimulatedMind(ABC):
@@ -20,7 +41,11 @@ class SimulatedMind(ABC):
 
     @abstractmethod
     def models_choice(self, trial: Trial) -> str:
-        """Call it once for each trial that asks for a category, in their order."""
+        """For the trial that is being answered."""
+
+    @abstractmethod
+    def models_recognition(self, trial: Trial) -> str:
+        """Empty if the model cannot say."""
 
     @abstractmethod
     def earlier(self, trial: Trial) -> list[Trial]:

@@ -9,11 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .trials import Space, Trials, training_items
+from ..study.errors import SortalError
+from .trials import Probes, Space, Trials, training_items, with_probes
 
 Values = Mapping[str, Any]
 Varied = Mapping[str, NDArray[np.float64]]
 """Several sets of values at once: an array for each parameter that differs among them."""
+States = dict[str, NDArray[np.float64]]
+"""A model's inner quantities by name, each with a number for every trial."""
+ATTENTION = "attention_"  # before a dimension's name, among the states
 
 # The usual `limits` of a parameter.
 ANY_NUMBER, FROM_ZERO, PROPORTION = (-math.inf, math.inf), (0, math.inf), (0, 1)
@@ -92,6 +96,16 @@ class Parameter:
         if not (self._limits[0] <= value <= self._limits[1] and math.isfinite(value)):
             return self.allowed
         return "a whole number" if self.integer and value != int(value) else None
+
+    def checked(self, given: Any, place: str = "") -> float:
+        """What the user gave, as a number. `place` begins the message if it cannot be set."""
+        try:
+            value = float(given)
+        except (TypeError, ValueError):
+            value = math.nan
+        if wanted := self.objection(value):
+            raise SortalError(f"{place}{self.name} cannot be {given}. Give {wanted}.")
+        return value
 
     def from_unit(self, unit: float) -> float:
         """The value at a fraction of the way through the search bounds."""
@@ -179,6 +193,8 @@ class Model(ABC):
     learns_from_observation: bool = True
     needs_nominal_dimensions: bool = False
     waits_for_every_label: bool = False  # it guesses until each has been taught
+    ignores_items: bool = False
+    learns_attention: bool = False  # which is then among its `inner_states`
     has_many_peaks: bool = False  # in its likelihood, which then gets a wider search
     # If so: the parameters at whose high values the peaks crowd, as they do where fast learning is
     # erratic. At 2 or more, that search tries such values more often.
@@ -194,13 +210,33 @@ class Model(ABC):
         self, trials: Trials, values: Values, varied: Varied, seed: int
     ) -> NDArray[np.float64]:
         """`predict` for several sets of values, shaped (sets, trials, labels)."""
-        rows = zip(*(column.tolist() for column in varied.values()), strict=True)
-        sets = ({**values, **dict(zip(varied, row, strict=True))} for row in rows)
+        sets = each_set(values, varied)
         return np.array([self.predict(trials, one_set, seed) for one_set in sets], dtype=float)
 
     def predict_plainly(self, trials: Trials, values: Values) -> NDArray[np.float64] | None:
         """If `predict` is compiled: the same numbers, computed slowly from the equations."""
         return None
+
+    def inner_states(self, trials: Trials, values: Values, seed: int) -> States:
+        """Optional: the model's own quantities as each trial begins, for `predict --states`. Name
+        those of attention `attention_<dimension>`, and the report draws them."""
+        return {}
+
+    def category_similarity(self, trials: Trials, values: Values, seed: int) -> NDArray[np.float64]:
+        """Optional: how similar each trial's item is to each category, shaped (trials, labels) and
+        above 0. With it, the model can be fitted to recognition, typicality and inference."""
+        raise NotImplementedError
+
+    def has_similarity(self, space: Space, values: Values) -> bool:
+        return type(self).category_similarity is not Model.category_similarity
+
+    def log_similarities(
+        self, trials: Trials, probes: Probes, values: Values, varied: Varied, seed: int
+    ) -> NDArray[np.float64]:
+        """For several sets, shaped (sets, probes, labels). NaN means nothing to go by."""
+        probed, rows = with_probes(trials, probes)
+        sets = each_set(values, varied)
+        return np.log([self.category_similarity(probed, one, seed)[rows] for one in sets])
 
     def settings_for(self, space: Space) -> Sequence[Setting]:
         return self.settings
@@ -271,6 +307,17 @@ class SimulatedModel(Model):
 
     def n_runs(self, values: Values) -> int:
         return int(values["chains"] * values["runs"])
+
+
+def each_set(values: Values, varied: Varied) -> list[Values]:
+    """With nothing varied there is one."""
+    rows = zip(*(column.tolist() for column in varied.values()), strict=True)
+    return [{**values, **dict(zip(varied, row, strict=True))} for row in rows] or [values]
+
+
+def attention_states(names: Sequence[str], attention: NDArray[np.float64]) -> States:
+    """From an array shaped (trials, names)."""
+    return {f"{ATTENTION}{name}": row for name, row in zip(names, attention.T, strict=True)}
 
 
 def set_table(values: Values, varied: Varied, names: Sequence[str]) -> NDArray[np.float64]:

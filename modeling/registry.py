@@ -38,6 +38,13 @@ BUILT_IN = {
         _KITTUR,
         _NOMINAL,
     ),
+    "schema": Entry(
+        "schema.model.Schema",
+        "the schema learner",
+        "counts features, but keeps only the relations that all members share",
+        _KITTUR,
+        "Nominal dimensions, of which some are relations",
+    ),
     "rmc": Entry(
         "rmc.model.Rmc", "the rational model", "groups items into clusters", "Anderson, 1991"
     ),
@@ -159,7 +166,10 @@ BUILT_IN = {
 }
 MODEL_NAMES = tuple(BUILT_IN)
 # The first release's names. A user's file may have the name of any other built-in model.
-_RESERVED_NAMES = {*MODEL_NAMES[: MODEL_NAMES.index("prototype")], "rule", "guess"}
+_RESERVED_NAMES = {
+    *("observer", "limited-observer", "rmc", "context-rmc", "hierarchical-rmc"),
+    *("alcove", "atrium", "gcm", "sustain", "rule", "guess"),
+}
 
 
 @cache

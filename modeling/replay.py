@@ -1,19 +1,23 @@
 """Running a model through a person's trials at given parameters, with no fitting."""
 
+import math
 import statistics
 from collections.abc import Iterator
 from typing import TypedDict
 
 import numpy as np
+from scipy.special import entr
 
 from ..study.design.criterion import trials_to_criterion
 from ..study.design.phases import Phase
+from ..study.errors import SortalError, series
 from ..study.seeds import derive_seed
 from ..study.storage.creation import template_design
 from .compiled import Floats, Ints
-from .response import best_guess_scores, log_likelihood
+from .responses.choice import best_guess_scores, log_likelihood
+from .responses.judgements import log_familiarity
 from .setups import Setup, set_up
-from .trials import Space, Trials
+from .trials import Probes, Space, Trials
 
 _SEEDS = 5
 
@@ -26,6 +30,32 @@ class Transfer(TypedDict):
 def predict_trials(setup: Setup, trials: Trials, seed: int) -> list[list[float]]:
     predictions: list[list[float]] = setup.predict(trials, seed).tolist()
     return predictions
+
+
+def inner_states(setup: Setup, trials: Trials, seed: int) -> dict[str, list[float]]:
+    """What every model has on each trial, and then this model's own. Those of its beliefs are from
+    before the response rule."""
+    beliefs, rows = setup.beliefs(trials, seed), np.arange(len(trials))
+    states = {
+        "prediction_error": np.where(trials.label >= 0, 1 - beliefs[rows, trials.label], np.nan),
+        "entropy": entr(beliefs).sum(axis=1) / math.log(2),
+    }
+    with setup.blamed_for_failure() as model:
+        if model.has_similarity(trials.space, setup.values) and not model.ignores_items:
+            logs = model.log_similarities(trials, Probes.of(trials, rows), setup.values, {}, seed)
+            states["log_familiarity"] = log_familiarity(logs[0])
+        own = {
+            str(name): np.asarray(by_trial, dtype=float)
+            for name, by_trial in model.inner_states(trials, setup.values, seed).items()
+        }
+    for name, by_trial in own.items():
+        if by_trial.shape != rows.shape or name in states:
+            raise SortalError(
+                f"'{setup.name}' gave the state '{name}' shaped {by_trial.shape}. A state needs a "
+                f"number for each of the {len(trials)} trials, and a name other than "
+                f"{series(states, 'or')}."
+            )
+    return {name: by_trial.tolist() for name, by_trial in (states | own).items()}
 
 
 def model_ttc(

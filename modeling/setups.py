@@ -1,6 +1,7 @@
 """A model with its settings and parameter values decided: plain data that workers can be sent."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -8,19 +9,22 @@ from typing import Any
 import numpy as np
 
 from ..study.design.schema import Design
-from ..study.errors import SortalError, choose_from, listed
+from ..study.errors import SortalError, choose_from, listed, series
 from ..study.files import read_text
 from .compiled import Floats
-from .model import Model, Parameter, Setting, Values
+from .model import Model, Parameter, Setting, Values, Varied
 from .registry import MODEL_NAMES, built_in, from_source, source_digest
-from .response import RESPONSE_RULES, response_probabilities
-from .trials import Space, Trials
+from .responses.choice import RESPONSE_RULES, response_probabilities
+from .responses.judgements import JUDGEMENTS
+from .responses.observed import PARAMETERS_OF, response_parameters
+from .trials import Probes, Space, Trials
 
 
 @dataclass(frozen=True)
 class Setup:
     """name: as the user wrote it, such as `rmc:inference=gibbs`; `model_name` is then `rmc`.
     values: of every setting and parameter. For a free parameter it is the first guess of a fit.
+    responses: the kinds of response that it predicts beside choices, such as `rt`.
     source, source_digest: the text of a user's model file and its hash; empty for a built-in one.
     """
 
@@ -31,6 +35,7 @@ class Setup:
     free: tuple[Parameter, ...]
     source_digest: str = ""
     source: str = field(default="", repr=False, compare=False)
+    responses: tuple[str, ...] = ()
 
     @property
     def model(self) -> Model:
@@ -66,6 +71,19 @@ class Setup:
         """The number of free parameters, as AIC and BIC count them."""
         return sum(parameter.counted for parameter in self.free)
 
+    @property
+    def learner_parameters(self) -> list[Parameter]:
+        """The free parameters that are not a response model's. They come first among the free."""
+        others = {parameter.name for parameter in response_parameters(self.responses)}
+        return [parameter for parameter in self.free if parameter.name not in others]
+
+    def for_choices(self) -> "Setup":
+        """Without any other kind of response, or its parameters."""
+        dropped = {parameter.name for kind in self.responses for parameter in PARAMETERS_OF[kind]}
+        values = {name: value for name, value in self.values.items() if name not in dropped}
+        free = tuple(parameter for parameter in self.free if parameter.name not in dropped)
+        return replace(self, values=values, free=free, responses=())
+
     def as_one_person(self) -> "Setup":
         return self.at({"chains": 1, "runs": 1}) if self.inference == "simulated" else self
 
@@ -78,13 +96,8 @@ class Setup:
 
     def beliefs(self, trials: Trials, seed: int) -> Floats:
         """The model's own probabilities, before the response rules, checked."""
-        model = self.model
-        try:
+        with self.blamed_for_failure() as model:
             beliefs = np.ascontiguousarray(model.predict(trials, self.values, seed), dtype=float)
-        except Exception as error:
-            if not self.source_digest:
-                raise
-            raise SortalError(f"'{self.name}' failed with {error!r}. Correct its file.") from error
         if beliefs.shape != (len(trials), trials.n_labels):
             raise SortalError(
                 f"'{self.name}' gave predictions shaped {beliefs.shape}. They should be "
@@ -97,6 +110,32 @@ class Setup:
                 "they have run away: lower its learning rates."
             )
         return beliefs
+
+    @contextmanager
+    def blamed_for_failure(self) -> Iterator[Model]:
+        """Gives the model. An error in a user's file becomes a message that names it."""
+        model = self.model
+        try:
+            yield model
+        except Exception as error:
+            if not self.source_digest:
+                raise
+            raise SortalError(f"'{self.name}' failed with {error!r}. Correct its file.") from error
+
+    def with_similarities(
+        self, beliefs: Floats, trials: Trials, probes: Probes | None, varied: Varied, seed: int
+    ) -> Floats:
+        """Each set's beliefs, followed by the logs of its similarities for any probes."""
+        if probes is None:
+            return beliefs
+        with self.blamed_for_failure() as model:
+            similarities = model.log_similarities(trials, probes, self.values, varied, seed)
+            return np.concatenate([beliefs, similarities], axis=1)
+
+    def learnt(self, trials: Trials, probes: Probes | None, seed: int) -> Floats:
+        """What the response models go by, at the setup's own values: see `responses.observed`."""
+        beliefs = self.beliefs(trials, seed)[None]
+        return np.asarray(self.with_similarities(beliefs, trials, probes, {}, seed)[0])
 
     def predict(self, trials: Trials, seed: int) -> Floats:
         rules = self.values["determinism"], self.values["lapse"]
@@ -115,7 +154,11 @@ def parse_assignments(assignments: Sequence[str]) -> dict[str, str]:
 
 
 def set_up(
-    design: Design, models: Sequence[str], values: Values | None = None, free: Collection[str] = ()
+    design: Design,
+    models: Sequence[str],
+    values: Values | None = None,
+    free: Collection[str] = (),
+    responses: Sequence[str] = (),
 ) -> list[Setup]:
     """Set up models named as `rmc`, `rmc:inference=gibbs` or `my_model.py`.
 
@@ -123,7 +166,7 @@ def set_up(
     a parameter a value fixes it; a value under `[models]` in the design only replaces its default.
     """
     values = values or {}
-    requests = [_Request(design, text, values) for text in dict.fromkeys(models)]
+    requests = [_Request(design, text, values, responses) for text in dict.fromkeys(models)]
     known = list(dict.fromkeys(name for request in requests for name in request.known))
     freeable = [name for request in requests for name in request.freeable]
     for names, choices, what in (
@@ -133,7 +176,7 @@ def set_up(
         for name in names:
             if name not in choices:
                 whose = " or ".join(f"'{request.name}'" for request in requests)
-                cure = choose_from(name, dict.fromkeys(choices))
+                cure = _flag_that_adds(name) or choose_from(name, dict.fromkeys(choices))
                 raise SortalError(f"'{name}' is not a {what} of {whose}. {cure}")
     if both := set(values) & set(free):
         raise SortalError(f"{listed(both)} cannot be both set and free. Choose one.")
@@ -143,30 +186,55 @@ def set_up(
     return [request.setup(free, claimed) for request in requests]
 
 
-def names_taken(design: Design, model: str) -> list[str]:
+def _flag_that_adds(parameter: str) -> str:
+    for kind, parameters in PARAMETERS_OF.items():
+        if any(known.name == parameter for known in parameters):
+            return f"It comes with {f'--also {kind}' if kind in JUDGEMENTS else '--rt'}."
+    return ""
+
+
+def names_taken(design: Design, model: str, responses: Sequence[str] = ()) -> list[str]:
     """The parameters and settings of a model, named as for `set_up`."""
-    return _Request(design, model, {}).known
+    return _Request(design, model, {}, responses).known
 
 
-def suitable_models(design: Design) -> list[str]:
-    return [name for name in MODEL_NAMES if not why_unsuitable(design, name)]
+def suitable_models(design: Design, responses: Sequence[str] = ()) -> list[str]:
+    return [name for name in MODEL_NAMES if not why_unsuitable(design, name, responses)]
 
 
-def why_unsuitable(design: Design, name: str) -> str | None:
+def why_unsuitable(design: Design, name: str, responses: Sequence[str] = ()) -> str | None:
     """Why a built-in model with its default settings does not suit a design. None if it does."""
     model = built_in(name)
     settings = default_settings(model, Space.of(design))
-    return _why_unsuitable(model, design, settings)
+    reason = _why_unsuitable(model, design, settings)
+    return reason or _why_no_judgements(model, Space.of(design), settings, responses)
 
 
 def default_settings(model: Model, space: Space) -> dict[str, str | int]:
     return {setting.name: setting.default for setting in model.settings_for(space)}
 
 
-def all_parameters(model: Model, space: Space, settings: Values) -> list[Parameter]:
-    """The model's parameters, followed by those of the response rule."""
+def all_parameters(
+    model: Model, space: Space, settings: Values, responses: Sequence[str] = ()
+) -> list[Parameter]:
+    """The model's parameters, followed by those of the response rule and of other responses."""
     rules = (replace(p, free=p.name in model.fitted_response_rules) for p in RESPONSE_RULES)
-    return [*model.parameters_for(space, settings), *rules]
+    slopes = [judged.parameters[0] for judged in JUDGEMENTS.values() if model.ignores_items]
+    others = (
+        replace(parameter, free=False) if parameter in slopes else parameter
+        for kind in responses
+        for parameter in PARAMETERS_OF[kind]
+    )
+    return [*model.parameters_for(space, settings), *rules, *others]
+
+
+def _why_no_judgements(
+    model: Model, space: Space, values: Values, responses: Sequence[str]
+) -> str | None:
+    kinds = [kind for kind in responses if kind in JUDGEMENTS]
+    if kinds and not model.has_similarity(space, values):
+        return f"it gives no similarity of an item to a category, which {series(kinds)} would need"
+    return None
 
 
 def _why_unsuitable(model: Model, design: Design, settings: Values) -> str | None:
@@ -194,7 +262,10 @@ class _Request:
     """One model as the user named it. Its values come in three layers, of which the later win:
     those in study.toml, those of `--set`, and those that follow its name."""
 
-    def __init__(self, design: Design, text: str, shared: Values) -> None:
+    def __init__(
+        self, design: Design, text: str, shared: Values, responses: Sequence[str] = ()
+    ) -> None:
+        self.design, self.responses = design, tuple(responses)
         head, colon, suffix = text.partition(".py:") if ".py" in text else text.partition(":")
         file = Path(head + (".py" if colon else "")) if ".py" in text else None
         self.source = read_text(file) if file else ""
@@ -209,24 +280,28 @@ class _Request:
         ]
         space = Space.of(design)
         self.settings = {s.name: self._setting(s) for s in self.model.settings_for(space)}
-        if reason := _why_unsuitable(self.model, design, self.settings):
-            raise SortalError(
-                f"The model '{self.name}' does not suit this study: {reason}. "
-                f"These do: {listed(suitable_models(design))}."
-            )
-        self.parameters = all_parameters(self.model, space, self.settings)
+        self._refuse_for(_why_unsuitable(self.model, design, self.settings))
+        self.parameters = all_parameters(self.model, space, self.settings, responses)
         self.deferring = {p.name for p in self.parameters if p.defers_to_other_models}
         self.freeable = [p.name for p in self.parameters if not p.replaces]
         self.known = [*(p.name for p in self.parameters), *self.settings]
         if twice := [name for name in self.known if self.known.count(name) > 1]:
             raise SortalError(
                 f"'{self.name}' has two parameters or settings named '{twice[0]}'. Every model is "
-                "given determinism and lapse, so rename or remove your own."
+                f"given {series(p.name for p in response_parameters(responses))}, so rename or "
+                "remove your own."
             )
         for place, layer in (self.layers[0], self.layers[2]):
             for name in set(layer) - set(self.known):
                 cure = choose_from(name, self.known)
                 raise SortalError(f"{place}'{name}' is not a parameter or setting. {cure}")
+
+    def _refuse_for(self, reason: str | None) -> None:
+        if reason:
+            raise SortalError(
+                f"The model '{self.name}' does not suit this study: {reason}. "
+                f"These do: {listed(suitable_models(self.design, self.responses))}."
+            )
 
     def _setting(self, setting: Setting) -> str | int:
         given = [
@@ -237,7 +312,7 @@ class _Request:
         place, value = given[-1]
         if not setting.choices:
             whole = Parameter(setting.name, 1, setting.limits, integer=True, limits=setting.limits)
-            return int(_number(whole, value, place))
+            return int(whole.checked(value, place))
         if value not in setting.choices:
             cure = choose_from(str(value), setting.choices)
             raise SortalError(f"{place}{setting.name} cannot be '{value}'. {cure}")
@@ -260,7 +335,7 @@ class _Request:
                     names = " and ".join(way.name for way in given)
                     raise SortalError(f"{place}{names} set the same thing. Give only one.")
                 for way in given:
-                    chosen = {way.name: _number(way, layer[way.name], place)}
+                    chosen = {way.name: way.checked(layer[way.name], place)}
                     fixed = number > 0 or way is not parameter
             if parameter.name in freed and parameter.name not in chosen:
                 raise SortalError(
@@ -271,18 +346,17 @@ class _Request:
             varies = parameter.search[0] < parameter.search[1]
             if (parameter.free or parameter.name in freed) and varies and not fixed:
                 free.append(parameter)
+        space, responses = Space.of(self.design), self.responses
+        self._refuse_for(_why_no_judgements(self.model, space, values, responses))
         inference = self.model.inference(self.settings)
         digest = source_digest(self.source) if self.source else ""
         return Setup(
-            self.name, self.model.name, inference, values, tuple(free), digest, self.source
+            self.name,
+            self.model.name,
+            inference,
+            values,
+            tuple(free),
+            digest,
+            self.source,
+            responses,
         )
-
-
-def _number(parameter: Parameter, given: Any, place: str) -> float:
-    try:
-        value = float(given)
-    except (TypeError, ValueError):
-        value = np.nan
-    if wanted := parameter.objection(value):
-        raise SortalError(f"{place}{parameter.name} cannot be {given}. Give {wanted}.")
-    return value

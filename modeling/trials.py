@@ -39,6 +39,10 @@ class Space:
         return [name for name, dimension in self.dimensions.items() if not dimension.values]
 
     @property
+    def relations(self) -> list[str]:
+        return [name for name, dimension in self.dimensions.items() if dimension.relation]
+
+    @property
     def cues(self) -> list[str]:
         """The dimensions, and then the context if there is one."""
         return [*self.dimensions, *(["context"] if self.contexts else [])]
@@ -119,6 +123,39 @@ class Trials:
         if compute not in self._derived:
             self._derived[compute] = compute(self)
         return cast(T, self._derived[compute])
+
+
+class Probes(NamedTuple):
+    """Items that a learner is asked about, and does not learn from."""
+
+    rows: NDArray[np.int64]  # each is judged by what was learnt before this trial
+    features: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, trials: Trials, rows: NDArray[np.int64]) -> "Probes":
+        """These trials' own items."""
+        return cls(rows, trials.features[rows])
+
+    @property
+    def n_items(self) -> int:
+        return len(self.rows)
+
+
+def with_probes(trials: Trials, probes: Probes) -> tuple[Trials, NDArray[np.int64]]:
+    """The trials with the probes among them, as trials without feedback, and each probe's row
+    there. A probe that is its trial's own item adds no trial."""
+    added = np.flatnonzero((probes.features != trials.features[probes.rows]).any(axis=1))
+    if not len(added):
+        return trials, probes.rows
+    origins = np.append(probes.rows[added], np.arange(len(trials)))
+    order = np.argsort(origins, kind="stable")
+    features = np.vstack([probes.features[added], trials.features])[order]
+    label = np.append(np.full(len(added), -1), trials.label)[order]
+    places = np.argsort(order)
+    rows = places[len(added) + probes.rows]
+    rows[added] = places[: len(added)]
+    context = trials.context[origins[order]]
+    return Trials(trials.space, features, context, label, training_items(trials)), rows
 
 
 def indices_of(names: Sequence[str], known: Sequence[str]) -> NDArray[np.int64]:

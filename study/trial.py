@@ -56,6 +56,13 @@ def is_correct(trial: Trial, response: Response) -> bool:
     return bool(trial.answer) and response.value == trial.answer
 
 
+def recognition_of(trial: Trial, response: Response) -> tuple[str, str] | None:
+    """The right answer and the one given, if the trial or its second task asked: old or new?"""
+    own = trial.asked, trial.answer, response.value
+    asked, answer, given = own if own[0] == RECOGNITION else second_task_of_trial(trial, response)
+    return (answer, given) if asked == RECOGNITION else None
+
+
 def second_task_of_trial(trial: Trial, response: Response) -> tuple[str, str, str]:
     """What a second task asked, its right answer, and the response. Empty if there was none."""
     given = response.cells.get(SECOND_RESPONSE, "")

@@ -115,7 +115,9 @@ def snapshot(folder):
     return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
-def make_trials(features, label, context=None, *, nominal=(), n_labels=2, parents=None, span=None):
+def make_trials(
+    features, label, context=None, *, nominal=(), n_labels=2, parents=None, span=None, relations=()
+):
     """A design and its trials. `nominal` gives the number of values of the first dimensions."""
     features, label = np.array(features, dtype=float), np.array(label, dtype=np.int64)
     dimensions = {
@@ -123,6 +125,7 @@ def make_trials(features, label, context=None, *, nominal=(), n_labels=2, parent
             kind="nominal",
             values=range(nominal[place]),
             depends_on=(parents or {}).get(f"d{place}", ()),
+            relation=place in relations,
         )
         if place < len(nominal)
         else Dimension(kind="continuous", range=span)

@@ -17,7 +17,7 @@ from .simulate import simulate
 logger = logging.getLogger("sortal")
 
 _SIZES = {"chips": 96, "partitioning": 48}
-_MODELS = ("rmc:inference=gibbs:samples=4:burn_in=1", "rmc", "limited-observer")
+_MODELS = ("rmc:inference=gibbs:samples=4:burn_in=1", "rmc", "schema")
 
 
 def demo(folder: Folder, *, jobs: int | None = None) -> list[Path]:

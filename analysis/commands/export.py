@@ -11,6 +11,8 @@ from pathlib import Path
 import pandas as pd
 
 from ...experiment.frontends.web.jatos_archive import DEFAULT_PLACES, export_for_jatos
+from ...modeling.parallel.workers import Workers
+from ...modeling.setups import set_up
 from ...study.answers import questions_of
 from ...study.covariates import COVARIATES_FILE, person_values
 from ...study.dataset import Dataset
@@ -18,7 +20,7 @@ from ...study.design.pages import Question
 from ...study.design.schema import Design
 from ...study.errors import SortalError, choose_from, listed
 from ...study.exporting.anonymous import anonymised, copy_study
-from ...study.exporting.bids import write_bids
+from ...study.exporting.bids import Regressors, write_bids
 from ...study.exporting.disclosure import SMALLEST_GROUP, carried_columns, identifying_columns
 from ...study.files import write_new
 from ...study.importing.mapping import names_in
@@ -30,9 +32,11 @@ from ...study.storage.record import ANALYSIS_PACKAGES, software_versions
 from ...study.storage.session import Session
 from ...study.storage.transaction import already_there, creating
 from ...study.tables.table import escaped, for_spreadsheets, format_columns, format_rows, free_names
+from ..fitting.names import model_title
 from ..fitting.options import OPTIONS_FILE, FitOptions
 from ..fitting.plan import without_own_models
-from ..saving import csv_text
+from ..saving import cache_of, csv_text
+from .predict import at_fits
 from .report import report
 
 logger = logging.getLogger("sortal")
@@ -50,6 +54,7 @@ def export(
     free_text: bool = False,
     keep: str | Sequence[str] = (),
     places: int | None = None,
+    states: str | None = None,
 ) -> Path:
     """Write an anonymous copy of a study to `target`, which must be new, and return that path.
 
@@ -57,7 +62,8 @@ def export(
     checked against the BIDS validator) or "long" (one CSV file). `key` names a file, outside the
     export, that will link the old IDs to the new. `free_text` keeps what people wrote, and `keep`
     names imported columns to keep though they could single someone out. The format "jatos" exports
-    no data, but the study itself, to run online for `places` participants.
+    no data, but the study itself, to run online for `places` participants. For "bids", `states`
+    names a model whose inner quantities, at each person's fit, join the trials and the events.
 
     >>> from sortal.analysis import simulate
     >>> from sortal.study import new_study
@@ -69,6 +75,8 @@ def export(
     if format not in FORMATS:
         raise SortalError(f"There is no format '{format}'. {choose_from(format, FORMATS)}")
     study, target = Study(folder), Path(target)
+    if states and format != "bids":
+        raise SortalError("--states is for --format bids. Otherwise use `sortal predict --states`.")
     if format == "jatos":
         return export_for_jatos(study, target, DEFAULT_PLACES if places is None else places)
     if places is not None:
@@ -92,6 +100,7 @@ def export(
         if session.record.n_trials and not session.trials:
             logger.warning(f"{session.path} cannot be read, so the export lacks its trials.")
     excluded = {by_old_id[session.participant].participant for session, _ in dataset.excluded}
+    regressors = _regressors(study, dataset, states, by_old_id, jobs) if states else Regressors()
     with ExitStack() as until_in_place:
         if key:
             until_in_place.enter_context(_key_file(Path(key), by_old_id))
@@ -99,11 +108,34 @@ def export(
             if format == "long":
                 write_new(draft, for_spreadsheets(_long_table(sessions, questions, excluded)))
             elif format == "bids":
-                write_bids(study.design, sessions, questions, excluded, dataset.simulated, draft)
+                write_bids(
+                    study.design,
+                    sessions,
+                    questions,
+                    excluded,
+                    dataset.simulated,
+                    regressors,
+                    draft,
+                )
             else:
                 _write_bundle(study, dataset, by_old_id, draft, jobs)
             until_in_place.enter_context(study.unless_someone_withdrew())
     return target
+
+
+def _regressors(
+    study: Study, dataset: Dataset, model: str, by_old_id: dict[str, Session], jobs: int | None
+) -> Regressors:
+    with Workers(jobs, cache=cache_of(study)) as workers:
+        table = at_fits(dataset, study, model, {}, workers, states=True)
+    states = table.iloc[:, 2 + len(study.design.labels) :]
+    new_ids = [by_old_id[who].participant for who in table["participant"]]
+    cells = states.map(lambda value: "" if pd.isna(value) else f"{value:.6g}").to_numpy().tolist()
+    title = model_title(set_up(study.design, [model])[0].name)
+    return Regressors(
+        {name: f"The {name} of {title}, at this person's fit" for name in states.columns},
+        dict(zip(zip(new_ids, table["trial"].tolist(), strict=True), cells, strict=True)),
+    )
 
 
 def _free_text(questions: Sequence[Question], keep: Sequence[str], *, is_wanted: bool) -> list[str]:

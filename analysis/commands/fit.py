@@ -25,6 +25,8 @@ def fit(
     values: Values | None = None,
     free: Sequence[str] = (),
     on: str | None = None,
+    rt: bool = False,
+    also: Sequence[str] = (),
     starts: int = 4,
     observer: str | None = None,
     shrink: bool = False,
@@ -47,6 +49,8 @@ def fit(
         values: Parameters to fix, and settings, for every model that has them.
         free: Parameters to fit that are fixed by default.
         on: The responses that are fitted: "training", "transfer", "both", or a phase's name.
+        rt: Whether to fit each choice together with its time, by linear ballistic accumulators.
+        also: Responses to fit beside choices: "recognition", "typicality" or "inference".
         starts: The fewest points that each search starts from.
         observer: The model that efficiency is measured against.
         shrink: Whether to add estimates that are shrunk towards the group's.
@@ -86,6 +90,8 @@ def fit(
         pooled,
         every,
         only_models,
+        rt=rt,
+        also=names_in(also) if isinstance(also, str) else tuple(also),
     )
     if isinstance(folder, Dataset):
         if pilot:
@@ -108,8 +114,9 @@ def fit(
 
 
 def _fitted(dataset: Dataset, options: FitOptions, workers: Workers) -> Results:
-    if options.models and asks_no_category(dataset):
+    if options.models and asks_no_category(dataset) and not options.also:
         raise SortalError(
-            f"No model can be fitted: {NO_CHOICES}. For each person's scores, leave out --model."
+            f"No model can be fitted: {NO_CHOICES}. For each person's scores, "
+            "leave out --model. To fit recognition, ratings or inferences, add --also."
         )
     return published(analyse(dataset, options, workers))

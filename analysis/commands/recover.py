@@ -13,8 +13,10 @@ from ...modeling.parallel.tasks import code_digest
 from ...modeling.parallel.workers import Workers
 from ...modeling.setups import check_model_tables, set_up
 from ...study.errors import SortalError
+from ...study.importing.mapping import names_in
 from ...study.storage.folder import Folder, Study
 from ...study.storage.loading import load_study
+from ..fitting.options import kinds_of_response
 from ..fitting.plan import model_names, scored_trials
 from ..planning.recovery import Recovery, measure_recovery
 from ..saving import Files, cache_of, save_results, table_file
@@ -31,6 +33,8 @@ def recover(
     values: Values | None = None,
     free: Sequence[str] = (),
     on: str | None = None,
+    rt: bool = False,
+    also: Sequence[str] = (),
     confusion: bool = True,
     hierarchical: bool = False,
     seed: int | None = None,
@@ -41,7 +45,7 @@ def recover(
 
     It simulates `n` people from each of the `models`, spread over the conditions, with parameters
     drawn from their typical ranges, and fits them back. With `confusion`, every model is fitted to
-    every person. `values`, `free`, `on` and `hierarchical` are as for `fit`.
+    every person. `values`, `free`, `on`, `rt`, `also` and `hierarchical` are as for `fit`.
 
     Returns a `Recovery`, with the data frames `parameters`, `confusion`, `estimates` and
     `evidence`, and its `notes`. The tables are saved under `results/`. The data are untouched.
@@ -64,7 +68,9 @@ def recover(
     real = [] if design.runnable else [run for run in load_study(study).runs if run.trials]
     has_transfer = any(run.transfer_rows for run in real) if real else bool(design.transfer)
     names = [models] if isinstance(models, str) else list(map(str, models))
-    setups = set_up(design, model_names(design, names), values, free)
+    also = names_in(also) if isinstance(also, str) else also
+    kinds = kinds_of_response(rt, also)
+    setups = set_up(design, model_names(design, names, responses=kinds), values, free, kinds)
     scored = scored_trials(design, setups, on, has_transfer)
     seed = design.seed if seed is None else seed
 
@@ -82,6 +88,7 @@ def recover(
         )
     flags = [f"--set {name}={value}" for name, value in (values or {}).items()]
     flags += [f"--free {name}" for name in free] + ([f"--on {on}"] if on else [])
+    flags += ["--rt"] * rt + [f"--also {kind}" for kind in also]
     if flags:
         recovery = replace(
             recovery, notes=[f"Recovery was run with {' '.join(flags)}.", *recovery.notes]

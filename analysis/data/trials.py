@@ -19,10 +19,9 @@ from ...study.trial import (
     CATEGORY,
     OLD,
     RATING,
-    RECOGNITION,
     SIMILARITY,
     Trial,
-    second_task_of_trial,
+    recognition_of,
 )
 
 _FEWEST_REPEATS = 12  # of the same error, which chance would give once in 4,096 times or less
@@ -162,14 +161,11 @@ class TrialTable:
     @cached_property
     def _recognition(self) -> pd.DataFrame:
         """Whether it was the trial's own question or its second task. 1 is old, and 0 new."""
-        rows = []
-        for run in self.dataset.runs:
-            for trial, response in zip(run.trials, run.responses, strict=True):
-                own = trial.asked, trial.answer, response.value
-                asked, *judged = (
-                    own if own[0] == RECOGNITION else second_task_of_trial(trial, response)
-                )
-                rows.append(judged if asked == RECOGNITION else ["", ""])
+        rows = [
+            recognition_of(*pair) or ("", "")
+            for run in self.dataset.runs
+            for pair in zip(run.trials, run.responses, strict=True)
+        ]
         table = pd.DataFrame(rows, columns=["answer", "response"])
         return (table == OLD).astype(float).where(table != "")
 

@@ -39,6 +39,11 @@ class Fitted:
     setup: Setup
     outcome: Outcome[Fit]
 
+    @property
+    def at_estimates(self) -> Setup:
+        estimates = self.outcome.required()["estimates"]
+        return self.setup.at({name: estimate["value"] for name, estimate in estimates.items()})
+
 
 def fit_everyone(
     design: Design,
@@ -97,11 +102,10 @@ def _fit_row(fitted: Fitted, scored: str, study_seed: int, labels: Sequence[str]
     elif (fit["interval_ess"] or math.inf) < _ROUGH_INTERVAL:
         notes.append("The intervals are rough.")
     estimates = fit["estimates"]
-    values = {name: estimate["value"] for name, estimate in estimates.items()}
     row |= likelihood_columns(fit["log_likelihood"], setup.n_free, fit["n_trials"])
     return row | {
         "converged": fit["converged"] and not fitted.outcome.warnings,
-        "parameters": json.dumps(setup.values | values),
+        "parameters": json.dumps(fitted.at_estimates.values),
         "at_bound": " ".join(name for name, estimate in estimates.items() if estimate["at_bound"]),
         "starts_agreeing": fit["starts_agreeing"],
         "mc_error": fit["mc_error"],

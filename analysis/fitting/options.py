@@ -2,19 +2,31 @@
 
 import json
 import shlex
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
+from ...modeling.responses.judgements import JUDGEMENTS
+from ...modeling.responses.observed import TIMES
 from ...modeling.setups import Setup
-from ...study.errors import SortalError
+from ...study.errors import SortalError, choose_from
 from ...study.importing.mapping import flag
 
 OPTIONS_FILE = "fit_options.json"
 
 _MOST_STARTS, _SHORTEST_STRETCH = 10_000, 4
+
+
+def kinds_of_response(rt: bool, also: Collection[str]) -> tuple[str, ...]:
+    """What `--rt` and `--also` ask for, in one order however they were given."""
+    for kind in also:
+        if kind not in JUDGEMENTS:
+            cure = "For times, use --rt." if kind == TIMES else choose_from(kind, JUDGEMENTS)
+            raise SortalError(f"--also cannot fit '{kind}'. {cure}")
+    return (*[TIMES] * rt, *(kind for kind in JUDGEMENTS if kind in also))
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,13 @@ class FitOptions:
     # Users' own models as they were set up, without their code: nothing in a study is executed.
     own_models: dict[str, Setup] = field(default_factory=dict)
     format: Literal[1] = 1
+    rt: bool = False
+    also: tuple[str, ...] = ()
+
+    @property
+    def responses(self) -> tuple[str, ...]:
+        """The kinds that are fitted beside choices."""
+        return kinds_of_response(self.rt, self.also)
 
     def check(self) -> None:
         if not 1 <= self.starts <= _MOST_STARTS:
@@ -51,6 +70,8 @@ class FitOptions:
                 f"Stretches of {self.every} trials cannot be fitted. Give --every "
                 f"{_SHORTEST_STRETCH} or more."
             )
+        if self.every and self.responses:
+            raise SortalError("--every fits choices alone. Run it without --rt and --also.")
         if self.only_models and not self.models:
             raise SortalError("--only-models skips all that is not named. Name one with --model.")
 
@@ -62,6 +83,7 @@ class FitOptions:
         ]
         named = {
             "--free": ",".join(self.free),
+            "--also": ",".join(self.also),
             "--on": self.on,
             "--observer": self.observer,
             "--starts": str(self.starts),
@@ -69,7 +91,7 @@ class FitOptions:
             "--every": str(self.every or ""),
         }
         words += [word for flag, value in named.items() if value for word in (flag, value)]
-        switches = ("shrink", "hierarchical", "pooled", "only_models")
+        switches = ("rt", "shrink", "hierarchical", "pooled", "only_models")
         return shlex.join(words + [flag(name) for name in switches if getattr(self, name)])
 
     def as_json(self) -> str:

@@ -37,7 +37,7 @@ def pooled_table(
     workers: Workers,
 ) -> pd.DataFrame:
     """A row for each model and group. The groups are the cells of `options.by`."""
-    people = answers_by_person(runs, scored)
+    people = answers_by_person(runs, scored, options.responses)
     factors = [person_values(dataset, name) for name in options.by]
     groups: dict[str, list[str]] = {}
     for who in people:

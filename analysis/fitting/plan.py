@@ -6,6 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from ...modeling.model import Parameter, Values
+from ...modeling.responses.judgements import JUDGEMENTS
+from ...modeling.responses.observed import PARAMETERS_OF
 from ...modeling.setups import Setup, check_model_tables, names_taken, set_up, suitable_models
 from ...study.dataset import Dataset
 from ...study.design.schema import Design
@@ -14,7 +16,7 @@ from .observer import default_observer
 from .options import FitOptions
 from .parts import stretches_of
 from .populations import predictors_of
-from .runs import KINDS_OF_RESPONSE, PHASE, Run, answers_by_person, described
+from .runs import KINDS_OF_RESPONSE, PHASE, Run, answers_by_person, check_responses, described
 
 
 class GammaFit(NamedTuple):
@@ -36,7 +38,10 @@ class FitPlan:
 
 
 def model_names(
-    design: Design, named: Sequence[str], users_models: Mapping[str, Setup] = {}
+    design: Design,
+    named: Sequence[str],
+    users_models: Mapping[str, Setup] = {},
+    responses: Sequence[str] = (),
 ) -> list[str]:
     """The models to fit. With none named, they are a baseline or two and the design's usual model.
     `all` leaves out a built-in model that has the name of one of the user's."""
@@ -44,14 +49,15 @@ def model_names(
         files = [name for name in named if ".py" in name]
         taken = {(users_models.get(file) or set_up(design, [file])[0]).name for file in files}
         every = (
-            [name for name in suitable_models(design) if name not in taken]
+            [name for name in suitable_models(design, responses) if name not in taken]
             if "all" in named
             else []
         )
         return [model for name in named for model in (every if name == "all" else [name])]
-    names = ["guess", "rule"] if len(design.labels) == 2 else ["guess"]
+    has_rules = len(design.labels) == 2 and not JUDGEMENTS.keys() & {*responses}
+    names = ["guess", "rule"] if has_rules else ["guess"]
     if len(design.contexts) > 1:
-        return [*names, *_partitioning_models(design)]
+        return [*names, *(_partitioning_models(design) if has_rules else ["context-rmc"])]
     return [*names, "gcm" if design.dimensions_of("continuous") else "limited-observer"]
 
 
@@ -69,20 +75,19 @@ def scored_trials(
         on = f"{PHASE}{on}"
     tests = [None, "transfer", *(name for name, phase in phases.items() if not phase.feedback)]
     batch = any(setup.is_batch for setup in setups)
+    has_judgements = any(kind in JUDGEMENTS for setup in setups for kind in setup.responses)
     if batch and (on not in tests or not (has_transfer or on in phases)):
         raise SortalError(
             "With inference=gibbs a model predicts only trials without feedback, so it cannot be "
             "fitted to training. Use inference=particles."
         )
-    if on == "transfer" and not has_transfer:
+    if on == "transfer" and not (has_transfer or has_judgements):
         raise SortalError("This study has no transfer trials. Fit on training instead.")
-    return on or ("transfer" if batch else "both" if has_transfer else "training")
+    return on or ("transfer" if batch else "both" if has_transfer or has_judgements else "training")
 
 
 def _partitioning_models(design: Design) -> list[str]:
-    """The models that are fitted by default where there are contexts."""
-    if len(design.labels) != 2:
-        return ["context-rmc"]
+    """The models that are fitted by default where there are contexts and two labels."""
     plane = ",".join(design.dimensions)
     is_plane = len(design.dimensions) == len(design.dimensions_of("continuous")) == 2
     return [
@@ -103,7 +108,7 @@ def _gamma_fits(
     users_fits = (
         setup for setup in setups if setup.model_name == "context-rmc" and gamma_of(setup)
     )
-    person = next((GammaFit(setup, scored) for setup in users_fits), None)
+    person = next((GammaFit(setup.for_choices(), scored) for setup in users_fits), None)
     if context_model is None:
         return person, person
     person = person or GammaFit(context_model(inference="particles"), "both")
@@ -120,9 +125,9 @@ def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPla
     check_model_tables(design)
     options.check()
     has_contexts = len(design.contexts) > 1
-    shared = options.values
+    shared, responses = options.values, options.responses
     users_models = options.own_models
-    names = list(dict.fromkeys(model_names(design, options.models, users_models)))
+    names = list(dict.fromkeys(model_names(design, options.models, users_models, responses)))
     observer_name = options.observer or design.analysis.observer or default_observer(design)
     if options.observer is None and ".py" in observer_name:
         raise SortalError("study.toml, analysis.observer: name a model file with --observer.")
@@ -131,19 +136,24 @@ def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPla
         helpers = [observer_name, transfer_name] if has_transfer else [observer_name]
         if options.only_models:
             helpers = [observer_name] if options.observer else []
-        set_up(design, [*names, *helpers], shared, options.free)
+        of_responses = {p.name for kind in responses for p in PARAMETERS_OF[kind]}
+        values = {name: value for name, value in shared.items() if name not in of_responses}
+        set_up(
+            design, [*names, *helpers], values, [p for p in options.free if p not in of_responses]
+        )
 
     def with_known_values(name: str, values: Values) -> Setup:
         if name in users_models:
-            return users_models[name]
+            return users_models[name].for_choices()
         known = names_taken(design, name)
         values = {key: value for key, value in values.items() if key in known}
         return set_up(design, [name], values)[0]
 
     anew = [name for name in names if name not in users_models]
-    known = {key for name in anew for key in names_taken(design, name)}
+    known = {key for name in anew for key in names_taken(design, name, responses)}
     their_values = {key: value for key, value in shared.items() if key in known}
-    made = iter(set_up(design, anew, their_values, [key for key in options.free if key in known]))
+    their_free = [key for key in options.free if key in known]
+    made = iter(set_up(design, anew, their_values, their_free, responses))
     setups = [users_models.get(name) or next(made) for name in names]
     if len({setup.name for setup in setups}) < len(setups):
         raise SortalError("Two of the models have the same name. Rename one in its file.")
@@ -186,7 +196,8 @@ def plan_fits(design: Design, options: FitOptions, has_transfer: bool) -> FitPla
 def without_own_models(options: FitOptions, design: Design) -> FitOptions:
     models = tuple(name for name in options.models if name not in options.own_models)
     observer = None if options.observer in options.own_models else options.observer
-    known = {key for name in model_names(design, models) for key in names_taken(design, name)}
+    names = model_names(design, models, responses=options.responses)
+    known = {key for name in names for key in names_taken(design, name, options.responses)}
     values = {key: value for key, value in options.values.items() if key in known}
     free = tuple(key for key in options.free if key in known)
     return replace(
@@ -202,7 +213,9 @@ def without_own_models(options: FitOptions, design: Design) -> FitOptions:
 
 def check_request(dataset: Dataset, runs: Sequence[Run], plan: FitPlan) -> None:
     """Refuse what the data cannot give, before any work is done."""
-    options, people = plan.options, list(answers_by_person(runs, plan.scored))
+    options = plan.options
+    people = list(answers_by_person(runs, plan.scored, options.responses))
+    check_responses(runs, plan.scored, options.responses)
     if not people and (plan.scored.startswith(PHASE) or options.hierarchical or options.pooled):
         raise SortalError(f"Nobody has a {described(plan.scored)} response to fit. Check --on.")
     for predictor in predictors_of(dataset, people, options.by):

@@ -221,7 +221,7 @@ def population_of(
     by: Sequence[str],
     workers: Workers,
 ) -> Population:
-    people = answers_by_person(runs, scored)
+    people = answers_by_person(runs, scored, setup.responses)
     try:
         if not people:
             raise SortalError("Nobody has a response to fit.")

@@ -111,7 +111,7 @@ def verdict_on(
         advice.append("Give them the same, with --set or under [models] in study.toml.")
     outcome = f"{model_title(best)} was" if best else "none can be called"
     opening = (
-        f"Of {len(comparison)} models fitted to the {responses} responses of {people(n_people)}, "
+        f"Of {len(comparison)} models fitted to the {responses} of {people(n_people)}, "
         f"{outcome} the best."
     )
     return Verdict(best, " ".join([opening, *sentences]), " ".join(filter(None, advice)))

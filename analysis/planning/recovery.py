@@ -11,22 +11,21 @@ from ...modeling.estimation.maximum_likelihood import Fit
 from ...modeling.model import Values
 from ...modeling.parallel.tasks import Task
 from ...modeling.parallel.workers import Workers
+from ...modeling.responses.observed import Responses
 from ...modeling.setups import Setup
-from ...modeling.trials import Space, encode
 from ...study.dataset import Dataset
 from ...study.design.schema import Design
 from ...study.design.values import Condition, condition_name
 from ...study.errors import SortalError
-from ...study.seeds import derive_seed, draw_labels, random_stream
+from ...study.seeds import derive_seed, random_stream
 from ...study.storage.record import Slot
 from ...study.storage.session import Session
 from ...study.tables.table import free_names
-from ...study.trial import Response
 from ..fitting.individuals import information_criteria
 from ..fitting.names import gist
 from ..fitting.options import FitOptions
 from ..fitting.populations import Population, population_of, with_evidence
-from ..fitting.runs import encoded, fit_task
+from ..fitting.runs import Run, check_responses, encoded, fit_task
 from ..simulation import refuse_batch_learner, simulate_session
 from .sequences import over_typical_range
 
@@ -86,7 +85,7 @@ def measure_recovery(
         for setup in setups
         for number in range(n)
     ]
-    people = _simulated(design, real, truths, seed, workers)
+    people = _simulated(design, real, truths, scored, seed, workers)
     candidates = [setups if confusion else [setup] for setup, _, _ in truths]
     fits, failures = _fitted(design, people, candidates, scored, workers)
     estimates = _estimates(truths, people, fits)
@@ -106,14 +105,14 @@ def measure_recovery(
 
 
 def _populations(
-    design: Design, study: Sequence[Session], setups: Sequence[Setup], scored: str, workers: Workers
+    design: Design, study: Sequence[Run], setups: Sequence[Setup], scored: str, workers: Workers
 ) -> list[Population]:
     """Fit each setup to one true model's people, whose IDs become their numbers."""
-    numbered = [
-        replace(person, record=person.record.model_copy(update={"participant": str(number)}))
-        for number, person in enumerate(study, 1)
-    ]
-    dataset, runs = Dataset.of(design, numbered), encoded(design, numbered)
+    runs = []
+    for number, run in enumerate(study):
+        record = run.session.record.model_copy(update={"participant": str(number + 1)})
+        runs.append(run._replace(number=number, session=replace(run.session, record=record)))
+    dataset = Dataset.of(design, [run.session for run in runs])
     return [population_of(dataset, runs, setup, scored, (), workers) for setup in setups]
 
 
@@ -153,11 +152,10 @@ def _true_values(setup: Setup, seed: int, number: int) -> dict[str, float]:
     return {p.name: float(over_typical_range(p).from_unit(rng.random())) for p in setup.free}
 
 
-def _answer_as(setup: Setup, design: Design, run: Session, seed: int) -> Session:
-    """A real person's trials, with a model's responses in place of theirs."""
-    probabilities = setup.as_one_person().predict(encode(run.trials, Space.of(design)), seed)
-    chosen = draw_labels(probabilities, random_stream(seed, "responses"))
-    return replace(run, responses=[Response(design.labels[index]) for index in chosen])
+def _answered_anew(setup: Setup, run: Run, seed: int) -> Responses:
+    """The run's own trials, with the model's responses in place of those that it has."""
+    learnt = setup.as_one_person().learnt(run.trials, run.responses.probes, seed)
+    return run.responses.redrawn(learnt, setup.values, random_stream(seed, "responses"))
 
 
 def _simulated_run(
@@ -170,29 +168,43 @@ def _simulated_run(
 
 
 def _simulated(
-    design: Design, real: Sequence[Session], truths: Sequence[Truth], seed: int, workers: Workers
-) -> list[Session]:
-    conditions = design.conditions
-    by_condition = [[run for run in real if run.condition == cell] for cell in conditions]
-    in_turn = [run for runs in itertools.zip_longest(*by_condition) for run in runs if run]
-    tasks = []
-    for setup, number, truth in truths:
-        name = f"{setup.model_name} {number}"
-        if real:
-            run = in_turn[number % len(in_turn)]
-            tasks.append(Task(_answer_as, setup.at(truth), design, run, derive_seed(seed, name)))
-        else:
+    design: Design,
+    real: Sequence[Session],
+    truths: Sequence[Truth],
+    scored: str,
+    seed: int,
+    workers: Workers,
+) -> list[Run]:
+    """Where more than choices is fitted, all the responses come from the response models."""
+    kinds, conditions = truths[0][0].responses, design.conditions
+    people = [(setup.at(truth), f"{setup.model_name} {number}") for setup, number, truth in truths]
+    if real:
+        by_condition = [[run for run in real if run.condition == cell] for cell in conditions]
+        in_turn = [run for runs in itertools.zip_longest(*by_condition) for run in runs if run]
+        sessions = [in_turn[number % len(in_turn)] for _, number, _ in truths]
+    else:
+        tasks = []
+        for (setup, name), (_, number, _) in zip(people, truths, strict=True):
             refuse_batch_learner(setup, design)
             place, cell = divmod(number, len(conditions))
-            tasks.append(
-                Task(_simulated_run, design, setup.at(truth), name, conditions[cell], place, seed)
-            )
-    return [outcome.required() for outcome in workers.run(tasks, "Simulating", cached=False)]
+            who = setup.for_choices(), name, conditions[cell], place
+            tasks.append(Task(_simulated_run, design, *who, seed))
+        sessions = [done.required() for done in workers.run(tasks, "Simulating", cached=False)]
+    runs = encoded(design, sessions, kinds)
+    check_responses(runs, scored, kinds)
+    if not (real or kinds):
+        return runs
+    anew = [
+        Task(_answered_anew, setup, run, derive_seed(seed, name))
+        for (setup, name), run in zip(people, runs, strict=True)
+    ]
+    outcomes = workers.run(anew, "Simulating", cached=False)
+    return [run._replace(responses=new.required()) for run, new in zip(runs, outcomes, strict=True)]
 
 
 def _fitted(
     design: Design,
-    people: Sequence[Session],
+    people: Sequence[Run],
     candidates: Sequence[Sequence[Setup]],
     scored: str,
     workers: Workers,
@@ -200,7 +212,7 @@ def _fitted(
     """Each person's fits, and a note if any failed."""
     tasks = [
         fit_task(design, setup, person, scored, FitOptions.starts, hold_out=False)
-        for person, setups in zip(encoded(design, people), candidates, strict=True)
+        for person, setups in zip(people, candidates, strict=True)
         for setup in setups
     ]
     outcomes = workers.run(tasks, "Fitting simulated people")
@@ -218,10 +230,14 @@ def _fitted(
 
 
 def _estimates(
-    truths: Sequence[Truth], people: Sequence[Session], fits: Sequence[Fits]
+    truths: Sequence[Truth], people: Sequence[Run], fits: Sequence[Fits]
 ) -> pd.DataFrame:
     return pd.DataFrame(
-        {"model": setup.name, "person": number + 1, "condition": condition_name(person.condition)}
+        {
+            "model": setup.name,
+            "person": number + 1,
+            "condition": condition_name(person.session.condition),
+        }
         | {"parameter": parameter.name, "log": parameter.log, "true": truth[parameter.name]}
         | {"estimate": estimate["value"], "low": estimate["low"], "high": estimate["high"]}
         | {"meaning": gist(parameter.description)}

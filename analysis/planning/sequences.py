@@ -6,20 +6,25 @@ hundreds of times slower, and is not needed to ask how a model would do on a des
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from ...experiment.enrolment import new_record
 from ...experiment.planning import plan_trials
 from ...modeling.compiled import Floats, Ints
 from ...modeling.model import Parameter, Varied, set_table
-from ...modeling.response import response_probabilities
+from ...modeling.responses.choice import response_probabilities
 from ...modeling.setups import Setup
 from ...modeling.trials import Space, Trials, encode
 from ...stimuli.generators.base import generator_of
+from ...study.dataset import Dataset
 from ...study.design.schema import Design
 from ...study.design.values import Condition, condition_name
-from ...study.trial import Trial
+from ...study.storage.record import Slot
+from ...study.storage.session import Session
+from ...study.trial import Response, Trial
 
 
 class TrialSequence(NamedTuple):
@@ -59,6 +64,23 @@ def planned_sequence(
     return TrialSequence(condition_name(condition), encode(plan, Space.of(design)), plan)
 
 
+def planned_people(design: Design) -> Dataset:
+    """One unanswered session of each group, with every trial that could be shown."""
+    sessions = []
+    for number, group in enumerate(design.groups, 1):
+        record = new_record(
+            design, f"plan{number}", "simulated", Slot(condition=group), design.seed
+        )
+        session = Session(Path(record.participant), record, record.design)
+        trials = [
+            trial
+            for entry in session.agenda
+            for trial in session.on(entry.problem).planned(entry.phase.name)
+        ]
+        sessions.append(replace(session, trials=trials, responses=[Response("")] * len(trials)))
+    return Dataset.of(design, sessions)
+
+
 def predict_sequences(
     setup: Setup, sequences: Sequence[TrialSequence], varied: Varied | None = None
 ) -> list[Prediction]:
@@ -70,7 +92,7 @@ def predict_sequences(
             return setup.predict(trials, seed)[None]
         beliefs = setup.model.predict_many(trials, setup.values, varied, seed)
         rules = set_table(setup.values, varied, ("determinism", "lapse")).T
-        return np.array(list(map(response_probabilities, beliefs, *rules)))
+        return response_probabilities(beliefs, *rules)
 
     return [
         Prediction(sequence, predict(sequence.trials, seed))

@@ -78,6 +78,14 @@ def _participants(dataset: Dataset, design: Design) -> Iterator[str]:
     origins = (session.record.origin for session in sessions)
     if models := sorted({str(origin["model"]) for origin in origins if "model" in origin}):
         yield f"Their responses were drawn from the model {series(models)}."
+        if "schema" in models:
+            yield (
+                "That model was built and calibrated to find relational family resemblance hard, "
+                "so such an effect here is no evidence about people."
+            )
+        has_forecasts = any("response_values" in session.record.origin for session in sessions)
+        if has_forecasts:
+            yield "Their times were drawn from accumulators, with values fitted to nobody."
         if has_inference(design):
             yield "Inferences were not: they favoured the value most often seen with the category."
         kinds = {kind for version in design.versions() for kind in version.phase.kinds}
@@ -88,8 +96,11 @@ def _participants(dataset: Dataset, design: Design) -> Iterator[str]:
             or has_new_labels
         ):
             yield "Responses that no model gives were drawn by simple rules, fitted to nobody."
-        if has_ratings(design) or design.questions:
-            yield "Ratings and answers to questions were drawn at random."
+        if has_ratings(design):
+            how = "followed the model's similarities or beliefs" if has_forecasts else "were random"
+            yield f"Ratings of typicality or confidence {how}."
+        if design.questions:
+            yield "Answers to questions were drawn at random."
 
 
 def _levels(levels: Sequence[str]) -> str:

@@ -10,6 +10,10 @@ _REFERENCES = {
         "Anderson, J. R. (1991). The adaptive nature of human categorization. Psychological "
         "Review, 98, 409–429."
     ),
+    "Brown & Heathcote, 2008": (
+        "Brown, S. D., & Heathcote, A. (2008). The simplest complete model of choice response "
+        "time: Linear ballistic accumulation. Cognitive Psychology, 57, 153–178."
+    ),
     "Erickson & Kruschke, 1998": (
         "Erickson, M. A., & Kruschke, J. K. (1998). Rules and exemplars in category learning. "
         "Journal of Experimental Psychology: General, 127, 107–140."

@@ -4,35 +4,55 @@ import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...study.design.pages import Question
 from ...study.design.values import Condition
 from ...study.seeds import draw_labels
 from ...study.storage.session import Session
-from ...study.trial import CATEGORY, RATING, Trial
-from ..rehearsal import SimulatedMind
+from ...study.trial import CATEGORY, RATING, Response, Trial
+from ..rehearsal import Forecast, SimulatedMind
 from ..screen import ENTER_KEY, Input, Page, Screen
 from ..second_tasks.base import SECOND_TASK, SecondTask, second_task_of
 from ..timeline import MemoryRecorder
 from ..trial_kinds.base import TrialKind, in_block, kinds_of
 
-Learner = Callable[[Session, Sequence[Trial]], NDArray[np.float64]]
-"""A problem, and its trials in the order shown -> probabilities, shaped (trials, labels)."""
+Learner = Callable[[Session, Sequence[Trial], Sequence[Trial]], Forecast]
+"""A problem, its trials so far, and those planned for the coming phase -> what a model expects."""
+
+_UNMODELLED_SECONDS = 1.0  # in practice and catch trials, which no analysis uses
+
+
+class _PhaseUnderWay:
+    """What is taught does not depend on the response, so a whole phase is answered at once."""
+
+    def __init__(self, forecast: Forecast, rng: np.random.Generator) -> None:
+        self.forecast, self._rng = forecast, rng
+        self.place = 0  # of the trial that is being answered
+        self._choices: list[int] = []
+        self._times: dict[str, list[float]] = {}  # by what is asked
+
+    def choice(self) -> int:
+        if not self._choices:
+            self._choices = draw_labels(self.forecast.probabilities(), self._rng).tolist()
+        return self._choices[self.place]
+
+    def seconds(self, asked: str) -> float:
+        if asked not in self._times:
+            self._times[asked] = self.forecast.times(self._choices if asked == CATEGORY else None)
+        return self._times[asked][self.place]
 
 
 class SimulatedParticipant(MemoryRecorder, SimulatedMind):
-    """A front end that also records its answers. No model here predicts response times, so it has
-    none. It is right in practice, catch trials and quizzes, and gives ratings and answers to
-    questions at random. Each kind of trial says how it answers the rest."""
+    """A front end that also records its answers. It is right in practice, catch trials and quizzes,
+    and answers questions at random. Each kind of trial says how it answers the rest."""
 
     def __init__(self, session: Session, learner: Learner, rng: np.random.Generator) -> None:
         MemoryRecorder.__init__(self, session)
         SimulatedMind.__init__(self, session.design, rng)
         self._learner, self._factors = learner, session.design.repeated
         self._tasks: dict[tuple[str, ...], tuple[list[TrialKind], SecondTask | None]] = {}
-        self._predicted_phase = tuple[str, ...]()
-        self._choices: list[int] = []
+        self._phases: dict[tuple[str, ...], _PhaseUnderWay] = {}
+        self._last_response = ""  # on this trial
 
     def read(self, page: Page) -> Input:
         if page.question:
@@ -43,14 +63,32 @@ class SimulatedParticipant(MemoryRecorder, SimulatedMind):
         if (trial := screen.trial) is None:
             return Input(next(iter(screen.inputs), ""))
         keys = {value: key for key, value in screen.inputs.items()}
+        self._last_response = response = self._response(trial, list(keys))
+        if trial.role:
+            return Input(keys[response], min(_UNMODELLED_SECONDS, screen.seconds or math.inf))
+        return Input(keys[response], self._under_way(trial).seconds(trial.asked))
+
+    def _response(self, trial: Trial, options: list[str]) -> str:
         if trial.role and trial.answer:
-            return Input(keys[trial.answer])
+            return trial.answer
         if trial.asked == RATING:
-            return Input(str(self.rng.choice(list(screen.inputs))))
+            at_random = str(
+                self.rng.choice(options)
+            )  # always drawn, so that no choice depends on it
+            if trial.role:
+                return at_random
+            phase = self._under_way(trial)
+            return phase.forecast.rating(phase.place, self._last_response) or at_random
         kinds, second_task = self._tasks_of(trial)
         task = second_task if trial.asked == SECOND_TASK else in_block(kinds, trial.block)
         assert task is not None
-        return Input(keys[task.simulated_response(trial, list(keys), self)])
+        return task.simulated_response(trial, options, self)
+
+    def append(self, trial: Trial, response: Response) -> None:
+        if not trial.role:
+            self._under_way(trial).place += 1
+        self._last_response = ""
+        super().append(trial, response)
 
     def _tasks_of(self, trial: Trial) -> tuple[list[TrialKind], SecondTask | None]:
         problem = self._problem_of(trial)
@@ -59,17 +97,21 @@ class SimulatedParticipant(MemoryRecorder, SimulatedMind):
             self._tasks[key] = kinds_of(phase), second_task_of(phase)
         return self._tasks[key]
 
-    def models_choice(self, trial: Trial) -> str:
-        # What is taught does not depend on the response, so a whole phase is predicted at once.
+    def _under_way(self, trial: Trial) -> _PhaseUnderWay:
         problem = self._problem_of(trial)
-        if (phase := (trial.phase, *problem.values())) != self._predicted_phase:
-            run, self._predicted_phase = self.session.on(problem), phase
-            earlier = [past for past in run.trials if not past.role and past.phase != trial.phase]
+        if (key := (trial.phase, *problem.values())) not in self._phases:
+            run = self.session.on(problem)
+            earlier = [past for past in run.trials if not past.role]
             coming = [planned for planned in run.planned(trial.phase) if not planned.role]
-            probabilities = self._learner(run, [*earlier, *coming])[len(earlier) :]
-            choices = zip(coming, draw_labels(probabilities, self.rng).tolist(), strict=True)
-            self._choices = [label for planned, label in choices if planned.asked == CATEGORY][::-1]
-        return self.design.labels[self._choices.pop()]
+            self._phases[key] = _PhaseUnderWay(self._learner(run, earlier, coming), self.rng)
+        return self._phases[key]
+
+    def models_choice(self, trial: Trial) -> str:
+        return self.design.labels[self._under_way(trial).choice()]
+
+    def models_recognition(self, trial: Trial) -> str:
+        phase = None if trial.role else self._under_way(trial)
+        return phase.forecast.old_or_new(phase.place) if phase else ""
 
     def earlier(self, trial: Trial) -> list[Trial]:
         problem = self._problem_of(trial)

@@ -11,7 +11,7 @@ from ...study.errors import SortalError
 from ...study.seeds import derive_seed, random_stream
 from ..compiled import Floats, Ints
 from ..model import Parameter
-from ..response import log_likelihood, response_probabilities
+from ..responses.observed import Responses
 from ..setups import Setup
 from ..trials import Trials
 from .likelihood import Answers, Likelihood, SharedLikelihood
@@ -42,20 +42,23 @@ class Fit(TypedDict):
     interval_ess: float | None
     held_out: float | None
     n_held_out: int
-    predictions: list[list[float]]
+    predictions: list[list[float]]  # of each label, on each trial
+    expected: dict[str, list[float]]  # by kind of response: each trial's time, rating or the like
+    rates: list[list[float]]  # of the accumulators, if times are fitted
 
 
 def fit_person(
     setup: Setup,
     trials: Trials,
-    responses: Ints,
+    responses: Responses,
     rows: Ints,
     seed: int,
     starts: int,
     hold_out: bool,
 ) -> Fit:
     """`rows` are the trials to score. The model learns from all trials, scored or not."""
-    _check_enough(len(rows), setup)
+    n_responses = Answers(trials, responses, rows).n_responses
+    _check_enough(n_responses, setup)
     likelihood = Likelihood(setup, trials, responses, seed)
     objective = partial(likelihood.at_points, rows=rows)
     peaks, posterior = [Peak([], 0, True)], None
@@ -64,7 +67,7 @@ def fit_person(
         posterior = sample_posterior(
             objective,
             peaks[0].point,
-            random_stream(seed, "uncertainty", *responses.tolist()),
+            random_stream(seed, "uncertainty", *responses.choices.tolist()),
         )
         # The draws may find what the starts missed.
         is_higher = posterior.log_likelihoods.max() > peaks[0].log_likelihood + 0.01
@@ -73,7 +76,8 @@ def fit_person(
             peaks.insert(0, nearest_peak(objective, setup.free, start))
     best = peaks[0]
     fitted = setup.at(likelihood.values_at(best.point))
-    predictions, maximum, mc_error = _evaluate(fitted, trials, responses, rows, seed)
+    learnt, maximum, mc_error = _evaluate(fitted, trials, responses, rows, seed)
+    predictions, expected = responses.predicted(learnt, fitted.values, setup.responses)
 
     earlier, later = np.split(rows, [math.ceil(TRAINING_SHARE * len(rows))])
     held_out = None
@@ -84,7 +88,7 @@ def fit_person(
             point = likelihood.peaks(earlier, fewer)[0].point
         held_out = likelihood(point, later)
     return Fit(
-        n_trials=len(rows),
+        n_trials=n_responses,
         log_likelihood=maximum,
         mc_error=mc_error,
         converged=best.converged,
@@ -97,8 +101,10 @@ def fit_person(
         log_evidence=posterior.log_evidence if posterior else maximum,
         interval_ess=posterior.effective_size if posterior else None,
         held_out=held_out,
-        n_held_out=0 if held_out is None else len(later),
+        n_held_out=0 if held_out is None else int(responses.counts[later].sum()),
         predictions=predictions.tolist(),
+        expected={kind: by_trial.tolist() for kind, by_trial in expected.items()},
+        rates=responses.rates(learnt, fitted.values).tolist() if responses.times else [],
     )
 
 
@@ -119,28 +125,26 @@ def _estimate(parameter: Parameter, unit: float, posterior: Posterior, axis: int
 
 
 def _evaluate(
-    setup: Setup, trials: Trials, responses: Ints, rows: Ints, seed: int
+    setup: Setup, trials: Trials, responses: Responses, rows: Ints, seed: int
 ) -> tuple[Floats, float, float]:
-    """Response probabilities, the log likelihood, and its Monte Carlo error.
+    """What was learnt, the log likelihood, and its Monte Carlo error.
 
     A sampler is run afresh, so that the result owes nothing to noise that the search exploited,
     and chain by chain, so that a jackknife gives the error.
     """
-    rules = setup.values["determinism"], setup.values["lapse"]
-    error = 0.0
+    error, probes = 0.0, responses.probes
+    score = partial(responses.log_likelihood, rows=rows, values=setup.values)
     if setup.is_sampled:
         single, count = setup.at({"chains": 1}), max(2, setup.values["chains"])
         runs = np.array(
-            [single.beliefs(trials, derive_seed(seed, "fresh", n)) for n in range(count)]
+            [single.learnt(trials, probes, derive_seed(seed, "fresh", n)) for n in range(count)]
         )
-        beliefs = runs.mean(axis=0)
+        learnt = runs.mean(axis=0)
         rest = [np.delete(runs, left_out, axis=0).mean(axis=0) for left_out in range(count)]
-        jackknife = [log_likelihood(mean, rows, responses, *rules) for mean in rest]
-        error = math.sqrt((count - 1) * np.var(jackknife))
+        error = math.sqrt((count - 1) * np.var(list(map(score, rest))))
     else:
-        beliefs = setup.beliefs(trials, seed)
-    maximum = log_likelihood(beliefs, rows, responses, *rules)
-    return response_probabilities(beliefs, *rules), maximum, error
+        learnt = setup.learnt(trials, probes, seed)
+    return learnt, score(learnt), error
 
 
 class PartFit(TypedDict):
@@ -152,7 +156,7 @@ class PartFit(TypedDict):
 
 def fit_pooled(setup: Setup, runs: Sequence[Answers], seed: int, starts: int) -> PartFit:
     """One set of parameters for all the runs."""
-    n_trials = sum(len(run.rows) for run in runs)
+    n_trials = sum(run.n_responses for run in runs)
     _check_enough(n_trials, setup)
     likelihood, peak = SharedLikelihood(setup, runs, seed), Peak([], 0, converged=True)
     if setup.free:
@@ -163,11 +167,11 @@ def fit_pooled(setup: Setup, runs: Sequence[Answers], seed: int, starts: int) ->
 
 
 def fit_stretches(
-    setup: Setup, trials: Trials, responses: Ints, stretches: Sequence[Ints], seed: int, starts: int
+    setup: Setup, trials: Trials, choices: Ints, stretches: Sequence[Ints], seed: int, starts: int
 ) -> list[PartFit | None]:
     """A fit to each stretch of consecutive trials, or None where it has too few responses. The
     model learns from the first trial on, and is scored on the rows of the stretch alone."""
-    likelihood = Likelihood(setup, trials, responses, seed)
+    likelihood = Likelihood(setup, trials, Responses(choices), seed)
 
     def fitted(rows: Ints) -> PartFit:
         peak = Peak([], 0, converged=True)

@@ -12,25 +12,25 @@ import numpy as np
 
 from ...study.seeds import derive_seed
 from ..compiled import Floats
-from ..model import Parameter, Values
+from ..model import Values, Varied
 from ..parallel.tasks import Task
 from ..recent import Recent
-from ..response import LEAST_PROBABILITY
+from ..responses.choice import LEAST_PROBABILITY
 from ..setups import Setup
-from ..trials import Trials
+from ..trials import Probes, Trials
 
 _GRID_SIDE = {1: 16, 2: 6, 3: 4}
 _RECENT = Recent(5_000_000)  # numbers: 40 MB
 
 
 class Surrogate:
-    """`points` holds each run's place in the unit cube of `parameters`, and `runs` its beliefs."""
+    """`points` holds each run's place in the unit cube of the learner's parameters, and `runs` what
+    it learnt: its beliefs, followed by its log similarities for any probes."""
 
-    def __init__(
-        self, setup: Setup, parameters: Sequence[Parameter], trials: Trials, seed: int
-    ) -> None:
+    def __init__(self, setup: Setup, trials: Trials, probes: Probes | None, seed: int) -> None:
+        parameters = setup.learner_parameters
         self._setup, self._parameters = setup, parameters
-        self._trials, self._seed = trials, seed
+        self._trials, self._probes, self._seed = trials, probes, seed
         self._ones = np.ones((trials.n_labels, 1))
         side = np.linspace(0, 1, _GRID_SIDE.get(len(parameters), 3)).tolist()
         self.points: list[Sequence[float]] = [
@@ -48,7 +48,7 @@ class Surrogate:
         run = partial(self._averaged_runs if is_line else self._grid_runs, side)
         if setup.is_batch or setup.source_digest:
             return run()
-        key = Task(Surrogate, setup, self._parameters, trials, self._seed).key()
+        key = Task(Surrogate, setup.for_choices(), trials, self._probes, self._seed).key()
         return _RECENT.get(key, run, len(self.points) * len(trials) * trials.n_labels)
 
     def _grid_runs(self, side: Sequence[float]) -> list[Floats]:
@@ -58,9 +58,8 @@ class Surrogate:
             values = setup.values | {
                 p.name: p.from_unit(unit) for p, unit in zip(others, rest, strict=True)
             }
-            runs += list(
-                setup.model.predict_along(self._trials, values, self._seed, first.name, along)
-            )
+            beliefs = setup.model.predict_along(self._trials, values, self._seed, first.name, along)
+            runs += list(self._learnt(beliefs, values, {first.name: np.array(along)}, self._seed))
         return runs
 
     def _averaged_runs(self, side: Sequence[float]) -> list[Floats]:
@@ -71,21 +70,30 @@ class Surrogate:
         (parameter,), runs = self._parameters, []
         for number, unit in enumerate(side):
             values = self._setup.values | {parameter.name: parameter.from_unit(unit)}
-            runs.append(
-                self._setup.model.predict(self._trials, values, derive_seed(self._seed, number))
-            )
+            runs.append(self._run(values, derive_seed(self._seed, number)))
         return list(gaussian_filter1d(np.array(runs, dtype=float), sigma=1, axis=0, mode="nearest"))
 
     def at_points(self, points: Floats) -> Floats:
-        """Beliefs shaped (points, trials, labels)."""
-        odds = np.exp(self._spline(points)).reshape(-1, self._trials.n_labels)
+        """Shaped (points, trials + probes, labels)."""
+        n_trials, n_labels = len(self._trials), self._trials.n_labels
+        learnt: Floats = self._spline(points).reshape(len(points), -1, n_labels)
+        odds = np.exp(learnt[:, :n_trials]).reshape(-1, n_labels)
         odds /= odds @ self._ones
-        beliefs: Floats = odds.reshape(len(points), len(self._trials), self._trials.n_labels)
-        return beliefs
+        learnt[:, :n_trials] = odds.reshape(len(points), n_trials, n_labels)
+        learnt[:, n_trials:][:, np.isnan(self.runs[0][n_trials:])] = np.nan
+        return learnt
+
+    def _run(self, values: Values, seed: int) -> Floats:
+        beliefs = self._setup.model.predict(self._trials, values, seed)
+        return np.asarray(self._learnt(np.array([beliefs]), values, {}, seed)[0])
+
+    def _learnt(self, beliefs: Floats, values: Values, varied: Varied, seed: int) -> Floats:
+        setup = self._setup.at(values)
+        return setup.with_similarities(beliefs, self._trials, self._probes, varied, seed)
 
     def sample(self, values: Values) -> Floats:
         """Run the sampler itself, and pull the spline close to the result."""
-        self.runs.append(self._setup.model.predict(self._trials, values, self._seed))
+        self.runs.append(self._run(values, self._seed))
         self.points.append(self._point(values))
         self._smoothing.append(self._smoothing[0] / 100)
         self._fit()
@@ -97,7 +105,8 @@ class Surrogate:
     def _fit(self) -> None:
         from scipy.interpolate import RBFInterpolator
 
-        logs = np.log(np.nan_to_num(self.runs, nan=1).clip(min=LEAST_PROBABILITY))
+        logs, n_trials = np.nan_to_num(self.runs, nan=1), len(self._trials)
+        logs[:, :n_trials] = np.log(logs[:, :n_trials].clip(min=LEAST_PROBABILITY))
         self._spline = RBFInterpolator(
             np.array(self.points),
             logs.reshape(len(logs), -1),

@@ -21,6 +21,7 @@ class Cues(NamedTuple):
     item_of_trial: Ints  # among the distinct items shown
     node_of_trial: Ints  # -1 if the item is no node
     n_shared: Ints  # (distinct items shown, nodes): the cues that both have
+    dimension: Ints  # (cues,) the place of each one's dimension; the context's is last
 
 
 def cues_of(trials: Trials, values: Values) -> Cues:
@@ -72,4 +73,8 @@ def _coded(trials: Trials, absent: dict[str, int]) -> Cues:
     node_of_item = np.array([places.get(item.tobytes(), -1) for item in shown], dtype=np.int64)
     item_of_trial = item_of_trial.ravel()
     n_shared = (shown @ nodes.T).astype(np.int64)
-    return Cues(present, nodes, item_of_trial, node_of_item[item_of_trial], n_shared)
+    sizes = [
+        len(dimension.values) - (name in absent) for name, dimension in space.dimensions.items()
+    ]
+    dimension = np.repeat(np.arange(len(sizes) + 1), [*sizes, len(space.contexts)])
+    return Cues(present, nodes, item_of_trial, node_of_item[item_of_trial], n_shared, dimension)

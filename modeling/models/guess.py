@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..compiled import Floats
 from ..model import Bound, CompiledModel, Parameter, Values, Varied, set_table
-from ..trials import Space, Trials
+from ..trials import Probes, Space, Trials
 from .bounds.shapes import GUESS
 
 
@@ -28,6 +30,7 @@ class Guess(CompiledModel):
 
     name = "guess"
     learns_from_inference = True
+    ignores_items = True
     fitted_response_rules = ()
 
     def parameters_for(self, space: Space, settings: Values) -> Sequence[Parameter]:
@@ -39,6 +42,14 @@ class Guess(CompiledModel):
     def bound(self, trials: Trials, values: Values) -> Bound | None:
         names = tuple(f"bias_{label}" for label in trials.space.labels)
         return Bound(GUESS, names, trials.features[:, :1].copy()) if len(names) == 2 else None
+
+    def has_similarity(self, space: Space, values: Values) -> bool:
+        return True
+
+    def log_similarities(
+        self, trials: Trials, probes: Probes, values: Values, varied: Varied, seed: int
+    ) -> Floats:
+        return np.zeros((len(set_table(values, varied, [])), probes.n_items, trials.n_labels))
 
     def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
         bias = biases(trials.space, values, varied)[:, None]

@@ -1,8 +1,11 @@
 """Parameters and equations that several models share."""
 
-import numpy as np
+from typing import Any
 
-from ..compiled import Floats
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compiled import Floats, Ints
 from ..model import Parameter
 
 DECISIVENESS = "Decisiveness: how strongly the category with more evidence is preferred."
@@ -17,6 +20,17 @@ def softmax(scores: Floats) -> Floats:
     """exp(score_k) / Σ_l exp(score_l)"""
     odds: Floats = np.exp(scores - scores.max())
     return np.asarray(odds / odds.sum())
+
+
+def faded_sums(amounts: NDArray[Any], ends: Ints, kept: float) -> Floats:
+    """For each end, the sum of the rows before it, of which each later row has `kept` a share."""
+    if kept == 1:
+        sums = amounts.cumsum(axis=0, dtype=float)
+    else:
+        from scipy.signal import lfilter
+
+        sums = lfilter([1], [1, -kept], amounts.astype(float), axis=0)
+    return np.where((ends > 0)[:, None], sums[ends - 1], 0)
 
 
 def humble_error(output: Floats, label: int, absent: float = -1) -> Floats:

@@ -16,9 +16,9 @@ import numpy as np
 from scipy.special import softmax
 
 from ..compiled import Floats, Ints
-from ..model import CompiledModel, Parameter, Setting, Values, Varied, set_table
-from ..trials import Space, Trials, first_informed_trial, unit_features
-from .gcm.model import WEIGHTS_SETTING, attention_weights, weight_parameters
+from ..model import CompiledModel, Parameter, Setting, States, Values, Varied, set_table
+from ..trials import Probes, Space, Trials, first_informed_trial, unit_features, with_probes
+from .gcm.model import WEIGHTS_SETTING, attention_weights, fixed_attention, weight_parameters
 from .networks import DISTANCE_METRIC
 
 
@@ -45,15 +45,34 @@ class Prototype(CompiledModel):
 
     def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
         distances = trials.derived(_DISTANCES[values["prototypes"]])
-        c, r = set_table(values, varied, ["c", "r"]).T[:, :, None]
-        scales = c**r * attention_weights(trials.space, values, varied)
-        is_city_block, r = (r == 1).all(), r[:, :, None]  # powers of 1 would only cost time
-        # A matrix product's last digits would depend on how many trials there are.
-        scores = sum(
-            scale[:, None, None] * (gaps if is_city_block else gaps**r)
-            for scale, gaps in zip(scales.T, distances, strict=True)
-        )
-        return np.asarray(softmax(-(scores if is_city_block else scores ** (1 / r)), axis=2))
+        return np.asarray(softmax(_log_similarity(distances, trials.space, values, varied), axis=2))
+
+    def has_similarity(self, space: Space, values: Values) -> bool:
+        return True
+
+    def log_similarities(
+        self, trials: Trials, probes: Probes, values: Values, varied: Varied, seed: int
+    ) -> Floats:
+        probed, rows = with_probes(trials, probes)
+        distances = probed.derived(_DISTANCES[values["prototypes"]])[:, rows]
+        logs = _log_similarity(distances, trials.space, values, varied)
+        return np.where((probes.rows < first_informed_trial(trials))[:, None], np.nan, logs)
+
+    def inner_states(self, trials: Trials, values: Values, seed: int) -> States:
+        return fixed_attention(trials, values)
+
+
+def _log_similarity(distances: Floats, space: Space, values: Values, varied: Varied) -> Floats:
+    """From (cues, trials, labels) to (sets, trials, labels)."""
+    c, r = set_table(values, varied, ["c", "r"]).T[:, :, None]
+    scales = c**r * attention_weights(space, values, varied)
+    is_city_block, r = (r == 1).all(), r[:, :, None]  # powers of 1 would only cost time
+    # A matrix product's last digits would depend on how many trials there are.
+    scores = sum(
+        scale[:, None, None] * (gaps if is_city_block else gaps**r)
+        for scale, gaps in zip(scales.T, distances, strict=True)
+    )
+    return np.asarray(-(scores if is_city_block else scores ** (1 / r)))
 
 
 def _distances(trials: Trials, *, is_modal: bool) -> Floats:

@@ -18,7 +18,7 @@ _NOT_PROCEDURE: Any = {
     "event_codes": True,
     "hours_between_visits": True,
     "display": {"screen"},
-    "dimensions": {"__all__": {"depends_on"}},
+    "dimensions": {"__all__": {"depends_on", "relation"}},
 }
 
 

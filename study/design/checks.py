@@ -117,6 +117,8 @@ def _check_dimensions(design: Design) -> Mistakes:
             yield DesignError(setting, "give a nominal dimension `values`, and no `range`.")
         if dimension.kind == "continuous" and (dimension.values or dimension.depends_on):
             yield DesignError(setting, "only nominal dimensions take `values` and `depends_on`.")
+        if dimension.kind == "continuous" and dimension.relation:
+            yield DesignError(f"{setting}.relation", "only a nominal dimension can be a relation.")
         if dimension.range and dimension.range[0] >= dimension.range[1]:
             yield DesignError(f"{setting}.range", "write the lower end first, then a higher one.")
         yield from unknown(

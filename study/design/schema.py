@@ -47,6 +47,7 @@ class Dimension(Settings):
     values: Names = ()
     range: tuple[Number, Number] | None = None
     depends_on: Names = ()
+    relation: StrictBool = later(False)
 
 
 class Item(Settings):

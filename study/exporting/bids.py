@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ..design.logged import reserved_in
 from ..design.pages import Question
@@ -19,6 +20,16 @@ from .bids_events import EVENT_COLUMNS, events_by_run
 
 # In BIDS, a column called onset or duration makes a file of events. Response times have a set name.
 _BIDS_NAMES = {"onset": "stimulus_onset", "rt": "response_time"}
+
+
+class Regressors(NamedTuple):
+    """A model's quantities, which join the trials and the events."""
+
+    descriptions: Mapping[str, str] = {}  # by column
+    cells: Mapping[tuple[str, int], Sequence[str]] = {}  # by participant and trial number
+
+    def of(self, participant: str, trial: int) -> Sequence[str]:
+        return self.cells.get((participant, trial), [""] * len(self.descriptions))
 
 
 def _write_tsv(path: Path, rows: Iterable[Sequence[str]]) -> None:
@@ -39,6 +50,7 @@ def write_bids(
     questions: Sequence[Question],
     excluded: set[str],
     simulated: bool,
+    regressors: Regressors,
     target: Path,
 ) -> None:
     columns = {
@@ -59,17 +71,23 @@ def write_bids(
         for name, column in columns.items()
     }
     described["response_time"] |= {"Format": "number", "Units": "s"}
+    added = free_names([*described, *EVENT_COLUMNS], regressors.descriptions, "the BIDS files")
+    modelled = {
+        added[name]: {"Description": text} for name, text in regressors.descriptions.items()
+    }
     people = [["participant_id", *names.values(), "excluded"]]
     for session in sessions:
         subject = f"sub-{session.participant}"
         cells = {bids_names.get(name, name): values for name, values in session.cells().items()}
+        states = {number: regressors.of(session.participant, number) for number in session.numbers}
+        rows = zip(zip(*cells.values(), strict=True), states.values(), strict=True)
         _write_tsv(
             target / subject / "beh" / f"{subject}_task-{task}_beh.tsv",
-            [list(cells), *zip(*cells.values(), strict=True)],
+            [[*cells, *modelled], *([*logged, *more] for logged, more in rows)],
         )
-        for run, events in events_by_run(session).items():
+        for run, events in events_by_run(session, states).items():
             path = target / subject / "beh" / f"{subject}_task-{task}_run-{run:02}_events.tsv"
-            _write_tsv(path, [list(EVENT_COLUMNS), *events])
+            _write_tsv(path, [[*EVENT_COLUMNS, *modelled], *events])
         levels = (
             escaped((session.record.answers | session.condition).get(name, "")) for name in facts
         )
@@ -80,10 +98,10 @@ def write_bids(
         target / "participants.json",
         about_people | {"excluded": {"Description": "1 if left out of the analysis"}},
     )
-    _write_json(target / f"task-{task}_beh.json", {"TaskName": task, **described})
+    _write_json(target / f"task-{task}_beh.json", {"TaskName": task, **described, **modelled})
     if any(map(events_by_run, sessions)):
         about_events = {name: {"Description": about} for name, about in EVENT_COLUMNS.items()}
-        _write_json(target / f"task-{task}_events.json", about_events)
+        _write_json(target / f"task-{task}_events.json", about_events | modelled)
     name = ("SIMULATED DATA: " if simulated else "") + design.name
     made_by = [{"Name": "sortal", "Version": software_versions()["sortal"]}]
     _write_json(

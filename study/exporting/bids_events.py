@@ -1,6 +1,6 @@
 """The events of each run in a scanner, as the rows of a BIDS events file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from ..storage.session import Session
 from ..tables.table import escaped
@@ -19,7 +19,10 @@ EVENT_COLUMNS = {
 }
 
 
-def events_by_run(session: Session) -> dict[int, list[list[str]]]:
+def events_by_run(
+    session: Session, more: Mapping[int, Sequence[str]] = {}
+) -> dict[int, list[list[str]]]:
+    """`more` has further cells for each trial, by its number."""
     runs: dict[int, list[list[str]]] = {}
     for number, trial, response in zip(
         session.numbers, session.trials, session.responses, strict=True
@@ -31,7 +34,7 @@ def events_by_run(session: Session) -> dict[int, list[list[str]]]:
                 *map(escaped, (trial.phase, trial.label, response.value)),
                 correct,
             ]
-            about.append("" if response.rt is None else str(response.rt))
+            about += ["" if response.rt is None else str(response.rt), *more.get(number, ())]
             runs.setdefault(int(run), []).extend([*event, *about] for event in _events(response))
     return {run: sorted(rows, key=lambda row: float(row[0])) for run, rows in runs.items()}
 

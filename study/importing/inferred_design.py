@@ -118,6 +118,8 @@ def design_text(
         _widen(document["factors"], name_in_design(column), pool.facts[column])
     for column in mapping.nominal_columns:
         _widen(document["dimensions"][name_in_design(column)], "values", pool.facts[column])
+    for column in mapping.relations:
+        document["dimensions"][name_in_design(column)]["relation"] = True
     for text in scoring.depends:
         child, parents = _dependency(text, [*mapping.nominal_columns, *pool.cues], mapping.context)
         _widen(document["dimensions"][child], "depends_on", parents)

@@ -33,7 +33,7 @@ _ONE_COLUMN = (
 )
 _SEVERAL_COLUMNS = (
     *("participant", "nominal", "continuous", "between", "transfer_by", "order"),
-    *("given", "absent", "cues", "carry"),
+    *("given", "absent", "cues", "carry", "relations"),
 )
 COMMA_LISTS = (*_SEVERAL_COLUMNS, "labels", "columns", "missing", "correct_codes")
 _MAY_SHARE_A_COLUMN = {
@@ -41,6 +41,7 @@ _MAY_SHARE_A_COLUMN = {
     ("nominal", "absent"),
     ("transfer_by", "absent"),
     ("between", "given"),
+    *((role, "relations") for role in ("nominal", "transfer_by", "absent")),
 }
 
 
@@ -87,6 +88,7 @@ class ImportMapping(Settings):
     recognition: str | None = later(None)
     studied: str | None = later(None)
     said_old: str | None = later(None)
+    relations: tuple[str, ...] = later(())
 
     @property
     def reading(self) -> Reading:
@@ -119,7 +121,7 @@ class ImportMapping(Settings):
 
     @property
     def nominal_columns(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*self.nominal, *self.absent]))
+        return tuple(dict.fromkeys([*self.nominal, *self.absent, *self.relations]))
 
     @property
     def groups(self) -> tuple[str, ...]:

@@ -56,7 +56,7 @@ def fits_with(leads, held_out=None, n_trials=100, sizes=(3, 2)):
     ],
 )
 def test_a_best_model_leads_reliably_on_every_criterion(fits, best, words):
-    verdict = verdict_on(comparison_table(fits), fits, "training")
+    verdict = verdict_on(comparison_table(fits), fits, "training responses")
     assert (verdict.best, words in verdict.text, "--" in verdict.text) == (best, True, False)
 
 
@@ -73,7 +73,7 @@ def test_a_best_model_leads_reliably_on_every_criterion(fits, best, words):
 def test_population_evidence_decides_where_there_is_any(changes, best, words):
     fits = fits_with(STEADY, n_trials=12)
     evidence = {"log_evidence": [-10, -30], "log_evidence_error": 1.0, "note": ""} | changes
-    verdict = verdict_on(comparison_table(fits).assign(**evidence), fits, "training")
+    verdict = verdict_on(comparison_table(fits).assign(**evidence), fits, "training responses")
     assert (verdict.best, words in verdict.text) == (best, True)
 
 
@@ -93,8 +93,8 @@ def test_an_unlike_setting_is_told_and_cannot_make_a_winner(lead, best):
     old = design.model_copy(update={"models": {"gcm": {"attention_weights": "fixed"}}})
     fits = fits_with(lead + STEADY / 100, STEADY, n_trials=300, sizes=(3, 19))
     comparison = comparison_table(fits)
-    assert verdict_on(comparison, fits, "training").best == "gcm"
-    verdict = verdict_on(comparison, fits, "training", unlike(old, ["gcm", "prototype"]))
+    assert verdict_on(comparison, fits, "training responses").best == "gcm"
+    verdict = verdict_on(comparison, fits, "training responses", unlike(old, ["gcm", "prototype"]))
     assert verdict.best == best
     assert "attention weights (fixed in the GCM, fitted in the prototype model)" in verdict.text
 

@@ -10,7 +10,7 @@ import soundfile
 from helpers import edit, log_of, snapshot, wait_for
 from lab import FRAME, at_screen, kind_of, seated
 from online import awaited, follow_keys, serving, tab
-from sortal.analysis import export
+from sortal.analysis import export, predict
 from sound_card import RATE, pitch_of
 from wider_studies import brief
 
@@ -166,12 +166,15 @@ def test_runs_keep_to_their_schedule_through_a_miss_and_a_kill(display, tmp_path
     first, second = (11 + "AB".index(label) for label in log["label"][:2])
     assert codes == [1, 2, first, 101, 201 if log["correct"][0] else 202, 2, second, 200, 2]
 
-    export(folder, tmp_path / "bids", format="bids", jobs=1)
+    export(folder, tmp_path / "bids", format="bids", states="observer", jobs=1)
     files = sorted((tmp_path / "bids").rglob("*_events.tsv"))
     events = pd.read_csv(files[-1], sep="\t")
     assert len(files) == 4
     assert list(events["trial_type"]) == ["fixation", "item", "response", "feedback"] * 2
     assert list(events["onset"][1::4]) == list(log["item_onset"][4:])
+    states = predict(folder, "observer", states=True, fitted=True, jobs=1)
+    for name in ("prediction_error", "entropy"):
+        assert list(events[name][1::4]) == pytest.approx(list(states[name][4:]), abs=1e-5)
     presses = (log["item_onset"] + log["rt"])[4:]
     assert list(events["onset"][2::4]) == pytest.approx(list(presses), abs=1e-4)
 

@@ -66,6 +66,7 @@ def case_on(model, seed, n_trials, n_labels, nominal):
         nominal=nominal,
         n_labels=n_labels,
         parents={"d1": ["d0"]} if len(nominal) > 1 else {},
+        relations=(1, 2),
     )
     (setup,) = set_up(design, [model])
     drawn = {

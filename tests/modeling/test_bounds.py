@@ -10,6 +10,7 @@ from scipy.optimize import differential_evolution
 from scipy.stats import norm
 from sortal.modeling.estimation.likelihood import Likelihood
 from sortal.modeling.estimation.maximum_likelihood import fit_stretches
+from sortal.modeling.responses.observed import Responses
 from sortal.modeling.setups import set_up
 
 POINTS = np.random.default_rng(0).random((200, 2))
@@ -90,7 +91,7 @@ def test_the_compiled_search_is_as_good_as_a_global_one(model):
     rng, rows = np.random.default_rng(2), np.arange(100)
     responses = (rng.random(200) < second("striatal", tilt=30, tilt2=-30)).astype(np.int64)
     (setup,) = set_up(design, [model])
-    likelihood = Likelihood(setup, trials, responses, 0)
+    likelihood = Likelihood(setup, trials, Responses(responses), 0)
     best = likelihood.peaks(rows, 4)[0]
     assert likelihood(best.point, rows) == pytest.approx(best.log_likelihood)
     theirs = differential_evolution(

@@ -12,7 +12,7 @@ from sortal.analysis.commands.predict import predict
 from sortal.analysis.commands.simulate import simulate_dataset
 from sortal.experiment.frontends import simulated
 from sortal.modeling.model import Model
-from sortal.modeling.response import log_likelihood
+from sortal.modeling.responses.choice import log_likelihood
 from sortal.modeling.setups import set_up
 from sortal.study.errors import SortalError
 

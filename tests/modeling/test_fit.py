@@ -10,6 +10,7 @@ from sortal.modeling.estimation.likelihood import Likelihood
 from sortal.modeling.estimation.maximum_likelihood import fit_person
 from sortal.modeling.estimation.search import find_peaks
 from sortal.modeling.estimation.uncertainty import QUANTILE_LEVELS, sample_posterior
+from sortal.modeling.responses.observed import Responses
 from sortal.modeling.setups import set_up
 from sortal.study import SortalError
 from sortal.study.seeds import draw_labels
@@ -17,7 +18,7 @@ from statsmodels.discrete.discrete_model import Probit
 
 
 def fitted(setup, trials, responses, seed=1):
-    return fit_person(setup, trials, responses, np.arange(len(trials)), seed, 4, True)
+    return fit_person(setup, trials, Responses(responses), np.arange(len(trials)), seed, 4, True)
 
 
 def type_two(n_trials, seed):
@@ -66,7 +67,10 @@ def test_the_search_is_as_good_as_a_global_one(model, truth):
     responses = draw_labels(
         setup.at(truth | {"lapse": 0.1}).predict(trials, 0), np.random.default_rng(2)
     )
-    fit, likelihood = fitted(setup, trials, responses), Likelihood(setup, trials, responses, 0)
+    fit, likelihood = (
+        fitted(setup, trials, responses),
+        Likelihood(setup, trials, Responses(responses), 0),
+    )
     best = differential_evolution(
         lambda points: -likelihood.at_points(points.reshape(len(points), -1).T, np.arange(150)),
         [(0, 1)] * len(setup.free),
@@ -104,7 +108,7 @@ def test_a_search_on_early_trials_finds_a_peak_of_the_whole_sessions_likelihood(
     x = rng.random((60, 2)) * np.linspace(1, 5, 60)[:, None]
     design, trials = make_trials(x, (x[:, 0] > x[:, 1]).astype(int))
     responses, rows = trials.label ^ (rng.random(60) < 0.2), np.arange(5, 30)
-    likelihood = Likelihood(set_up(design, [model])[0], trials, responses, 0)
+    likelihood = Likelihood(set_up(design, [model])[0], trials, Responses(responses), 0)
     best = likelihood.peaks(rows, 2)[0]
     assert best.log_likelihood == likelihood(best.point, rows)
 
@@ -114,7 +118,11 @@ def test_a_step_in_a_response_rule_does_not_run_a_users_model_again(tmp_path, mo
     (tmp_path / "mine.py").write_text(source, encoding="utf-8")
     design, trials = type_two(20, 0)
     (setup,) = set_up(design, [str(tmp_path / "mine.py")])
-    likelihood, predict, runs = Likelihood(setup, trials, trials.label, 0), setup.model.predict, []
+    likelihood, predict, runs = (
+        Likelihood(setup, trials, Responses(trials.label), 0),
+        setup.model.predict,
+        [],
+    )
     monkeypatch.setattr(setup.model, "predict", lambda *given: runs.append(1) or predict(*given))
     points = np.array([[0.4, 0.6, 0], [0.4, 0.6, 0.5], [0.4, 0.4, 0.5], [0.2, 0.4, 0.5]])
     found = likelihood.at_points(points, np.arange(20))
@@ -147,7 +155,7 @@ def test_the_stated_monte_carlo_error_is_the_spread_over_seeds():
 def test_a_sampled_likelihood_is_smooth_and_close_to_the_real_one():
     design, trials = type_two(80, 0)
     (setup,) = set_up(design, ["rmc"], {"beta_features": 0.5, "determinism": 1, "lapse": 0.2})
-    likelihood, rows = Likelihood(setup, trials, trials.label, 0), np.arange(80)
+    likelihood, rows = Likelihood(setup, trials, Responses(trials.label), 0), np.arange(80)
     log_likelihoods = np.array([likelihood([unit], rows) for unit in np.linspace(0, 1, 401)])
     assert np.abs(np.diff(log_likelihoods, 2)).max() < 0.01
     for place in (90, 210, 330):

@@ -8,7 +8,7 @@ from sortal.modeling.compiled import kernel
 from sortal.modeling.lanes.functions import exp, log, power
 from sortal.modeling.lanes.layout import in_blocks
 from sortal.modeling.lanes.vectors import WIDTH, as_lanes
-from sortal.modeling.response import (
+from sortal.modeling.responses.choice import (
     LEAST_PROBABILITY,
     log_likelihood,
     log_likelihoods,

@@ -4,7 +4,7 @@ import pytest
 from helpers import REFERENCE, make_trials, predictions, rows_of
 from oracles import networks
 from sortal.analysis import predict
-from sortal.modeling.response import best_guess_scores
+from sortal.modeling.responses.choice import best_guess_scores
 from sortal.study import import_files
 
 CHIPS = REFERENCE / "observer_chips.csv"

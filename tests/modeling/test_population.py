@@ -8,6 +8,7 @@ from scipy.special import logsumexp, ndtr, softmax
 from sortal.modeling.estimation.likelihood import Answers
 from sortal.modeling.estimation.population.fitting import fit_population
 from sortal.modeling.parallel.workers import Workers
+from sortal.modeling.responses.observed import Responses
 from sortal.modeling.setups import set_up
 
 N_TRIALS, SECOND_LABELS = 20, [3, 9, 12, 14, 17, 18]
@@ -17,7 +18,9 @@ SCORES = np.linspace(-7, 7, 701)
 
 def answers(count, n_trials=N_TRIALS):
     design, trials = make_trials(np.zeros((n_trials, 1)), np.zeros(n_trials), nominal=(2,))
-    return design, Answers(trials, (np.arange(n_trials) < count).astype(int), np.arange(n_trials))
+    return design, Answers(
+        trials, Responses((np.arange(n_trials) < count).astype(int)), np.arange(n_trials)
+    )
 
 
 def fitted(predictors, seed=0, people=None):

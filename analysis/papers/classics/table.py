@@ -9,7 +9,7 @@ from ....modeling.estimation.uncertainty import even_units
 from ....modeling.model import Parameter
 from ....modeling.parallel.tasks import Task
 from ....modeling.parallel.workers import Workers
-from ....modeling.response import RESPONSE_RULES
+from ....modeling.responses.choice import RESPONSE_RULES
 from ....modeling.setups import Setup, names_taken, set_up, why_unsuitable
 from ....study.seeds import random_stream
 from ...planning.sequences import over_typical_range, predict_sequences
@@ -31,6 +31,7 @@ _ONE_FILTER: dict[str, float | str] = {"chains": 1, "particles": 10}
 PUBLISHED = {
     "observer": PublishedValues("it has none"),
     "limited-observer": PublishedValues(),
+    "schema": PublishedValues("calibrated to the summary of Kittur et al. (2006)"),
     "rmc": PublishedValues(
         "Sanborn et al.'s fit to the six types",
         {"inference": "local-map", "alpha": 0.682 / 0.318, "beta": 0.046, "beta_features": 0.488},

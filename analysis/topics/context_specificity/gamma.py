@@ -13,7 +13,7 @@ from ....modeling.estimation.maximum_likelihood import Fit
 from ....modeling.estimation.uncertainty import QUANTILE_LEVELS
 from ....modeling.model import Parameter
 from ....modeling.parallel.workers import Workers
-from ....modeling.response import RESPONSE_RULES
+from ....modeling.responses.choice import RESPONSE_RULES
 from ....modeling.setups import Setup, set_up
 from ....study.covariates import person_values
 from ....study.design.schema import Design

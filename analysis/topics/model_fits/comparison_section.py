@@ -147,7 +147,7 @@ def _support(tables: FitTables) -> Iterator[Block]:
     if tables.predicted is None:
         return
     caption = (
-        f"Separate fits to the {tables.fitted.responses} responses of "
+        f"Separate fits to the {tables.fitted.responses} of "
         f"{people(int(comparison['n_people'].iloc[0]))}, on the same "
         f"{int(comparison['n_trials'].iloc[0]):,} trials. The first four numbers are totals. "
         f"{_HELD_OUT}. Each “Best by” counts people, with ties shared. The last two, the share of "

@@ -6,14 +6,15 @@ import pandas as pd
 
 from ....modeling.parallel.workers import Workers
 from ....modeling.trials import Space
+from ....study.errors import series
 from ...data.items import Predictions
 from ...fitting.fairness import asks_no_category, differences, held_at_chance
-from ...fitting.individuals import comparison_table, estimate_table, fit_everyone, fit_table
+from ...fitting.individuals import Fitted, comparison_table, estimate_table, fit_everyone, fit_table
 from ...fitting.options import FitOptions
 from ...fitting.parts import pooled_table, stretch_table
 from ...fitting.populations import Population, population_of, with_evidence, with_posteriors
 from ...fitting.predictions import predictions_in
-from ...fitting.runs import answers_in, described
+from ...fitting.runs import answers_in, described, in_words
 from ...fitting.verdict import Verdict, verdict_on
 from ..base import Analysis
 
@@ -23,6 +24,7 @@ class ModelFits:
     fits: pd.DataFrame
     estimates: pd.DataFrame
     predictions: dict[str, Predictions]  # by model
+    by_model: list[list[Fitted]]
     populations: list[Population]
     comparison: pd.DataFrame
     responses: str  # which were fitted, in words
@@ -31,11 +33,23 @@ class ModelFits:
     pooled: pd.DataFrame  # by group, not by run
     stretches: pd.DataFrame
 
+    @property
+    def expected(self) -> dict[str, list[dict[str, list[float]]]]:
+        """For each model and fitted run, the columns of its other responses in predictions.csv."""
+        return {
+            fits[0].setup.name: [
+                {f"predicted_{kind}": by_trial for kind, by_trial in result["expected"].items()}
+                for fit in fits
+                if (result := fit.outcome.result)
+            ]
+            for fits in self.by_model
+        }
+
 
 def measure(analysis: Analysis, workers: Workers) -> ModelFits:
     dataset, design, runs = analysis.dataset, analysis.dataset.design, analysis.runs
     setups, scored, options = analysis.plan.setups, analysis.plan.scored, analysis.plan.options
-    if asks_no_category(dataset):
+    if asks_no_category(dataset) and not options.also:
         setups, options = [], FitOptions()
     by_model = fit_everyone(design, runs, setups, scored, options.starts, workers)
     fits, pooled, stretches = fit_table(by_model, scored, design), pd.DataFrame(), pd.DataFrame()
@@ -51,8 +65,12 @@ def measure(analysis: Analysis, workers: Workers) -> ModelFits:
             design, runs, setups, scored, options.every, options.starts, workers
         )
     comparison = with_evidence(comparison_table(fits), populations)
-    has_training = any(len(answers_in(run, "training").rows) for run in runs)
+    has_training = any(len(answers_in(run, "training", options.responses).rows) for run in runs)
     responses = described("transfer" if scored == "both" and not has_training else scored)
+    if options.responses:
+        responses += f" responses, with their {series(map(in_words, options.responses))},"
+    else:
+        responses += " responses"
     at_chance = held_at_chance(setups, runs)
     unlike = differences(setups, Space.of(design))
     return ModelFits(
@@ -64,6 +82,7 @@ def measure(analysis: Analysis, workers: Workers) -> ModelFits:
             setup.name: predictions_in({fit.run.number: fit.outcome for fit in of_model})
             for setup, of_model in zip(setups, by_model, strict=True)
         },
+        by_model=by_model,
         populations=populations,
         comparison=comparison,
         responses=responses,

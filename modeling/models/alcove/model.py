@@ -17,7 +17,16 @@ from dataclasses import replace
 import numpy as np
 
 from ...compiled import Floats
-from ...model import FROM_ZERO, CompiledModel, Parameter, Values, Varied, set_table
+from ...model import (
+    FROM_ZERO,
+    CompiledModel,
+    Parameter,
+    States,
+    Values,
+    Varied,
+    attention_states,
+    set_table,
+)
 from ...trials import Trials, exemplars
 from ..networks import DECISIVENESS, DISTANCE_METRIC, humble_error, softmax
 from . import kernel
@@ -72,24 +81,32 @@ class Alcove(CompiledModel):
 
     name = "alcove"
     parameters = (*EXEMPLAR_PARAMETERS, replace(DISTANCE_METRIC, defers_to_other_models=True))
+    learns_attention = True
 
     def predict_plainly(self, trials: Trials, values: Values) -> Floats:
+        return self._run_plainly(trials, values)[0]
+
+    def inner_states(self, trials: Trials, values: Values, seed: int) -> States:
+        return attention_states(trials.space.cues, self._run_plainly(trials, values)[1])
+
+    def _run_plainly(self, trials: Trials, values: Values) -> tuple[Floats, Floats]:
+        """Each trial's beliefs and attention."""
         items, c, r = exemplars(trials), values["c"], values["r"]
         n_cues, n_nodes = items.nodes.shape
         attention, weights = np.full(n_cues, 1 / n_cues), np.zeros((trials.n_labels, n_nodes))
-        beliefs = np.empty((len(trials), trials.n_labels))
+        beliefs, attended = (np.empty((len(trials), n)) for n in (trials.n_labels, n_cues))
         for trial, label in enumerate(trials.label):
             distances = items.distances(trial)
             hidden = hidden_activation(distances, attention, c, r)
             output = weights @ hidden
-            beliefs[trial] = choice_probabilities(output, values["phi"])
+            beliefs[trial], attended[trial] = choice_probabilities(output, values["phi"]), attention
             if label >= 0:
                 error = humble_error(output, label)
                 slopes = distance_slopes(distances, attention, r)
                 change = attention_change(error @ weights, hidden, slopes, c, values["lambda_a"])
                 attention = np.maximum(attention + change, 0)
                 weights = weights + weight_change(error, hidden, values["lambda_w"])
-        return beliefs
+        return beliefs, attended
 
     def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
         return kernel.run(

@@ -12,8 +12,10 @@ from ...model import (
     CompiledModel,
     Parameter,
     Setting,
+    States,
     Values,
     Varied,
+    attention_states,
     choice_parameter,
     needs_contexts,
     set_table,
@@ -29,6 +31,7 @@ class Atrium(CompiledModel):
     them to trust, so that it can learn a rule with exceptions."""
 
     name = "atrium"
+    learns_attention = True
     has_many_peaks = True
     crowding = dict.fromkeys(["phi", "lambda_w", "lambda_a", "lambda_r", "lambda_g"], 2.5)
     settings = (
@@ -86,9 +89,18 @@ class Atrium(CompiledModel):
         return needs_contexts(space) if len(space.dimensions) > 1 else "it needs two dimensions"
 
     def predict_plainly(self, trials: Trials, values: Values) -> Floats:
+        return self._run_plainly(trials, values)[0]
+
+    def inner_states(self, trials: Trials, values: Values, seed: int) -> States:
+        _, attention, rule_share = self._run_plainly(trials, values)
+        return attention_states(trials.space.cues, attention) | {"rule_share": rule_share}
+
+    def _run_plainly(self, trials: Trials, values: Values) -> tuple[Floats, Floats, Floats]:
+        """Each trial's beliefs, its attention, and the share of the gate that goes to rules."""
         items, net = exemplars(trials), _untrained(trials, values)
         params = Constants(*_constants(values, {})[0])
         beliefs = np.empty((len(trials), trials.n_labels))
+        attended, rule_share = np.empty((len(trials), len(net.attention))), np.empty(len(trials))
         for trial, rules in enumerate(_rule_activations(trials, values)):
             distances, label = items.distances(trial), trials.label[trial]
             hidden = hidden_activation(distances, net.attention, params.c)
@@ -96,9 +108,10 @@ class Atrium(CompiledModel):
             outputs = equations.module_outputs(hidden, rule_nodes, net)
             gates = equations.gate(hidden, net, params)
             beliefs[trial] = equations.choice_probabilities(outputs, gates, params.phi)
+            attended[trial], rule_share[trial] = net.attention, gates[1:].sum()
             if label >= 0:
                 net = equations.after_learning(distances, rule_nodes, label, net, params)
-        return beliefs
+        return beliefs, attended, rule_share
 
     def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
         boundaries = _boundaries(trials.space, values, varied)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...compiled import Floats, Ints, kernel, step
-from ...response import LEAST_PROBABILITY
+from ...responses.choice import LEAST_PROBABILITY
 from .shapes import probabilities
 
 _DIFFERENCE_STEP, _GAIN_WORTH_A_STEP, _MOST_DAMPING = 1e-7, 1e-6, 1e9

@@ -16,7 +16,17 @@ P(k) ∝ exp(φ o_k) (Eq. 2). After feedback, attention shifts, and then ΔW = l
 import numpy as np
 
 from ...compiled import Floats
-from ...model import FROM_ZERO, CompiledModel, Parameter, Setting, Values, Varied, set_table
+from ...model import (
+    FROM_ZERO,
+    CompiledModel,
+    Parameter,
+    Setting,
+    States,
+    Values,
+    Varied,
+    attention_states,
+    set_table,
+)
 from ...trials import Trials
 from ..cues import CODING, cues_of
 from ..networks import DECISIVENESS, softmax
@@ -64,6 +74,7 @@ class Exit(CompiledModel):
     shift, and the associations from cues to categories are learnt under it."""
 
     name = "exit"
+    learns_attention = True
     has_many_peaks = True
     crowding = {"phi": 2, "l_gain": 2.5, "l_weight": 2, "l_ex": 5}
     needs_nominal_dimensions = True
@@ -95,15 +106,26 @@ class Exit(CompiledModel):
         return 8  # a run costs six of ATRIUM's
 
     def predict_plainly(self, trials: Trials, values: Values) -> Floats:
+        return self._run_plainly(trials, values)[0]
+
+    def inner_states(self, trials: Trials, values: Values, seed: int) -> States:
+        """The attention that the item draws before feedback. It is 0 for an absent cue."""
+        by_cue, cues = self._run_plainly(trials, values)[1][:, :-1], trials.space.cues
+        is_of = cues_of(trials, values).dimension[:, None] == np.arange(len(cues))
+        return attention_states(cues, by_cue @ is_of)
+
+    def _run_plainly(self, trials: Trials, values: Values) -> tuple[Floats, Floats]:
+        """Each trial's beliefs and attention."""
         cues, power = cues_of(trials, values), values["P"]
         present, nodes = _with_bias(cues.present), _with_bias(cues.nodes)
         salience = np.append(np.ones(cues.present.shape[1]), values["bias_salience"])
         weights, gain_weights = np.zeros((trials.n_labels, len(salience))), np.zeros(nodes.shape)
-        beliefs = np.empty((len(trials), trials.n_labels))
+        beliefs, attended = np.empty((len(trials), trials.n_labels)), np.empty(present.shape)
         for trial, (x, label) in enumerate(zip(present, trials.label, strict=True)):
             hidden = exemplar_activation(x, nodes, salience, values["c"])
             first = gains = initial_gains(x, salience, hidden, gain_weights)
-            beliefs[trial] = softmax(values["phi"] * weights @ attention(gains, power))
+            attended[trial] = attention(gains, power)
+            beliefs[trial] = softmax(values["phi"] * weights @ attended[trial])
             if label >= 0:
                 target = np.eye(trials.n_labels)[label]
                 for _ in range(values["iterations"]):
@@ -111,7 +133,7 @@ class Exit(CompiledModel):
                 shares = attention(gains, power)
                 weights += values["l_weight"] * np.outer(target - weights @ shares, shares)
                 gain_weights += values["l_ex"] * gain_weight_change(first, gains, hidden, nodes)
-        return beliefs
+        return beliefs, attended
 
     def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
         cues = cues_of(trials, values)

@@ -40,7 +40,7 @@ _MOST_FACTORS, _STEEPEST, _FURTHEST = 4, 100.0, 2.0
 def run(trials: Trials, sets: Floats, weights: Floats, biases: Floats) -> Floats:
     """Beliefs shaped (sets, trials, labels), for each row (c, r, p, decay, gamma) of `sets`, with
     its row of attention weights and of biases."""
-    traces, blocks = trials.derived(_traces), in_blocks(sets)
+    traces, blocks = trials.derived(traces_of), in_blocks(sets)
     n_cues, n_traces = traces.items.nodes.shape
     n_kept = min(n_traces, _MOST_SIMILARITIES // max(n_traces, 1))
     shapes = (n_traces,), (n_kept + 1, n_traces), (trials.n_labels,)
@@ -67,7 +67,7 @@ class State(NamedTuple):
     own_halves: LaneArray  # (cues, 2) exp(−a x) and exp(a x)
 
 
-def _traces(trials: Trials) -> Traces:
+def traces_of(trials: Trials) -> Traces:
     items, places = exemplars_met(trials), dict[tuple[int, int], int]()
     of_trial = [
         places.setdefault((node, label), len(places)) if label >= 0 else -1

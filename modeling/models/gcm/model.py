@@ -11,14 +11,25 @@ category, since a category with no exemplars would otherwise be impossible.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from ...compiled import Floats, Ints
-from ...model import FROM_ZERO, CompiledModel, Parameter, Setting, Values, Varied, set_table
-from ...trials import Space, Trials, exemplars_met, first_informed_trial
+from ...model import (
+    FROM_ZERO,
+    CompiledModel,
+    Parameter,
+    Setting,
+    States,
+    Values,
+    Varied,
+    attention_states,
+    set_table,
+)
+from ...trials import Probes, Space, Trials, exemplars_met, first_informed_trial, with_probes
 from ..guess import bias_parameters, biases
-from ..networks import DISTANCE_METRIC
+from ..networks import DISTANCE_METRIC, faded_sums
 from . import kernel
 
 
@@ -60,6 +71,11 @@ def attention_weights(space: Space, values: Values, varied: Varied) -> Floats:
     weights = set_table(values, varied, [f"w_{cue}" for cue in space.cues])
     totals = weights.sum(axis=1, keepdims=True)
     return np.asarray(weights / np.where(totals > 0, totals, 1))
+
+
+def fixed_attention(trials: Trials, values: Values) -> States:
+    weights = attention_weights(trials.space, values, {})
+    return attention_states(trials.space.cues, weights.repeat(len(trials), axis=0))
 
 
 class Gcm(CompiledModel):
@@ -109,3 +125,35 @@ class Gcm(CompiledModel):
         space, sets = trials.space, set_table(values, varied, ["c", "r", "p", "decay", "gamma"])
         weights = attention_weights(space, values, varied)
         return kernel.run(trials, sets, weights, biases(space, values, varied))
+
+    def has_similarity(self, space: Space, values: Values) -> bool:
+        return True
+
+    def log_similarities(
+        self, trials: Trials, probes: Probes, values: Values, varied: Varied, seed: int
+    ) -> Floats:
+        """log evidence_k. A trace is all the presentations of one item under one label."""
+        probed, rows = with_probes(trials, probes)
+        traces, points = trials.derived(kernel.traces_of), probed.derived(exemplars_met).points
+        gaps = np.minimum(np.abs(points[rows, None] - traces.items.nodes.T), traces.items.caps)
+        stored = traces.of_trial[:, None] == np.arange(gaps.shape[1])
+        is_member = stored.T @ (trials.label[:, None] == np.arange(trials.n_labels))
+        # Memory fades only up to the last trial that stored an exemplar.
+        ends = np.maximum.accumulate(
+            np.append(0, (1 + np.arange(len(trials))) * stored.any(axis=1))
+        )
+        strengths = lru_cache(1)(
+            lambda decay: faded_sums(stored, ends[probes.rows], np.exp(-decay))
+        )
+        sets = set_table(values, varied, ["c", "r", "p", "decay"])
+        evidence = [
+            (strengths(decay) * similarity_to(gaps, weights, c, r, p)) @ is_member
+            for (c, r, p, decay), weights in zip(
+                sets, attention_weights(trials.space, values, varied), strict=True
+            )
+        ]
+        logs = np.log(np.clip(evidence, 1e-300, None))
+        return np.where((probes.rows < first_informed_trial(trials))[:, None], np.nan, logs)
+
+    def inner_states(self, trials: Trials, values: Values, seed: int) -> States:
+        return fixed_attention(trials, values)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled import Floats, Ints, kernel, step
+from ...compiled import Floats, Ints, Mask, kernel, step
 from ...lanes.functions import quick_log
 from ...lanes.layout import beliefs_by_set, in_blocks, lane_arrays
 from ...lanes.vectors import LaneArray, LaneMask, Lanes, any_lane, as_lanes, clear, where
@@ -12,8 +12,9 @@ from ...trials import Trials, first_informed_trial, nominal_cues
 
 
 def run(trials: Trials, is_printed: bool, sets: Floats) -> Floats:
-    """Beliefs shaped (sets, trials, labels), for each row (retention, encoding, capacity)."""
-    tables, first_informed = trials.derived(_tables), trials.derived(first_informed_trial)
+    """Beliefs shaped (sets, trials, labels), for each row (retention, capacity, and the encoding
+    of a feature and of a relation)."""
+    tables, first_informed = trials.derived(tables_of), trials.derived(first_informed_trial)
     n_labels, blocks = trials.n_labels, in_blocks(sets)
     shapes = (n_labels, tables.first[-1] + 1), (len(tables.n_values),), (n_labels,)
     beliefs, *state = lane_arrays((len(trials), n_labels, len(blocks)), *shapes)
@@ -29,9 +30,10 @@ class Tables(NamedTuple):
     value: Ints  # (trials, cues)
     n_values: Ints  # (cues,)
     first: Ints  # (cues + 1,) where each cue's groups begin; the last place holds n(C)
+    is_relation: Mask  # (cues,)
 
 
-def _tables(trials: Trials) -> Tables:
+def tables_of(trials: Trials) -> Tables:
     codes, sizes = nominal_cues(trials)
     groups, first = np.empty_like(codes, order="C"), [0]
     for cue, parents in enumerate(trials.space.parents):
@@ -43,7 +45,8 @@ def _tables(trials: Trials) -> Tables:
             n_met = len(met)
         groups[:, cue] = first[-1] + combination * (sizes[cue] + 1)
         first.append(first[-1] + n_met * (sizes[cue] + 1))
-    return Tables(groups, groups + 1 + codes, np.array(sizes), np.array(first))
+    is_relation = np.isin(trials.space.cues, trials.space.relations)
+    return Tables(groups, groups + 1 + codes, np.array(sizes), np.array(first), is_relation)
 
 
 @step
@@ -90,7 +93,7 @@ def _run(
     blocks, counts, information, joint, beliefs = as_lanes(arrays)
     n_labels, n_cues, category_total = len(counts), len(information), tables.first[-1]
     for block in range(len(blocks)):
-        retention, encoding, capacity = blocks[block]
+        retention, capacity, encoding, of_relation = blocks[block]
         is_limited, forgets = any_lane(capacity < n_cues), any_lane(retention < 1)
         clear(counts)
         for trial in range(len(labels)):
@@ -119,5 +122,6 @@ def _run(
             if labels[trial] >= 0:
                 counts[labels[trial], category_total] += encoding
                 for cue in range(n_cues):
-                    counts[labels[trial], tables.group[trial, cue]] += encoding
-                    counts[labels[trial], tables.value[trial, cue]] += encoding
+                    amount = of_relation if tables.is_relation[cue] else encoding
+                    counts[labels[trial], tables.group[trial, cue]] += amount
+                    counts[labels[trial], tables.value[trial, cue]] += amount

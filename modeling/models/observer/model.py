@@ -15,13 +15,14 @@ The paper only proposes the limits of `limited-observer`, so their equations are
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
 from ...compiled import Floats
 from ...model import PROPORTION, CompiledModel, Parameter, Setting, Values, Varied, set_table
-from ...trials import Space, Trials, first_informed_trial, nominal_cues
+from ...trials import Probes, Space, Trials, first_informed_trial, nominal_cues, with_probes
+from ..networks import faded_sums
 from . import kernel
 
 
@@ -51,7 +52,7 @@ class Observer(CompiledModel):
     needs_nominal_dimensions = True
     learns_from_inference = True
     waits_for_every_label = True
-    settings = (
+    settings: Sequence[Setting] = (
         Setting("denominator", "conditional", ("conditional", "printed"),
                 description="For a dimension that depends on others: printed is the paper's Eq. 5, "
                 "whose probabilities do not sum to one, and conditional corrects it."),
@@ -60,7 +61,9 @@ class Observer(CompiledModel):
 
     def predict_plainly(self, trials: Trials, values: Values) -> Floats:
         codes, sizes = nominal_cues(trials)
-        parents, is_printed = trials.space.parents, values["denominator"] == "printed"
+        parents, is_printed = trials.space.parents, values.get("denominator") == "printed"
+        is_relation = np.isin(trials.space.cues, trials.space.relations)
+        rates = values.get("encoding", 1) * values.get("relation_encoding", 1) ** is_relation
         counts = [
             defaultdict[bytes, Floats](partial(np.zeros, (trials.n_labels, n))) for n in sizes
         ]
@@ -78,14 +81,52 @@ class Observer(CompiledModel):
                 beliefs[trial] = category_posterior(np.array(likelihoods))
             for table in (table for tables in counts for table in tables.values()):
                 table *= values.get("retention", 1)
-            for table, value in zip(current, item, strict=True) if label >= 0 else ():
-                table[label, value] += values.get("encoding", 1)
+            for table, value, rate in zip(current, item, rates, strict=True) if label >= 0 else ():
+                table[label, value] += rate
         return beliefs
 
     def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
-        unlimited = {"retention": 1, "encoding": 1, "capacity": len(trials.space.cues)}
-        sets = set_table({**unlimited, **values}, varied, list(unlimited))
-        return kernel.run(trials, values["denominator"] == "printed", sets)
+        is_printed = values.get("denominator") == "printed"
+        return kernel.run(trials, is_printed, _limits(trials.space, values, varied))
+
+    def has_similarity(self, space: Space, values: Values) -> bool:
+        """Likelihoods cannot be compared between trials that use different dimensions."""
+        return bool(values.get("capacity", math.inf) >= len(space.cues))
+
+    def log_similarities(
+        self, trials: Trials, probes: Probes, values: Values, varied: Varied, seed: int
+    ) -> Floats:
+        """log Π_i P(F_i | C, parents of i), the likelihood in Eqs. 2 and 4."""
+        probed, rows = with_probes(trials, probes)
+        tables, n_labels = probed.derived(kernel.tables_of), trials.n_labels
+        taught = np.flatnonzero(probed.label >= 0)
+        counted = np.zeros((len(trials), n_labels, tables.first[-1] + 1))
+        places = np.column_stack([tables.group, tables.value, np.full(len(probed), -1)])[taught]
+        counted[np.flatnonzero(trials.label >= 0)[:, None], probed.label[taught, None], places] = 1
+        is_printed = values.get("denominator") == "printed"
+        asked = tables.value[rows], np.where(is_printed, -1, tables.group[rows])
+
+        @lru_cache(1)
+        def counts(retention: float) -> list[Floats]:
+            """n(F, C, parents) and n(C, parents), each as (probes, labels, cues)."""
+            sums = faded_sums(counted.reshape(len(trials), -1), probes.rows, retention)
+            sums = sums.reshape(probes.n_items, n_labels, -1)
+            return [np.take_along_axis(sums, places[:, None], axis=2) for places in asked]
+
+        logs = []
+        for retention, _, encoding, of_relation in _limits(trials.space, values, varied):
+            rates = np.where(tables.is_relation, of_relation, encoding)
+            seen, given = (rates * count for count in counts(retention))
+            logs.append(np.log((seen + 1) / (given + tables.n_values)).sum(axis=2))
+        return np.where((probes.rows < first_informed_trial(trials))[:, None], np.nan, logs)
+
+
+def _limits(space: Space, values: Values, varied: Varied) -> Floats:
+    """A row for each set: retention, capacity, and the encoding of a feature and of a relation."""
+    none = {"retention": 1, "capacity": len(space.cues), "encoding": 1, "relation_encoding": 1}
+    sets = set_table({**none, **values}, varied, list(none))
+    sets[:, 3] *= sets[:, 2]
+    return sets
 
 
 class LimitedObserver(Observer):

@@ -86,8 +86,13 @@ def _filter(
     work: Weighing,
     survivors: Survivors,
     beliefs: Floats,
+    states: Floats,
 ) -> bool:
-    """Predict each trial, then learn from it. False if there were too few slots."""
+    """Predict each trial, then learn from it. False if there were too few slots.
+
+    If `states` has rows, each takes the trial's summed weight of all clusters and of a new one, and
+    the mean number of clusters.
+    """
     n_particles, n = len(particles.weight), 0
     for i in range(len(beliefs)):
         if n + n_particles > len(work.candidate):
@@ -98,6 +103,10 @@ def _filter(
         p_new_cluster = weigh_contexts(
             clusters, n, items.cells[i, CONTEXT], prior, gammas, particles, work
         )
+        if len(states):
+            states[i, 0], states[i, 1] = quick_sum(work.candidate[:n]) + prior.alpha, 0.0
+            for p in range(n_particles):
+                states[i, 1] += particles.weight[p] * particles.n_clusters[p]
         predict_and_weigh_label(
             clusters, n, items.cells[i, LABEL], prior, p_new_cluster, work, beliefs[i]
         )
@@ -136,8 +145,9 @@ def run_filters(
     work: Weighing,
     survivors: Survivors,
     beliefs: Floats,
+    states: Floats,
 ) -> bool:
-    """One filter for each row of `uniforms` and of `beliefs`."""
+    """One filter for each row of `uniforms`, `beliefs` and `states`."""
     for run in range(len(beliefs)):
         for k in range(len(clusters.size)):
             clusters.size[k] = 0
@@ -158,6 +168,7 @@ def run_filters(
             work,
             survivors,
             beliefs[run],
+            states[run],
         ):
             return False
     return True

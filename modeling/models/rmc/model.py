@@ -8,13 +8,25 @@ has local MAP and the particle filter, and `batch` has Gibbs sampling.
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from ...compiled import Floats
-from ...model import FROM_ZERO, Model, Parameter, Setting, Values, needs_contexts
-from ...trials import Space, Trials
+from ...model import (
+    FROM_ZERO,
+    Model,
+    Parameter,
+    Setting,
+    States,
+    Values,
+    Varied,
+    each_set,
+    needs_contexts,
+)
+from ...trials import Probes, Space, Trials, with_probes
 from .batch import batch_beliefs, batch_beliefs_along_gamma
 from .equations import CONTEXT, local_map
 from .priors import priors_for, training_stimuli, trial_rows
-from .sequential import gamma_grid, sequential_beliefs
+from .sequential import filtered, gamma_grid
 
 _MOST_CONTINUOUS = 50
 
@@ -100,7 +112,23 @@ class Rmc(Model):
     def predict(self, trials: Trials, values: Values, seed: int) -> Floats:
         if values["inference"] == "gibbs":
             return batch_beliefs(trials, values, seed)
-        return sequential_beliefs(trials, values, seed)
+        return filtered(trials, values, seed).beliefs
+
+    def has_similarity(self, space: Space, values: Values) -> bool:
+        return bool(values["inference"] != "gibbs")
+
+    def log_similarities(
+        self, trials: Trials, probes: Probes, values: Values, varied: Varied, seed: int
+    ) -> Floats:
+        """log P(item, label), whose sum over the labels is the item's marginal probability."""
+        probed, rows = with_probes(trials, probes)
+        runs = (filtered(probed, one, seed, with_states=True) for one in each_set(values, varied))
+        return np.array([(np.log(run.beliefs) + run.log_marginal[:, None])[rows] for run in runs])
+
+    def inner_states(self, trials: Trials, values: Values, seed: int) -> States:
+        if values["inference"] == "gibbs":
+            return {}
+        return {"n_clusters": filtered(trials, values, seed, with_states=True).n_clusters}
 
 
 class ContextRmc(Rmc):

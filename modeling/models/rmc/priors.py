@@ -13,7 +13,7 @@ from ...compiled import Floats, Ints
 from ...model import Values
 from ...trials import Space, TrainingItems, Trials, training_items
 from .clusters import CONSTANT, Clusters, Hyperparameters, Items
-from .equations import Priors
+from .equations import CONTEXT, Priors
 
 _TOO_FEW_FOR_VARIANCES = 3  # items
 
@@ -146,6 +146,13 @@ class ClusterPrior:
         tail = (1 + prior.kappa0 / (prior.kappa0 + 1) * (x**2).sum(axis=1)) ** ((prior.nu0 + 1) / 2)
         cells = np.ascontiguousarray(codes.clip(min=0) + np.cumsum(sizes) - sizes, dtype=np.uint32)
         return Items(x, cells, rows[:, 0] >= 0, tail / prior.by_size[0, CONSTANT])
+
+    def log_density(self, items: Items) -> Floats:
+        """Of each item's features and context under a new cluster, in whitened units."""
+        discrete = np.log(self.hyper.n_values[CONTEXT:]).sum()
+        continuous = items.x.shape[1] / 2 * math.log(math.pi)
+        tails = np.log(items.inverse_prior_density) if len(self.centre) else 0 * items.is_taught
+        return np.asarray(-discrete - continuous - tails)
 
     def clusters(self, slots: int, order: Literal["C", "F"] = "C") -> Clusters:
         """Empty clusters. Gibbs reads one cluster at a time (order C), and the filter all (F)."""

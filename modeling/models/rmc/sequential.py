@@ -5,6 +5,8 @@ partitions. To learn γ as it goes, which is beyond both papers, each partition 
 posterior over a grid of γ.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ....study.seeds import random_stream
@@ -28,10 +30,19 @@ def gamma_grid(values: Values) -> tuple[Floats, Floats]:
     return np.array([float(values.get("gamma", 1))]), np.ones(1)
 
 
-def sequential_beliefs(trials: Trials, values: Values, seed: int) -> Floats:
-    training = trials.derived(training_stimuli)
+class Filtered(NamedTuple):
+    """Means over the runs, for each trial. The last two are empty unless they were asked for."""
+
+    beliefs: Floats
+    log_marginal: Floats  # of the item's features and context, whatever its label
+    n_clusters: Floats
+
+
+def filtered(trials: Trials, values: Values, seed: int, *, with_states: bool = False) -> Filtered:
+    training, n_kept = trials.derived(training_stimuli), len(trials) * with_states
     if len(training) == 0:
-        return np.full((len(trials), trials.n_labels), 1 / trials.n_labels)
+        guesses = np.full((len(trials), trials.n_labels), 1 / trials.n_labels)
+        return Filtered(guesses, np.full(n_kept, np.nan), np.zeros(n_kept))
     prior = ClusterPrior.of(trials.space, values, training, len(trials))
     items = prior.items(trials.derived(trial_rows))
     gammas, gamma_prior = gamma_grid(values)
@@ -42,6 +53,7 @@ def sequential_beliefs(trials: Trials, values: Values, seed: int) -> Floats:
         n_particles = values["particles"]
         uniforms = np.array([stream.random(len(trials)) for stream in streams])
     beliefs = np.empty((len(uniforms), len(trials), trials.n_labels))
+    states = np.empty((len(uniforms), n_kept, 2))
     n_slots = _USUAL_CLUSTERS * n_particles
     while not run_filters(
         items,
@@ -59,7 +71,10 @@ def sequential_beliefs(trials: Trials, values: Values, seed: int) -> Floats:
         Weighing(*np.empty((4, n_slots)), *np.empty((2, n_particles))),
         Survivors(np.empty(n_particles), *np.empty((3, n_particles), dtype=np.uint32)),
         beliefs,
+        states,
     ):
         n_slots *= 4  # rare: start again with room for more clusters
-    mean: Floats = beliefs.mean(axis=0)
-    return mean
+    weights, n_clusters = states.mean(axis=0).T
+    n_earlier = (items.is_taught.cumsum() - items.is_taught)[:n_kept]
+    relative = np.log(weights / (n_earlier + prior.hyper.alpha))
+    return Filtered(beliefs.mean(axis=0), relative + prior.log_density(items)[:n_kept], n_clusters)

@@ -22,8 +22,10 @@ from ...model import (
     CompiledModel,
     Parameter,
     Setting,
+    States,
     Values,
     Varied,
+    attention_states,
     set_table,
 )
 from ...trials import Trials, nominal_cues
@@ -111,6 +113,7 @@ class Sustain(CompiledModel):
 
     name = "sustain"
     needs_nominal_dimensions = True
+    learns_attention = True
     parameters = (
         Parameter("r", 9.01245, (0.1, 30), log=True, limits=FROM_ZERO, typical=(2, 15),
                   description="Attentional focus: how much the best-tuned dimensions dominate. At "
@@ -136,10 +139,22 @@ class Sustain(CompiledModel):
         return 8  # its likelihood has a peak between each two jumps
 
     def predict_plainly(self, trials: Trials, values: Values) -> Floats:
+        return self._run_plainly(trials, values)[0]
+
+    def inner_states(self, trials: Trials, values: Values, seed: int) -> States:
+        _, tuning, n_clusters = self._run_plainly(trials, values)
+        emphasis = (tuning / tuning.max(axis=1, keepdims=True)) ** values["r"]
+        shares = emphasis / emphasis.sum(axis=1, keepdims=True)
+        return attention_states(trials.space.cues, shares) | {"n_clusters": n_clusters}
+
+    def _run_plainly(self, trials: Trials, values: Values) -> tuple[Floats, Floats, Floats]:
+        """Each trial's beliefs, tuning and number of clusters."""
         codes, sizes = nominal_cues(trials)
         network = _PlainNetwork(sizes, trials.n_labels, values)
         beliefs = np.full((len(trials), trials.n_labels), 1 / trials.n_labels)
+        tuning, n_clusters = np.empty(codes.shape), np.empty(len(trials))
         for trial, (item, label) in enumerate(zip(codes, trials.label, strict=True)):
+            tuning[trial], n_clusters[trial] = network.tuning, len(network.positions)
             stimulus = np.zeros(sum(sizes))
             stimulus[network.first_units + item] = 1
             if len(network.positions):
@@ -148,7 +163,7 @@ class Sustain(CompiledModel):
                 beliefs[trial] = choice_probabilities(output, values["d"])
             if label >= 0:
                 network.learn(stimulus, label)
-        return beliefs
+        return beliefs, tuning, n_clusters
 
     def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
         sets = set_table(values, varied, ["r", "beta", "d", "eta"])

@@ -2,16 +2,16 @@
 
     P(respond k) = (1 − lapse) × p_k^determinism / Σ_l p_l^determinism + lapse / labels
 
-p_k is the model's own probability of label k, its belief. `beliefs` is always (trials, labels).
+p_k is the model's own probability of label k, its belief. `beliefs` is (trials, labels).
 """
 
 import numpy as np
 
-from .compiled import Floats, Ints, kernel
-from .lanes.functions import power, quick_log
-from .lanes.layout import in_blocks, lane_arrays
-from .lanes.vectors import WIDTH, all_lanes, as_lanes, maximum, where
-from .model import FROM_ZERO, PROPORTION, Parameter
+from ..compiled import Floats, Ints, kernel
+from ..lanes.functions import power, quick_log
+from ..lanes.layout import in_blocks, lane_arrays
+from ..lanes.vectors import WIDTH, all_lanes, as_lanes, maximum, where
+from ..model import FROM_ZERO, PROPORTION, Parameter
 
 RESPONSE_RULES = (
     Parameter("determinism", 1, (0.1, 20), log=True, limits=FROM_ZERO, typical=(0.7, 4),
@@ -27,12 +27,17 @@ LEAST_PROBABILITY = 1e-12
 _TRIALS_PER_LOG = 24
 
 
-def response_probabilities(beliefs: Floats, determinism: float, lapse: float) -> Floats:
-    if determinism != 1:
-        relative = beliefs / beliefs.max(axis=1, keepdims=True)
+def response_probabilities(
+    beliefs: Floats, determinism: float | Floats, lapse: float | Floats
+) -> Floats:
+    """For several sets at once, `beliefs` has an axis of sets first, and the others are arrays."""
+    if np.ndim(lapse):
+        determinism, lapse = (np.reshape(rule, (-1, 1, 1)) for rule in (determinism, lapse))
+    if np.any(determinism != 1):
+        relative = beliefs / beliefs.max(axis=-1, keepdims=True)
         beliefs = relative**determinism + 0 * beliefs  # NaN to the power 0 must stay NaN
-        beliefs = beliefs / beliefs.sum(axis=1, keepdims=True)
-    mixed: Floats = (1 - lapse) * beliefs + lapse / beliefs.shape[1]
+        beliefs = beliefs / beliefs.sum(axis=-1, keepdims=True)
+    mixed: Floats = (1 - lapse) * beliefs + lapse / beliefs.shape[-1]
     return mixed
 
 

@@ -1,0 +1,1 @@
+"""A learner that induces a schema from relations, and counts features."""

@@ -1,0 +1,1 @@
+"""How what a learner knows becomes responses: choices, their times, and other judgements."""
