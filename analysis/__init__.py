@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .commands.export import export
     from .commands.fit import fit
+    from .commands.optimize import optimize
     from .commands.power import power
     from .commands.predict import predict
     from .commands.recover import recover
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from .statistics.score_tables import anova
 
 __all__ = ["anova", "export", "fit", "power", "predict", "recover", "report", "reproduce"]
-__all__ += ["report_figures", "report_tables", "simulate", "simulate_dataset"]
+__all__ += ["optimize", "report_figures", "report_tables", "simulate", "simulate_dataset"]
 
 
 def __getattr__(name: str) -> Any:

@@ -17,7 +17,7 @@ VERSIONS = {
     "neither": {"notice": 0, "relation_encoding": 1},
 }
 N_STUDIES, N_PEOPLE = 10, 16
-# The limited observer's people have the ranges that `simulate` gives them in other designs.
+# A study of the limited observer has one set of values, from the ranges that `simulate` uses.
 RIVAL_PEOPLE = {"retention": (0.96, 1), "encoding": (0.03, 0.4), "determinism": (2, 5)}
 
 

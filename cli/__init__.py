@@ -11,7 +11,7 @@ import sys
 
 import typer
 
-from . import analysing, exchanging, running
+from . import analysing, exchanging, planning, running
 
 app = typer.Typer(
     help="Run category-learning sessions, fit participants and generate analysis reports.",
@@ -21,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (running, exchanging, analysing):
+for group in (running, planning, exchanging, analysing):
     app.add_typer(group.commands)
 
 

@@ -51,11 +51,16 @@ def new(
 
 
 @commands.command()
-def preview(folder: StudyFolder) -> None:
+def preview(
+    folder: StudyFolder,
+    models: Annotated[
+        list[str] | None, option("Show what this model predicts. Repeatable.", "M", "--model")
+    ] = None,
+) -> None:
     """Show a session's screens, stimuli and length, and draft a pre-registration."""
     from ..analysis.commands.preview import PREREGISTRATION, preview
 
-    summary = preview(folder)
+    summary = preview(folder, models or ())
     for warning in summary.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
     print(f"{summary.length}\nPreview: {summary.path}")

@@ -218,8 +218,8 @@ class Model(ABC):
         return None
 
     def inner_states(self, trials: Trials, values: Values, seed: int) -> States:
-        """Optional: the model's own quantities as each trial begins, for `predict --states`. Name
-        those of attention `attention_<dimension>`, and the report draws them."""
+        """Optional: the model's own quantities as each trial begins, for `predict --states`. If it
+        `learns_attention`, the report draws those that are named `attention_<dimension>`."""
         return {}
 
     def category_similarity(self, trials: Trials, values: Values, seed: int) -> NDArray[np.float64]:

@@ -36,6 +36,7 @@ class Setup:
     source_digest: str = ""
     source: str = field(default="", repr=False, compare=False)
     responses: tuple[str, ...] = ()
+    learns_attention: bool = False  # the model's own, which a report can read without its file
 
     @property
     def model(self) -> Model:
@@ -359,4 +360,5 @@ class _Request:
             digest,
             self.source,
             responses,
+            self.model.learns_attention,
         )

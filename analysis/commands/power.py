@@ -20,9 +20,13 @@ from ..fitting.observer import default_observer
 from ..planning.assumed_cells import USUAL_CORRELATION, assumed_table, pilot_moments, stated_moments
 from ..planning.declared_power import power_plan, shared_phase, split_cells
 from ..planning.difficulty import criterion_phase, difficulty_table, observer_ttcs
+from ..planning.model_power import MOST_STUDIES, model_power
+from ..planning.model_power_sheet import model_power_sections, typical_ranges
 from ..planning.power_sheet import power_sections
 from ..planning.saved_power import POWER_SOURCES, power_digests
+from ..planning.simulated_choices import rival_setups
 from ..planning.simulated_power import AssumedCells, simulate_power
+from ..reporting.document import Text, blocks_in
 from ..reporting.page import document_files
 from ..saving import cache_of, save_results, table_file
 
@@ -60,6 +64,7 @@ def power(
     jobs: int | None = None,
     scheduler: str | None = None,
     correlation: float | None = None,
+    models: Sequence[str] = (),
 ) -> Power:
     """Estimate power at several sample sizes, by simulating studies and analysing each one.
 
@@ -68,6 +73,9 @@ def power(
     sessions. With neither, only the conditions' difficulty is given. `sizes` are people per cell.
     `correlation` is that of a person's scores on two problems: by default the pilot's, or else 0.5.
     A declared test of another score takes cells of its own, such as "test2:low,prototype".
+
+    With two or more `models`, it instead estimates how often a population fit would favour the true
+    one. `power` then has a row for each size and true model.
 
     Returns a `Power`, with the data frames `power`, `difficulty` and `assumed`, and the path of its
     `report`. Power for normal scores was checked against the noncentral F and t.
@@ -82,6 +90,13 @@ def power(
     study = Study(folder)
     design = study.design
     seed = design.seed if seed is None else seed
+    if models:
+        if cells or pilot or correlation is not None:
+            raise SortalError("--model compares models, and needs no cells. Run the two apart.")
+        _check_sizes(sizes, simulations)
+        with Workers(jobs, scheduler, cache_of(study)) as workers:
+            names = [models] if isinstance(models, str) else list(map(str, models))
+            return _of_models(study, names, sorted(set(sizes)), simulations, seed, workers)
     phase = criterion_phase(version.phase for version in design.versions())
     stated, by_test = split_cells(design, cells or {})
     _check(design, phase, measure, sizes, simulations, bool(stated), bool(pilot), bool(by_test))
@@ -156,6 +171,34 @@ def power(
     return Power(table, difficulty, assumed, page)
 
 
+def _of_models(
+    study: Study,
+    models: Sequence[str],
+    sizes: Sequence[int],
+    simulations: int,
+    seed: int,
+    workers: Workers,
+) -> Power:
+    design, n_studies = study.design, min(simulations, MOST_STUDIES)
+    if len(setups := rival_setups(design, models)) < 2:
+        raise SortalError("One model has no rival to be told from. Name another with --model.")
+    checked_appearance(design, study.folder)
+    found = model_power(design, setups, sizes, n_studies, seed, workers)
+    page, sections = (
+        study.results_folder / "model_power.html",
+        model_power_sections(found, setups, n_studies),
+    )
+    title, assets = f"Planning: {design.name}", page.with_suffix("")
+    files = document_files(page, title, sections, workers, simulated=True, assets=assets)
+    save_results(
+        study, files | {page.with_suffix(".csv"): table_file(found.table, simulated=True)}, assets
+    )
+    for text in blocks_in(sections, Text):
+        if text.is_warning:
+            logger.warning(text.text)
+    return Power(found.table, pd.DataFrame(), typical_ranges(setups).frame, page)
+
+
 def _stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     parts = [*tables]
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
@@ -176,14 +219,7 @@ def _check(
         raise SortalError(f"There is no measure '{measure}'. {choose_from(measure, _MEASURES)}")
     if is_stated and pilot:
         raise SortalError("Cells can be stated or taken from pilot data, not both. Choose one.")
-    if not sizes or min(sizes) < 2 or max(sizes) > 10_000:
-        raise SortalError(
-            "Power cannot be simulated at that size. Ask for 2 to 10,000 in each cell."
-        )
-    if not 20 <= simulations <= _MOST_SIMULATIONS:
-        raise SortalError(
-            f"{simulations:,} simulations cannot be run. Ask for 20 to {_MOST_SIMULATIONS:,}."
-        )
+    _check_sizes(sizes, simulations)
     if ".py" in (design.analysis.observer or ""):
         raise SortalError("study.toml, analysis.observer: only a built-in model can be named here.")
     if measure == "ttc" and phase is None and (is_stated or pilot):
@@ -202,4 +238,15 @@ def _check(
                     *power_plan(design, None, {}, is_stated=False, correlation=0, phase=phase).gaps,
                 ]
             )
+        )
+
+
+def _check_sizes(sizes: Sequence[int], simulations: int) -> None:
+    if not sizes or min(sizes) < 2 or max(sizes) > 10_000:
+        raise SortalError(
+            "Power cannot be simulated at that size. Ask for 2 to 10,000 in each cell."
+        )
+    if not 20 <= simulations <= _MOST_SIMULATIONS:
+        raise SortalError(
+            f"{simulations:,} simulations cannot be run. Ask for 20 to {_MOST_SIMULATIONS:,}."
         )

@@ -1,5 +1,6 @@
 """`sortal preview`: a session's screens and length, the stimuli, and a pre-registration."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +13,13 @@ from ...modeling.parallel.workers import Workers
 from ...modeling.setups import check_model_tables
 from ...stimuli.checks import checked_images, lookalikes, oversights
 from ...study.storage.folder import Folder, Study
+from ..planning.disagreement import item_predictions
+from ..planning.disagreement_section import prediction_blocks
 from ..planning.length import session_length
 from ..planning.preregistration import preregistration
 from ..planning.preview_sheet import preview_sections
 from ..planning.saved_power import power_notice
+from ..planning.simulated_choices import rival_setups
 from ..reporting.document import Section, Text, numbers_of, warning
 from ..reporting.page import document_files
 from ..reporting.word import word_file
@@ -31,12 +35,13 @@ class Preview:
     warnings: list[str]
 
 
-def preview(folder: Folder) -> Preview:
+def preview(folder: Folder, models: Sequence[str] = ()) -> Preview:
     study = Study(folder)
     design, appearance = study.design, checked_appearance(study.design, study.folder)
     checked_images(design, study.folder)
     checked_font(design, study.folder)
     check_model_tables(design)
+    setups = rival_setups(design, models) if models else []
     length = session_length(design)
     warnings = [*oversights(design, appearance), *lookalikes(design, appearance)]
     warnings += filter(None, [undrawable_on_windows(design), keys_that_move_on_windows(design)])
@@ -44,7 +49,11 @@ def preview(folder: Folder) -> Preview:
     warnings += filter(None, [power_notice(study)])
     results = study.results_folder
     page, assets, title = results / "preview.html", results / "preview", f"Preview: {design.name}"
-    with Workers(1) as workers:
+    with Workers(None if setups else 1) as workers:
+        if setups:
+            predictions = item_predictions(design, setups, design.seed, workers)
+            blocks = prediction_blocks("predictions", predictions)
+            sections.insert(1, Section("What the models predict", blocks))
         files = document_files(page, title, sections, workers, simulated=False, assets=assets)
     draft = [
         Section("Pre-registration (draft)", is_part=True),

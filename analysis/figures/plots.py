@@ -93,7 +93,8 @@ def lines(
     A panel has a `title` and `series`. It may have its own `x_label` and legend (`has_legend`),
     named `ticks`, `log_x`, `log_y`, and a vertical line at `marker_x`. A series has a `name`, `x`
     and `y`. It may have an interval from `low` to `high`, drawn as a band or as `bars`, and the
-    flags `steps`, `markers` and `is_data` (which draws it in black, on top).
+    flags `steps`, `markers` and `is_data` (which draws it in black, on top). Its points are
+    `joined` unless that is false.
     """
     figure, grid = _grid(
         len(panels), columns, 2.1 if len(panels) > 1 else 2.5, sharey=True, sharex=share_x
@@ -103,7 +104,11 @@ def lines(
         styles = {} if panel.get("has_legend") else styles
         for place, series in enumerate(panel["series"]):
             # Error bars stand a little apart, so that none hides another.
-            shift = 0.05 * (place - (len(panel["series"]) - 1) / 2) * series.get("bars", False)
+            shift = (
+                (0.05 if series.get("joined", True) else 0.6 / len(panel["series"]))
+                * (place - (len(panel["series"]) - 1) / 2)
+                * series.get("bars", False)
+            )
             style = -1 if series.get("is_data") else styles.setdefault(series["name"], len(styles))
             _line(axes, series | {"x": np.add(series["x"], shift)}, style)
         if level is not None:
@@ -138,7 +143,7 @@ def _line(axes: Axes, series: Panel, style: int) -> None:
         series["x"],
         series["y"],
         color=colour,
-        linestyle=_DASHES[max(style, 0) % len(_DASHES)],
+        linestyle=_DASHES[max(style, 0) % len(_DASHES)] if series.get("joined", True) else "",
         marker=_MARKERS[max(style, 0) % len(_MARKERS)] if series.get("markers") else "",
         markersize=3,
         drawstyle="steps-post" if series.get("steps") else "default",

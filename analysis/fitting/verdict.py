@@ -25,7 +25,7 @@ FEWEST_PEOPLE = 6  # fewer can all favour one of two equal models more than one 
 CRITERIA = {"aic": "AIC", "bic": "BIC", "held_out": "held-out trials"}
 MORE_TRIALS = "Fit more trials, or use --hierarchical."
 
-_DECISIVE = 3  # in log evidence: odds of 20 to 1
+DECISIVE = 3  # in log evidence: odds of 20 to 1
 _TIE = 1e-6
 _MOST_DIFFERENCES = 2  # that a verdict spells out
 
@@ -167,7 +167,7 @@ def _by_evidence(comparison: pd.DataFrame) -> Verdict:
 
     if failed := [row for row in rows if math.isnan(row["log_evidence"])]:
         return Verdict("", f"The population fit of {titles(failed)} failed.")
-    if close := [row for row in rivals if lead_over(row)[0] < _DECISIVE + 2 * lead_over(row)[1]]:
+    if close := [row for row in rivals if lead_over(row)[0] < DECISIVE + 2 * lead_over(row)[1]]:
         return Verdict("", f"The population evidence does not tell {titles([best, *close])} apart.")
     lead, error = lead_over(rivals[0])
     margin = f"led {titles(rivals[:1])} by {number(lead)} ± {number(error)} in log evidence"
@@ -177,7 +177,7 @@ def _by_evidence(comparison: pd.DataFrame) -> Verdict:
             f"Although {titles([best])} {margin}, the population fit of {titles(doubted)} is in "
             "doubt.",
         )
-    text = f"Over the population it {margin}, where {_DECISIVE} is odds of 20 to 1."
+    text = f"Over the population it {margin}, where {DECISIVE} is odds of 20 to 1."
     smallest = min(rows, key=lambda row: row.get("bic", 0))
     if smallest is not best:
         text += (

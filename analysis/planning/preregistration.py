@@ -12,7 +12,7 @@ from ...study.errors import series
 from ...study.storage.folder import Study
 from ...study.tables.reader import Reading, read_table
 from ..reporting.document import Block, Bullets, ReportTable, Section, Text, warning
-from ..reporting.methods import analysis_plan, design_and_stimuli
+from ..reporting.methods import analysis_plan, design_and_stimuli, how_chosen
 from ..reporting.procedure import planned_procedure
 from ..reporting.references import reference_section
 from ..topics.declared.section import declaration
@@ -45,7 +45,10 @@ def preregistration(study: Study) -> list[Section]:
     method = [*design_and_stimuli(design, study.folder), planned_procedure(design)]
     sections = [
         Section("Questions", [Text(about), hypotheses, exploratory]),
-        Section("The study", [Text(in_future(text, design)) for text in method]),
+        Section(
+            "The study",
+            [*(Text(in_future(text, design)) for text in method), *map(Text, how_chosen(design))],
+        ),
         Section("Sample size", list(_sample_size(study, len(tests)))),
         Section("Exclusions", [Text(_exclusions(design))]),
         Section("Analysis", [*map(Text, _analysis(design))]),

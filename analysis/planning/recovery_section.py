@@ -36,6 +36,8 @@ def recovery_section(recovery: Recovery | None) -> Section:
                 f"{counted(len(fitted), 'parameter')} of {whose}."
             )
             section.findings.append(Finding(finding, [table]))
+            advice = "`sortal optimize --parameter` searches for a design that measures one better."
+            section.blocks.append(Text(f"{finding} {advice}", is_advice=True))
     if len(recovery.estimates):
         panels = [
             {"title": f"{model_label(str(model))}\n{parameter_label(str(name), str(meaning))}"}

@@ -11,11 +11,14 @@ from ...stimuli.checks import checked_images
 from ...stimuli.generators.base import generator_of
 from ...stimuli.looks.base import has_sounds, look_of
 from ...study.dataset import Dataset
+from ...study.design.items import items_digest
 from ...study.design.logged import has_inference, has_ratings, has_second_task
 from ...study.design.mistakes import DesignError
-from ...study.design.schema import Design
+from ...study.design.schema import VARIED, Design
 from ...study.errors import SortalError, counted, series
+from ..fitting.names import model_title
 from .document import Block, Folded, ReportTable, Section, Text, warning
+from .formats import number
 from .pictures import examples
 from .procedure import procedure
 
@@ -38,7 +41,7 @@ def method_and_materials(dataset: Dataset, folder: Path) -> tuple[list[Block], S
         )
     method += [
         Text(" ".join([*_participants(dataset, design), *_design(design)])),
-        Text(" ".join(_stimuli(design, folder))),
+        Text(" ".join([*_stimuli(design, folder), *how_chosen(design)])),
     ]
     if design.runnable:
         try:
@@ -199,6 +202,26 @@ def _stimuli(design: Design, folder: Path) -> Iterator[str]:
         yield (f"Each appeared in a context ({series(design.contexts, 'or')}){shown}.")
     if design.runnable:
         yield from filter(None, [generator_of(design).method()])
+
+
+def how_chosen(design: Design) -> Iterator[str]:
+    """What any searches did. It is in the past tense in a pre-registration too."""
+    for found in design.optimized:
+        titles, shown = (
+            series(map(model_title, found.models)),
+            number if found.parameters else "{:.1%}".format,
+        )
+        aim, measure = f"tell {titles} apart", "the share of simulated people whose own model won"
+        if found.parameters:
+            aim = f"estimate {series(found.parameters)} of {titles}"
+            measure = "the correlation of true and estimated values"
+        yield (
+            f"A search by simulation chose {VARIED[found.varied]}, to "
+            f"{aim}. On new draws, it raised {measure} from {shown(found.before)} to "
+            f"{shown(found.after)} (95% CI of the gain [{shown(found.low)}, {shown(found.high)}])."
+        )
+    if design.optimized and design.optimized[-1].items != items_digest(design):
+        yield "The items or their order were edited after that search."
 
 
 _NOT_FOR_MODELS = {"exposure", "recognition", "similarity", "same-different", "matching"}

@@ -10,6 +10,7 @@ from ...study.seeds import derive_seed
 from ..compiled import Floats, Ints
 from ..lanes.vectors import WIDTH
 from ..model import CompiledModel, Parameter, Varied, set_table
+from ..responses.choice import response_probabilities
 from ..responses.observed import Responses, response_parameters
 from ..setups import Setup
 from ..trials import Trials, training_items
@@ -52,12 +53,20 @@ class Likelihood:
 
     def at_points(self, points: Floats, rows: Ints) -> Floats:
         """The log likelihood at each row of `points`."""
-        results, sets_of = np.empty(len(points)), self.learnt_at(points)
-        for batch, learnt, sets, values in sets_of:
+        results = np.empty(len(points))
+        for batch, learnt, sets, values in self._learnt_at(points):
             results[batch] = self._responses.log_likelihoods(learnt, sets, rows, values)
         return results
 
-    def learnt_at(self, points: Floats) -> Iterator[tuple[slice, Floats, Ints, Varied]]:
+    def probabilities_at(self, points: Floats) -> Floats:
+        """Of each label on each trial, under the response rule: (points, trials, labels)."""
+        found = np.empty((len(points), len(self._trials), self._trials.n_labels))
+        for batch, learnt, sets, values in self._learnt_at(points):
+            beliefs = learnt if len(learnt) == len(sets) else learnt[sets]
+            found[batch] = response_probabilities(beliefs, values["determinism"], values["lapse"])
+        return found
+
+    def _learnt_at(self, points: Floats) -> Iterator[tuple[slice, Floats, Ints, Varied]]:
         """For each batch of the points: which they are, what its distinct learners have learnt,
         each point's learner, and each point's values for the response models."""
         setup, points = self._setup, np.asarray(points, dtype=float)

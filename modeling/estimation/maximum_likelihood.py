@@ -68,6 +68,7 @@ def fit_person(
             objective,
             peaks[0].point,
             random_stream(seed, "uncertainty", *responses.choices.tolist()),
+            effort=3 if setup.responses else 1,  # their posteriors are narrower, on more axes
         )
         # The draws may find what the starts missed.
         is_higher = posterior.log_likelihoods.max() > peaks[0].log_likelihood + 0.01

@@ -43,10 +43,14 @@ class Posterior:
 
 
 def sample_posterior(
-    log_likelihood_at: Callable[[Floats], Floats], peak: Sequence[float], rng: np.random.Generator
+    log_likelihood_at: Callable[[Floats], Floats],
+    peak: Sequence[float],
+    rng: np.random.Generator,
+    effort: int = 1,
 ) -> Posterior:
+    """`effort` multiplies the draws in each round."""
     k = len(peak)
-    count = 20 + 20 * k
+    count = effort * (20 + 20 * k)
     near_peak = logit(np.clip(peak, 0.03, 0.97))
     proposals = [(np.zeros(k), 1.6 * np.eye(k)), (near_peak, 0.4 * np.eye(k))]
     draws, log_likelihoods = np.empty((0, k)), np.empty(0)

@@ -45,7 +45,8 @@ class Prototype(CompiledModel):
 
     def predict_many(self, trials: Trials, values: Values, varied: Varied, seed: int) -> Floats:
         distances = trials.derived(_DISTANCES[values["prototypes"]])
-        return np.asarray(softmax(_log_similarity(distances, trials.space, values, varied), axis=2))
+        logs = _log_similarity(distances, trials.space, values, varied)
+        return np.asarray(softmax(logs, axis=0).transpose(1, 2, 0))
 
     def has_similarity(self, space: Space, values: Values) -> bool:
         return True
@@ -54,8 +55,8 @@ class Prototype(CompiledModel):
         self, trials: Trials, probes: Probes, values: Values, varied: Varied, seed: int
     ) -> Floats:
         probed, rows = with_probes(trials, probes)
-        distances = probed.derived(_DISTANCES[values["prototypes"]])[:, rows]
-        logs = _log_similarity(distances, trials.space, values, varied)
+        distances = probed.derived(_DISTANCES[values["prototypes"]])[:, :, rows]
+        logs = _log_similarity(distances, trials.space, values, varied).transpose(1, 2, 0)
         return np.where((probes.rows < first_informed_trial(trials))[:, None], np.nan, logs)
 
     def inner_states(self, trials: Trials, values: Values, seed: int) -> States:
@@ -63,20 +64,21 @@ class Prototype(CompiledModel):
 
 
 def _log_similarity(distances: Floats, space: Space, values: Values, varied: Varied) -> Floats:
-    """From (cues, trials, labels) to (sets, trials, labels)."""
+    """From (cues, labels, trials) to (labels, sets, trials). NumPy is slow to sum over a short axis
+    that comes last."""
     c, r = set_table(values, varied, ["c", "r"]).T[:, :, None]
     scales = c**r * attention_weights(space, values, varied)
-    is_city_block, r = (r == 1).all(), r[:, :, None]  # powers of 1 would only cost time
+    is_city_block = (r == 1).all()  # powers of 1 would only cost time
     # A matrix product's last digits would depend on how many trials there are.
     scores = sum(
-        scale[:, None, None] * (gaps if is_city_block else gaps**r)
-        for scale, gaps in zip(scales.T, distances, strict=True)
+        scale[:, None] * (gaps if is_city_block else gaps**r)
+        for scale, gaps in zip(scales.T, distances[:, :, None], strict=True)
     )
     return np.asarray(-(scores if is_city_block else scores ** (1 / r)))
 
 
 def _distances(trials: Trials, *, is_modal: bool) -> Floats:
-    """From each trial's item to each prototype of the trials before it: (cues, trials, labels)."""
+    """From each trial's item to each prototype of the trials before it: (cues, labels, trials)."""
     space, taught = trials.space, trials.label[:, None] == np.arange(trials.n_labels)
     columns = zip(
         space.dimensions.values(), trials.features.T, unit_features(trials).T, strict=True
@@ -89,7 +91,8 @@ def _distances(trials: Trials, *, is_modal: bool) -> Floats:
     ]
     if space.contexts:
         distances.append(_nominal(trials.context, taught, len(space.contexts), is_modal))
-    return np.array(distances) * (np.arange(len(trials)) >= first_informed_trial(trials))[:, None]
+    is_informed = np.arange(len(trials)) >= first_informed_trial(trials)
+    return np.ascontiguousarray(np.transpose(distances, (0, 2, 1)) * is_informed)
 
 
 def _so_far(amounts: Floats) -> Floats:

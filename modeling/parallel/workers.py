@@ -109,11 +109,15 @@ class Workers:
         self._used.add(key)
         if self.cache and (found := self.cache.find(key)):
             return found
-        self._has_pool = True
+        self.use_every_core()
         outcome = Task(function, self, *arguments).perform()
         if self.cache:
             self.cache.keep(key, outcome)
         return outcome
+
+    def use_every_core(self) -> None:
+        """For tasks that are few, but long enough to repay starting processes."""
+        self._has_pool = True
 
     def forget_unused(self) -> None:
         if self.cache:

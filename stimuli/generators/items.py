@@ -4,7 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ...study.design.items import better_answers, items_for
+from ...study.design.items import better_answers, items_for, with_rows
 from ...study.design.phases import Phase
 from ...study.design.schema import Design, Item
 from ...study.design.values import Condition, matches
@@ -22,11 +22,16 @@ class ListedItems(ItemGenerator):
             Exemplar(item.features, item.context, item.label, item.tags, better)
             for item, better in zip(items, better_answers(self.design, items), strict=True)
         ]
+        if len(once) > phase.block:  # a fixed order that runs over several blocks
+            starts = range(0, len(once), phase.block)
+            return itertools.cycle([once[start : start + phase.block] for start in starts])
         return itertools.repeat(once * (phase.block // len(once)))
 
     def shares(self, phase: Phase, conditions: Sequence[Condition]) -> str:
         for condition in conditions:
             items = items_for(self.design, phase, condition)
+            if len(items) > (phase.block or len(items)):
+                return "that came next in the item table"
             counts = Counter((*item.features.values(), item.context) for item in items)
             if len(set(counts.values())) > 1:
                 return "in fixed proportions"
@@ -56,7 +61,7 @@ def _items_as_shown(design: Design, phase: Phase, condition: Condition, seed: in
         rows = _with_shuffled_contexts(
             design.items.rows, condition, random_stream(seed, "contexts")
         )
-        design = design.model_copy(update={"items": design.items.model_copy(update={"rows": rows})})
+        design = with_rows(design, rows)
     return items_for(design, phase, condition)
 
 

@@ -11,6 +11,7 @@ _NOT_PROCEDURE: Any = {
     "name": True,
     "analysis": True,
     "models": True,
+    "optimized": True,
     "exclude": True,
     "online": True,
     "added_columns": True,

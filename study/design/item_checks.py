@@ -74,7 +74,8 @@ def _check_items(
             f"an item of {where} has two labels equally often, so no answer to it can be scored. "
             "Remove the criterion, or change the frequencies.",
         )
-    if phase.block and phase.block % len(items):
+    spans_blocks = phase.order == "fixed" and len(items) % (phase.block or 1) == 0
+    if phase.block and phase.block % len(items) and not spans_blocks:
         sizes = listed(len(items) * times for times in (1, 2, 3))
         yield DesignError(
             f"{place}.block",

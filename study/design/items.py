@@ -1,5 +1,7 @@
 """The item table: a CSV with a row for each stimulus of a design."""
 
+import hashlib
+import json
 import logging
 import math
 from collections import Counter, defaultdict
@@ -54,9 +56,41 @@ def with_items(design: Design, folder: Path) -> Design:
     path = path_in_study(folder, design.items.file)
     wanted = [*design.dimensions, "label"] if len(design.generators) == 1 else ["phase", "label"]
     rows = strictly_first(partial(_read_items, path, design), wanted)
-    design = design.model_copy(update={"items": design.items.model_copy(update={"rows": rows})})
+    design = with_rows(design, rows)
     phases = tuple(_with_length(design, phase) for phase in design.phases)
     return design.model_copy(update={"phases": phases})
+
+
+def with_rows(design: Design, rows: Sequence[Item]) -> Design:
+    assert design.items is not None
+    items = design.items.model_copy(update={"rows": tuple(rows)})
+    return design.model_copy(update={"items": items})
+
+
+def item_columns(design: Design) -> dict[str, list[str]]:
+    """The item table as text, which reads back as the same rows."""
+    assert design.items is not None
+    often = design.items.frequency
+    rows = [
+        {"phase": "|".join(item.phases)}
+        | {factor: item.condition.get(factor, "") for factor in design.factors}
+        | item.tags
+        | {
+            name: str(value).removesuffix(".0" * isinstance(value, float))
+            for name, value in item.features.items()
+        }
+        | ({"context": item.context} if design.contexts else {})
+        | {"label": item.label}
+        | ({often: str(item.times)} if often else {})
+        for item in design.items.rows
+    ]
+    return {name: [row[name] for row in rows] for name in rows[0]}
+
+
+def items_digest(design: Design) -> str:
+    """Changes with any edit to the items or to the way in which they are ordered."""
+    content = [design.items and item_columns(design), [phase.order for phase in design.phases]]
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
 
 
 def _with_length(design: Design, phase: Phase) -> Phase:

@@ -17,7 +17,7 @@ from .schema import DESIGN_FORMAT, Design
 
 _SELF_CONTAINED = {
     *("seed", "shown_labels", "counterbalance", "consent", "questions", "debrief", "timing"),
-    *("display", "feedback", "texts", "online", "analysis", "exclude", "models"),
+    *("display", "feedback", "texts", "online", "analysis", "exclude", "models", "optimized"),
 }
 _NOT_ABOUT_ITEMS = {*_SELF_CONTAINED, "keys", "context_colours", "stimulus"}
 

@@ -31,7 +31,12 @@ from .values import (
 )
 
 DESIGN_FORMAT = 1
-_NOT_IN_A_LOG = {"online", "shared_unit"}  # settings that need no later format
+_NOT_IN_A_LOG = {"online", "shared_unit", "optimized"}  # settings that need no later format
+VARIED = {
+    "labels": "the category structure",
+    "test": "the items of the test",
+    "order": "the order of training",
+}
 ABSENT = "absent"  # the value of an imported feature that was not shown
 
 
@@ -101,6 +106,20 @@ class ExclusionRules(Settings):
     min_second_task_accuracy: Share | None = later(None)
 
 
+class Optimized(Settings):
+    """The record of one run of `sortal optimize`, for the Method. `low` and `high` are the ends of
+    the gain's interval, and `items` is a digest of the items that it chose."""
+
+    varied: Literal["labels", "test", "order"]
+    models: Annotated[Names, Field(min_length=1)]
+    parameters: Names = ()
+    before: Number
+    after: Number
+    low: Number
+    high: Number
+    items: Name
+
+
 class PhaseVersion(NamedTuple):
     """A phase with the settings that it has in some conditions. `place` names it in messages."""
 
@@ -147,6 +166,7 @@ class Design(Settings):
     analysis: AnalysisSettings = AnalysisSettings()
     exclude: ExclusionRules = ExclusionRules()
     models: dict[str, dict[str, Number | str]] = {}
+    optimized: tuple[Optimized, ...] = later(())
 
     @property
     def generators(self) -> list[str]:

@@ -210,8 +210,7 @@ def creating(target: Path) -> Iterator[Path]:
         stack.enter_context(holding(hidden / "lock", f"{target} is being written.", seconds=0.5))
         try:
             Transaction(home, pending).recover()
-            if target.is_file() or any(path != hidden for path in target.glob("*")):
-                raise already_there(target)
+            require_new(target)
             yield draft
             transaction = Transaction(home, pending)
             # What makes a folder look whole goes in last.
@@ -225,5 +224,11 @@ def creating(target: Path) -> Iterator[Path]:
                 shutil.rmtree(hidden, ignore_errors=True)
 
 
+def require_new(target: Path) -> None:
+    """It may be an empty folder, or hold only what an interrupted `creating` left."""
+    if target.is_file() or any(not path.name.endswith(PENDING) for path in target.glob("*")):
+        raise already_there(target)
+
+
 def already_there(path: Path) -> SortalError:
-    return SortalError(f"{path} exists already, and an export replaces nothing. Name a new one.")
+    return SortalError(f"{path} exists already, and nothing is replaced. Name a new one.")

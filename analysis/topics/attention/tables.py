@@ -28,8 +28,7 @@ def measure(analysis: Analysis, workers: Workers) -> Shares | None:
     fitted = analysis.measured(model_fits.measure)
     by_name = {fits[0].setup.name: fits for fits in fitted.by_model if fits}
     for name in fitted.comparison["model"]:
-        setup = by_name[name][0].setup
-        if not (setup.source_digest or setup.model.learns_attention):
+        if not by_name[name][0].setup.learns_attention:
             continue
         cases = [(fit.run, fit.at_estimates) for fit in by_name[name] if fit.outcome.result]
         states = {

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ....study.design.schema import Design
-from ....study.errors import counted
+from ....study.errors import counted, series
 from ...figures.chart import MOST_LINES, Chart, line
 from ...fitting.names import model_label, model_title
+from ...fitting.runs import in_words
 from ...reporting.document import Finding, Folded, ReportTable, Section, Text
 from ...reporting.formats import number
 from ...reporting.sentences import interval, quoted, too_few
@@ -37,7 +38,8 @@ _MEASURES = {
 def describe(found: FittedResponses, design: Design) -> Iterator[Section]:
     method = [_METHODS[kind] for kind in found.kinds]
     method.append("One set of a model's parameters served all of a participant's responses.")
-    section = Section("Responses beside the choice", [Text(" ".join(method))], method=method)
+    title = f"Fits to {series(map(in_words, found.kinds))}"
+    section = Section(title, [Text(" ".join(method))], method=method)
     if found.n_untimed:
         section.warn(f"The fits leave out {counted(found.n_untimed, 'choice')} without a time.")
     if found.n_untaught:
@@ -124,5 +126,5 @@ def _add_items(section: Section, kind: str, items: pd.DataFrame, model: str) -> 
     figure = Chart(name, caption, "scatters", data | {"y_label": "Observed"})
     section.blocks += [figure, Folded(f"{measure}, by item", [ReportTable(name, caption, items)])]
     if kind != "rt":
-        section.findings.append(Finding(f"The fit to {kind} is shown in", [figure]))
+        section.findings.append(Finding(f"The fit to the {in_words(kind)} is shown in", [figure]))
         section.exhibits.append(figure)

@@ -77,7 +77,7 @@ def _method(plan: FitPlan, design: Design) -> Iterator[str]:
         "Each participant was fitted by maximum likelihood, from at least "
         f"{counted(plan.options.starts, 'start')}, with "
         f"{series(map(_model_in_words, plan.setups))}, and missed responses were left out of "
-        "these fits."
+        f"these fits{' unless they had a deadline' * plan.options.rt}."
     )
     if design.repeated:
         yield "Models started each of a participant's problems afresh."

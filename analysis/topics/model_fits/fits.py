@@ -67,10 +67,7 @@ def measure(analysis: Analysis, workers: Workers) -> ModelFits:
     comparison = with_evidence(comparison_table(fits), populations)
     has_training = any(len(answers_in(run, "training", options.responses).rows) for run in runs)
     responses = described("transfer" if scored == "both" and not has_training else scored)
-    if options.responses:
-        responses += f" responses, with their {series(map(in_words, options.responses))},"
-    else:
-        responses += " responses"
+    responses = series([f"{responses} responses", *map(in_words, options.responses)])
     at_chance = held_at_chance(setups, runs)
     unlike = differences(setups, Space.of(design))
     return ModelFits(

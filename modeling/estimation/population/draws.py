@@ -41,7 +41,10 @@ class Mixture(NamedTuple):
         return np.asarray(highest + np.log(np.exp(densities - highest).sum(axis=0)))
 
     def sample(self, rng: np.random.Generator) -> Floats:
-        scores = ndtri(even_units(int(self.counts.sum()), self.means.shape[1], rng))
+        return self.placed(ndtri(even_units(int(self.counts.sum()), self.means.shape[1], rng)))
+
+    def placed(self, scores: Floats) -> Floats:
+        """The draws that these standard normal ones become."""
         parts = np.split(scores, self.counts.cumsum()[:-1])
         components = zip(parts, self.means, self.roots, strict=True)
         return np.concatenate([mean + part @ root.T for part, mean, root in components])

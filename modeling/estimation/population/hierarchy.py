@@ -54,9 +54,28 @@ class Hierarchy:
         constant = np.log(self.prior_sd * math.sqrt(2 * math.pi)).sum()
         return np.asarray(-0.5 * (scores**2).sum(axis=1) - constant)
 
+    def weighted_states(
+        self, centre: Floats, shape: Floats, rng: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """States from a t, with the log weights that make them a sample of the prior."""
+        if len(centre) == 0:
+            return centre[None], np.zeros(1)
+        states, proposal = _from_t(centre, shape, rng)
+        return states, self.log_prior(states) - proposal
+
     def first_guide(self) -> Guide:
         k = len(self.has_population)
         return Guide(np.zeros(k), np.ones(k), None)
+
+
+def _from_t(centre: Floats, shape: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """States, and their log density."""
+    from scipy.stats import multivariate_t
+
+    units = even_units(_STATES_AT_ONCE, len(centre) + 1, rng)
+    scores = ndtri(units[:, :-1]) * np.sqrt(_T_DF / chdtri(_T_DF, units[:, -1:]))
+    states = centre + scores @ np.linalg.cholesky(shape).T
+    return states, np.asarray(multivariate_t.logpdf(states, centre, shape, _T_DF))
 
 
 class Integrator:
@@ -125,16 +144,11 @@ class Integrator:
         self, peak: Floats, covariance: Floats, rng: np.random.Generator
     ) -> StatePosterior:
         """By importance sampling, from a t that the first batches move onto the posterior."""
-        from scipy.stats import multivariate_t
-
         if len(peak) == 0:
             return StatePosterior(peak[None], np.ones(1), float(self.log_posterior(peak[None])[0]))
 
         def batch(centre: Floats, shape: Floats) -> tuple[Floats, Floats]:
-            units = even_units(_STATES_AT_ONCE, len(peak) + 1, rng)
-            scores = ndtri(units[:, :-1]) * np.sqrt(_T_DF / chdtri(_T_DF, units[:, -1:]))
-            states = centre + scores @ np.linalg.cholesky(shape).T
-            proposal = multivariate_t.logpdf(states, centre, shape, _T_DF)
+            states, proposal = _from_t(centre, shape, rng)
             return states, self.log_posterior(states) - proposal
 
         centre, shape = peak, covariance

@@ -7,6 +7,7 @@ import json
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -18,14 +19,14 @@ from ...recent import Recent
 from ...trials import Space, Trials
 from .clusters import Items
 from .diagnostics import GOOD_R_HAT, LEAST_EFFECTIVE_SIZE, adjusted_rand_index
-from .gibbs import Samples, mean_beliefs, sample_partitions
-from .ladder import ladder_beliefs
+from .gibbs import Samples, mean_beliefs, sample_partitions, weighted_beliefs
+from .ladder import sample_ladder
 from .priors import ClusterPrior, can_set_scale, gamma_rate, training_stimuli, trial_rows
 
 logger = logging.getLogger("sortal.task")
 
 T = TypeVar("T")
-_RECENT = Recent(128)
+_RECENT, _LADDER_SIZE = Recent(256), 8
 
 
 @dataclass(frozen=True)
@@ -43,16 +44,19 @@ class ProbeSet:
         prior = ClusterPrior.of(self.space, values, self.scale, len(self.training))
         return prior, prior.items(self.training), prior.items(self.probes)
 
-    def shared(self, compute: Callable[[], T], values: Values, *purpose: object) -> T:
-        """People who saw the same items share one computation, whose seed is the same too."""
+    def shared(
+        self, compute: Callable[[], T], values: Values, *purpose: object, size: int = 1
+    ) -> T:
+        """People who were taught the same items share one computation, whose seed is the same too.
+        If it depends on the probes, they must be in the `purpose`."""
         relevant = {k: v for k, v in values.items() if k not in ("determinism", "lapse")}
-        arrays = (self.training, self.scale, self.probes)
+        arrays = (self.training, self.scale)
         key = (
             json.dumps([relevant, purpose], sort_keys=True),
             repr(self.space),
             *(array.tobytes() for array in arrays),
         )
-        return _RECENT.get(key, compute)
+        return _RECENT.get(key, compute, size)
 
 
 def probe_sets(trials: Trials) -> Iterator[ProbeSet]:
@@ -81,7 +85,7 @@ def _posterior(probing: ProbeSet, values: Values, seed: int) -> tuple[Floats, di
         samples = sample_partitions(prior, items, values, seed)
         return mean_beliefs(prior, items, probes, samples), _summary(samples, probing, values)
 
-    return probing.shared(compute, values, seed)
+    return probing.shared(compute, values, seed, probing.probes.tolist())
 
 
 def _summary(samples: Samples, probing: ProbeSet, values: Values) -> dict[str, float]:
@@ -126,9 +130,14 @@ def batch_beliefs_along_gamma(
     for probing in probe_sets(trials):
 
         def compute(probing: ProbeSet = probing) -> tuple[Floats, float]:
-            return ladder_beliefs(*probing.unpack(values), values, seed, grid)
+            prior, items, probes = probing.unpack(values)
+            # A search for test items tries many probes after the same training.
+            sample = partial(sample_ladder, prior, items, values, seed, grid)
+            ladder = probing.shared(sample, values, seed, list(grid), size=_LADDER_SIZE)
+            return weighted_beliefs(prior, items, probes, *ladder[:3]), ladder.effective_size
 
-        by_probe, effective_size = probing.shared(compute, values, seed, list(grid))
+        purpose = seed, list(grid), probing.probes.tolist()
+        by_probe, effective_size = probing.shared(compute, values, *purpose)
         if effective_size < LEAST_EFFECTIVE_SIZE:
             logger.warning(
                 f"Some γ rests on fewer than {LEAST_EFFECTIVE_SIZE} effective samples. "

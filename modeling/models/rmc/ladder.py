@@ -7,6 +7,7 @@ combined by the multistate estimator (reverse logistic regression, or MBAR).
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
@@ -17,21 +18,24 @@ from ...model import Values
 from .clusters import Items
 from .diagnostics import tally
 from .equations import CONTEXT, LABEL
-from .gibbs import sample_partitions, weighted_beliefs
+from .gibbs import sample_partitions
 from .priors import ClusterPrior
 
 _RUNGS_PER_DECADE = 1.4
 
 
-def ladder_beliefs(
-    prior: ClusterPrior,
-    items: Items,
-    probes: Items,
-    values: Values,
-    seed: int,
-    grid: Sequence[float],
-) -> tuple[Floats, float]:
-    """P(label), shaped (grid, probes, labels), and the least effective number of samples."""
+class Ladder(NamedTuple):
+    """Partitions, with their weights at each γ of a grid."""
+
+    partitions: Ints
+    gammas: Floats  # (partitions, grid)
+    weights: Floats  # the same
+    effective_size: float  # the least over the grid
+
+
+def sample_ladder(
+    prior: ClusterPrior, items: Items, values: Values, seed: int, grid: Sequence[float]
+) -> Ladder:
     decades = math.log10(max(grid) / min(grid))
     rungs = np.geomspace(min(grid), max(grid), 1 + math.ceil(_RUNGS_PER_DECADE * decades))
     # Each γ draws on several rungs, so together they need only twice the usual samples.
@@ -53,8 +57,7 @@ def ladder_beliefs(
     weights /= weights.max(axis=0)
     effective = (copies @ weights) ** 2 / (copies @ weights**2)
     gammas = np.tile(grid, (len(partitions), 1))
-    beliefs = weighted_beliefs(prior, items, probes, partitions, gammas, weights * copies[:, None])
-    return beliefs, float(effective.min())
+    return Ladder(partitions, gammas, weights * copies[:, None], float(effective.min()))
 
 
 def _distinct(partitions: Ints) -> tuple[Ints, Floats]:
