@@ -42,8 +42,7 @@ class Optimization:
 
     improved: whether the new study has a new design. If not, it is a copy of the first.
     gains: the score `before` and `after`, and the `gain` with its 95% interval from `low` to
-    `high`.
-        The first row is for typical `people`, and the others test how far the gain holds.
+        `high`. The first row is for typical `people`, and the others test how far the gain holds.
     notes: the conclusions, and what to check before running the study.
     report: the path of the page that explains it.
     """
