@@ -198,7 +198,7 @@ def _as_arrays(
 def taught_items(trials: Trials) -> TrainingItems:
     """The items that these trials teach."""
     rows = np.column_stack([trials.features, trials.context])[trials.label >= 0] + 0.0  # no -0.0
-    distinct = rows[np.sort(np.unique(rows, axis=0, return_index=True)[1])]
+    distinct = np.reshape([*dict.fromkeys(map(tuple, rows.tolist()))], (-1, rows.shape[1]))
     return TrainingItems(distinct[:, :-1], distinct[:, -1].astype(np.int64))
 
 

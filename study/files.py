@@ -34,7 +34,8 @@ def read_bytes(path: Path) -> bytes:
 
 def decoded(data: bytes, path: Path, encoding: str | None = None) -> tuple[str, list[str]]:
     """A file's text, and a notice if it had to be guessed and is not UTF-8."""
-    found = encoding or chardet.detect(data, max_bytes=MOST_BYTES)["encoding"]
+    in_use = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+    found = encoding or chardet.detect(data, encoding_era=in_use, max_bytes=MOST_BYTES)["encoding"]
     try:
         text = data.decode(found or "utf-8")
     except (UnicodeError, LookupError):

@@ -1,7 +1,10 @@
+import gc
 import shutil
+from functools import cache
 from importlib.util import find_spec
 
 import pytest
+import typer.main
 from helpers import Ran, leave_figures_blank, study_from, unavailable
 from hypothesis import settings
 from lab import virtual_screen
@@ -11,6 +14,10 @@ from sound_card import virtual_sound_card
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+# A user's process runs one command, and this one thousands. They can share one parser.
+typer.main.get_command = cache(typer.main.get_command)
+gc.set_threshold(20_000)  # as the command does, whichever test comes first
 
 
 @pytest.fixture

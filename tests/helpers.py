@@ -63,7 +63,8 @@ def edit(folder, changes):
 
 
 def study_from(template, folder, changes=None):
-    return edit(new_study(template, folder), changes or {})
+    study = new_study(template, folder)
+    return edit(study, changes) if changes else study
 
 
 def rows_of(path):

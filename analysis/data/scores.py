@@ -69,11 +69,13 @@ def mean_over_people(rows: pd.DataFrame, by: Sequence[str], column: str = "score
     """For each level of `by`: the `n`, `mean` and `sd` of people's own means, and the 95% interval
     from `low` to `high`. Each person counts once, however many rows they have."""
     people = rows.groupby([*by, rows.index], observed=True)[column].mean()
-    table = people.groupby(level=[*by], observed=True).agg(n="count", mean="mean", sd="std")
-    t = stdtrit(np.maximum(table["n"] - 1, 1), 1 - ALPHA / 2)
-    half_width = (t * table["sd"] / np.sqrt(table["n"])).fillna(0)
-    table["low"], table["high"] = table["mean"] - half_width, table["mean"] + half_width
-    return pd.DataFrame(table)
+    cells = people.groupby(level=[*by], observed=True)
+    counts = cells.count()
+    n, mean, sd = counts.to_numpy(), cells.mean().to_numpy(), cells.std().to_numpy()
+    t = stdtrit(np.maximum(n - 1, 1), 1 - ALPHA / 2)
+    half_width = np.where(n > 1, t * sd / np.sqrt(np.maximum(n, 1)), 0)
+    ends = {"low": mean - half_width, "high": mean + half_width}
+    return pd.DataFrame({"n": n, "mean": mean, "sd": sd, **ends}, counts.index)
 
 
 def curve_along(rows: pd.DataFrame, column: str) -> pd.DataFrame:

@@ -150,8 +150,8 @@ def _estimate_rows(setup: Setup, fits: Sequence[Fitted], shrunk: bool) -> list[R
 def by_person(fits: pd.DataFrame, column: str) -> pd.DataFrame:
     """A row for each person and a column for each model. It sums the runs that every model fitted,
     so that all cover the same trials."""
-    failed = fits["log_likelihood"].isna().groupby(level=0).transform("any")
-    values = fits[~failed].astype({column: float}).groupby(["participant", "model"])[column]
+    failed = fits.index.isin(fits.index[fits["log_likelihood"].isna()])
+    values = fits[column].astype(float).mask(failed).groupby([fits["participant"], fits["model"]])
     return values.sum(min_count=1).unstack().reindex(columns=fits["model"].unique()).dropna()
 
 

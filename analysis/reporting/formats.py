@@ -128,7 +128,7 @@ def _formatted_rows(
     """Which columns are numeric, and every cell as text."""
     numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes]
     names = ["" if is_verbatim else name for name in frame.columns]
-    rows = frame.itertuples(index=False, name=None)
+    rows = frame.to_numpy(object).tolist()
     return numeric, [list(map(_cell, names, row)) for row in rows]
 
 
@@ -146,8 +146,12 @@ def corrected_for_sphericity(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _with_models_in_words(frame: pd.DataFrame) -> pd.DataFrame:
     """A name with settings, such as `gcm:recency=yes`, is for typing and not for reading."""
-    names = frame.filter(["model", "true_model"])
-    return frame.assign(**names.map(lambda name: model_label(name) if ":" in name else name))
+    in_words = {
+        column: [model_label(name) if ":" in name else name for name in frame[column]]
+        for column in ("model", "true_model")
+        if column in frame
+    }
+    return frame.assign(**in_words) if in_words else frame
 
 
 def printed(

@@ -22,6 +22,7 @@ from sortal.analysis.planning.simulated_choices import (
 )
 from sortal.analysis.reporting.document import Text, blocks_in
 from sortal.experiment.planning import plan_trials
+from sortal.modeling import compiled
 from sortal.modeling.estimation.likelihood import Answers
 from sortal.modeling.estimation.population.fitting import fit_population
 from sortal.modeling.parallel.workers import Workers
@@ -48,6 +49,7 @@ def brief(tmp_path, monkeypatch):
     """A short 5-4 study, and a search that is judged on fewer draws."""
     monkeypatch.setattr(search, "JUDGING_ORDERS", dict.fromkeys(search.JUDGING_ORDERS, 5))
     monkeypatch.setattr(search, "_FINAL_ORDERS", 2)
+    monkeypatch.setenv("NUMBA_CACHE_DIR", compiled._cache_folder(""))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     return study_from("five-four", tmp_path / "first", SHORT)
 
@@ -209,16 +211,27 @@ def test_a_users_copy_of_a_model_gives_half_and_no_gain(brief, tmp_path):
         assert (tmp_path / "second" / name).read_bytes() == (brief / name).read_bytes()
 
 
+# A process that was started in the background inherits a deaf ear to Ctrl-C.
+INTERRUPTIBLE = """
+import signal, sortal.cli
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sortal.cli.main()
+"""
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
 def test_an_interrupted_search_writes_nothing_and_goes_on_to_the_same_design(brief, tmp_path):
     second, searches = tmp_path / "second", tmp_path / "cache" / "sortal" / "searches"
     flags = ["--model", "guess", "--model", "rule", "--jobs", "1", "--rounds", "900"]
-    command = [sys.executable, "-m", "sortal.cli", "optimize", brief, second, *flags]
+    command = [sys.executable, "-c", INTERRUPTIBLE, "optimize", brief, second, *flags]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        wait_for(lambda: len(list(searches.rglob("*.json"))) > 30)
-        process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.communicate()[1] and process.returncode
+        try:
+            wait_for(lambda: len(list(searches.rglob("*.json"))) > 30)
+            process.send_signal(signal.SIGINT)
+            assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode
+        finally:
+            process.kill()
     assert not second.exists()
     kept = {path: path.stat().st_mtime_ns for path in searches.rglob("*.json")}
     performed, perform = [], search.Task.perform

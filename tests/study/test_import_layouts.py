@@ -175,8 +175,8 @@ def test_unicode_is_read_rightly_and_a_guess_is_never_silent(encoding):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
 def test_western_words_are_read_rightly(encoding):
     """A short Windows-1252 file is still misread if one of the `unsure` is its only accent."""
-    unsure = () if encoding == "cp1252" else ("Zoë", "año", "naïve", "weiß", "Åsa")
-    for word in ("früh", "blå", "café", "não", "45°", "£5", *unsure):
+    unsure = () if encoding == "cp1252" else ("Zoë", "año", "naïve", "weiß")
+    for word in ("früh", "blå", "café", "não", "Åsa", "45°", "£5", *unsure):
         table = pd.DataFrame({"id": range(30), "shape": [word, "plain"] * 15})
         for text in (table.to_csv(), table[:3].to_csv()):
             assert decoded(text.encode(encoding), FILES)[0] == text
