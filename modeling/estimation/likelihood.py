@@ -1,6 +1,7 @@
 """One person's likelihood, as a function on the unit cube of the free parameters."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -43,6 +44,12 @@ class Likelihood:
     def is_coarse(self) -> bool:
         """Whether it rests on a grid so sparse that it may have peaks which the model lacks."""
         return self._coarse is not None
+
+    def of(self, responses: Responses) -> "Likelihood":
+        """The same for a part of the responses, without running a sampler again."""
+        narrowed = copy(self)
+        narrowed._responses = responses
+        return narrowed
 
     def values_at(self, point: Sequence[float]) -> dict[str, float]:
         free = zip(self._setup.free, point, strict=True)

@@ -80,14 +80,14 @@ def fit_person(
     learnt, maximum, mc_error = _evaluate(fitted, trials, responses, rows, seed)
     predictions, expected = responses.predicted(learnt, fitted.values, setup.responses)
 
-    earlier, later = np.split(rows, [math.ceil(TRAINING_SHARE * len(rows))])
+    earlier, later = responses.divided(rows, TRAINING_SHARE)
     held_out = None
-    if hold_out and len(later) and len(earlier) > len(setup.free):
+    if hold_out and later.counts.any() and earlier.counts.sum() > len(setup.free):
         point: list[float] = []
         if setup.free:  # searched afresh: the full fit has seen the later trials
             fewer = math.ceil(starts / (4 if setup.model.has_many_peaks else 2))
-            point = likelihood.peaks(earlier, fewer)[0].point
-        held_out = likelihood(point, later)
+            point = likelihood.of(earlier).peaks(np.flatnonzero(earlier.counts), fewer)[0].point
+        held_out = likelihood.of(later)(point, rows)
     return Fit(
         n_trials=n_responses,
         log_likelihood=maximum,
@@ -102,7 +102,7 @@ def fit_person(
         log_evidence=posterior.log_evidence if posterior else maximum,
         interval_ess=posterior.effective_size if posterior else None,
         held_out=held_out,
-        n_held_out=0 if held_out is None else int(responses.counts[later].sum()),
+        n_held_out=0 if held_out is None else int(later.counts.sum()),
         predictions=predictions.tolist(),
         expected={kind: by_trial.tolist() for kind, by_trial in expected.items()},
         rates=responses.rates(learnt, fitted.values).tolist() if responses.times else [],

@@ -4,6 +4,7 @@
 the log of its similarities for each of the judgements' probes.
 """
 
+import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from ...study.seeds import draw_labels
-from ..compiled import Floats, Ints
+from ..compiled import Floats, Ints, Mask
 from ..model import Parameter, Values, Varied
 from ..trials import Probes
 from .choice import LEAST_PROBABILITY, RESPONSE_RULES, log_likelihoods, response_probabilities
@@ -46,13 +47,37 @@ class Responses:
         judgements = tuple(judged for judged in self.judgements if judged.kind in kinds)
         return Responses(self.choices, self.times if TIMES in kinds else None, judgements)
 
+    def divided(self, rows: Ints, share: float) -> tuple["Responses", "Responses"]:
+        """The first `share` of the responses on these rows, and the rest. Each kind is divided
+        by itself, so that one which comes only at the end is in both parts."""
+
+        def parts(is_given: Mask) -> tuple[Mask, Mask]:
+            is_early = is_given.cumsum() <= math.ceil(share * is_given.sum())
+            return is_given & is_early, is_given & ~is_early
+
+        def keeping(is_chosen: Mask, *are_judged: Mask) -> "Responses":
+            times = self.times and replace(
+                self.times, deadlines=np.where(is_chosen, self.times.deadlines, np.nan)
+            )
+            judgements = (
+                replace(judged, given=np.where(is_kept, judged.given, -1))
+                for judged, is_kept in zip(self.judgements, are_judged, strict=True)
+            )
+            return Responses(np.where(is_chosen, self.choices, -1), times, tuple(judgements))
+
+        is_wanted = np.isin(np.arange(len(self.choices)), rows)
+        of_choices = parts(is_wanted & self._is_scored)
+        of_judgements = (parts(is_wanted[one.rows] & (one.given >= 0)) for one in self.judgements)
+        earlier, later = zip(of_choices, *of_judgements, strict=True)
+        return keeping(*earlier), keeping(*later)
+
     @cached_property
     def probes(self) -> Probes | None:
         parts = zip(*(judged.probes for judged in self.judgements), strict=True)
         return Probes(*map(np.concatenate, parts)) if self.judgements else None
 
     @cached_property
-    def _is_scored(self) -> Ints:
+    def _is_scored(self) -> Mask:
         """With times, a choice needs its time, and a miss counts if it had a deadline."""
         if self.times is None:
             return np.asarray(self.choices >= 0)

@@ -95,6 +95,8 @@ def test_one_set_of_parameters_serves_choices_and_recognition():
     data = simulate_dataset("recognition", 6, model="gcm", values={"c": 12}, jobs=1)
     results = fit(data, [FIXED_GCM, "guess"], also="recognition", **QUICK)
     assert set(results.fits["n_trials"]) == {96 + 2 * 24}
+    # Recognition comes last, and only its own last quarter is held out.
+    assert set(results.fits["n_held_out"]) == {(96 + 24) // 4 + 24 // 4}
     assert results.fits.groupby("model")["n_free"].first().to_dict() == {FIXED_GCM: 5, "guess": 2}
     rows = results.predictions.query("model == @FIXED_GCM and participant == 'sim001'")
     tested = rows[rows["phase"] == "test"]

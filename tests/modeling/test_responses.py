@@ -78,6 +78,8 @@ def test_a_miss_counts_only_if_it_had_a_deadline_and_a_choice_only_with_its_time
     times = Times(np.array([0.5, np.nan, np.nan, np.nan]), np.array([1, 1, np.inf, 1]))
     responses, beliefs = Responses(np.array([0, -1, -1, 1]), times), np.tile([0.7, 0.3], (4, 1))
     assert responses.counts.tolist() == [1, 1, 0, 0]
+    halves = responses.divided(np.arange(4), 0.5)
+    assert [half.counts.tolist() for half in halves] == [[1, 0, 0, 0], [0, 1, 0, 0]]
     first, second = (Race.of(beliefs[:1], np.array([row]), USUAL) for row in (0, 1))
     values = USUAL | {"determinism": 1, "lapse": 0}
     assert responses.log_likelihood(beliefs, np.arange(4), values) == pytest.approx(
