@@ -81,7 +81,7 @@ def partitioning(folder: Path) -> None:
         print(pd.crosstab(is_low, found["context_class"], rownames=["γ < 1"], normalize="index"))
 
 
-def six_types(folder: Path, model: str = "delta", parameter: str = "rate") -> None:
+def six_types(folder: Path, model: str = "configural", parameter: str = "rate") -> None:
     first, second = new_study("shj", folder / "first"), folder / "second"
     print(*optimize(first, second, [model], parameters=[parameter]).notes, sep="\n")
     for study in (first, second):

@@ -31,9 +31,7 @@ _SLACK = 0.01  # of an accuracy
 
 
 class Judgement(NamedTuple):
-    gains: (
-        pd.DataFrame
-    )  # for each kind of people: `before`, `after`, and the gain with its interval
+    gains: pd.DataFrame  # by kind of people: `before`, `after`, and the gain with its interval
     before: Score  # with typical people
     after: Score
     obstacle: str  # why the new design is not taken; empty if it is
