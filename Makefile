@@ -27,7 +27,8 @@ quick: .venv/dev.done
 faults: .venv/dev.done
 	SORTAL_FULL_SWEEPS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 \
 		tests/cli/test_all_or_nothing.py tests/experiment tests/analysis/test_papers.py \
-		tests/analysis/test_recognition.py tests/analysis/test_scaling.py
+		tests/analysis/test_findings.py tests/analysis/test_recognition.py \
+		tests/analysis/test_scaling.py
 
 check: .venv/dev.done
 	$(BIN)/ruff check .

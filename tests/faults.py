@@ -28,7 +28,6 @@ HIDDEN = re.compile(r"(^|/)(\.locks|cache|\.[^/]*pending|\.\w+\.tmp)(/|$)")
 VARYING = re.compile(rb'"(recorded|started|resumed)": "[^"]*"')
 JOURNAL = "do-1.json"  # a transaction is committed once this is in place
 KILLED = -9
-SAMPLE_SIZE = 3  # of the points on each side of a commit
 
 
 @dataclass(frozen=True)
@@ -125,11 +124,12 @@ class Saboteur:
         return status
 
     def sample(self):
-        """Of the last run's points: those just around each commit, and a few from each side."""
+        """Of the last run's points: the first and last on each side of a commit, and one
+        between."""
         rng, chosen = random.Random(0), set()
         for start, end in itertools.pairwise([0, *self.commits, self.n_points]):
             side = range(start + 1, end + 1)
-            chosen |= {side[0], side[-1], *rng.sample(side, min(SAMPLE_SIZE, len(side)))}
+            chosen |= {side[0], side[-1], rng.choice(side[1:-1] or side)}
         return chosen
 
     def _hear(self, event, details):

@@ -36,7 +36,7 @@ def study(tmp_path_factory):
     ):
         with pytest.raises(SystemExit, match="0"):
             main([arguments[0], str(folder), *arguments[1:]])
-    fit(folder, ["rmc", "guess"], values={"alpha": 2}, jobs=1)
+    fit(folder, ["rmc", "guess"], values={"alpha": 2, "particles": 4, "chains": 2}, jobs=1)
     return folder
 
 

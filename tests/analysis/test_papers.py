@@ -3,6 +3,7 @@
 import pytest
 from helpers import FULL_SWEEPS, real_data
 from sortal.analysis import reproduce
+from sortal.analysis.papers import navarro
 from sortal.analysis.papers.classics.effects import EFFECTS
 from sortal.analysis.planning.difficulty import observer_ttcs
 from test_report import check_in_browser
@@ -10,9 +11,10 @@ from test_report import check_in_browser
 
 @pytest.fixture
 def small_illustrations(monkeypatch):
-    """Shrinks the two simulations that no verdict rests on, unless SORTAL_FULL_SWEEPS is set."""
+    """Shrinks the simulations that no verdict rests on, unless SORTAL_FULL_SWEEPS is set."""
     if not FULL_SWEEPS:
         monkeypatch.setattr("sortal.analysis.papers.classics.table.N_POINTS", 2)
+        monkeypatch.setattr(navarro, "_GAMMAS", (2, 3, 4.5, 7))  # those around the tie
         monkeypatch.setattr(
             "sortal.analysis.papers.kittur.observer_ttcs",
             lambda design, observers, workers, _: observer_ttcs(design, observers, workers, 4),
