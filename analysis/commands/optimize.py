@@ -87,9 +87,8 @@ def optimize(
     study, target = Study(folder), Path(target)
     design = study.design
     _check(study, target, vary, rounds, models)
-    names = [models] if isinstance(models, str) else list(map(str, models))
     named = names_in(parameters) if isinstance(parameters, str) else tuple(parameters)
-    goal = Goal(tuple(rival_setups(design, names)), named, min_accuracy)
+    goal = Goal(tuple(rival_setups(design, models)), named, min_accuracy)
     goal.check()
     checked_appearance(design, study.folder)
     checked_images(design, study.folder)

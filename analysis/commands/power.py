@@ -95,8 +95,7 @@ def power(
             raise SortalError("--model compares models, and needs no cells. Run the two apart.")
         _check_sizes(sizes, simulations)
         with Workers(jobs, scheduler, cache_of(study)) as workers:
-            names = [models] if isinstance(models, str) else list(map(str, models))
-            return _of_models(study, names, sorted(set(sizes)), simulations, seed, workers)
+            return _of_models(study, models, sorted(set(sizes)), simulations, seed, workers)
     phase = criterion_phase(version.phase for version in design.versions())
     stated, by_test = split_cells(design, cells or {})
     _check(design, phase, measure, sizes, simulations, bool(stated), bool(pilot), bool(by_test))

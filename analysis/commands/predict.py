@@ -68,7 +68,8 @@ def predict(
     if isinstance(source, Study) and design.runnable and not source.records() and not fitted:
         set_up(design, [model], values)
         logger.info("There are no participants yet, so this is a planned session of each group.")
-        table = predict(planned_people(design), model, values=values, states=states, seed=seed)
+        people = planned_people(design)
+        table = predict(people, model, values=values, states=states, seed=seed, jobs=jobs)
         planned = (name for name in table if name not in _UNANSWERED and table[name].notna().any())
         return table[list(planned)].drop(columns=["interrupted"], errors="ignore")
     if fitted and seed is not None:

@@ -49,7 +49,7 @@ def rival_setups(design: Design, models: Sequence[str]) -> list[Setup]:
     if not any(phase.only_classifies for phase in design.main_phases):
         raise SortalError(f"Models cannot be compared here: {NO_CHOICES}.")
     check_model_tables(design)
-    names = model_names(design, models)
+    names = model_names(design, [models] if isinstance(models, str) else list(map(str, models)))
     n_trials = max(
         sum(phase.max_trials or 0 for phase in design.phases_in(condition))
         for condition in design.conditions

@@ -1,7 +1,7 @@
 """The report's methods, written from the design that the sessions ran with."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -204,16 +204,18 @@ def _stimuli(design: Design, folder: Path) -> Iterator[str]:
         yield from filter(None, [generator_of(design).method()])
 
 
+def aim_of_search(models: Iterable[str], parameters: Sequence[str]) -> str:
+    titles = series(map(model_title, models))
+    return f"estimate {series(parameters)} of {titles}" if parameters else f"tell {titles} apart"
+
+
 def how_chosen(design: Design) -> Iterator[str]:
     """What any searches did. It is in the past tense in a pre-registration too."""
     for found in design.optimized:
-        titles, shown = (
-            series(map(model_title, found.models)),
-            number if found.parameters else "{:.1%}".format,
-        )
-        aim, measure = f"tell {titles} apart", "the share of simulated people whose own model won"
+        aim = aim_of_search(found.models, found.parameters)
+        shown = number if found.parameters else "{:.1%}".format
+        measure = "the share of simulated people whose own model won"
         if found.parameters:
-            aim = f"estimate {series(found.parameters)} of {titles}"
             measure = "the correlation of true and estimated values"
         yield (
             f"A search by simulation chose {VARIED[found.varied]}, to "

@@ -72,9 +72,8 @@ class SimulatedParticipant(MemoryRecorder, SimulatedMind):
         if trial.role and trial.answer:
             return trial.answer
         if trial.asked == RATING:
-            at_random = str(
-                self.rng.choice(options)
-            )  # always drawn, so that no choice depends on it
+            # It is always drawn, so that no later choice depends on whether it is used.
+            at_random = str(self.rng.choice(options))
             if trial.role:
                 return at_random
             phase = self._under_way(trial)

@@ -12,6 +12,7 @@ from ....study.tables.table import free_name
 from ...fitting.names import model_title
 from ...reporting.document import Block, Finding, ReportTable, Section, Text, folded_if_long
 from ...reporting.formats import number
+from ...reporting.methods import aim_of_search
 from ...reporting.sentences import Row
 from ..disagreement_section import prediction_blocks
 from ..model_power_sheet import typical_ranges
@@ -92,12 +93,8 @@ def search_sections(
     predictions: Sequence[pd.DataFrame],
 ) -> list[Section]:
     """`predictions` are for the first design and, if it is taken, the new one."""
-    old, titles = variation.original, series(model_title(setup.name) for setup in goal.setups)
-    aim = (
-        f"estimate {series(goal.parameters)} of {titles}"
-        if goal.parameters
-        else f"tell {titles} apart"
-    )
+    old = variation.original
+    aim = aim_of_search((setup.name for setup in goal.setups), goal.parameters)
     about = (
         f"The search varied {VARIED[variation.name]}, to {aim}. It scored the whole session, with "
         "any criterion, and allowed no design a longer one. The design that it found was then "
