@@ -19,23 +19,23 @@ _ASSETS = ("figures/*.svg", "figures/*.pdf", "figures/*.png", "tables/*.csv", "t
 
 def csv_text(table: pd.DataFrame) -> str:
     """The table as CSV, with any text that a spreadsheet would run as a formula made harmless."""
-    safe = table.rename(columns=escaped)
-    for name in safe.columns:
-        if not pd.api.types.is_numeric_dtype(safe[name]):
-            texts = (cell for cell in safe[name].unique() if isinstance(cell, str))
+    safe = table.copy(deep=False)
+    for name, kind in table.dtypes.items():
+        if not pd.api.types.is_numeric_dtype(kind):
+            texts = (cell for cell in table[name].unique() if isinstance(cell, str))
             if formulas := {text: escaped(text) for text in texts if escaped(text) != text}:
-                safe[name] = safe[name].replace(formulas)
-    return safe.to_csv(index=False, lineterminator="\n")
+                safe[name] = table[name].replace(formulas)
+    return safe.to_csv(index=False, header=[*map(escaped, table.columns)], lineterminator="\n")
 
 
 def table_file(table: pd.DataFrame, *, simulated: bool) -> bytes | None:
     """A table's CSV file. An empty table gives None, which deletes any earlier run's file."""
     if table.empty:
         return None
-    if simulated:
+    if simulated and "source" in table:
         names = free_names(["source"], table.columns, "tables of simulated data")
-        table = table.rename(columns=names).assign(source="simulated")
-    return for_spreadsheets(csv_text(table))
+        table = table.rename(columns=names)
+    return for_spreadsheets(csv_text(table.assign(source="simulated") if simulated else table))
 
 
 def save(transaction: Transaction, files: Files, assets: Path | None = None) -> None:

@@ -51,8 +51,8 @@ def rows_by_condition(dataset: Dataset, table: pd.DataFrame) -> ByCondition:
     for number, run in enumerate(dataset.runs):
         ordered = {factor: run.condition[factor] for factor in dataset.design.factors}
         runs[condition_name(ordered)].append(number)
-    groups = {name: table[table.index.isin(numbers)] for name, numbers in runs.items()}
-    return {name: rows for name, rows in groups.items() if len(rows)}
+    places = {name: np.flatnonzero(np.isin(table.index, runs[name])) for name in runs}
+    return {name: table.take(rows) for name, rows in places.items() if len(rows)}
 
 
 def stacked(tables: ByCondition) -> pd.DataFrame:
@@ -61,8 +61,10 @@ def stacked(tables: ByCondition) -> pd.DataFrame:
 
 
 def in_design_order(design: Design, conditions: pd.DataFrame) -> pd.DataFrame:
-    kinds = {name: pd.CategoricalDtype(list(levels)) for name, levels in design.factors.items()}
-    return conditions.astype(kinds)
+    ordered = conditions.copy(deep=False)
+    for name, levels in design.factors.items():
+        ordered[name] = pd.Categorical(conditions[name], list(levels))
+    return ordered
 
 
 def mean_over_people(rows: pd.DataFrame, by: Sequence[str], column: str = "score") -> pd.DataFrame:

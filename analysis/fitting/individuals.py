@@ -151,8 +151,14 @@ def by_person(fits: pd.DataFrame, column: str) -> pd.DataFrame:
     """A row for each person and a column for each model. It sums the runs that every model fitted,
     so that all cover the same trials."""
     failed = fits.index.isin(fits.index[fits["log_likelihood"].isna()])
-    values = fits[column].astype(float).mask(failed).groupby([fits["participant"], fits["model"]])
-    return values.sum(min_count=1).unstack().reindex(columns=fits["model"].unique()).dropna()
+    values = np.where(failed, np.nan, fits[column].astype(float))
+    person, people = fits["participant"].factorize(sort=True)
+    model, models = fits["model"].factorize()
+    sums, counts = np.zeros((2, len(people), len(models)))
+    np.add.at(sums, (person, model), np.nan_to_num(values, posinf=np.inf, neginf=-np.inf))
+    np.add.at(counts, (person, model), ~np.isnan(values))
+    table = pd.DataFrame(sums, people.rename("participant"), models.rename("model"))
+    return table[counts.all(axis=1)]
 
 
 def comparison_table(fits: pd.DataFrame) -> pd.DataFrame:

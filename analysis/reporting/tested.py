@@ -43,6 +43,8 @@ def table_of_tests(
     column does.
     """
     statistic = next((column for column in _SYMBOLS if column in frame), "")
+    corrected = corrected_for_sphericity(frame)
+    rows = (dict(zip(corrected, row, strict=True)) for row in corrected.to_numpy(object).tolist())
     tests = [
         {
             "analysis": name,
@@ -59,7 +61,7 @@ def table_of_tests(
             column: row.get(column, math.nan)
             for column in ("df2", "p", "p_holm", "low", "high", "bf10", "partial_eta2")
         }
-        for row in corrected_for_sphericity(frame).to_dict("records")
+        for row in rows
     ]
     return ReportTable(name, caption, frame, tests=tests, cautions=cautions)
 

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.special import logsumexp
 
 CAUCHY_SCALE = math.sqrt(2) / 2
 _STEP = 0.1
@@ -24,6 +23,5 @@ def bayes_factor(t: float, df: float, effective_n: float) -> float:
         math.log(CAUCHY_SCALE / math.sqrt(2 * math.pi)) - _LOG_G / 2 - CAUCHY_SCALE**2 / (2 * g)
     )
     log_ratio = (df + 1) / 2 * (math.log1p(t**2 / df) - np.log1p(t**2 / (widening * df)))
-    return math.exp(
-        min(700, logsumexp(log_prior + log_ratio - np.log(widening) / 2) + math.log(_STEP))
-    )
+    log_terms = log_prior + log_ratio - np.log(widening) / 2
+    return math.exp(min(700, np.logaddexp.reduce(log_terms) + math.log(_STEP)))
