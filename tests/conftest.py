@@ -1,10 +1,10 @@
 import gc
 import shutil
-from functools import cache
 from importlib.util import find_spec
 
+import pandas as pd
 import pytest
-import typer.main
+import remembering  # noqa: F401
 from helpers import Ran, leave_figures_blank, study_from, unavailable
 from hypothesis import settings
 from lab import virtual_screen
@@ -15,9 +15,20 @@ from sound_card import virtual_sound_card
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
-# A user's process runs one command, and this one thousands. They can share one parser.
-typer.main.get_command = cache(typer.main.get_command)
 gc.set_threshold(20_000)  # as the command does, whichever test comes first
+# As pandas keeps text in the base install. PsychoPy brings Arrow, which is slower on small tables.
+# The commands that tests start use that, and so do the tests that ask for `arrow_text`.
+pd.options.mode.string_storage = "python"
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would go over every library
+
+
+@pytest.fixture(scope="module")
+def arrow_text():
+    with pd.option_context("mode.string_storage", "auto"):
+        yield
 
 
 @pytest.fixture
@@ -37,8 +48,9 @@ def sortal(capsys):
 def blank_figures(monkeypatch, request):
     """Makes reports quick, for tests that read their words and tables but not their pictures.
 
-    Each figure is still built from its data, but its files are blank, since laying it out and
-    rendering it take most of a report's time. Work stays in this process unless `jobs` is given.
+    A figure is still built, unless this process has built one from data of the same shape. Its
+    files are blank, since laying it out and rendering it take most of a report's time. Work stays
+    in this process unless `jobs` is given.
     """
     leave_figures_blank(monkeypatch.setattr, laid_out="laid_out_figures" in request.fixturenames)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")

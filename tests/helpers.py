@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import os
 import re
 import shlex
@@ -88,10 +89,13 @@ def leave_figures_blank(replace=setattr, *, laid_out=False):
     """Stops Matplotlib laying figures out and rendering them: see the fixture `blank_figures`."""
     from matplotlib.figure import Figure
     from matplotlib.layout_engine import ConstrainedLayoutEngine
+    from sortal.analysis.reporting import page
 
     replace(Figure, "savefig", _save_blank_figure)
     if not laid_out:
         replace(ConstrainedLayoutEngine, "execute", lambda engine, figure: None)
+        if not FULL_SWEEPS:
+            replace(page, "draw", _draw_each_shape_once)
 
 
 def _save_blank_figure(figure, file, *, format, **options):
@@ -99,6 +103,28 @@ def _save_blank_figure(figure, file, *, format, **options):
         file.write(b'<svg xmlns="http://www.w3.org/2000/svg" width="4" height="3"/>')
     else:
         Image.new("1", (4, 3)).save(file, format, creationDate=None, modDate=None)
+
+
+_BLANK_FILES = {}
+
+
+def _draw_each_shape_once(plot, data, simulated, fonts):
+    from sortal.analysis.figures.chart import draw
+
+    if (key := (plot, _shape_of(data), *fonts)) not in _BLANK_FILES:
+        _BLANK_FILES[key] = draw(plot, data, simulated, fonts)
+    return _BLANK_FILES[key]
+
+
+def _shape_of(data):
+    """What could upset a plot: the keys, lists of none or one, and missing or odd numbers."""
+    if isinstance(data, dict):
+        return frozenset((key, _shape_of(part)) for key, part in data.items())
+    if isinstance(data, list | tuple):
+        return min(len(data), 2), frozenset(map(_shape_of, data))
+    if isinstance(data, float):
+        return ("positive" if data > 0 else "not positive") if math.isfinite(data) else str(data)
+    return type(data), bool(data)
 
 
 def log_of(folder, participant):

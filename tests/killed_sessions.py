@@ -13,6 +13,7 @@ import zlib
 from collections import defaultdict
 from pathlib import Path
 
+import remembering  # noqa: F401
 from helpers import FULL_SWEEPS, log_of, sit
 from sortal.experiment.screen import Input
 from sortal.study.storage.folder import Study

@@ -116,8 +116,6 @@ def _serve(driver, tests):
 
 
 if __name__ == "__main__":
-    import chardet
-    import sortal.cli  # noqa: F401
+    import remembering  # noqa: F401
 
-    chardet.detect(b"It loads its models when it is first used.")
     _serve(importlib.import_module(sys.argv[1]), Connection(int(sys.argv[2])))

@@ -9,7 +9,9 @@ import bisect
 import time
 
 import pyglet
+from PIL import Image
 
+Image.init()
 # Nothing that is imported here may connect to the X server, since each fork needs a connection.
 pyglet.options["shadow_window"] = False
 
@@ -96,3 +98,5 @@ def attach(test):
         after(stimulus, "draw", lambda _: has_begun.add(True))
     # No window manager shows the icon, and converting it is a third of the time to open a window.
     pyglet.window.Window.set_icon = lambda *_: None
+    # PsychoPy makes mipmaps of each picture and never samples them. In software, that is slow.
+    pyglet.gl.glGenerateMipmap = lambda *_: None

@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 import psutil
-from helpers import wait_for
+from helpers import ROOT, wait_for
 
 PATIENCE = 120  # seconds; only a hang takes this long
 CTRL_C, CTRL_D = "\x03", "\x04"
@@ -17,9 +17,10 @@ CTRL_C, CTRL_D = "\x03", "\x04"
 # Takes the terminal as its own, so that Ctrl-C interrupts it. Then it runs one command after
 # another, as starting Python for each would take most of a test's time.
 _SHELL = """
-import fcntl, json, os, signal, sys, termios
+import fcntl, gc, json, os, signal, sys, termios
 fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-import chardet, openpyxl, numpy.random, sortal.cli.importing.conversation
+import openpyxl, numpy.ma, numpy.random, remembering, sortal.cli.importing.conversation
+gc.freeze()
 signal.signal(signal.SIGINT, signal.SIG_IGN)
 for line in os.fdopen(int(sys.argv[1])):
     if not (child := os.fork()):
@@ -42,7 +43,9 @@ class Terminal:
             stderr=theirs,
             pass_fds=[orders],
             start_new_session=True,
-            env=os.environ | {"COLUMNS": "100", "TERM": "dumb", "OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ
+            | {"COLUMNS": "100", "TERM": "dumb", "OPENBLAS_NUM_THREADS": "1"}
+            | {"PYTHONPATH": str(ROOT / "tests")},
         )
         os.close(theirs)
         os.close(orders)

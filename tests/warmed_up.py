@@ -2,17 +2,15 @@
 
 import gc
 
-import chardet
+import fontTools.subset  # noqa: F401
 import helpers  # noqa: F401
 import matplotlib.style  # noqa: F401
-import sortal.analysis.figures.plots
-import sortal.cli  # noqa: F401
+import remembering  # noqa: F401
 import statsmodels.stats.multitest  # noqa: F401
 from numba.core.registry import cpu_target
 from sortal import analysis
 
 for name in analysis.__all__:
     getattr(analysis, name)
-chardet.detect(b"It loads its models when it is first used.")
 cpu_target.target_context.refresh()  # as numba does before it loads a kernel
 gc.freeze()  # or each fork's first collection would copy all of the memory

@@ -13,6 +13,8 @@ from sortal.study.design.logged import reserved_in
 from sortal.study.storage.columns import log_columns
 from sortal.study.storage.creation import template_design
 
+pytestmark = pytest.mark.usefixtures("arrow_text")
+
 FLAGS = {"participant": "who", "label": "truth", "response": "said", "nominal": "shape"}
 CRITERION = {"block": 4, "accuracy": 1, "streak": 1, "cap": 24}
 

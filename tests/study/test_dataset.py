@@ -6,6 +6,8 @@ from helpers import FIXTURES, study_from
 from sortal.analysis import fit, predict, report_figures, report_tables, simulate, simulate_dataset
 from sortal.study import SortalError, combine, from_frame, import_files, load
 
+pytestmark = pytest.mark.usefixtures("arrow_text")
+
 ROLES = {"participant": "who", "label": "truth", "response": "said", "nominal": "shape"}
 
 
