@@ -2,7 +2,6 @@
 
 from abc import ABC
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Literal
 
 from ..stimuli.generators.base import Exemplar, Random
@@ -98,7 +97,7 @@ class Judgement(Comparison, ABC):
         is_right = response.value == trial.answer
         words = self.correct if is_right else self.wrong
         feedback = builder.verdict(trial, words, is_right) if response.value and words else None
-        missed = builder.feedback(replace(trial, taught=""), response)
+        missed = builder.feedback(trial._replace(taught=""), response)
         return builder.ending(trial, response, feedback or (missed and missed._replace(scene=())))
 
     def seconds(self, phase: Phase, timing: Timing, response: float) -> float:

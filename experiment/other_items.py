@@ -1,7 +1,6 @@
 """A trial's second and third items. The log has their columns with `_2` and `_3` added."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ..stimuli.generators.base import Exemplar
 from ..study.design.logged import PLACES
@@ -42,4 +41,4 @@ def other_item(trial: Trial, design: Design, number: int) -> Trial:
         for name in design.dimensions
     }
     tags = {name: cells.get(name, cell) for name, cell in trial.tags.items() if name != PLACES}
-    return replace(trial, features=features, label=trial.tags[f"label_{number}"], tags=tags)
+    return trial._replace(features=features, label=trial.tags[f"label_{number}"], tags=tags)

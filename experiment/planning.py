@@ -1,7 +1,6 @@
 """A participant's planned trials."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from ..stimuli.appearance import Appearance
@@ -89,5 +88,5 @@ def plan_session(
             if trial.role != CATCH:
                 facts |= appearance.decided(trial.features, placed, trial.phase, rng)
             kept = {name: fact for name, fact in facts.items() if name in logged}
-            plan.append(replace(trial, tags=blank | kept | trial.tags))
+            plan.append(trial._replace(tags=blank | kept | trial.tags))
     return plan

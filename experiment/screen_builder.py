@@ -244,7 +244,7 @@ class ScreenBuilder:
         if left := self._mask_left(trial, response):
             yield Screen(self.background(trial), _MASK, seconds=left)
         screen = self.scale(trial, trial.label)
-        asking = replace(trial, asked=RATING, answer="")
+        asking = trial._replace(asked=RATING, answer="")
         given = yield self.still_there(screen)._replace(trial=asking)
         return replace(response, rating=screen.inputs[given.key], rating_rt=given.rt)
 

@@ -1,6 +1,7 @@
 """A trial, and the response to it."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .design.values import Features
 
@@ -15,8 +16,7 @@ SECOND_ASKED, SECOND_ANSWER, SECOND_RESPONSE = "second_asked", "second_answer", 
 RUN, TIMED_EVENTS = "run", ("fixation", "item", "feedback")
 
 
-@dataclass(frozen=True, slots=True)
-class Trial:
+class Trial(NamedTuple):
     """One trial as planned. Empty text means that the field does not apply to it."""
 
     phase: str

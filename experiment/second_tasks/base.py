@@ -70,7 +70,7 @@ class SecondTask(Settings, ABC):
         given = yield screen._replace(
             captions=(*screen.captions, wording.reminder_row),
             inputs=wording.labels_by_key,
-            trial=replace(trial, asked=SECOND_TASK, answer=answer),
+            trial=trial._replace(asked=SECOND_TASK, answer=answer),
         )
         value = wording.labels_by_key[given.key]
         cells = {

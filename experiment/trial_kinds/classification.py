@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -53,7 +52,7 @@ class Classification(TrialKind):
         return str(mind.rng.choice(options)) if trial.role else mind.models_choice(trial)
 
     def rated(self, trial: Trial, response: Response) -> Trial:
-        return replace(trial, label=response.value)
+        return trial._replace(label=response.value)
 
     def method(self, design: Design, phase: Phase) -> str:
         keys = keys_in_words(design, phase, len(phase.labels or design.labels))

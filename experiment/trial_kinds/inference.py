@@ -5,7 +5,6 @@ Versions of the item that differ only in that feature stand side by side, each o
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ...stimuli.generators.base import Exemplar, Random
 from ...stimuli.scene import Scene, Word, moved
@@ -81,7 +80,7 @@ class Inference(TrialKind):
 
     def rated(self, trial: Trial, response: Response) -> Trial:
         chosen = {trial.asked.removeprefix(FEATURE): response.value}
-        return replace(trial, features=trial.features | chosen)
+        return trial._replace(features=trial.features | chosen)
 
     def method(self, design: Design, phase: Phase) -> str:
         keys = series([key.upper() for key in phase.keys or design.keys], "or")

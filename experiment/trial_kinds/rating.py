@@ -22,7 +22,7 @@ class RatingAlone(TrialKind):
 
     def conclude(self, trial: Trial, response: Response, builder: ScreenBuilder) -> Screens[None]:
         return builder.ending(
-            trial, response, builder.feedback(replace(trial, taught=""), response)
+            trial, response, builder.feedback(trial._replace(taught=""), response)
         )
 
     def seconds(self, phase: Phase, timing: Timing, response: float) -> float:

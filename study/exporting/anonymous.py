@@ -49,7 +49,7 @@ def anonymised(dataset: Dataset, private: Collection[str]) -> dict[str, Session]
 def _without_tags(session: Session, private: Collection[str]) -> Session:
     if not (blank := {name: "" for name in session.design.tags if name in private}):
         return session
-    return replace(session, trials=[replace(t, tags=t.tags | blank) for t in session.trials])
+    return replace(session, trials=[t._replace(tags=t.tags | blank) for t in session.trials])
 
 
 def _scrubbed(session: Session, participant: str, private: Collection[str]) -> SessionRecord:

@@ -1,6 +1,5 @@
 """A whole session for the browser: every screen that its steps could show, after any answers."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,7 +54,7 @@ def _part(part: Part, session: Session, graph: Graph) -> Json:
         match step:
             case TrialStep(trial, kind, _):
                 # A repeated item has the same screens. Every CatchTrial is alike.
-                key = repr((replace(trial, block=0), trial.role == CATCH or kind))
+                key = repr((trial._replace(block=0), trial.role == CATCH or kind))
                 if key not in trial_nodes:
                     trial_nodes[key] = _trial(step, session, builder, graph)
                 return trial_nodes[key]
