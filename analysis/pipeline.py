@@ -63,5 +63,7 @@ def analyse(dataset: Dataset, options: FitOptions, workers: Workers) -> Analysis
 def result_sections(analysis: Analysis) -> list[Section]:
     """Compute every topic's tables and tests, and put them into words and figures. The last
     section lists the exploratory tests."""
-    sections = [section for topic in TOPICS.values() for section in topic.sections(analysis)]
-    return [*sections, corrected_together(sections)]
+    if not analysis.sections:
+        sections = [section for topic in TOPICS.values() for section in topic.sections(analysis)]
+        analysis.sections.extend([*sections, corrected_together(sections)])
+    return analysis.sections

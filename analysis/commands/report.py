@@ -162,7 +162,7 @@ def report_tables(results: Results) -> dict[str, pd.DataFrame]:
         0   type    5    6
     """
     sections = result_sections(results.analysis)
-    tables = {table.name: table.frame for table in blocks_in(sections, ReportTable)}
+    tables = {table.name: table.frame.copy() for table in blocks_in(sections, ReportTable)}
     return tables | {"tests": all_tests(sections)}
 
 

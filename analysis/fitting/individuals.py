@@ -157,8 +157,8 @@ def by_person(fits: pd.DataFrame, column: str) -> pd.DataFrame:
     sums, counts = np.zeros((2, len(people), len(models)))
     np.add.at(sums, (person, model), np.nan_to_num(values, posinf=np.inf, neginf=-np.inf))
     np.add.at(counts, (person, model), ~np.isnan(values))
-    table = pd.DataFrame(sums, people.rename("participant"), models.rename("model"))
-    return table[counts.all(axis=1)]
+    table = pd.DataFrame(sums, pd.Index(people, name="participant"), pd.Index(models, name="model"))
+    return table.iloc[np.flatnonzero(counts.all(axis=1))]
 
 
 def comparison_table(fits: pd.DataFrame) -> pd.DataFrame:

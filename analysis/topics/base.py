@@ -30,6 +30,7 @@ class Analysis:
     plan: FitPlan
     runs: list[Run]
     measures: dict[object, object] = field(default_factory=dict)
+    sections: list[Section] = field(default_factory=list)  # kept once they have been computed
 
     def measured(self, measure: Callable[["Analysis", Workers], T]) -> T:
         """What a topic's `measure` gave."""
