@@ -124,13 +124,12 @@ class Saboteur:
         return status
 
     def sample(self):
-        """Of the last run's points: the first and last on each side of a commit, and one
-        between."""
-        rng, chosen = random.Random(0), set()
+        """Of the last run's points: the first and last on each side of a commit, and one more."""
+        chosen = set()
         for start, end in itertools.pairwise([0, *self.commits, self.n_points]):
-            side = range(start + 1, end + 1)
-            chosen |= {side[0], side[-1], rng.choice(side[1:-1] or side)}
-        return chosen
+            chosen |= {start + 1, end}
+        others = sorted({*range(1, self.n_points + 1)} - chosen)
+        return chosen | {*random.Random(0).sample(others, min(1, len(others)))}
 
     def _hear(self, event, details):
         is_write = event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)

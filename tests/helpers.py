@@ -4,11 +4,13 @@ import csv
 import json
 import math
 import os
+import pickle
 import re
 import shlex
 import sys
 import time
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -46,10 +48,16 @@ def real_data(name):
     return path
 
 
+@cache
+def _parsed(text):
+    """Pickled, which gives a fresh copy sooner than parsing again does."""
+    return pickle.dumps(tomlkit.parse(text))
+
+
 def edit(folder, changes):
     """Set values in study.toml by paths such as 'phases.0.block'. None removes one."""
     path = folder / "study.toml"
-    document = tomlkit.parse(path.read_text(encoding="utf-8"))
+    document = pickle.loads(_parsed(path.read_text(encoding="utf-8")))
     for place, value in changes.items():
         *outer, key = place.split(".")
         table = document

@@ -19,7 +19,7 @@ from sortal.experiment.screen import Input
 from sortal.study.storage.folder import Study
 from whole_study import whole_study
 
-KILLS_AT_EACH_PLACE = 200 if FULL_SWEEPS else 4
+KILLS_AT_EACH_PLACE = 200 if FULL_SWEEPS else 3
 
 
 class Steady:

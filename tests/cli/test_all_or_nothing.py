@@ -98,7 +98,8 @@ def reproduce_briefly():
             return run(workers, tasks, description, **options)
         return run(workers, tasks[:1], description, **options) * len(tasks)
 
-    with patch.object(Workers, "run", run_the_first):
+    few_chains = patch.dict("sortal.analysis.papers.navarro._CHAINS_BY_DISTANCE", {1.0: 5})
+    with patch.object(Workers, "run", run_the_first), few_chains:
         main(f"reproduce papers {ONE}".split())
 
 

@@ -133,7 +133,7 @@ def test_every_setting_is_still_accepted(study, changes, tmp_path, sortal):
 @pytest.mark.slow
 @pytest.mark.parametrize(("template", "was"), released("notebooks"))
 def test_a_notebook_finds_tables_and_figures_under_the_same_keys(template, was, monkeypatch):
-    monkeypatch.setattr("matplotlib.figure.Figure.draw_without_rendering", lambda figure: None)
+    monkeypatch.setattr("sortal.analysis.commands.report.figure_of", lambda chart, simulated: None)
     today = surface.notebook_keys(template, was["n"])
     for part in ("tables", "figures"):
         assert [key for key in was[part] if key not in today[part]] == [], part
