@@ -187,10 +187,15 @@ def set_up(
     return [request.setup(free, claimed) for request in requests]
 
 
+def flag_for(kind: str) -> str:
+    """The flag with which a kind of response is fitted beside choices."""
+    return f"--also {kind}" if kind in JUDGEMENTS else "--rt"
+
+
 def _flag_that_adds(parameter: str) -> str:
     for kind, parameters in PARAMETERS_OF.items():
         if any(known.name == parameter for known in parameters):
-            return f"It comes with {f'--also {kind}' if kind in JUDGEMENTS else '--rt'}."
+            return f"It comes with {flag_for(kind)}."
     return ""
 
 
@@ -208,7 +213,7 @@ def why_unsuitable(design: Design, name: str, responses: Sequence[str] = ()) -> 
     model = built_in(name)
     settings = default_settings(model, Space.of(design))
     reason = _why_unsuitable(model, design, settings)
-    return reason or _why_no_judgements(model, Space.of(design), settings, responses)
+    return reason or why_no_judgements(model, Space.of(design), settings, responses)
 
 
 def default_settings(model: Model, space: Space) -> dict[str, str | int]:
@@ -229,7 +234,7 @@ def all_parameters(
     return [*model.parameters_for(space, settings), *rules, *others]
 
 
-def _why_no_judgements(
+def why_no_judgements(
     model: Model, space: Space, values: Values, responses: Sequence[str]
 ) -> str | None:
     kinds = [kind for kind in responses if kind in JUDGEMENTS]
@@ -348,7 +353,7 @@ class _Request:
             if (parameter.free or parameter.name in freed) and varies and not fixed:
                 free.append(parameter)
         space, responses = Space.of(self.design), self.responses
-        self._refuse_for(_why_no_judgements(self.model, space, values, responses))
+        self._refuse_for(why_no_judgements(self.model, space, values, responses))
         inference = self.model.inference(self.settings)
         digest = source_digest(self.source) if self.source else ""
         return Setup(

@@ -6,7 +6,15 @@ from pathlib import Path
 
 from ...modeling.model import Model, Parameter, Setting, Values
 from ...modeling.registry import BUILT_IN, built_in, from_source
-from ...modeling.setups import all_parameters, default_settings, set_up, why_unsuitable
+from ...modeling.responses.observed import PARAMETERS_OF
+from ...modeling.setups import (
+    all_parameters,
+    default_settings,
+    flag_for,
+    set_up,
+    why_no_judgements,
+    why_unsuitable,
+)
 from ...modeling.trials import Space
 from ...study.design.items import items_for
 from ...study.design.schema import Dimension
@@ -19,6 +27,7 @@ from ..fitting.runs import encoded
 
 logger = logging.getLogger("sortal")
 
+_ONLY_IF_FREED = " Fitted only with --free."
 # Without a study, parameters are named for the labels A and B and the dimensions x and y.
 _EXAMPLES = {
     kind: Space(("A", "B"), (), dict.fromkeys("xy", Dimension(kind=kind, values=values)))
@@ -130,8 +139,15 @@ def _model_page(model: Model, spaces: dict[str, Space], chosen: Values) -> str:
             s.name: (s.description, _setting_facts(s, settings[s.name])) for s in declared
         },
     }
+    for kind in PARAMETERS_OF:
+        if not why_no_judgements(model, space, settings, [kind]):
+            sections[f"Parameters that come with {flag_for(kind)}:"] = {
+                p.name: (p.description, _parameter_facts(p, chosen) + _ONLY_IF_FREED * (not p.free))
+                for p in all_parameters(model, space, settings, [kind])
+                if p.name not in parameters
+            }
     lines = [_title(model), *textwrap.wrap(" ".join((type(model).__doc__ or "").split()), 100)]
-    width = 2 + max(map(len, [*parameters, *settings]))
+    width = 2 + max(len(name) for section in sections.values() for name in section)
     for heading, section in sections.items():
         lines += ["", heading] if section else []
         for name, texts in section.items():

@@ -39,6 +39,14 @@ def test_a_page_gives_defaults_ranges_and_what_is_fitted(sortal):
     assert "Default single; can be single or gated." in settings
 
 
+def test_a_page_has_the_parameters_of_the_other_responses_that_the_model_can_fit(sortal):
+    times, recognition, *_ = on_one_line(sortal("models", "gcm").out).split("that come with")[1:]
+    assert times.startswith(" --rt: t0 ") and times.count("Fitted only with --free.") == 2
+    assert recognition.startswith(" --also recognition: old_gamma ")
+    page = sortal("models", "alcove").out
+    assert "rt_threshold" in page and "old_gamma" not in page
+
+
 def test_a_study_gives_its_own_names_and_defaults(tmp_path, sortal):
     study = edit(study_from("partitioning", tmp_path / "study"), {"models.gcm.c": 7})
     page = on_one_line(sortal("models", study, "gcm").out)
