@@ -118,6 +118,19 @@ def test_simulated_ratings_follow_similarity_and_are_fitted(timed):
     assert "fitted_typicality_items" in charts_of(results)
 
 
+@pytest.mark.parametrize("is_taught", [True, False])
+def test_a_model_answers_a_second_task_of_recognition_only_if_it_stored_the_old_items(
+    tmp_path, is_taught
+):
+    """This model calls everything old. Items that were met without a label go to a simple rule."""
+    training = {"kind": "classification", "feedback_share": 1 if is_taught else 0.5}
+    changes = {"phases.0.max_trials": 12, "phases.0.trial": training}
+    study = study_from("recognition", tmp_path / "study", changes)
+    values = {"old_bias": 30, "lapse": 0}
+    answers = simulate_dataset(study, 2, model="gcm", values=values, jobs=1).trials
+    assert ("new" not in set(answers["second_response"])) == is_taught
+
+
 def test_a_study_of_inference_alone_can_be_fitted(tmp_path):
     changes = {"phases.0.trial": "inference", "phases.0.criterion": None, "phases.0.max_trials": 45}
     changes |= {"phases.0.instructions": "Choose.", "timing.item_with_feedback": True}
