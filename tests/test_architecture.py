@@ -187,6 +187,7 @@ def test_a_look_a_generator_a_kind_of_trial_and_a_model_each_take_one_file(copy,
     assert all(
         words in page for words in ("a black bar", "a rating on 3 points", "was last (repeats)")
     )
+    assert "The trials of transfer were ignored by the models." in page
     last, peeking = (outcomes_of(model, tmp_path / "outcomes.xml") for model in ("last", "peeking"))
     assert last.keys() == peeking.keys()
     assert set(last.values()) - {"skipped"} == {"passed"}, last

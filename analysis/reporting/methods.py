@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from ...experiment.trial_kinds.base import kinds_of
 from ...stimuli.appearance import Appearance
 from ...stimuli.checks import checked_images
 from ...stimuli.generators.base import generator_of
@@ -91,10 +92,10 @@ def _participants(dataset: Dataset, design: Design) -> Iterator[str]:
             yield "Their times were drawn from accumulators, with values fitted to nobody."
         if has_inference(design):
             yield "Inferences were not: they favoured the value most often seen with the category."
-        kinds = {kind for version in design.versions() for kind in version.phase.kinds}
+        kinds = [kind for version in design.versions() for kind in kinds_of(version.phase)]
         has_new_labels = any(phase.has_new_labels for phase in design.phases)
         if (
-            kinds - {"classification", "observation", "exposure", "inference", "rating"}
+            any(kind.asks and not kind.is_modelled for kind in kinds)
             or has_second_task(design)
             or has_new_labels
         ):
@@ -226,9 +227,6 @@ def how_chosen(design: Design) -> Iterator[str]:
         yield "The items or their order were edited after that search."
 
 
-_NOT_FOR_MODELS = {"exposure", "recognition", "similarity", "same-different", "matching"}
-
-
 def what_models_see(design: Design) -> Iterator[str]:
     if len(design.dimensions_of("continuous")) > 1:
         how = "all by one factor" if design.shared_unit else "each to a range of 1"
@@ -236,7 +234,8 @@ def what_models_see(design: Design) -> Iterator[str]:
     unused = {
         phase.name: None
         for phase, _, _ in design.versions()
-        if not phase.practice and (phase.has_new_labels or _NOT_FOR_MODELS & {*phase.kinds})
+        if not phase.practice
+        and (phase.has_new_labels or not all(kind.is_modelled for kind in kinds_of(phase)))
     }
     if unused:
         yield f"The trials of {series(unused)} were ignored by the models."

@@ -48,6 +48,7 @@ class Procedure(NamedTuple):
 class TrialKind(Settings, ABC):
     asks: ClassVar[bool] = True  # whether it waits for a response
     gives_feedback: ClassVar[bool] = False  # whether feedback has a screen after the response
+    is_modelled: ClassVar[bool] = False  # whether models learn from it or predict its response
     n_items: ClassVar[int] = 1  # on a trial; the log has columns for each
     columns: ClassVar[Mapping[str, AddedColumn]] = {}  # any others that it adds to the log
 

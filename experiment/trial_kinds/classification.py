@@ -22,6 +22,7 @@ class Classification(TrialKind):
     wrong: str | None = None
 
     gives_feedback = True
+    is_modelled = True
 
     def procedures(self, block: Block) -> Iterator[Procedure]:
         phase, n_trials = block.phase, len(block.items)

@@ -29,6 +29,7 @@ class Inference(TrialKind):
     wrong: str = "Wrong. This one is {label}."
 
     gives_feedback = True
+    is_modelled = True
 
     def _candidates(self, item: Exemplar, design: Design) -> list[str]:
         named = [name.strip() for name in item.tags.get(HIDDEN, "").split("|") if name.strip()]

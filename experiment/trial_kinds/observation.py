@@ -15,6 +15,7 @@ class Observation(TrialKind):
     text: str = "This is {label}."
 
     asks = False
+    is_modelled = True
 
     def procedures(self, block: Block) -> list[Procedure]:
         return [Procedure(asked="", answer="", taught=item.label) for item in block.items]

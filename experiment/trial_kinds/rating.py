@@ -12,6 +12,8 @@ from .base import Block, Procedure, TrialKind, until_a_key
 
 
 class RatingAlone(TrialKind):
+    is_modelled = True
+
     def procedures(self, block: Block) -> list[Procedure]:
         return [Procedure(RATING, "", item.label * block.phase.feedback) for item in block.items]
 
