@@ -48,6 +48,11 @@ class Space:
         return [*self.dimensions, *(["context"] if self.contexts else [])]
 
     @property
+    def is_relation(self) -> NDArray[np.bool_]:
+        """For each cue."""
+        return np.isin(self.cues, self.relations)
+
+    @property
     def parents(self) -> list[list[int]]:
         """For each cue, the places of the dimensions that it depends on."""
         named = [dimension.depends_on for dimension in self.dimensions.values()] + [()]

@@ -45,7 +45,7 @@ def tables_of(trials: Trials) -> Tables:
             n_met = len(met)
         groups[:, cue] = first[-1] + combination * (sizes[cue] + 1)
         first.append(first[-1] + n_met * (sizes[cue] + 1))
-    is_relation = np.isin(trials.space.cues, trials.space.relations)
+    is_relation = trials.space.is_relation
     return Tables(groups, groups + 1 + codes, np.array(sizes), np.array(first), is_relation)
 
 

@@ -62,7 +62,7 @@ class Observer(CompiledModel):
     def predict_plainly(self, trials: Trials, values: Values) -> Floats:
         codes, sizes = nominal_cues(trials)
         parents, is_printed = trials.space.parents, values.get("denominator") == "printed"
-        is_relation = np.isin(trials.space.cues, trials.space.relations)
+        is_relation = trials.space.is_relation
         rates = values.get("encoding", 1) * values.get("relation_encoding", 1) ** is_relation
         counts = [
             defaultdict[bytes, Floats](partial(np.zeros, (trials.n_labels, n))) for n in sizes

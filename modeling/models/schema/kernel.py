@@ -21,7 +21,7 @@ def run(trials: Trials, sets: Floats) -> Floats:
 
 def _relations(trials: Trials) -> Ints:
     codes, _ = nominal_cues(trials)
-    return np.ascontiguousarray(codes[:, np.isin(trials.space.cues, trials.space.relations)])
+    return np.ascontiguousarray(codes[:, trials.space.is_relation])
 
 
 @kernel

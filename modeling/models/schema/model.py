@@ -99,8 +99,7 @@ class Schema(LimitedObserver):
 def _schemas(trials: Trials, values: Values) -> Iterator[tuple[Floats, Floats]]:
     """For each trial, a and every category's S."""
     codes, sizes = nominal_cues(trials)
-    relations = np.isin(trials.space.cues, trials.space.relations)
-    items = (codes[:, relations, None] == np.arange(max(sizes))).astype(float)
+    items = (codes[:, trials.space.is_relation, None] == np.arange(max(sizes))).astype(float)
     schemas, ages = np.zeros((trials.n_labels, *items.shape[1:])), np.zeros(trials.n_labels)
     first_informed = first_informed_trial(trials)
     for trial, (x, label) in enumerate(zip(items, trials.label, strict=True)):
