@@ -17,7 +17,7 @@ from sortal.modeling.estimation.search import Peak
 from sortal.modeling.setups import set_up
 from sortal.study import load
 
-STARTS = (4, 12, 36)  # the first is the default
+STARTS = (4, 12, 36, 108)  # the first is the default
 NUDGE = 0.01  # of a parameter's search range
 
 

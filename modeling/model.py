@@ -196,6 +196,7 @@ class Model(ABC):
     ignores_items: bool = False
     learns_attention: bool = False  # which is then among its `inner_states`
     has_many_peaks: bool = False  # in its likelihood, which then gets a wider search
+    has_narrow_peaks: bool = False  # too narrow for slopes to lead to them
     # If so: the parameters at whose high values the peaks crowd, as they do where fast learning is
     # erratic. At 2 or more, that search tries such values more often.
     crowding: Mapping[str, float] = {}
@@ -259,7 +260,7 @@ class Model(ABC):
 
     def n_scouts(self, trials: Trials) -> int:
         """How many local searches a fit begins for each of its starts: see `estimation.search`."""
-        return 24 if self.has_many_peaks else 1
+        return 48 if self.has_many_peaks else 1
 
     def bound(self, trials: Trials, values: Values) -> Bound | None:
         """The model as a decision bound, if it is one."""

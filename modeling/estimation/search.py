@@ -19,8 +19,8 @@ from .local_search import Cuts, Ends, Objective, nelder_mead, quasi_newton
 
 _POINTS_PER_AXIS, _POINTS_WITH_JUMPS = 16, 60
 _POINTS_PER_SCOUT, _MOST_SCOUTS = 4, 10_000  # the first is for each axis
-_WANDERERS_PER_SCOUT, _WANDERING_STEPS = 12, (4, 8, 16)
-_LEAST_STEP, _GREATEST_STEP, _SHARE_MOVED = 0.008, 0.27, 0.6  # the last is of the axes
+_WANDERING_STEPS = (16, 32, 64, 128)  # in each round, after which half of the points go on
+_LEAST_STEP, _GREATEST_STEP, _SHARE_MOVED = 0.004, 0.5, 0.3  # the last is of the axes
 _SHARES_KEPT = {8: 1 / 3, 16: 1 / 8, 32: 0}  # of the scouts, after so many steps
 
 
@@ -56,7 +56,7 @@ def find_peaks(objective: Objective, setup: Setup, starts: int, trials: Trials) 
     moves = _moves(setup.free)
     if n_scouts > 1:
         count = min(starts * n_scouts, max(starts, _MOST_SCOUTS))
-        if setup.model.has_many_peaks:
+        if setup.model.has_narrow_peaks:
             scouts = _wandered(objective, setup, count)
         else:
             spread = _spread(setup, _POINTS_PER_SCOUT * count)
@@ -100,10 +100,14 @@ def _screened(
 
 
 def _wandered(objective: Objective, setup: Setup, count: int) -> Floats:
-    """Where peaks are many and narrow, a slope says little. So many points take random steps of
-    all sizes, keep those that lead up, and are thinned in rounds. Gives the best `count`."""
+    """Where peaks are many and narrow, a slope says little. So points take random steps of all
+    sizes, keep those that lead up, and are thinned in rounds. Gives the best `count`.
+
+    For the same work, few points with many steps get higher than many points with few.
+    """
     rng, moves = np.random.default_rng(0), _moves(setup.free)
-    points = _spread(setup, 2 * _POINTS_PER_SCOUT * count)
+    n_wanderers = count * 2 ** len(_WANDERING_STEPS)
+    points = _spread(setup, n_wanderers)
     for parameter, units in zip(setup.free, points.T, strict=True):
         if parameter.name == "lapse":  # which is seldom large
             units[:] = units**4
@@ -111,11 +115,12 @@ def _wandered(objective: Objective, setup: Setup, count: int) -> Floats:
             units[:] = 1 - (1 - units) ** crowding
         elif not parameter.integer:  # peaks often lie near a bound
             units[:] = np.sin(np.pi / 2 * units) ** 2
-    points, values = _screened(objective, setup, _WANDERERS_PER_SCOUT * count, points)
+    points, values = _screened(objective, setup, n_wanderers, points)
     for n_steps in _WANDERING_STEPS:
         for _ in range(n_steps):
             sizes = _LEAST_STEP * (_GREATEST_STEP / _LEAST_STEP) ** rng.random((len(points), 1))
-            is_moved = moves & (rng.random(points.shape) < _SHARE_MOVED)
+            lots = np.where(moves, rng.random(points.shape), 1)  # the lowest always moves
+            is_moved = moves & (lots <= lots.min(axis=1, keepdims=True).clip(min=_SHARE_MOVED))
             tried = (points + is_moved * sizes * rng.standard_normal(points.shape)).clip(0, 1)
             found = objective(tried)
             points = np.where((found > values)[:, None], tried, points)

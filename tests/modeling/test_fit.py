@@ -97,7 +97,7 @@ def test_the_wider_search_finds_the_highest_of_many_peaks_and_the_usual_one_does
         return (np.cos(8 * np.pi * gaps) - 1 - 8 * gaps**2).sum(axis=1) + is_second_rule
 
     assert find_peaks(ripples, setup, 4, trials)[0].log_likelihood == pytest.approx(1, abs=1e-3)
-    monkeypatch.setattr(type(setup.model), "has_many_peaks", False)
+    monkeypatch.setattr(type(setup.model), "has_narrow_peaks", False)
     assert find_peaks(ripples, setup, 4, trials)[0].log_likelihood < 0.9
 
 

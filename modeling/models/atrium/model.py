@@ -32,7 +32,7 @@ class Atrium(CompiledModel):
 
     name = "atrium"
     learns_attention = True
-    has_many_peaks = True
+    has_many_peaks = has_narrow_peaks = True
     crowding = dict.fromkeys(["phi", "lambda_w", "lambda_a", "lambda_r", "lambda_g"], 2.5)
     settings = (
         Setting("rules", "single", ("single", "gated"),
@@ -87,6 +87,9 @@ class Atrium(CompiledModel):
         if settings["rules"] == "single":
             return None
         return needs_contexts(space) if len(space.dimensions) > 1 else "it needs two dimensions"
+
+    def n_scouts(self, trials: Trials) -> int:
+        return 6
 
     def predict_plainly(self, trials: Trials, values: Values) -> Floats:
         return self._run_plainly(trials, values)[0]

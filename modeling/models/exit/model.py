@@ -75,7 +75,7 @@ class Exit(CompiledModel):
 
     name = "exit"
     learns_attention = True
-    has_many_peaks = True
+    has_many_peaks = has_narrow_peaks = True
     crowding = {"phi": 2, "l_gain": 2.5, "l_weight": 2, "l_ex": 5}
     needs_nominal_dimensions = True
     settings = (
@@ -103,7 +103,7 @@ class Exit(CompiledModel):
     )  # fmt: skip
 
     def n_scouts(self, trials: Trials) -> int:
-        return 8  # a run costs six of ATRIUM's
+        return 2  # a run costs six of ATRIUM's
 
     def predict_plainly(self, trials: Trials, values: Values) -> Floats:
         return self._run_plainly(trials, values)[0]
