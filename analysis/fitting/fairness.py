@@ -121,6 +121,17 @@ def untaught_labels(runs: Sequence[Run]) -> dict[str, set[str]]:
     return untaught
 
 
+def lucky_peaks(setups: Sequence[Setup]) -> str:
+    """A warning if the AIC or BIC of any of these models depends on the length of the search."""
+    erratic = dict.fromkeys(model_title(s.name) for s in setups if s.model.has_narrow_peaks)
+    if not erratic:
+        return ""
+    return (
+        f"Do not rely on the AIC or BIC of {series(erratic, 'or')}. Fast learning gives the "
+        "likelihood narrow peaks that owe much to luck, and more --starts find higher ones."
+    )
+
+
 def held_at_chance(setups: Sequence[Setup], runs: Sequence[Run]) -> str:
     """A warning if any of these models could only guess for someone."""
     waiting = [

@@ -76,9 +76,10 @@ def verdict_on(
     responses: str,
     unlike: Sequence[Difference] = (),
     at_chance: str = "",
+    lucky: str = "",
 ) -> Verdict:
     """`comparison` has the leading model first. `at_chance` warns of models that could only
-    guess."""
+    guess, and `lucky` of those whose AIC and BIC depend on the search."""
     if len(comparison) < 2:
         return Verdict("", "")
     leader, has_evidence = comparison["model"].iloc[0], "log_evidence" in comparison
@@ -97,7 +98,7 @@ def verdict_on(
     else:
         found = _by_criteria(comparison, leads_of(leader, fits))
 
-    best, sentences, advice = found.best, [found.text], [found.advice]
+    best, sentences, advice = found.best, [found.text], [lucky, found.advice]
     if at_chance:
         best, sentences = "", [at_chance]
     if unlike:

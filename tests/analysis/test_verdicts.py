@@ -133,6 +133,14 @@ def test_the_report_and_its_appendix_give_one_verdict():
     assert [block.name for block in section.exhibits] == ["fitted_transfer_1", "model_summary"]
 
 
+@pytest.mark.parametrize(("rival", "is_told"), [("exit", True), ("delta", False)])
+def test_criteria_that_depend_on_the_search_are_told(rival, is_told):
+    dataset = simulate_dataset("five-four", 1, model="guess", jobs=1).filter(trials="trial <= 20")
+    advice = fit(dataset, ["guess", rival], jobs=1).verdict.advice
+    assert ("Do not rely on the AIC or BIC of EXIT." in advice) == is_told
+    assert ("AIC" in advice) == is_told
+
+
 def test_a_correlation_of_one_half_is_identified():
     people = pd.DataFrame(
         {"true": [1, 2, 3, 4, 5], "estimate": [1, 3, 5, 2, 4], "low": 0, "high": 9}

@@ -8,7 +8,7 @@ from ....modeling.parallel.workers import Workers
 from ....modeling.trials import Space
 from ....study.errors import series
 from ...data.items import Predictions
-from ...fitting.fairness import asks_no_category, differences, held_at_chance
+from ...fitting.fairness import asks_no_category, differences, held_at_chance, lucky_peaks
 from ...fitting.individuals import Fitted, comparison_table, estimate_table, fit_everyone, fit_table
 from ...fitting.options import FitOptions
 from ...fitting.parts import pooled_table, stretch_table
@@ -83,7 +83,7 @@ def measure(analysis: Analysis, workers: Workers) -> ModelFits:
         populations=populations,
         comparison=comparison,
         responses=responses,
-        verdict=verdict_on(comparison, fits, responses, unlike, at_chance),
+        verdict=verdict_on(comparison, fits, responses, unlike, at_chance, lucky_peaks(setups)),
         at_chance=at_chance,
         pooled=pooled,
         stretches=stretches,
