@@ -32,10 +32,12 @@ def help_(work: Path) -> None:
 
 
 def demo(work: Path) -> None:
-    uncompiled = os.environ | {"NUMBA_CACHE_DIR": str(work / "kernels")}
-    print("demo, compilation included:", cost_of("demo", work / "cold", env=uncompiled))
-    print("demo, compiled:", afresh(work / "warm", "demo", work / "warm"))
-    print("reproduce:", cost_of("reproduce", work / "papers"))
+    """The first run compiles for the later ones, since a release has nothing in the usual cache."""
+    own_cache = os.environ | {"NUMBA_CACHE_DIR": str(work / "kernels")}
+    print("demo, compilation included:", cost_of("demo", work / "cold", env=own_cache))
+    warm = [cost_of("demo", work / f"warm{number}", env=own_cache) for number in range(3)]
+    print("demo, compiled:", median_cost(warm))
+    print("reproduce, compilation included:", cost_of("reproduce", work / "papers", env=own_cache))
 
 
 def rehder(work: Path) -> None:
