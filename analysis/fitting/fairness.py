@@ -123,7 +123,8 @@ def untaught_labels(runs: Sequence[Run]) -> dict[str, set[str]]:
 
 def lucky_peaks(setups: Sequence[Setup]) -> str:
     """A warning if the AIC or BIC of any of these models depends on the length of the search."""
-    erratic = dict.fromkeys(model_title(s.name) for s in setups if s.model.has_narrow_peaks)
+    built_in = (setup for setup in setups if not setup.source_digest)  # a report runs no other
+    erratic = dict.fromkeys(model_title(s.name) for s in built_in if s.model.has_narrow_peaks)
     if not erratic:
         return ""
     return (
